@@ -1,0 +1,25 @@
+"""Failures that reach the user. Each message names the cause and the cure."""
+
+
+class UserError(Exception):
+    """A failure that is shown as one message, never as a traceback."""
+
+    exit_status = 2
+
+
+class InputError(UserError):
+    """A bad argument, setting, rubric, file or selection."""
+
+
+class ModelError(UserError):
+    """The model could not be fetched, started or reached."""
+
+    exit_status = 4
+
+
+class ContextOverflowError(ModelError):
+    """The prompt does not fit the model's context."""
+
+    def __init__(self, message: str, context_tokens: int | None = None) -> None:
+        super().__init__(message)
+        self.context_tokens = context_tokens

@@ -1,0 +1,1 @@
+"""What can be measured about code without a model and without running it."""

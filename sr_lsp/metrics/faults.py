@@ -1,0 +1,85 @@
+"""Findings that need no model: each names a place in the code and what to do there."""
+
+import ast
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from sr_lsp.metrics import structure
+from sr_lsp.metrics.cost import costly_patterns
+from sr_lsp.metrics.measures import COMPLEXITY_LIMIT, NESTING_LIMIT, unclear_variables
+from sr_lsp.syntax.locate import name_span
+from sr_lsp.syntax.module import Module
+from sr_lsp.syntax.scopes import Binding
+from sr_lsp.syntax.units import Unit
+from sr_lsp.text import Span
+
+READABILITY = ("meaningful-names", "nesting", "complexity")
+
+
+@dataclass(frozen=True)
+class Fault:
+    measure: str
+    span: Span
+    problem: str
+    fix: str
+    variable: Binding | None = None
+
+
+def faults(unit: Unit, measures: tuple[str, ...] = READABILITY) -> list[Fault]:
+    found = (fault for name in measures if name in _FINDERS for fault in _FINDERS[name](unit))
+    return sorted(found, key=lambda fault: fault.span)
+
+
+def _unclear_names(unit: Unit) -> Iterator[Fault]:
+    for variable in unclear_variables(unit):
+        use = next(use for use in variable.uses if use.binds and use.line in unit.lines)
+        yield Fault(
+            "meaningful-names",
+            name_span(unit.module, use) or _opening(unit.module, use.node),
+            f"`{variable.name}` does not say what it holds.",
+            "Name it after its value.",
+            variable,
+        )
+
+
+def _deep_nesting(unit: Unit) -> Iterator[Fault]:
+    for _, body in structure.bodies(unit):
+        too_deep = [node for node, depth in structure.nested_blocks(body) if depth > NESTING_LIMIT]
+        if too_deep:
+            yield Fault(
+                "nesting",
+                _opening(unit.module, too_deep[0]),
+                f"Blocks nest {structure.nesting(body)} deep here.",
+                "Leave early, or move the inner blocks into a function.",
+            )
+
+
+def _high_complexity(unit: Unit) -> Iterator[Fault]:
+    for function, body in structure.bodies(unit):
+        if (paths := structure.complexity(body)) > COMPLEXITY_LIMIT:
+            yield Fault(
+                "complexity",
+                _opening(unit.module, function or next(structure.nested_blocks(body), body)[0]),
+                f"{f'`{function.name}`' if function else 'This code'} has a complexity of {paths}.",
+                "Split it into functions that each do one thing.",
+            )
+
+
+def _costly_patterns(unit: Unit) -> Iterator[Fault]:
+    for node, problem, fix in costly_patterns(unit):
+        yield Fault("costly-patterns", _opening(unit.module, node), problem, fix)
+
+
+def _opening(module: Module, node: ast.AST) -> Span:
+    """The part of a node that is on its first line."""
+    span = module.span(node)
+    line = module.lines.line_of(span.start)
+    return Span(span.start, min(span.end, module.lines.start(line) + len(module.lines[line].rstrip())))
+
+
+_FINDERS: dict[str, Callable[[Unit], Iterator[Fault]]] = {
+    "meaningful-names": _unclear_names,
+    "nesting": _deep_nesting,
+    "complexity": _high_complexity,
+    "costly-patterns": _costly_patterns,
+}

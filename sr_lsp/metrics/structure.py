@@ -1,0 +1,65 @@
+"""The shape of code: how much it branches, how deep it nests, how long its pieces are."""
+
+import ast
+from collections.abc import Iterator, Sequence
+
+from radon.visitors import ComplexityVisitor
+
+from sr_lsp.syntax.module import Function, docstring_of, walk_own
+from sr_lsp.syntax.units import Unit
+
+_BLOCKS = (
+    *(ast.If, ast.For, ast.AsyncFor, ast.While, ast.Match),
+    *(ast.Try, ast.TryStar, ast.With, ast.AsyncWith),
+)
+
+
+def bodies(unit: Unit) -> list[tuple[Function | None, list[ast.stmt]]]:
+    """The pieces that are read one at a time: each function, and the code outside them."""
+    return [(None, unit.statements), *((function, function.body) for function in unit.functions)]
+
+
+def complexity(body: Sequence[ast.stmt]) -> int:
+    """McCabe's number, as radon counts it. Inner functions are not included."""
+    tree = ast.Module(list(body), [])
+    try:
+        return int(ComplexityVisitor.from_ast(tree).complexity)
+    except RecursionError:
+        # radon recurses, and a generated chain of `elif` or `+` can be deeper than the stack.
+        return 1 + sum(isinstance(node, _BLOCKS) for node in walk_own(body))
+
+
+def nested_blocks(body: Sequence[ast.stmt]) -> Iterator[tuple[ast.stmt, int]]:
+    """Each compound statement with its depth, from 1. An `elif` is no deeper than its `if`."""
+    pending: list[tuple[ast.AST, int]] = [(node, 1) for node in reversed(body)]
+    while pending:
+        node, depth = pending.pop()
+        if isinstance(node, Function | ast.expr):
+            continue
+        is_block = isinstance(node, _BLOCKS)
+        if isinstance(node, ast.stmt) and is_block:
+            yield node, depth
+        pending += [
+            (child, depth + (is_block and not _is_elif(node, child)))
+            for child in reversed(list(ast.iter_child_nodes(node)))
+        ]
+
+
+def nesting(body: Sequence[ast.stmt]) -> int:
+    return max((depth for _, depth in nested_blocks(body)), default=0)
+
+
+def statement_count(body: Sequence[ast.stmt]) -> int:
+    """Statements that do something. Neither a wrapper nor joined lines can lower it."""
+    inert = (Function, ast.ClassDef, ast.Import, ast.ImportFrom)
+    count = sum(isinstance(node, ast.stmt) and not isinstance(node, inert) for node in walk_own(body))
+    return count - (docstring_of(ast.Module(list(body), [])) is not None)
+
+
+def _is_elif(parent: ast.AST, child: ast.AST) -> bool:
+    return (
+        isinstance(parent, ast.If)
+        and parent.orelse == [child]
+        and isinstance(child, ast.If)
+        and child.col_offset == parent.col_offset
+    )

@@ -1,0 +1,1 @@
+"""Chat models: any OpenAI-compatible endpoint, or the embedded one."""

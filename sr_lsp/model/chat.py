@@ -1,0 +1,48 @@
+"""What the loop needs from a model."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+Schema = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+@dataclass(frozen=True)
+class Request:
+    messages: Sequence[Message]
+    max_tokens: int
+    temperature: float
+    schema: Schema | None = None
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    complete: bool
+    """Whether the model itself ended it, and not a token limit or a broken stream."""
+    input_tokens: int
+    output_tokens: int
+
+
+class Model(Protocol):
+    name: str
+    context_tokens: int
+
+    async def complete(self, request: Request, on_text: Callable[[str], None]) -> Reply:
+        """Stream one reply. Cancelling the call stops the model."""
+
+
+def estimate_tokens(text: str) -> int:
+    """A count that few tokenizers exceed: one per short word, digit, sign or run of blanks."""
+    return len(re.findall(r" ?[A-Za-z]{1,5}|\s{2,8}|.", text, re.DOTALL))
+
+
+def estimate_prompt(messages: Sequence[Message]) -> int:
+    return sum(estimate_tokens(message.content) + 8 for message in messages)

@@ -1,0 +1,106 @@
+"""Fetch weights from the hub, check them, and convert them if they are a checkpoint."""
+
+import hashlib
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+import httpx2
+from filelock import FileLock
+from huggingface_hub import get_session, hf_hub_url, try_to_load_from_cache
+from huggingface_hub.utils import build_hf_headers
+
+from sr_lsp.errors import ModelError
+from sr_lsp.model.embedded.catalog import HubFile, Weights
+
+OnProgress = Callable[[str, int, int], None]
+"""Called with the stage, the work done and its total. It may raise, to stop the download."""
+
+_ATTEMPTS = 3
+
+
+def download(weights: Weights, on_progress: OnProgress) -> None:
+    """Put the weights at `weights.path`. An interrupted download resumes where it stopped."""
+    staging = weights.path.with_suffix(".partial")
+    try:
+        staging.mkdir(parents=True, exist_ok=True)
+        with FileLock(weights.path.with_suffix(".lock")):
+            if not weights.path.exists():
+                _install(weights, staging, on_progress)
+            shutil.rmtree(staging, ignore_errors=True)
+    except httpx2.HTTPError as error:
+        raise ModelError(
+            f"The download of {weights.name} failed ({type(error).__name__}). Run again to resume."
+        ) from error
+    except OSError as error:
+        raise ModelError(
+            f"Cannot store {weights.name} in {staging.parent}: {error.strerror or error}. "
+            "Free some space there, or name a local .gguf file with --model."
+        ) from error
+
+
+def _install(weights: Weights, staging: Path, on_progress: OnProgress) -> None:
+    total, done = sum(file.size for file in weights.files), 0
+    paths = []
+    for file in weights.files:
+
+        def report(size: int, before: int = done) -> None:
+            on_progress("Downloading", before + size, total)
+
+        paths.append(_obtain(weights, file, staging / file.name, report))
+        done += file.size
+    ready = staging / "ready"
+    if weights.needs_conversion:
+        from sr_lsp.model.embedded.convert import convert
+
+        files = {file.name: path for file, path in zip(weights.files, paths, strict=True)}
+        convert(files, ready, lambda step, steps: on_progress("Converting", step, steps))
+    elif paths[0].parent == staging:
+        ready = paths[0]
+    else:
+        shutil.copyfile(paths[0], ready)
+    weights.path.with_suffix(".why").write_text(weights.why, encoding="utf-8")
+    ready.replace(weights.path)
+
+
+def _obtain(weights: Weights, file: HubFile, target: Path, report: Callable[[int], None]) -> Path:
+    """The file, from the hub's own cache if the user already has it there."""
+    cached = try_to_load_from_cache(weights.name, file.name, revision=weights.revision)
+    if isinstance(cached, str) and _is_intact(Path(cached), file):
+        report(file.size)
+        return Path(cached)
+    target.touch()
+    for attempts_left in reversed(range(_ATTEMPTS)):
+        try:
+            if target.stat().st_size < file.size:
+                _resume(hf_hub_url(weights.name, file.name, revision=weights.revision), target, report)
+            break
+        except httpx2.TransportError:
+            if not attempts_left:
+                raise
+    if not _is_intact(target, file):
+        target.unlink()
+        raise ModelError(
+            f"{file.name} of {weights.name} does not match the hub's checksum, and was deleted. "
+            "Run again to download it afresh."
+        )
+    return target
+
+
+def _resume(url: str, target: Path, report: Callable[[int], None]) -> None:
+    headers = build_hf_headers() | {"Accept-Encoding": "identity"}
+    if size := target.stat().st_size:
+        headers["Range"] = f"bytes={size}-"
+    with get_session().stream("GET", url, headers=headers, follow_redirects=True, timeout=300) as response:
+        response.raise_for_status()
+        with target.open("ab" if response.status_code == httpx2.codes.PARTIAL_CONTENT else "wb") as out:
+            for chunk in response.iter_bytes():
+                out.write(chunk)
+                report(out.tell())
+
+
+def _is_intact(path: Path, file: HubFile) -> bool:
+    is_blob_id = len(file.checksum) == 40
+    digest = hashlib.sha1(b"blob %d\0" % file.size) if is_blob_id else hashlib.sha256()
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, lambda: digest).hexdigest() == file.checksum

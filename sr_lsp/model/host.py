@@ -1,0 +1,145 @@
+"""Turn settings into a model that is ready to answer, and keep it between runs."""
+
+import asyncio
+import contextlib
+import importlib
+import threading
+from collections.abc import AsyncIterator, Awaitable, Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from sr_lsp.errors import InputError, ModelError
+from sr_lsp.model.chat import Model
+from sr_lsp.model.embedded.catalog import Weights, find_weights
+from sr_lsp.model.embedded.process import Runtime, require_runtime, start_runtime
+from sr_lsp.settings import Settings
+
+if TYPE_CHECKING:
+    from sr_lsp.model.endpoint import Endpoint
+
+_EMBEDDED_CONTEXT = 8192
+_ENDPOINT_CONTEXT = 32_768
+
+
+@dataclass(frozen=True)
+class Preparation:
+    """How a front end takes part in getting a model ready."""
+
+    may_download: Callable[[str], Awaitable[bool]]
+    """Is told what the download costs."""
+    on_progress: Callable[[str, int, int], None]
+    """The stage, the work done and its total, which is 0 if unknown."""
+
+
+@dataclass
+class _Loaded:
+    endpoint: "Endpoint"
+    runtime: Runtime | None
+    description: str
+    users: int = 0
+    unloading: asyncio.Task[None] | None = None
+
+
+class ModelHost:
+    def __init__(self, idle_seconds: float = 300) -> None:
+        self._idle_seconds = idle_seconds
+        self._loaded: dict[tuple[object, ...], _Loaded] = {}
+        self._loading = asyncio.Lock()
+
+    @contextlib.asynccontextmanager
+    async def model(self, settings: Settings, how: Preparation) -> AsyncIterator[tuple[Model, str]]:
+        """The model, and a line that tells the user which it is."""
+        key = (settings.base_url, settings.model, settings.api_key, settings.context_tokens)
+        async with self._loading:
+            loaded = self._loaded.get(key)
+            if loaded and loaded.unloading:
+                loaded.unloading.cancel()
+            if not loaded or (loaded.runtime and not loaded.runtime.is_running):
+                # Importing openai takes a second, in which an editor must still get answers.
+                await asyncio.to_thread(importlib.import_module, "sr_lsp.model.endpoint")
+                opening = _connect(settings) if settings.base_url else _embed(settings, how)
+                loaded = self._loaded[key] = await opening
+        loaded.users += 1
+        try:
+            yield loaded.endpoint, loaded.description
+        finally:
+            loaded.users -= 1
+            if not loaded.users:
+                loaded.unloading = asyncio.create_task(self._unload_when_idle(key))
+
+    async def close(self) -> None:
+        while self._loaded:
+            _, loaded = self._loaded.popitem()
+            if loaded.unloading:
+                loaded.unloading.cancel()
+            await _unload(loaded)
+
+    async def _unload_when_idle(self, key: tuple[object, ...]) -> None:
+        await asyncio.sleep(self._idle_seconds)
+        if loaded := self._loaded.pop(key, None):
+            await _unload(loaded)
+
+
+async def _unload(loaded: _Loaded) -> None:
+    if loaded.runtime:
+        await loaded.runtime.stop()
+    await loaded.endpoint.close()
+
+
+async def _connect(settings: Settings) -> _Loaded:
+    from sr_lsp.model.endpoint import Endpoint
+
+    assert settings.base_url
+    context = settings.context_tokens or _ENDPOINT_CONTEXT
+    endpoint = Endpoint(settings.base_url, settings.model or "", settings.api_key, context)
+    if not settings.model:
+        async with contextlib.AsyncExitStack() as on_failure:
+            on_failure.push_async_callback(endpoint.close)
+            served = await endpoint.served_models()
+            if len(served) != 1:
+                raise InputError(
+                    f"{endpoint.address} serves {len(served)} models. Name one with --model or "
+                    f"SR_LSP_MODEL{', such as ' + served[0] if served else ''}."
+                )
+            endpoint.name = served[0]
+            on_failure.pop_all()
+    return _Loaded(endpoint, None, f"{endpoint.name} at {endpoint.address}")
+
+
+async def _embed(settings: Settings, how: Preparation) -> _Loaded:
+    from sr_lsp.model.endpoint import Endpoint
+
+    require_runtime()
+    weights = await asyncio.to_thread(find_weights, settings.model)
+    if weights.files:
+        if not await how.may_download(weights.cost()):
+            raise ModelError("No model was downloaded. To use a server instead, set baseUrl.")
+        await _download(weights, how)
+    how.on_progress(f"Loading {weights.name}", 0, 0)
+    context = settings.context_tokens or _EMBEDDED_CONTEXT
+    runtime = await start_runtime(weights.path, context)
+    why = f", since {weights.why}" if weights.why else ""
+    endpoint = Endpoint(runtime.base_url, weights.name, runtime.token, context)
+    return _Loaded(endpoint, runtime, f"{weights.name} (embedded{why})")
+
+
+async def _download(weights: Weights, how: Preparation) -> None:
+    loop, cancelled = asyncio.get_running_loop(), threading.Event()
+    shown = None
+
+    def report(stage: str, done: int, total: int) -> None:
+        nonlocal shown
+        if cancelled.is_set():
+            raise asyncio.CancelledError
+        if shown != (shown := (stage, done * 200 // total)):
+            loop.call_soon_threadsafe(how.on_progress, f"{stage} {weights.name}", done, total)
+
+    def work() -> None:
+        from sr_lsp.model.embedded.download import download
+
+        download(weights, report)
+
+    try:
+        await asyncio.to_thread(work)
+    finally:
+        cancelled.set()

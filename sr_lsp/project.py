@@ -1,0 +1,94 @@
+"""The files around a source file, read as text, to learn who may depend on it."""
+
+import os
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+
+_ROOT_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", ".git", "manage.py")
+_NOT_SOURCE = {"node_modules", "__pycache__", "site-packages"}
+
+
+def find_root(start: Path) -> Path | None:
+    """The nearest folder at or above `start` that looks like a project."""
+    start = start.absolute()
+    for folder in (start, *start.parents):
+        if any((folder / marker).exists() for marker in _ROOT_MARKERS):
+            return folder
+    return None
+
+
+def python_files(folder: Path) -> Iterator[Path]:
+    """Python files below a folder, leaving out hidden folders and environments."""
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(name for name in folders if _holds_source(Path(parent, name)))
+        yield from (Path(parent, name) for name in sorted(names) if name.endswith(".py"))
+
+
+def _holds_source(folder: Path) -> bool:
+    if folder.name.startswith(".") or folder.name in _NOT_SOURCE:
+        return False
+    return not any(os.path.lexists(folder / mark) for mark in ("pyvenv.cfg", "conda-meta"))
+
+
+def import_root(path: Path) -> Path:
+    """The folder that must be on `sys.path` for the file to be imported by its full name."""
+    folder = path.absolute().parent
+    while (folder / "__init__.py").exists() and folder != folder.parent:
+        folder = folder.parent
+    return folder
+
+
+class Neighbours:
+    """The other Python files of a file's project. Searches err towards "it may be used"."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path.absolute()
+        self._module = self._path.parent.name if path.stem == "__init__" else path.stem
+
+    def importer(self) -> Path | None:
+        return self._matching(self._import_pattern)
+
+    def user_of_global(self, name: str) -> Path | None:
+        return self._matching(_word(name), _word(self._module))
+
+    def user_of_keyword(self, function: str, parameter: str) -> Path | None:
+        keyword = rf"{_word(parameter)}\s*=(?!=)|[(,]\s*\*\*"
+        return self._matching(_word(function), keyword)
+
+    @property
+    def _import_pattern(self) -> str:
+        module = _word(self._module)
+        return rf"(?m)^\s*(?:import|from)\s(?:[^\n#(]*|[^\n#(]*\([^)]*){module}"
+
+    def _matching(self, *patterns: str) -> Path | None:
+        for path, text in self._texts.items():
+            if all(re.search(pattern, text) for pattern in patterns):
+                return path
+        return None
+
+    @cached_property
+    def _texts(self) -> dict[Path, str]:
+        texts = {}
+        for path in self._paths():
+            try:
+                if path.resolve() != self._path.resolve():
+                    texts[path] = path.read_text(encoding="utf-8", errors="replace")
+            except OSError:
+                continue
+        return texts
+
+    def _paths(self) -> Iterator[Path]:
+        root = find_root(self._path.parent)
+        if root and "site-packages" not in self._path.relative_to(root).parts:
+            return python_files(root)
+        top = import_root(self._path)
+        if top == self._path.parent:
+            # A loose file may sit in a home or temporary folder: do not walk all that is below.
+            return top.glob("*.py")
+        return python_files(top / self._path.relative_to(top).parts[0])
+
+
+def _word(name: str) -> str:
+    return rf"\b{re.escape(name)}\b"

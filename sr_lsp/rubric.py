@@ -1,0 +1,97 @@
+"""A rubric: the aspects that a task is judged by, and the prompts and examples for each profile."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from sr_lsp.errors import InputError
+from sr_lsp.tables import build, nearest, read_toml
+
+Way = Literal["edits", "rewrite"]
+TOP_SCORE = 5
+"""A critic scores each aspect from 1 to this."""
+
+
+@dataclass(frozen=True)
+class Aspect:
+    weight: float
+    question: str
+    measures: dict[str, float] = field(default_factory=dict)
+    """Built-in measures by name, each with the target past which more earns nothing."""
+
+
+@dataclass(frozen=True)
+class Stop:
+    max_iterations: int = 4
+    max_seconds: float = 120
+    max_tokens: int = 30_000
+    threshold: float = 0.95
+    min_gain: float = 0.02
+
+
+@dataclass(frozen=True)
+class Turn:
+    user: str
+    assistant: str
+
+
+@dataclass(frozen=True)
+class Profile:
+    """How to work with one class of model."""
+
+    system: str
+    feedback: str
+    ways: tuple[Way, ...]
+    edits: str = ""
+    rewrite: str = ""
+    init: str = ""
+    """Asks for the first rewrite. Without it, `rewrite` does."""
+    examples: tuple[Turn, ...] = ()
+    temperature: float = 0.7
+    judge_weight: float = 0.5
+    """The critic's share of an aspect's score. The measures have the rest."""
+    needs_measured_gain: bool = False
+    """Whether the critic's scores alone are too little to beat the original."""
+    guided: bool = False
+    """Whether the reply's schema has a slot for each measured fault, and little room besides."""
+    max_findings: int = 8
+    context_chars: int = 6000
+    shows_callers: bool = False
+
+
+@dataclass(frozen=True)
+class Rubric:
+    version: Literal[1]
+    name: str
+    aspects: dict[str, Aspect]
+    profiles: dict[str, Profile]
+    stop: Stop = Stop()
+
+
+def rubric_names() -> list[str]:
+    return sorted(path.stem for path in _folder().glob("*.toml"))
+
+
+def load_rubric(name: str) -> Rubric:
+    if name not in rubric_names():
+        raise InputError(f"There is no rubric called {name}. {nearest(name, rubric_names())}")
+    path = _folder() / f"{name}.toml"
+    return build(Rubric, read_toml(path), str(path))
+
+
+def fill(template: str, values: Mapping[str, str]) -> str:
+    """Replace each `$name`, in one pass. A line with nothing but empty values is left out."""
+    lines = []
+    for line in template.strip().split("\n"):
+        names = re.findall(r"\$(\w+)", line)
+        if not names or any(values[name] for name in names):
+            lines.append(re.sub(r"\$(\w+)", lambda match: values[match[1]], line))
+    return "\n".join(lines)
+
+
+def _folder() -> Path:
+    """Inside the package in a wheel, beside it in a checkout."""
+    package = Path(__file__).parent
+    return package / "rubrics" if (package / "rubrics").is_dir() else package.parent / "rubrics"

@@ -1,0 +1,1 @@
+"""Python source as data: parsing, scopes, units, typed edits and splicing."""

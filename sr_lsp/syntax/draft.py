@@ -1,0 +1,171 @@
+"""A version of a unit, kept as the changes that make it, so that any subset can be replayed."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from sr_lsp.files import declared_encoding
+from sr_lsp.syntax import annotate
+from sr_lsp.syntax.edits import (
+    AddComment,
+    Edit,
+    RefusedError,
+    Rename,
+    SetDocstring,
+    changes_interface,
+)
+from sr_lsp.syntax.module import InvalidSyntaxError, Module, first_line
+from sr_lsp.syntax.rename import rename
+from sr_lsp.syntax.rewrite import splice
+from sr_lsp.syntax.scopes import Binding
+from sr_lsp.syntax.units import Unit
+from sr_lsp.text import Replacement, Span, apply, differences, follow, stretch
+
+
+@dataclass(frozen=True)
+class Draft:
+    original: Unit
+    base: Unit
+    """The latest rewrite, or the original. It has the original's interface."""
+    edits: tuple[Edit, ...] = ()
+    """Each is addressed to `base`, and is valid there with or without the others."""
+    _made: dict[Edit, list[Replacement]] = field(default_factory=dict, compare=False, repr=False)
+
+    @classmethod
+    def of(cls, original: Unit) -> "Draft":
+        return cls(original, original)
+
+    @property
+    def is_rewrite(self) -> bool:
+        return self.base is not self.original
+
+    @cached_property
+    def unit(self) -> Unit:
+        """The unit in the file that this draft makes."""
+        if not self.edits:
+            return self.base
+        module, replacements = self.base.module, self._replacements
+        try:
+            edited = Module(apply(module.text, replacements), module.name)
+        except (ValueError, InvalidSyntaxError) as error:
+            raise RefusedError("it conflicts with another edit") from error
+        return Unit(edited, stretch(self.base.span, replacements))
+
+    @property
+    def text(self) -> str:
+        return self.unit.module.text
+
+    def keeping(self, edits: Iterable[Edit], *, rewrite: bool = True) -> "Draft":
+        wanted = set(edits)
+        kept = tuple(edit for edit in self.edits if edit in wanted)
+        return replace(self, edits=kept) if rewrite else Draft(self.original, self.original, kept)
+
+    @cached_property
+    def behind_the_interface(self) -> "Draft":
+        """This draft without the renames that other code can see."""
+        inner = [edit for edit in self.edits if not changes_interface(edit)]
+        return self if len(inner) == len(self.edits) else self.keeping(inner)
+
+    def renamed(self, binding: Binding, new: str, *, interface: bool) -> "Draft":
+        """Rename a binding of `self.unit`. A second rename of it takes the place of the first."""
+        rename(self.unit.module, binding, new)
+        edit = Rename(self.in_base(binding).address, new, interface)
+        if interface and self.is_rewrite:
+            _replacements_for(self.original, edit)
+        earlier = [e for e in self.edits if isinstance(e, Rename) and e.address == edit.address]
+        return self._with(edit, instead_of=earlier)
+
+    def commented(self, line: int, text: str) -> "Draft":
+        """Put a comment above a line of `self.unit`'s file."""
+        line = self._line_in_base(first_line(annotate.statement_at(self.unit, line)))
+        edit = AddComment(line - self.base.first, text)
+        earlier = [e for e in self.edits if isinstance(e, AddComment) and e.line == edit.line]
+        return self._with(edit, instead_of=earlier)
+
+    def documented(self, name: str, text: str) -> "Draft":
+        line = self._line_in_base(annotate.definition_named(self.unit, name).lineno - 1)
+        edit = SetDocstring(annotate.name_at(self.base, line), text)
+        earlier = [
+            e for e in self.edits if isinstance(e, SetDocstring) and e.definition == edit.definition
+        ]
+        return self._with(edit, instead_of=earlier)
+
+    def rewritten(self, code: str) -> "Draft":
+        """Replace the unit. Interface renames are taken out of the code, to stay separate."""
+        base = splice(self.unit, code)
+        outward = [edit for edit in self.edits if isinstance(edit, Rename) and edit.interface]
+        for edit in reversed(outward):
+            path, old = edit.address
+            base = Draft(base, base, (Rename((path, edit.new), old),)).unit
+        return Draft(self.original, base, tuple(outward))._encodable()
+
+    def moved_to(self, module: Module, changes: list[Replacement]) -> "Draft":
+        """Replay this draft on the file as `changes` left it, which must have spared the unit."""
+        original = Unit(module, _followed(self.original.span, changes))
+        base = original
+        if self.is_rewrite:
+            before = self.original.module.text[: self.original.span.start]
+            above = [
+                Replacement(_followed(each.span, changes), each.text)
+                for each in differences(before, self.base.module.text[: self.base.span.start])
+            ]
+            start = original.span.start + sum(each.growth for each in above)
+            text = apply(module.text, [*above, Replacement(original.span, self.base.text)])
+            base = Unit(Module(text, module.name), Span(start, start + len(self.base.text)))
+        return Draft(original, base, self.edits)._encodable()
+
+    def in_base(self, binding: Binding) -> Binding:
+        """The binding of `base` that became this binding of `unit`."""
+        # Typed edits neither add, remove nor reorder the uses of names.
+        index = self.unit.module.scopes.uses.index(binding.uses[0])
+        return self.base.module.scopes.uses[index].binding
+
+    def _line_in_base(self, line: int) -> int:
+        lines = self.base.module.lines
+        wanted = self.unit.module.lines.start(line)
+        for candidate in self.base.lines:
+            start = lines.start(candidate)
+            if stretch(Span(start, start + 1), self._replacements).end > wanted:
+                return candidate
+        raise RefusedError("that line is outside the selection")
+
+    @cached_property
+    def _replacements(self) -> list[Replacement]:
+        for edit in self.edits:
+            if edit not in self._made:
+                self._made[edit] = _replacements_for(self.base, edit)
+        # A docstring must come before a comment that is inserted at the same place.
+        ordered = sorted(self.edits, key=lambda edit: not isinstance(edit, SetDocstring))
+        return [each for edit in ordered for each in self._made[edit]]
+
+    def _with(self, edit: Edit, instead_of: Iterable[Edit]) -> "Draft":
+        others = [each for each in self.edits if each not in instead_of]
+        return replace(self, edits=(*others, edit))._encodable()
+
+    def _encodable(self) -> "Draft":
+        encoding = declared_encoding(self.original.module.text)
+        try:
+            self.text.encode(encoding)
+        except UnicodeEncodeError as error:
+            raise RefusedError(f"the file's encoding, {encoding}, cannot hold it") from error
+        return self
+
+
+def _replacements_for(unit: Unit, edit: Edit) -> list[Replacement]:
+    match edit:
+        case Rename(address=address, new=new):
+            binding = unit.module.scopes.find(address)
+            if binding is None or binding not in unit.bindings:
+                raise RefusedError(f"`{address[1]}` is no longer defined here")
+            return rename(unit.module, binding, new)
+        case AddComment(line=line, text=text):
+            return [annotate.comment(unit, unit.first + line, text)]
+        case SetDocstring(definition=name, text=text):
+            return [annotate.docstring(unit, name, text)]
+
+
+def _followed(span: Span, changes: list[Replacement]) -> Span:
+    moved = follow(span, changes)
+    if moved is None:
+        raise RefusedError("the code was edited")
+    return moved

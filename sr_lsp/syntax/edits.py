@@ -1,0 +1,46 @@
+"""Typed edits: the small changes that a model asks for by name instead of writing them out."""
+
+from dataclasses import dataclass
+
+from sr_lsp.syntax.scopes import Address
+
+
+class RefusedError(Exception):
+    """An edit or rewrite cannot be made. The message is for the model and for the review."""
+
+
+@dataclass(frozen=True)
+class Rename:
+    address: Address
+    new: str
+    interface: bool = False
+    """Whether code outside the unit can see the name."""
+
+    def __str__(self) -> str:
+        return f"rename `{self.address[1]}` to `{self.new}`"
+
+
+@dataclass(frozen=True)
+class AddComment:
+    line: int
+    """Counted from the unit's first line, so that edits elsewhere in the file leave it true."""
+    text: str
+
+    def __str__(self) -> str:
+        return f"add the comment “{self.text}”"
+
+
+@dataclass(frozen=True)
+class SetDocstring:
+    definition: str
+    text: str
+
+    def __str__(self) -> str:
+        return f"set the docstring of `{self.definition}`"
+
+
+Edit = Rename | AddComment | SetDocstring
+
+
+def changes_interface(edit: Edit) -> bool:
+    return isinstance(edit, Rename) and edit.interface

@@ -1,0 +1,66 @@
+"""Take a unit out of its indentation for a model to read, and put the model's code back in."""
+
+import ast
+import difflib
+
+from sr_lsp.syntax.module import Definition, Module, docstring_of, last_line
+from sr_lsp.syntax.units import Unit
+from sr_lsp.text import split_lines, unix_newlines
+
+
+def dedented(unit: Unit) -> str:
+    """The unit at column 0 with plain line feeds, line for line. Strings keep their values."""
+    fixed, indent = _fixed_lines(unit.module), unit.margin
+    lines = split_lines(unix_newlines(unit.text).removeprefix("\ufeff"))
+    return "".join(
+        line if number in fixed else line.removeprefix(indent)
+        for number, line in enumerate(lines, unit.first)
+    ).removesuffix("\n")
+
+
+def fitted(code: Module, unit: Unit) -> str:
+    """The code as it would stand in the unit's place. Lines that it kept keep their bytes."""
+    module = unit.module
+    code = in_style_of(code, module)
+    newline = module.lines.newline_near(unit.first)
+    fixed, was_fixed = _fixed_lines(code), _fixed_lines(module)
+    old = [(line, at in was_fixed) for at, line in enumerate(dedented(unit).split("\n"), unit.first)]
+    new = [(line, at in fixed) for at, line in enumerate(code.text.removesuffix("\n").split("\n"))]
+    lines = [(unit.margin if line and not keep else "") + line + newline for line, keep in new]
+    originals = split_lines(unit.text.removeprefix("\ufeff"))
+    for at, to, size in difflib.SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks():
+        kept = originals[at : at + size]
+        lines[to : to + size] = [each if each[-1] in "\r\n" else each + newline for each in kept]
+    text = "\ufeff" * unit.text.startswith("\ufeff") + "".join(lines)
+    return text if unit.text[-1] in "\r\n" else text.rstrip("\r\n")
+
+
+def in_style_of(code: Module, module: Module) -> Module:
+    """The code with the module's indentation step, continuation lines included."""
+    theirs, ours = code.indent_step, module.indent_step
+    if not theirs or not ours or theirs == ours:
+        return code
+    import libcst
+
+    class Restyle(libcst.CSTTransformer):
+        def on_leave(self, original_node, updated_node):  # type: ignore[no-untyped-def]
+            if isinstance(updated_node, libcst.IndentedBlock | libcst.Match):
+                return updated_node.with_changes(indent=ours)
+            if isinstance(updated_node, libcst.ParenthesizedWhitespace):
+                spaces = updated_node.last_line.value.replace(theirs, ours)
+                return updated_node.with_changes(last_line=libcst.SimpleWhitespace(spaces))
+            return updated_node
+
+    try:
+        return Module(libcst.parse_module(code.text).visit(Restyle()).code)
+    except libcst.ParserSyntaxError:
+        return code
+
+
+def _fixed_lines(module: Module) -> set[int]:
+    """Lines inside strings. Docstrings are free to move: their margin is not part of the text."""
+    fixed = set(module.string_lines)
+    for node in ast.walk(module.tree):
+        if isinstance(node, Definition) and (docstring := docstring_of(node)):
+            fixed -= set(range(docstring.lineno, last_line(docstring) + 1))
+    return fixed

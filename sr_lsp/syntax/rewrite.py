@@ -1,0 +1,185 @@
+"""Splice a model's rewrite into the file: the unit in place, its imports and helpers above."""
+
+import ast
+import copy
+import re
+from collections.abc import Collection
+
+from sr_lsp.syntax.edits import RefusedError
+from sr_lsp.syntax.layout import dedented, fitted, in_style_of
+from sr_lsp.syntax.module import (
+    Definition,
+    Function,
+    InvalidSyntaxError,
+    Module,
+    docstring_of,
+    first_line,
+    last_line,
+    last_name,
+    walk,
+)
+from sr_lsp.syntax.units import Unit
+from sr_lsp.text import Replacement, Span, apply, insertion, unix_newlines
+
+_Import = ast.Import | ast.ImportFrom
+
+
+def splice(unit: Unit, reply: str) -> Unit:
+    """The unit as it stands in the file once the reply has replaced it."""
+    try:
+        return _splice(unit, _parse(reply))
+    except InvalidSyntaxError as error:
+        raise RefusedError(f"it does not compile: {error.cause} (line {error.line})") from error
+
+
+def _splice(unit: Unit, code: Module) -> Unit:
+    above: list[Replacement] = []
+    if not unit.is_whole_file:
+        code, above = _sort_out(unit, code)
+    if not code.tree.body:
+        raise RefusedError("it holds none of the code")
+    text = fitted(code, unit)
+    start = unit.span.start + sum(each.growth for each in above)
+    spliced = apply(unit.module.text, [*above, Replacement(unit.span, text)])
+    return Unit(Module(spliced, unit.module.name), Span(start, start + len(text)))
+
+
+def _parse(reply: str) -> Module:
+    reply = unix_newlines(reply).strip("\n").rstrip() + "\n"
+    if not re.match(r"(?:\s*#.*\n)*[ \t]+[^\s#]", reply):
+        return Module(reply)
+    wrapped = Module(f"if True:\n{reply}")
+    return _dedent(wrapped, 1, len(wrapped.lines) - 1)
+
+
+def _dedent(module: Module, first: int, last: int) -> Module:
+    return Module(dedented(Unit(module, module.lines.span(first, last))) + "\n")
+
+
+def _sort_out(unit: Unit, code: Module) -> tuple[Module, list[Replacement]]:
+    """Separate the unit's new text from what belongs above it, and from what is not wanted."""
+    module = unit.module
+    owner = module.parents[unit.statements[0]]
+    statements = _wanted(unit, code, module.tree.body)
+    imports = [each for each in statements if isinstance(each, _Import)]
+    if any(isinstance(each, _Import) for each in unit.statements):
+        imports = []
+    statements = [each for each in statements if each not in imports]
+    above = _new_imports(unit, imports)
+    if not isinstance(owner, ast.ClassDef):
+        return _only(code, statements), above
+
+    wrapper = next((each for each in statements if _name(each) == owner.name), None)
+    if isinstance(wrapper, ast.ClassDef):
+        helpers = [each for each in statements if each is not wrapper]
+        members = _dedent(code, first_line(wrapper.body[0]), last_line(wrapper))
+        kept = _wanted(unit, members, owner.body)
+    else:
+        helpers = [each for each in statements if not _is_member(unit, each)]
+        members = code
+        kept = [each for each in _wanted(unit, code, owner.body) if _is_member(unit, each)]
+    if helpers:
+        line = first_line([owner, *module.ancestors(owner)][-2])
+        line = _with_comments_above(module, line)
+        text = in_style_of(_only(code, helpers), module).text + "\n\n"
+        text = text.replace("\n", module.lines.newline_near(line))
+        above.append(insertion(module.lines.start(line), text))
+    return _only(members, kept), above
+
+
+def _wanted(unit: Unit, code: Module, siblings: list[ast.stmt]) -> list[ast.stmt]:
+    """Leave out the context that the model repeated, and its usage examples."""
+    own = {_name(each) for each in unit.statements}
+    own.add(_name(unit.module.parents[unit.statements[0]]))
+    outside = {_name(each): each for each in siblings if _name(each) not in own | {""}}
+    definitions_only = all(isinstance(each, Definition) for each in unit.statements)
+    defined = [each for each in code.tree.body if isinstance(each, Definition)]
+    needed = {last_name(node) for node in walk(defined)}
+    wanted = []
+    for statement in code.tree.body:
+        name = _name(statement)
+        if name in outside and (definitions_only or isinstance(statement, Definition)):
+            if not _repeats(statement, outside[name]):
+                raise RefusedError(f"it changes `{name}`, which is outside the selection")
+        elif not definitions_only or isinstance(statement, Definition | _Import):
+            wanted.append(statement)
+        elif name and name in needed:
+            wanted.append(statement)
+    return wanted
+
+
+def _repeats(statement: ast.stmt, original: ast.stmt) -> bool:
+    """Whether the statement is the original, or the outline of it that the prompt showed."""
+    match statement:
+        case ast.Assign(value=ast.Constant(value=value)) if value is ...:
+            return True
+        case ast.FunctionDef(body=[only]) | ast.AsyncFunctionDef(body=[only]) | ast.ClassDef(body=[only]):
+            if isinstance(only, ast.Expr) and isinstance(only.value, ast.Constant):
+                return True
+    return ast.dump(statement) == ast.dump(original)
+
+
+def _name(statement: ast.AST) -> str:
+    match statement:
+        case ast.Assign(targets=[ast.Name(id=name)]) | ast.AnnAssign(target=ast.Name(id=name)):
+            return name
+    return statement.name if isinstance(statement, Definition) else ""
+
+
+def _is_member(unit: Unit, statement: ast.stmt) -> bool:
+    if _name(statement) and _name(statement) in map(_name, unit.statements):
+        return True
+    return isinstance(statement, Function) and (
+        [each.arg for each in statement.args.args[:1]] in (["self"], ["cls"])
+        or "staticmethod" in map(last_name, statement.decorator_list)
+    )
+
+
+def _only(code: Module, kept: Collection[ast.stmt]) -> Module:
+    """The code with only these top-level statements, each with the lines that lead up to it."""
+    if len(kept) == len(code.tree.body):
+        return code
+    lines: dict[int, None] = {}
+    start = 0
+    for statement in code.tree.body:
+        if statement in kept:
+            lines |= dict.fromkeys(range(start, last_line(statement) + 1))
+        start = last_line(statement) + 1
+    return Module("".join(code.lines[line] for line in lines).lstrip("\n"))
+
+
+def _new_imports(unit: Unit, imports: list[ast.Import | ast.ImportFrom]) -> list[Replacement]:
+    module = unit.module
+    earlier = [each for each in module.tree.body if last_line(each) < unit.first]
+    known = {line for each in earlier if isinstance(each, _Import) for line in _one_by_one(each)}
+    fresh = [line for each in imports for line in _one_by_one(each) if line not in known]
+    if not fresh:
+        return []
+    header = []
+    for statement in earlier:
+        if not (isinstance(statement, _Import) or statement is docstring_of(module.tree)):
+            break
+        header.append(statement)
+    if header:
+        line = last_line(header[-1]) + 1
+    else:
+        line = _with_comments_above(module, first_line(module.tree.body[0]))
+    newline = module.lines.newline_near(line)
+    text = "".join(each + newline for each in dict.fromkeys(fresh))
+    return [insertion(module.lines.start(line), text if header else text + newline * 2)]
+
+
+def _one_by_one(statement: ast.Import | ast.ImportFrom) -> list[str]:
+    single = copy.copy(statement)
+    lines = []
+    for alias in statement.names:
+        single.names = [alias]
+        lines.append(ast.unparse(single))
+    return lines
+
+
+def _with_comments_above(module: Module, line: int) -> int:
+    plain = {each.line for each in module.comments if not each.is_directive}
+    while line - 1 in plain and module.lines[line - 1].startswith("#"):
+        line -= 1
+    return line

@@ -1,0 +1,196 @@
+"""From a selection to the unit that is refined: whole statements that stand side by side."""
+
+import ast
+import difflib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from sr_lsp.errors import InputError
+from sr_lsp.syntax.module import (
+    Comment,
+    Definition,
+    Function,
+    Module,
+    first_line,
+    last_line,
+    last_name,
+    walk,
+    walk_own,
+)
+from sr_lsp.syntax.scopes import Binding, Use
+from sr_lsp.text import Span, margin
+
+_INPUT_NAMES = {"input", "stdin", "argv", "parse_args", "parse_known_args"}
+
+
+@dataclass(frozen=True)
+class Unit:
+    module: Module
+    span: Span
+    """Whole lines of the module."""
+
+    @property
+    def first(self) -> int:
+        return self.module.lines.line_of(self.span.start)
+
+    @property
+    def last(self) -> int:
+        return self.module.lines.line_of(self.span.end - 1)
+
+    @property
+    def lines(self) -> range:
+        return range(self.first, self.last + 1)
+
+    @property
+    def comments(self) -> list[Comment]:
+        return [each for each in self.module.comments if self.span.contains(each.span)]
+
+    @property
+    def text(self) -> str:
+        return self.span.of(self.module.text)
+
+    @property
+    def is_whole_file(self) -> bool:
+        return self.span == Span(0, len(self.module.text))
+
+    @cached_property
+    def statements(self) -> list[ast.stmt]:
+        return list(self._outermost(self.module.tree))
+
+    def _outermost(self, node: ast.AST) -> Iterator[ast.stmt]:
+        first, last = self.first, self.last
+        for child in ast.iter_child_nodes(node):
+            if not isinstance(child, ast.stmt | ast.ExceptHandler | ast.match_case):
+                continue
+            if not isinstance(child, ast.stmt):
+                yield from self._outermost(child)
+            elif first <= first_line(child) and last_line(child) <= last:
+                yield child
+            elif first_line(child) <= last and first <= last_line(child):
+                yield from self._outermost(child)
+
+    @property
+    def margin(self) -> str:
+        return margin(self.module.lines[first_line(self.statements[0])]) if self.statements else ""
+
+    @cached_property
+    def functions(self) -> list[Function]:
+        found = (node for node in walk(self.statements) if isinstance(node, Function))
+        return sorted(found, key=first_line)
+
+    @property
+    def uses(self) -> list[Use]:
+        return self.module.scopes.uses_on(self.lines)
+
+    @cached_property
+    def bindings(self) -> list[Binding]:
+        """What the unit defines, in source order."""
+        return list(dict.fromkeys(use.binding for use in self.uses if use.binds))
+
+    @property
+    def variables(self) -> list[Binding]:
+        return [each for each in self.bindings if each.is_variable and each.name.strip("_")]
+
+    @property
+    def name(self) -> str:
+        match self.statements:
+            case [definition] if isinstance(definition, Definition):
+                return qualified_name(self.module, definition)
+        return "<module>" if self.is_whole_file else f"lines {self.first + 1}-{self.last + 1}"
+
+
+def qualified_name(module: Module, node: Definition) -> str:
+    chain = [node, *module.ancestors(node)]
+    return ".".join(each.name for each in reversed(chain) if isinstance(each, Definition))
+
+
+def definitions(module: Module) -> list[Definition]:
+    """The classes, functions and methods that are not inside a function."""
+    return [node for node in walk_own(module.tree.body) if isinstance(node, Definition)]
+
+
+def whole_file(module: Module) -> Unit:
+    return Unit(module, Span(0, len(module.text)))
+
+
+def unit_of(module: Module, statements: Sequence[ast.stmt]) -> Unit:
+    return Unit(module, module.lines.span(first_line(statements[0]), last_line(statements[-1])))
+
+
+def function_units(module: Module) -> list[Unit]:
+    return [unit_of(module, [node]) for node in definitions(module) if isinstance(node, Function)]
+
+
+def named(module: Module, name: str) -> Unit:
+    # Of several definitions with one name, such as overloads, the last is the one that runs.
+    known = {qualified_name(module, node): node for node in definitions(module)}
+    if name in known:
+        return unit_of(module, [known[name]])
+    close = [each for each in known if each.endswith(f".{name}")]
+    close = close or difflib.get_close_matches(name, known, cutoff=0.4)
+    cure = f"Did you mean {' or '.join(close)}?" if close else "Give a line range, as in FILE:1-9."
+    raise InputError(f"{module.name} defines no {name}. {cure}")
+
+
+def select(module: Module, first: int, last: int) -> Unit:
+    """Widen lines to the function, methods, class or top-level statements that they touch."""
+    body = module.tree.body
+    touched = _touching(body, first, last)
+    if not touched:
+        # A cursor on the comment above a statement means that statement.
+        below = [node for node in body if first_line(node) > last][:1]
+        between = range(last, first_line(below[0])) if below else range(0)
+        if not between or not all(module.lines[line].lstrip().startswith("#") for line in between):
+            raise InputError(
+                f"{module.name}:{first + 1} holds no code. Select a function, a class or some "
+                "statements."
+            )
+        touched = below
+    for node in reversed(definitions(module)):
+        if isinstance(node, Function) and first_line(node) <= first and last <= last_line(node):
+            return unit_of(module, [node])
+    while len(touched) == 1 and isinstance(owner := touched[0], ast.ClassDef):
+        members = _touching(owner.body, first, last)
+        if first < owner.lineno or not any(isinstance(each, Definition) for each in members):
+            break
+        touched = members
+    if first == last and touched[0] in body and not isinstance(touched[0], Definition):
+        touched = _run_of_statements(body, touched[0])
+    return whole_file(module) if touched == body else unit_of(module, touched)
+
+
+def _touching(body: list[ast.stmt], first: int, last: int) -> list[ast.stmt]:
+    found = [node for node in body if first_line(node) <= last and first <= last_line(node)]
+    if not found:
+        return []
+    # Statements joined by `;` share lines, and a unit takes its lines whole.
+    wider = min(first, first_line(found[0])), max(last, last_line(found[-1]))
+    return found if wider == (first, last) else _touching(body, *wider)
+
+
+def _run_of_statements(body: list[ast.stmt], statement: ast.stmt) -> list[ast.stmt]:
+    start = end = body.index(statement)
+    while start > 0 and not isinstance(body[start - 1], Definition):
+        start -= 1
+    while end + 1 < len(body) and not isinstance(body[end + 1], Definition):
+        end += 1
+    return body[start : end + 1]
+
+
+def reads_its_input(module: Module) -> bool:
+    """Whether running the file reads standard input or its arguments, as a script does."""
+    defined = {node.name: node for node in module.tree.body if isinstance(node, Definition)}
+    pending = list(walk_own(module.tree.body))
+    while pending:
+        node = pending.pop()
+        match node:
+            case ast.Call(func=ast.Name(id="open"), args=[ast.Constant(value=0), *_]):
+                return True
+            case ast.Name() | ast.Attribute() if last_name(node) in _INPUT_NAMES:
+                return True
+            case ast.Name(id=name) if name in defined:
+                pending += ast.walk(defined.pop(name))
+            case ast.Lambda(body=result):
+                pending += ast.walk(result)
+    return False

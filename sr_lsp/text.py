@@ -1,0 +1,181 @@
+"""Positions, replacements and diffs. An offset counts code points; lines count from 0."""
+
+import difflib
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_TOKEN = re.compile(r"\w+|\r\n|.", re.DOTALL)
+_UNIT_SIZES = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+@dataclass(frozen=True, order=True)
+class Span:
+    start: int
+    end: int
+
+    def contains(self, other: "Span") -> bool:
+        return self.start <= other.start and other.end <= self.end
+
+    def of(self, text: str) -> str:
+        return text[self.start : self.end]
+
+
+@dataclass(frozen=True)
+class Replacement:
+    span: Span
+    text: str
+
+    @property
+    def growth(self) -> int:
+        return len(self.text) - (self.span.end - self.span.start)
+
+
+def insertion(offset: int, text: str) -> Replacement:
+    return Replacement(Span(offset, offset), text)
+
+
+def split_lines(text: str) -> list[str]:
+    """Split as Python and LSP do. `str.splitlines` also splits at form feeds and U+2028."""
+    return _LINE.findall(text)
+
+
+def unix_newlines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def margin(line: str) -> str:
+    return line[: len(line) - len(line.lstrip(" \t\f"))].rpartition("\f")[2]
+
+
+def printable(text: str) -> str:
+    """Replace the characters with which text could steer a terminal or reorder a display."""
+    return _CONTROLS.sub("\ufffd", text)
+
+
+class Lines:
+    """The one place where columns are converted between UTF-8, UTF-16 and code points."""
+
+    def __init__(self, text: str) -> None:
+        self._lines = split_lines(text)
+        if not text or text[-1] in "\r\n":
+            self._lines.append("")
+        self._starts = list(accumulate(map(len, self._lines), initial=0))
+
+    def __len__(self) -> int:
+        return len(self._lines)
+
+    def __getitem__(self, line: int) -> str:
+        return self._lines[line]
+
+    def start(self, line: int) -> int:
+        return self._starts[min(line, len(self))]
+
+    def span(self, first: int, last: int) -> Span:
+        """Whole lines, `last` and its line end included."""
+        return Span(self.start(first), self.start(last + 1))
+
+    def line_of(self, offset: int) -> int:
+        return min(bisect_right(self._starts, offset), len(self)) - 1
+
+    def offset(self, line: int, column: int, encoding: str = "utf-32") -> int:
+        if line >= len(self):
+            return self._starts[-1]
+        content = self._lines[line].rstrip("\r\n")
+        if content.isascii():
+            return self._starts[line] + min(column, len(content))
+        codec, size = _UNIT_SIZES[encoding]
+        before = content.encode(codec, "replace")[: column * size]
+        return self._starts[line] + len(before.decode(codec, "ignore"))
+
+    def position(self, offset: int, encoding: str = "utf-32") -> tuple[int, int]:
+        line = self.line_of(offset)
+        codec, size = _UNIT_SIZES[encoding]
+        before = self._lines[line][: offset - self._starts[line]]
+        return line, len(before.encode(codec, "replace")) // size
+
+    def newline_near(self, line: int) -> str:
+        """The line end that a new line should have next to this one."""
+        for neighbour in reversed(self._lines[max(line - 2, 0) : line + 1]):
+            if ending := neighbour[len(neighbour.rstrip("\r\n")) :]:
+                return ending
+        return "\n"
+
+
+def apply(text: str, replacements: Iterable[Replacement]) -> str:
+    """Make all replacements at once. Insertions at one offset keep their order."""
+    pieces: list[str] = []
+    done = 0
+    for replacement in sorted(replacements, key=lambda each: each.span):
+        if replacement.span.start < done:
+            raise ValueError(f"overlapping replacements at offset {replacement.span.start}")
+        pieces += text[done : replacement.span.start], replacement.text
+        done = replacement.span.end
+    return "".join(pieces) + text[done:]
+
+
+def follow(span: Span, replacements: Iterable[Replacement]) -> Span | None:
+    """Where a span's text lies after the replacements, or None if one of them touched it."""
+    shift = 0
+    for replacement in replacements:
+        if replacement.span.end <= span.start:
+            shift += replacement.growth
+        elif replacement.span.start < span.end:
+            return None
+    return Span(span.start + shift, span.end + shift)
+
+
+def stretch(span: Span, replacements: Sequence[Replacement]) -> Span:
+    """A span of whole lines after the replacements, with whatever they put in or at its start."""
+    before = sum(each.growth for each in replacements if each.span.start < span.start)
+    upto = sum(each.growth for each in replacements if each.span.start < span.end)
+    return Span(span.start + before, span.end + upto)
+
+
+def differences(old: str, new: str) -> list[Replacement]:
+    """Small replacements that turn `old` into `new`: by line, then by word."""
+    found = []
+    for block in _differences(split_lines(old), split_lines(new), 0):
+        old_lines, new_lines = split_lines(block.span.of(old)), split_lines(block.text)
+        if len(old_lines) != len(new_lines):
+            found.append(block)
+            continue
+        offset = block.span.start
+        for before, after in zip(old_lines, new_lines, strict=True):
+            found += _differences(_TOKEN.findall(before), _TOKEN.findall(after), offset)
+            offset += len(before)
+    return found
+
+
+def _differences(old: list[str], new: list[str], offset: int) -> list[Replacement]:
+    # The shared head and tail are cut off first: difflib is quadratic in what it is given.
+    head = _shared(old, new)
+    tail = _shared(old[head:][::-1], new[head:][::-1])
+    offset += sum(map(len, old[:head]))
+    old, new = old[head : len(old) - tail], new[head : len(new) - tail]
+    starts = list(accumulate(map(len, old), initial=offset))
+    matcher = difflib.SequenceMatcher(None, old, new, autojunk=False)
+    return [
+        Replacement(Span(starts[old_from], starts[old_to]), "".join(new[new_from:new_to]))
+        for tag, old_from, old_to, new_from, new_to in matcher.get_opcodes()
+        if tag != "equal"
+    ]
+
+
+def _shared(left: list[str], right: list[str]) -> int:
+    pairs = enumerate(zip(left, right, strict=False))
+    return next((index for index, (a, b) in pairs if a != b), min(len(left), len(right)))
+
+
+def unified_diff(old: str, new: str, path: str) -> str:
+    """A patch in the form that `git apply` takes, for which only a line feed ends a line."""
+    before, after = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (old, new))
+    name = path.lstrip("/") + ("\t" if " " in path else "")
+    return "".join(
+        line if line.endswith("\n") else line + "\n\\ No newline at end of file\n"
+        for line in difflib.unified_diff(before, after, f"a/{name}", f"b/{name}")
+    )

@@ -1,0 +1,168 @@
+"""What can be said against a rewrite without running it."""
+
+import ast
+import builtins
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from sr_lsp.syntax.module import Definition, Function, Module, last_name, walk, walk_own
+from sr_lsp.syntax.scopes import parameters
+from sr_lsp.syntax.units import Unit, definitions, qualified_name
+
+_PLACEHOLDER = re.compile(
+    r"^#\s*(\.\.\.|…)|\b(rest|remainder) of\b|\bunchanged\b|\bas (before|above)\b|\bgoes here\b"
+    r"|\b(same|existing|original|previous|remaining|other|your) (code|logic|methods|implementation)\b"
+    r"|\b(remains?|stays?) the same\b|\bomitted\b|\bfor brevity\b",
+    re.IGNORECASE,
+)
+_ALWAYS_DEFINED = {"__file__", "__path__", "__class__", "__builtins__", "__annotations__"}
+_CACHES = {"cache", "lru_cache"}
+
+
+def problems(old: Unit, new: Unit, *, script: bool) -> list[str]:
+    """Reasons to reject the rewrite, worded for the model that wrote it."""
+    return [
+        *interface_changes(old, new, script=script),
+        *_omissions(old, new),
+        *_undefined_names(old.module, new.module),
+        *(
+            f"it drops the directive `{comment}`"
+            for comment in _lost_comments(old, new, directives=True)
+        ),
+    ]
+
+
+def notes(old: Unit, new: Unit) -> list[str]:
+    """What the rewrite loses without being wrong."""
+    lost = [f"Drops the comment `{each}`" for each in _lost_comments(old, new, directives=False)]
+    after = _definitions(new.module)
+    return lost + [
+        f"Drops the docstring of `{name}`"
+        for name, node in _definitions(old.module).items()
+        if name in after and ast.get_docstring(node) and not ast.get_docstring(after[name])
+    ]
+
+
+def interface_changes(old: Unit, new: Unit, *, script: bool) -> Iterator[str]:
+    if script and old.is_whole_file:
+        return
+    before, after = _definitions(old.module), _definitions(new.module)
+    for name, node in before.items():
+        if name not in after:
+            yield f"`{name}` is missing"
+        elif _header(node) != _header(after[name]):
+            yield f"it changes `{_header(node)}` to `{_header(after[name])}`"
+        elif _yields(node) != _yields(after[name]):
+            yield f"`{name}` must {'stay' if _yields(node) else 'not become'} a generator"
+        else:
+            yield from _decorator_changes(name, node, after[name])
+    for binding in old.bindings:
+        shared = binding.scope.kind == "class" or (binding.scope.kind == "module" and not script)
+        if shared and binding.is_variable and "<" not in "".join(binding.scope.path):
+            kept = new.module.scopes.find(binding.address)
+            if not (kept and kept.kinds):
+                yield f"`{binding.name}` is no longer defined, and other code can see it"
+
+
+def _definitions(module: Module) -> dict[str, Definition]:
+    """By name. A property's setter and an overload get a mark that tells them apart."""
+    found: dict[str, Definition] = {}
+    for node in definitions(module):
+        name = qualified_name(module, node)
+        while name in found:
+            name += "'"
+        found[name] = node
+    return found
+
+
+def _header(node: Definition) -> str:
+    """The signature without annotations, which a rewrite is free to add."""
+    if isinstance(node, ast.ClassDef):
+        return f"class {node.name}({', '.join(map(ast.unparse, [*node.bases, *node.keywords]))})"
+    function = ast.parse(f"def _({ast.unparse(node.args)}): pass").body[0]
+    assert isinstance(function, ast.FunctionDef)
+    for parameter in parameters(function.args):
+        parameter.annotation = None
+    keyword = "async def" if isinstance(node, ast.AsyncFunctionDef) else "def"
+    return f"{keyword} {node.name}({ast.unparse(function.args)})"
+
+
+def _yields(node: Definition) -> bool:
+    return any(isinstance(each, ast.Yield | ast.YieldFrom) for each in walk_own(node.body))
+
+
+def _decorator_changes(name: str, old: Definition, new: Definition) -> Iterator[str]:
+    before = [ast.unparse(each) for each in old.decorator_list]
+    after = [
+        ast.unparse(each)
+        for each in new.decorator_list
+        if last_name(each) not in _CACHES or ast.unparse(each) in before
+    ]
+    if before != after:
+        wanted = " ".join(f"`@{each}`" for each in before) or "none"
+        yield f"`{name}` must keep its decorators: {wanted}"
+
+
+def _omissions(old: Unit, new: Unit) -> Iterator[str]:
+    known = {comment.text for comment in old.module.comments}
+    for comment in new.comments:
+        if comment.text not in known and _PLACEHOLDER.search(comment.text):
+            yield f"`{comment.text}` stands for code that is left out"
+    if _stubs(new) > _stubs(old):
+        yield "`...`, `pass` or NotImplementedError stands for code that is left out"
+    for binding in old.bindings:
+        kept = new.module.scopes.find(binding.address)
+        if "parameter" in binding.kinds and binding.scope.kind == "function" and kept:
+            if len(binding.uses) > 1 and len(kept.uses) == 1 and binding.name not in ("self", "cls"):
+                yield f"it no longer uses `{binding.name}`, so something is left out"
+    if _prints(old) and not _prints(new):
+        yield "it no longer prints anything"
+    after = {function.name: function for function in new.functions}
+    for function in old.functions:
+        if function.name in after and _returns(function) and not _returns(after[function.name]):
+            yield f"`{function.name}` no longer returns a value"
+
+
+def _stubs(unit: Unit) -> int:
+    count = 0
+    for node in walk(unit.statements):
+        match node:
+            case ast.Expr(value=ast.Constant(value=value)):
+                count += value is ...
+            case ast.Raise(exc=ast.expr() as error):
+                count += last_name(error) == "NotImplementedError"
+            case ast.Pass():
+                count += not isinstance(unit.module.parents[node], ast.ExceptHandler)
+    return count
+
+
+def _prints(unit: Unit) -> bool:
+    return any(last_name(node) in ("print", "stdout") for node in walk(unit.statements))
+
+
+def _returns(function: Function) -> bool:
+    return any(isinstance(node, ast.Return) and node.value for node in walk_own(function.body))
+
+
+def _undefined_names(old: Module, new: Module) -> Iterator[str]:
+    if "*" in old.scopes.module.bindings and "*" in new.scopes.module.bindings:
+        return
+    for name in sorted(_unbound(new) - _unbound(old)):
+        yield f"`{name}` is not defined"
+
+
+def _unbound(module: Module) -> set[str]:
+    return {
+        name
+        for name, binding in module.scopes.module.bindings.items()
+        if not binding.kinds and not hasattr(builtins, name) and name not in _ALWAYS_DEFINED
+    }
+
+
+def _lost_comments(old: Unit, new: Unit, *, directives: bool) -> list[str]:
+    def texts(module: Module) -> Counter[str]:
+        chosen = (each for each in module.comments if each.is_directive == directives)
+        return Counter(each.text.rstrip() for each in chosen)
+
+    return list(texts(old.module) - texts(new.module))
