@@ -48,7 +48,8 @@ class Neighbours:
         self._module = self._path.parent.name if path.stem == "__init__" else path.stem
 
     def importer(self) -> Path | None:
-        return self._matching(self._import_pattern)
+        module = _word(self._module)
+        return self._matching(rf"(?m)^[ \t]*(?:import|from)\s[^\n#(]*(?:\([^)]*)?{module}")
 
     def user_of_global(self, name: str) -> Path | None:
         return self._matching(_word(name), _word(self._module))
@@ -57,10 +58,12 @@ class Neighbours:
         keyword = rf"{_word(parameter)}\s*=(?!=)|[(,]\s*\*\*"
         return self._matching(_word(function), keyword)
 
-    @property
-    def _import_pattern(self) -> str:
-        module = _word(self._module)
-        return rf"(?m)^\s*(?:import|from)\s(?:[^\n#(]*|[^\n#(]*\([^)]*){module}"
+    def lines_calling(self, function: str) -> Iterator[str]:
+        """Lines that seem to call a function of this file, from callers and tests alike."""
+        call = re.compile(rf"(?m)^(?!\s*(?:async )?def ).*{_word(function)}\(.*")
+        for text in self._texts.values():
+            if function in text and re.search(_word(self._module), text):
+                yield from (match[0].strip() for match in call.finditer(text))
 
     def _matching(self, *patterns: str) -> Path | None:
         for path, text in self._texts.items():

@@ -18,6 +18,8 @@ TOP_SCORE = 5
 class Aspect:
     weight: float
     question: str
+    way: Way
+    """How a finding of this aspect is put right."""
     measures: dict[str, float] = field(default_factory=dict)
     """Built-in measures by name, each with the target past which more earns nothing."""
 

@@ -52,6 +52,19 @@ def unclear_variables(unit: Unit) -> list[Binding]:
     ]
 
 
+def unexplained(unit: Unit) -> list[Function | None]:
+    """The involved functions that nothing explains. None stands for the code outside functions."""
+    return [function for function, _ in _involved(unit) if not _explanations(unit, function)]
+
+
+def _involved(unit: Unit) -> list[tuple[Function | None, list[ast.stmt]]]:
+    return [
+        (function, body)
+        for function, body in structure.bodies(unit)
+        if structure.complexity(body) > _SELF_EVIDENT_COMPLEXITY
+    ]
+
+
 def _naming(unit: Unit, original: Unit, target: float) -> float:
     # Counted against the original's variables, so that adding well-named ones gains nothing.
     unclear = unclear_variables(unit)
@@ -65,8 +78,7 @@ def _documentation(unit: Unit, original: Unit, target: float) -> float:
     """Explanations per statement of involved code, up to the target. Simple code needs none."""
     scores = [
         min(1.0, _explanations(unit, function) / max(1, target * structure.statement_count(body)))
-        for function, body in structure.bodies(unit)
-        if structure.complexity(body) > _SELF_EVIDENT_COMPLEXITY
+        for function, body in _involved(unit)
     ]
     return sum(scores) / len(scores) if scores else 1.0
 

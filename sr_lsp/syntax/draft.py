@@ -90,7 +90,7 @@ class Draft:
         ]
         return self._with(edit, instead_of=earlier)
 
-    def rewritten(self, code: str) -> "Draft":
+    def rewritten(self, code: Module) -> "Draft":
         """Replace the unit. Interface renames are taken out of the code, to stay separate."""
         base = splice(self.unit, code)
         outward = [edit for edit in self.edits if isinstance(edit, Rename) and edit.interface]
@@ -116,9 +116,11 @@ class Draft:
 
     def in_base(self, binding: Binding) -> Binding:
         """The binding of `base` that became this binding of `unit`."""
-        # Typed edits neither add, remove nor reorder the uses of names.
-        index = self.unit.module.scopes.uses.index(binding.uses[0])
-        return self.base.module.scopes.uses[index].binding
+        return _counterpart(binding, self.unit.module, self.base.module)
+
+    def in_unit(self, binding: Binding) -> Binding:
+        """What this binding of `base` has become in `unit`."""
+        return _counterpart(binding, self.base.module, self.unit.module)
 
     def _line_in_base(self, line: int) -> int:
         lines = self.base.module.lines
@@ -162,6 +164,11 @@ def _replacements_for(unit: Unit, edit: Edit) -> list[Replacement]:
             return [annotate.comment(unit, unit.first + line, text)]
         case SetDocstring(definition=name, text=text):
             return [annotate.docstring(unit, name, text)]
+
+
+def _counterpart(binding: Binding, source: Module, target: Module) -> Binding:
+    # Typed edits neither add, remove nor reorder the uses of names.
+    return target.scopes.uses[source.scopes.uses.index(binding.uses[0])].binding
 
 
 def _followed(span: Span, changes: list[Replacement]) -> Span:

@@ -5,7 +5,7 @@ import difflib
 
 from sr_lsp.syntax.module import Definition, Module, docstring_of, last_line
 from sr_lsp.syntax.units import Unit
-from sr_lsp.text import split_lines, unix_newlines
+from sr_lsp.text import Lines, Span, split_lines, unix_newlines
 
 
 def dedented(unit: Unit) -> str:
@@ -16,6 +16,26 @@ def dedented(unit: Unit) -> str:
         line if number in fixed else line.removeprefix(indent)
         for number, line in enumerate(lines, unit.first)
     ).removesuffix("\n")
+
+
+def span_in_dedented(unit: Unit, span: Span) -> Span:
+    """From the file to the text that `dedented` gives."""
+    shown = Lines(dedented(unit))
+    return Span(*(_carry(at, unit.module.lines, shown, -unit.first) for at in (span.start, span.end)))
+
+
+def span_in_file(unit: Unit, span: Span) -> Span:
+    """From the text that `dedented` gives to the file."""
+    shown = Lines(dedented(unit))
+    return Span(*(_carry(at, shown, unit.module.lines, unit.first) for at in (span.start, span.end)))
+
+
+def _carry(offset: int, source: Lines, target: Lines, line_shift: int) -> int:
+    """The two texts' lines differ only at their starts, so count from the line's end."""
+    line, column = source.position(offset)
+    from_end = len(source[line].rstrip("\r\n")) - column
+    line += line_shift
+    return target.offset(line, max(0, len(target[line].rstrip("\r\n")) - from_end))
 
 
 def fitted(code: Module, unit: Unit) -> str:

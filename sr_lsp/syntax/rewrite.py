@@ -24,10 +24,10 @@ from sr_lsp.text import Replacement, Span, apply, insertion, unix_newlines
 _Import = ast.Import | ast.ImportFrom
 
 
-def splice(unit: Unit, reply: str) -> Unit:
-    """The unit as it stands in the file once the reply has replaced it."""
+def splice(unit: Unit, code: Module) -> Unit:
+    """The unit as it stands in the file once the code has replaced it."""
     try:
-        return _splice(unit, _parse(reply))
+        return _splice(unit, code)
     except InvalidSyntaxError as error:
         raise RefusedError(f"it does not compile: {error.cause} (line {error.line})") from error
 
@@ -44,7 +44,8 @@ def _splice(unit: Unit, code: Module) -> Unit:
     return Unit(Module(spliced, unit.module.name), Span(start, start + len(text)))
 
 
-def _parse(reply: str) -> Module:
+def parse_reply(reply: str) -> Module:
+    """Parse a model's code, which may have kept a method's indentation."""
     reply = unix_newlines(reply).strip("\n").rstrip() + "\n"
     if not re.match(r"(?:\s*#.*\n)*[ \t]+[^\s#]", reply):
         return Module(reply)

@@ -1,0 +1,122 @@
+"""FEEDBACK: scores for each aspect, and findings that quote the place they mean."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sr_lsp.loop.replies import BadReplyError, json_object, object_schema
+from sr_lsp.model.chat import Schema
+from sr_lsp.rubric import TOP_SCORE, Profile, Rubric
+from sr_lsp.text import Span, printable
+
+_LONGEST_TEXT = 500
+
+
+@dataclass(frozen=True)
+class Finding:
+    aspect: str
+    span: Span
+    """In the candidate's text."""
+    quote: str
+    problem: str
+    fix: str
+    measured: bool = False
+    name: str = ""
+    """The unclear name that the finding is about, which a guided critic must explain."""
+
+
+@dataclass(frozen=True)
+class Critique:
+    scores: Mapping[str, int]
+    findings: tuple[Finding, ...]
+    """The measured faults, and then the critic's own."""
+    passed: bool
+    summary: str = ""
+    dropped: int = 0
+    """Findings whose quote is not in the text."""
+
+
+def critique_schema(rubric: Rubric, profile: Profile, faults: Sequence[Finding], text: str) -> Schema:
+    def words(limit: int) -> Schema:
+        return {"type": "string", "maxLength": limit} if profile.guided else {"type": "string"}
+
+    properties = {"summary": words(160)}
+    quote = words(200)
+    names = [fault.name for fault in faults if fault.name]
+    if profile.guided:
+        quote = {"enum": list(dict.fromkeys(filter(None, map(str.strip, text.split("\n")))))}
+        if names:
+            properties["names"] = object_schema({name: words(70) for name in names})
+    properties["scores"] = object_schema(
+        {aspect: {"type": "integer", "enum": [*range(1, TOP_SCORE + 1)]} for aspect in rubric.aspects}
+    )
+    properties["verdict"] = {"type": "string", "enum": ["PASS", "REVISE"]}
+    if not (profile.guided and names):
+        aspects = {"type": "string", "enum": list(rubric.aspects)}
+        properties["findings"] = {
+            "type": "array",
+            "maxItems": profile.max_findings,
+            "items": object_schema(
+                {"quote": quote, "aspect": aspects, "problem": words(140), "fix": words(140)}
+            ),
+        }
+    return object_schema(properties)
+
+
+def read_critique(answer: str, rubric: Rubric, faults: Sequence[Finding], text: str) -> Critique:
+    reply = json_object(answer, ["scores"])
+    scores = reply["scores"] if isinstance(reply["scores"], dict) else {}
+    for aspect in rubric.aspects:
+        if type(scores.get(aspect)) not in (int, float) or not 1 <= scores[aspect] <= TOP_SCORE:
+            raise BadReplyError(f"gives {aspect} no score from 1 to {TOP_SCORE}")
+    verdict = _words(reply.get("verdict")).upper()
+    if verdict not in ("PASS", "REVISE"):
+        raise BadReplyError("has no verdict of PASS or REVISE")
+    listed = reply.get("findings") or []
+    if not isinstance(listed, list):
+        raise BadReplyError("does not give its findings as a list")
+    own = [finding for item in listed if (finding := _finding(item, rubric, text))]
+    meanings = reply.get("names")
+    return Critique(
+        scores={aspect: round(scores[aspect]) for aspect in rubric.aspects},
+        findings=(*(_explained(fault, meanings) for fault in faults), *dict.fromkeys(own)),
+        passed=verdict == "PASS",
+        summary=_words(reply.get("summary")),
+        dropped=len(listed) - len(own),
+    )
+
+
+def locate(quote: str, text: str) -> Span | None:
+    """Where the text has the quote, whatever the spacing. A whole line beats part of one."""
+    tokens = re.findall(r"\w+|\S", quote.strip().strip("`"))
+    if not tokens:
+        return None
+    pattern = r"\s*".join(re.escape(token) + r"\b" * bool(re.match(r"\w", token)) for token in tokens)
+    boundary = r"\b" * bool(re.match(r"\w", tokens[0]))
+    whole_line = re.search(rf"(?m)^[ \t]*({pattern})[ \t]*$", text)
+    match = whole_line or re.search(f"{boundary}({pattern})", text)
+    return Span(*match.span(1)) if match else None
+
+
+def _finding(item: Any, rubric: Rubric, text: str) -> Finding | None:
+    if not isinstance(item, dict) or _words(item.get("aspect")).lower() not in rubric.aspects:
+        return None
+    span, fix = locate(_words(item.get("quote")), text), _words(item.get("fix"))
+    if not (span and fix):
+        return None
+    aspect = _words(item["aspect"]).lower()
+    return Finding(aspect, span, span.of(text), _words(item.get("problem")), fix)
+
+
+def _explained(fault: Finding, meanings: Any) -> Finding:
+    meaning = _words(meanings.get(fault.name)) if isinstance(meanings, dict) else ""
+    if not meaning:
+        return fault
+    return replace(fault, fix=f"Name it after its value: {meaning.rstrip('.')}.")
+
+
+def _words(value: Any) -> str:
+    if not isinstance(value, str):
+        return ""
+    return printable(" ".join(value.encode(errors="replace").decode().split()))[:_LONGEST_TEXT]

@@ -1,0 +1,58 @@
+"""Score iterations, and pick the best."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic
+
+from sr_lsp.loop.critique import Critique
+from sr_lsp.loop.task import Candidate, D
+from sr_lsp.rubric import TOP_SCORE, Profile, Rubric
+
+
+@dataclass
+class Iteration(Generic[D]):
+    """Number 0 holds the original."""
+
+    number: int
+    seconds: float
+    """From the start of the run to this iteration's candidate or failure."""
+    way: str = ""
+    candidate: Candidate[D] | None = None
+    failure: tuple[str, ...] = ()
+    """Why there is no candidate."""
+    critique: Critique | None = None
+    score: float = 0.0
+
+
+def weighted_score(
+    rubric: Rubric, judge_weight: float, measured: Mapping[str, float], judged: Mapping[str, int]
+) -> float:
+    """From 0 to 1. An aspect that has only one kind of score rests on that one."""
+    total = 0.0
+    for name, aspect in rubric.aspects.items():
+        opinion = (judged[name] - 1) / (TOP_SCORE - 1) if name in judged else measured.get(name, 0)
+        total += aspect.weight * (
+            judge_weight * opinion + (1 - judge_weight) * measured.get(name, opinion)
+        )
+    return total / sum(aspect.weight for aspect in rubric.aspects.values())
+
+
+def best_of(iterations: Sequence[Iteration[D]], rubric: Rubric, profile: Profile) -> Iteration[D]:
+    """Of those that clearly beat the original: by checks, then score, then the smaller change."""
+    original, *later = iterations
+
+    def measured(iteration: Iteration[D]) -> float:
+        assert iteration.candidate
+        return weighted_score(rubric, 0, iteration.candidate.measured, {})
+
+    def gains(iteration: Iteration[D]) -> bool:
+        if not iteration.candidate or iteration.score < original.score + rubric.stop.min_gain:
+            return False
+        return not profile.needs_measured_gain or measured(iteration) > measured(original)
+
+    def rank(iteration: Iteration[D]) -> tuple[Any, ...]:
+        assert iteration.candidate
+        candidate = iteration.candidate
+        return candidate.passed_checks, round(iteration.score, 3), -candidate.distance
+
+    return max(filter(gains, later), key=rank, default=original)

@@ -1,0 +1,261 @@
+"""The loop: FEEDBACK, then stop or REFINE, and again."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Generic
+
+from sr_lsp.errors import ModelError
+from sr_lsp.loop.critique import Critique, critique_schema, read_critique
+from sr_lsp.loop.dialogue import Dialogue, Question, Usage
+from sr_lsp.loop.ranking import Iteration, best_of, weighted_score
+from sr_lsp.loop.replies import BadReplyError, fenced
+from sr_lsp.loop.task import Candidate, D, RejectedError, Task
+from sr_lsp.model.chat import Model, estimate_tokens
+from sr_lsp.rubric import Profile, Rubric, Way, fill
+
+
+class StopReason(StrEnum):
+    PASS = "pass"
+    THRESHOLD = "threshold"
+    NO_IMPROVEMENT = "no-improvement"
+    REPEATED = "repeated-candidate"
+    MAX_ITERATIONS = "max-iterations"
+    TOKEN_BUDGET = "token-budget"
+    TIME_BUDGET = "time-budget"
+    MODEL_ERROR = "model-error"
+
+
+@dataclass(frozen=True)
+class Writing:
+    """A piece of a reply has arrived. Empty text marks the start of a call."""
+
+    stage: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Checked(Generic[D]):
+    """An iteration has its candidate and measures, or has failed."""
+
+    iteration: Iteration[D]
+
+
+@dataclass(frozen=True)
+class Critiqued(Generic[D]):
+    iteration: Iteration[D]
+
+
+@dataclass(frozen=True)
+class Outcome(Generic[D]):
+    iterations: list[Iteration[D]]
+    best: Iteration[D]
+    stop_reason: StopReason
+    usage: Usage
+    error: str | None
+    """What went wrong, if the model failed after it had given something worth keeping."""
+
+
+class SelfRefine(Generic[D]):
+    def __init__(
+        self,
+        task: Task[D],
+        model: Model,
+        rubric: Rubric,
+        profile: Profile,
+        on_event: Callable[[Writing | Checked[D] | Critiqued[D]], None],
+    ) -> None:
+        self._task, self._model, self._rubric, self._profile = task, model, rubric, profile
+        self._emit = on_event
+        aspects = "\n".join(f"- {name}: {each.question}" for name, each in rubric.aspects.items())
+        self._dialogue = Dialogue(
+            model,
+            profile,
+            fill(profile.system, {"aspects": aspects}),
+            lambda stage, text: on_event(Writing(stage, text)),
+        )
+        self._iterations: list[Iteration[D]] = []
+        self._spent_ways: set[Way] = set()
+        self._bad_replies: list[str] = []
+
+    async def run(self) -> Outcome[D]:
+        self._record(candidate=await self._task.original())
+        error = None
+        try:
+            async with asyncio.timeout(None) as self._deadline:
+                reason = await self._iterate()
+        except TimeoutError:
+            reason = StopReason.TIME_BUDGET
+        except ModelError as failure:
+            if self._best.number == 0:
+                raise
+            reason, error = StopReason.MODEL_ERROR, str(failure)
+        if self._bad_replies and len(self._bad_replies) == len(self._iterations) - 1:
+            raise ModelError(
+                f"{self._model.name} gave no usable answer: its reply {self._bad_replies[-1]}. "
+                "Try a stronger model."
+            )
+        self._dialogue.usage.seconds = self._dialogue.seconds
+        return Outcome(self._iterations, self._best, reason, self._dialogue.usage, error)
+
+    async def _iterate(self) -> StopReason:
+        current = self._iterations[0]
+        while True:
+            try:
+                if not current.critique:
+                    await self._feedback(current)
+                    if reason := self._satisfied(current):
+                        return reason
+                    current = self._next_parent(current)
+                if reason := self._out_of_iterations():
+                    return reason
+                if not (way := self._way(current)):
+                    return StopReason.NO_IMPROVEMENT
+                if self._best.number and (reason := self._out_of_budget()):
+                    return reason
+                latest = await self._refine(current, way)
+                if self._repeats(latest):
+                    return StopReason.REPEATED
+                current = latest if latest.candidate else current
+            except BadReplyError as error:
+                if reason := self._out_of_iterations():
+                    return reason
+                self._bad_replies.append(str(error))
+                self._record(failure=(f"The reply {error}.",))
+            if reason := self._out_of_budget() or (
+                None if self._iterations[-1].candidate else self._out_of_iterations()
+            ):
+                return reason
+            self._arm_deadline()
+
+    async def _feedback(self, iteration: Iteration[D]) -> None:
+        candidate = iteration.candidate
+        assert candidate
+        values = {
+            "context": self._task.context,
+            "code": fenced(candidate.text),
+            "measurements": candidate.report,
+            "dropped": "; ".join(candidate.dropped),
+        }
+        question = Question(
+            "critique",
+            fill(self._profile.feedback, values),
+            critique_schema(self._rubric, self._profile, candidate.faults, candidate.text),
+            max_tokens=200 + 150 * self._profile.max_findings + 30 * len(candidate.faults),
+            subject=candidate.text,
+            shows_work=True,
+        )
+
+        async def read(answer: str) -> Critique:
+            return read_critique(answer, self._rubric, candidate.faults, candidate.text)
+
+        iteration.critique = await self._dialogue.ask(question, read)
+        iteration.score = self._score(candidate, iteration.critique)
+        self._emit(Critiqued(iteration))
+
+    async def _refine(self, parent: Iteration[D], way: Way) -> Iteration[D]:
+        """REFINE, or INIT for the first rewrite of a rubric that has a prompt for it."""
+        current = parent.candidate
+        assert current
+        is_init = way == "rewrite" and self._profile.init and len(self._iterations) == 1
+        templates = {"edits": self._profile.edits, "rewrite": self._profile.rewrite}
+        last = self._iterations[-1]
+        went_back = last is not parent and last.candidate is not None
+        values = {
+            "rejection": " ".join(last.failure),
+            "code": fenced(current.text) if went_back else "",
+        }
+        question = Question(
+            way,
+            fill(self._profile.init if is_init else templates[way], values),
+            self._task.edit_schema(current) if way == "edits" else None,
+            max_tokens=400 + 2 * estimate_tokens(current.text),
+            subject=current.text,
+            shows_work=went_back,
+        )
+        try:
+            candidate = await self._dialogue.ask(
+                question, lambda answer: self._task.revise(current, way, answer)
+            )
+        except RejectedError as rejection:
+            return self._record(way, failure=rejection.reasons)
+        # Until it has its own critique, a candidate is judged as its parent was.
+        return self._record(way, candidate, judged_as=parent.critique)
+
+    def _record(
+        self,
+        way: str = "",
+        candidate: Candidate[D] | None = None,
+        failure: tuple[str, ...] = (),
+        judged_as: Critique | None = None,
+    ) -> Iteration[D]:
+        iteration = Iteration(len(self._iterations), self._dialogue.seconds, way, candidate, failure)
+        if candidate:
+            iteration.score = self._score(candidate, judged_as)
+        self._iterations.append(iteration)
+        self._emit(Checked(iteration))
+        return iteration
+
+    def _score(self, candidate: Candidate[D], critique: Critique | None) -> float:
+        judged = critique.scores if critique else {}
+        return weighted_score(self._rubric, self._profile.judge_weight, candidate.measured, judged)
+
+    @property
+    def _best(self) -> Iteration[D]:
+        return best_of(self._iterations, self._rubric, self._profile)
+
+    def _satisfied(self, iteration: Iteration[D]) -> StopReason | None:
+        """Neither the critic's PASS nor a high score counts while the measures show faults."""
+        assert iteration.candidate and iteration.critique
+        if iteration.candidate.faults:
+            return None
+        if iteration.critique.passed:
+            return StopReason.PASS
+        return StopReason.THRESHOLD if iteration.score >= self._rubric.stop.threshold else None
+
+    def _next_parent(self, latest: Iteration[D]) -> Iteration[D]:
+        """The latest if it gained. If not, its way is spent, and the best before it goes on."""
+        earlier = [each for each in self._iterations if each.critique and each is not latest]
+        leader = max(earlier, key=lambda each: each.score, default=None)
+        if not leader or latest.score > leader.score:
+            return latest
+        self._spent_ways |= {way for way in self._profile.ways if way == latest.way}
+        return leader
+
+    def _way(self, iteration: Iteration[D]) -> Way | None:
+        """The profile's first way that can do something about the critique."""
+        candidate, critique = iteration.candidate, iteration.critique
+        assert candidate and critique
+        wanting = {finding.aspect for finding in critique.findings}
+        if not wanting and not critique.passed:
+            wanting = set(self._rubric.aspects)
+        if self._profile.needs_measured_gain:
+            wanting = {aspect for aspect, score in candidate.measured.items() if score < 1}
+            wanting |= {fault.aspect for fault in candidate.faults}
+        useful = {self._rubric.aspects[aspect].way for aspect in wanting} - self._spent_ways
+        if "edits" in useful and not self._task.edit_schema(candidate):
+            useful.remove("edits")
+        return next((way for way in self._profile.ways if way in useful), None)
+
+    def _repeats(self, latest: Iteration[D]) -> bool:
+        earlier = self._iterations[:-1]
+        if not latest.candidate:
+            return any(each.failure == latest.failure for each in earlier)
+        return any(e.candidate and e.candidate.text == latest.candidate.text for e in earlier)
+
+    def _out_of_iterations(self) -> StopReason | None:
+        spent = len(self._iterations) > self._rubric.stop.max_iterations
+        return StopReason.MAX_ITERATIONS if spent else None
+
+    def _out_of_budget(self) -> StopReason | None:
+        usage, stop = self._dialogue.usage, self._rubric.stop
+        if usage.input_tokens + usage.output_tokens >= stop.max_tokens:
+            return StopReason.TOKEN_BUDGET
+        return StopReason.TIME_BUDGET if self._dialogue.seconds >= stop.max_seconds else None
+
+    def _arm_deadline(self) -> None:
+        """Once there is something to propose, the time budget may cut a call short."""
+        left = self._rubric.stop.max_seconds - self._dialogue.seconds
+        now = asyncio.get_running_loop().time()
+        self._deadline.reschedule(now + left if self._best.number else None)

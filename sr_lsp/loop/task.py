@@ -1,0 +1,51 @@
+"""What the loop works on, and what it needs from a task."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Generic, Protocol, TypeVar
+
+from sr_lsp.loop.critique import Finding
+from sr_lsp.model.chat import Schema
+from sr_lsp.rubric import Way
+
+D = TypeVar("D")
+
+
+@dataclass(frozen=True)
+class Candidate(Generic[D]):
+    """A version of the work that the task has checked and measured."""
+
+    draft: D
+    text: str
+    """As the model sees it."""
+    measured: Mapping[str, float]
+    """From 0 to 1, for each aspect that has measures."""
+    faults: tuple[Finding, ...]
+    report: str
+    """The measurements, in words for the prompt."""
+    passed_checks: bool = True
+    distance: int = 0
+    """The size of its difference from the original."""
+    dropped: tuple[str, ...] = ()
+    """The parts of the model's reply that were left out, each with the reason."""
+
+
+class RejectedError(Exception):
+    """A reply was understood, but what it makes must not be proposed."""
+
+    def __init__(self, *reasons: str) -> None:
+        super().__init__("; ".join(reasons))
+        self.reasons = reasons
+
+
+class Task(Protocol[D]):
+    context: str
+    """What the model needs to see besides the work itself."""
+
+    async def original(self) -> Candidate[D]: ...
+
+    def edit_schema(self, current: Candidate[D]) -> Schema | None:
+        """The typed edits on offer, or None if there are none to make."""
+
+    async def revise(self, current: Candidate[D], way: Way, reply: str) -> Candidate[D]:
+        """Raises BadReplyError if the reply cannot be read, RejectedError if it is wrong."""

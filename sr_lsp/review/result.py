@@ -1,0 +1,121 @@
+"""Everything that one refinement gave, and its JSON form, whose keys are public."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from sr_lsp.loop.critique import Finding
+from sr_lsp.loop.ranking import Iteration
+from sr_lsp.loop.run import Outcome, StopReason
+from sr_lsp.metrics.measures import measure
+from sr_lsp.review.proposal import Hunk, Proposal
+from sr_lsp.syntax.draft import Draft
+from sr_lsp.syntax.layout import span_in_file
+from sr_lsp.syntax.units import Unit
+from sr_lsp.tasks.code import CheckedDraft
+from sr_lsp.text import Span, unified_diff
+from sr_lsp.verify.evidence import Evidence
+
+_STOPPED_BECAUSE = {
+    StopReason.PASS: "the critic passed it",
+    StopReason.THRESHOLD: "its score reached the threshold",
+    StopReason.NO_IMPROVEMENT: "it stopped improving",
+    StopReason.REPEATED: "the model repeated itself",
+    StopReason.MAX_ITERATIONS: "the iterations ran out",
+    StopReason.TOKEN_BUDGET: "the token budget ran out",
+    StopReason.TIME_BUDGET: "the time budget ran out",
+    StopReason.MODEL_ERROR: "the model failed",
+}
+
+
+@dataclass(frozen=True)
+class Result:
+    unit: Unit
+    task: str
+    model: str
+    outcome: Outcome[CheckedDraft]
+    proposal: Proposal | None
+
+    def what_was_tried(self) -> str:
+        tried = len(self.outcome.iterations) - 1
+        count = {0: "the first critique", 1: "1 iteration"}.get(tried, f"{tried} iterations")
+        because = _STOPPED_BECAUSE[self.outcome.stop_reason]
+        return f"Stopped after {count}: {because}. {self.outcome.error or ''}".rstrip()
+
+    def as_json(self) -> dict[str, Any]:
+        proposal, outcome = self.proposal, self.outcome
+        return {
+            "path": self.unit.module.name,
+            "unit": self.unit.name,
+            "task": self.task,
+            "model": self.model,
+            "changed": proposal is not None,
+            **evidence_json(proposal.evidence if proposal else None),
+            "diff": diff_of(proposal.draft) if proposal else "",
+            "hunks": [_hunk_json(proposal, hunk) for hunk in proposal.hunks] if proposal else [],
+            "before": asdict(measure(self.unit)),
+            "after": asdict(measure(proposal.draft.unit if proposal else self.unit)),
+            "iterations": [_iteration_json(each) for each in outcome.iterations],
+            "best_iteration": outcome.best.number,
+            "stop_reason": outcome.stop_reason.value,
+            "error": outcome.error,
+            "usage": asdict(outcome.usage) | {"seconds": round(outcome.usage.seconds, 2)},
+        }
+
+
+def diff_of(draft: Draft) -> str:
+    module = draft.original.module
+    return unified_diff(module.text, draft.text, module.name)
+
+
+def findings_of(iteration: Iteration[CheckedDraft]) -> list[tuple[Finding, Span, int]]:
+    """Each finding so far, with its span and line in the file that this iteration makes."""
+    if not iteration.candidate:
+        return []
+    unit = iteration.candidate.draft.draft.unit
+    findings = iteration.critique.findings if iteration.critique else iteration.candidate.faults
+    spans = [span_in_file(unit, finding.span) for finding in findings]
+    return [
+        (finding, span, unit.module.lines.line_of(span.start))
+        for finding, span in zip(findings, spans, strict=True)
+    ]
+
+
+def evidence_json(evidence: Evidence | None) -> dict[str, Any]:
+    if not evidence:
+        return {"verdict": None, "reason": "Nothing better was found.", "notes": []}
+    return {"verdict": evidence.verdict.value, "reason": evidence.reason, "notes": [*evidence.notes]}
+
+
+def _hunk_json(proposal: Proposal, hunk: Hunk) -> dict[str, Any]:
+    return {
+        "title": hunk.title,
+        "interface": hunk.interface,
+        **evidence_json(hunk.evidence),
+        "diff": diff_of(proposal.only([hunk])),
+    }
+
+
+def _iteration_json(iteration: Iteration[CheckedDraft]) -> dict[str, Any]:
+    candidate, critique = iteration.candidate, iteration.critique
+    evidence = candidate.draft.evidence if candidate else None
+    return {
+        "number": iteration.number,
+        "way": iteration.way or None,
+        "seconds": round(iteration.seconds, 2),
+        "score": round(iteration.score, 3) if candidate else None,
+        "verdict": evidence.verdict.value if evidence else None,
+        "refused": list(candidate.dropped if candidate else iteration.failure),
+        "summary": critique.summary if critique else None,
+        "scores": dict(critique.scores) if critique else None,
+        "findings": [
+            {
+                "aspect": finding.aspect,
+                "line": line + 1,
+                "quote": finding.quote,
+                "problem": finding.problem,
+                "fix": finding.fix,
+                "measured": finding.measured,
+            }
+            for finding, _, line in findings_of(iteration)
+        ],
+    }

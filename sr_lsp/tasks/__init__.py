@@ -1,0 +1,1 @@
+"""What binds a rubric to Python code: its measures, its edits and its checks."""

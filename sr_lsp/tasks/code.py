@@ -1,0 +1,124 @@
+"""The task of refining a unit of Python code by a rubric."""
+
+import asyncio
+from dataclasses import dataclass
+from statistics import mean
+
+from sr_lsp.loop.critique import Finding
+from sr_lsp.loop.task import Candidate, RejectedError
+from sr_lsp.metrics.faults import Fault, faults
+from sr_lsp.metrics.measures import SCORES, measure
+from sr_lsp.metrics.roles import role_of
+from sr_lsp.model.chat import Schema
+from sr_lsp.project import Neighbours
+from sr_lsp.rubric import Profile, Rubric, Way
+from sr_lsp.syntax.draft import Draft
+from sr_lsp.syntax.layout import dedented, span_in_dedented
+from sr_lsp.syntax.units import Unit
+from sr_lsp.tasks.briefing import briefing
+from sr_lsp.tasks.rewrites import apply_rewrite
+from sr_lsp.tasks.typed_edits import TypedEdits, variable_keys
+from sr_lsp.text import differences
+from sr_lsp.verify.check import Checker
+from sr_lsp.verify.evidence import Evidence, Verdict
+
+
+@dataclass(frozen=True)
+class CheckedDraft:
+    draft: Draft
+    evidence: Evidence | None
+    """For the draft without its interface changes. The original has none."""
+
+
+class CodeTask:
+    def __init__(
+        self, unit: Unit, rubric: Rubric, profile: Profile, checker: Checker, neighbours: Neighbours
+    ) -> None:
+        self._unit, self._rubric, self._profile, self._checker = unit, rubric, profile, checker
+        self._edits = TypedEdits(profile.guided, checker.script, neighbours)
+        self._aspect_of = {
+            name: aspect for aspect, each in rubric.aspects.items() for name in each.measures
+        }
+        self.context = briefing(unit, profile, neighbours)
+
+    async def original(self) -> Candidate[CheckedDraft]:
+        return await asyncio.to_thread(self._candidate, CheckedDraft(Draft.of(self._unit), None))
+
+    def edit_schema(self, current: Candidate[CheckedDraft]) -> Schema | None:
+        names = [fault.name for fault in current.faults if fault.name]
+        wants_words = current.measured.get(self._aspect_of.get("comments", ""), 1) < 1
+        return self._edits.schema(current.draft.draft.unit, names, wants_words)
+
+    async def revise(
+        self, current: Candidate[CheckedDraft], way: Way, reply: str
+    ) -> Candidate[CheckedDraft]:
+        parent, dropped = current.draft.draft, list[str]()
+        if way == "edits":
+            draft, dropped = await asyncio.to_thread(self._edits.apply, parent, reply)
+        else:
+            draft = await asyncio.to_thread(apply_rewrite, parent, reply)
+        if dropped and draft is parent:
+            raise RejectedError(*dropped)
+        if problems := self._checker.problems(draft):
+            raise RejectedError(*(f"{each[0].upper()}{each[1:]}." for each in problems))
+        evidence = await self._checker.evidence(draft.behind_the_interface)
+        if evidence.verdict is Verdict.DIFFERENT:
+            raise RejectedError(evidence.reason)
+        return await asyncio.to_thread(self._candidate, CheckedDraft(draft, evidence), dropped)
+
+    def _candidate(
+        self, checked: CheckedDraft, dropped: list[str] | None = None
+    ) -> Candidate[CheckedDraft]:
+        draft = checked.draft
+        unit, text = draft.unit, dedented(draft.unit)
+        # A name that cannot be changed is no fault to hold against the critic's PASS.
+        found = [
+            fault
+            for fault in faults(unit, tuple(self._aspect_of))
+            if not fault.variable or self._edits.can_rename(draft, fault.variable)
+        ]
+        keys = variable_keys(unit)
+        findings = []
+        for fault in found:
+            span = span_in_dedented(unit, fault.span)
+            name = keys[fault.variable] if fault.variable else ""
+            aspect = self._aspect_of[fault.measure]
+            findings.append(Finding(aspect, span, span.of(text), fault.problem, fault.fix, True, name))
+        changes = differences(self._unit.module.text, draft.text)
+        return Candidate(
+            checked,
+            text,
+            self._measured(unit),
+            tuple(findings),
+            self._report(unit, found, findings),
+            passed_checks=not checked.evidence or checked.evidence.verdict.passed,
+            distance=sum(len(each.text) + each.span.end - each.span.start for each in changes),
+            dropped=tuple(dropped or ()),
+        )
+
+    def _measured(self, unit: Unit) -> dict[str, float]:
+        return {
+            name: mean(SCORES[each](unit, self._unit, target) for each, target in aspect.measures.items())
+            for name, aspect in self._rubric.aspects.items()
+            if aspect.measures
+        }
+
+    def _report(self, unit: Unit, found: list[Fault], findings: list[Finding]) -> str:
+        figures = measure(unit)
+        parts = [f"complexity {figures.complexity}", f"nesting {figures.nesting}"]
+        if "meaningful-names" in self._aspect_of:
+            ratio = figures.meaningful_variable_ratio
+            parts = [
+                *([] if ratio is None else [f"clear names {ratio:.0%}"]),
+                f"comments per line {figures.comments_per_line:.2g}",
+                f"functions {figures.function_units}",
+                *parts,
+            ]
+        lines, names = [f"Measured: {', '.join(parts)}."], []
+        for fault, finding in zip(found, findings, strict=True):
+            if fault.variable:
+                role = str(role_of(unit.module, fault.variable))
+                names.append(f"{finding.name} ({role})" if role else finding.name)
+            else:
+                lines.append(f"At `{finding.quote}`: {fault.problem} {fault.fix}")
+        return "\n".join(lines + [f"Unclear names: {'; '.join(names)}"] * bool(names))
