@@ -20,17 +20,17 @@ from pathlib import Path
 from statistics import mean, median
 from typing import Any
 
-from sr_lsp.engine import Event, Job, is_script, refine
+from sr_lsp.engine import Event, Job, refine
 from sr_lsp.files import read_source
 from sr_lsp.loop.run import Critiqued
 from sr_lsp.metrics.measures import unclear_variables
 from sr_lsp.model.chat import Model
 from sr_lsp.model.host import ModelHost, Preparation
-from sr_lsp.project import python_files
+from sr_lsp.project import Neighbours, python_files
 from sr_lsp.rubric import load_rubric
 from sr_lsp.settings import Settings, load_settings
 from sr_lsp.syntax.module import Module
-from sr_lsp.syntax.units import Unit, function_units, whole_file
+from sr_lsp.syntax.units import Unit, function_units, is_script, whole_file
 
 Case = tuple[Unit, Path, list[dict[str, str]]]
 
@@ -49,7 +49,9 @@ def functions(*arguments: str, untidy: bool) -> list[Case]:
         for folder in map(Path, folders)
         for path in python_files(folder)
         if "tests" not in path.parts
-        for unit in function_units(Module(read_source(path).text, str(path.relative_to(folder.parent))))
+        for unit in function_units(
+            Module(read_source(path).text, str(path.relative_to(folder.parent)))
+        )
         if 15 <= len(unit.lines) <= 80 and (not untidy or len(unclear_variables(unit)) >= 3)
     ]
     return random.Random(0).sample(cases, int(count))
@@ -58,7 +60,9 @@ def functions(*arguments: str, untidy: bool) -> list[Case]:
 def passes(code: str, tests: list[dict[str, str]]) -> bool:
     for test in tests:
         command = [sys.executable, "-c", code]
-        run = subprocess.run(command, input=test["input"], capture_output=True, text=True, timeout=60)
+        run = subprocess.run(
+            command, input=test["input"], capture_output=True, text=True, timeout=60
+        )
         if run.stdout.split() != test["output"].split():
             return False
     return True
@@ -72,7 +76,9 @@ async def run_case(case: Case, model: Model, settings: Settings) -> dict[str, An
         if isinstance(event, Critiqued):
             critiques.append(time.monotonic() - started)
 
-    job = Job(unit, path, load_rubric("readability"), settings, is_script(unit.module, path))
+    job = Job(
+        unit, path, load_rubric("readability"), settings, is_script(unit.module, Neighbours(path))
+    )
     result = await refine(job, model, on_event)
     candidates = [each.seconds for each in result.outcome.iterations[1:] if each.candidate]
     return result.as_json() | {
@@ -94,12 +100,21 @@ def summarise(rows: list[dict[str, Any]]) -> None:
         print(f"ratio {side}: {mean(values(side, 'meaningful_variable_ratio')):.3f}")
     print("failing their tests:", values("passes").count(False))
     print("verdicts:", {each: values("verdict").count(each) for each in set(values("verdict"))})
-    for keys in (["first_critique"], ["first_proposal"], ["usage", "seconds"], ["usage", "output_tokens"]):
+    for keys in (
+        ["first_critique"],
+        ["first_proposal"],
+        ["usage", "seconds"],
+        ["usage", "output_tokens"],
+    ):
         print(f"median {' '.join(keys)}: {median(values(*keys)):.0f}")
 
 
 async def main(out: Path, kind: str, arguments: list[str]) -> None:
-    cases = programs(*arguments) if kind == "programs" else functions(*arguments, untidy=kind == "untidy")
+    cases = (
+        programs(*arguments)
+        if kind == "programs"
+        else functions(*arguments, untidy=kind == "untidy")
+    )
     out.touch()
     rows = [json.loads(line) for line in out.read_text(encoding="utf-8").splitlines()]
     done = {(row["path"], row["unit"]) for row in rows}

@@ -37,7 +37,9 @@ def xllamacpp_chat(weights: Path) -> Chat:
 
     def chat(prompt: str, limit: int, schema: dict[str, Any] | None) -> tuple[str, int, int]:
         request = {"messages": [{"role": "user", "content": prompt}], "max_tokens": limit}
-        reply = server.handle_chat_completions(request | ({"json_schema": schema} if schema else {}))
+        reply = server.handle_chat_completions(
+            request | ({"json_schema": schema} if schema else {})
+        )
         usage = reply["usage"]
         text = reply["choices"][0]["message"]["content"]
         return text, usage["prompt_tokens"], usage["completion_tokens"]

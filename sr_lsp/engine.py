@@ -12,8 +12,7 @@ from sr_lsp.review.proposal import propose
 from sr_lsp.review.result import Result
 from sr_lsp.rubric import Rubric
 from sr_lsp.settings import Settings
-from sr_lsp.syntax.module import Module
-from sr_lsp.syntax.units import Unit, reads_its_input
+from sr_lsp.syntax.units import Unit
 from sr_lsp.tasks.code import CheckedDraft, CodeTask
 from sr_lsp.verify.check import Checker
 
@@ -31,16 +30,14 @@ class Job:
     script: bool
 
 
-def is_script(module: Module, path: Path) -> bool:
-    return reads_its_input(module) and not Neighbours(path).importer()
-
-
 async def refine(job: Job, model: Model, on_event: Callable[[Event], None]) -> Result:
     """Cancelling the call stops the model."""
     rubric = _within_limits(job.rubric, job.settings)
     profile = rubric.profiles[job.settings.profile_name]
     checker = Checker(job.script)
-    task = await asyncio.to_thread(CodeTask, job.unit, rubric, profile, checker, Neighbours(job.path))
+    task = await asyncio.to_thread(
+        CodeTask, job.unit, rubric, profile, checker, Neighbours(job.path)
+    )
     outcome = await SelfRefine(task, model, rubric, profile, on_event).run()
     proposal = None
     if outcome.best.number and outcome.best.candidate:

@@ -37,7 +37,9 @@ class Critique:
     """Findings whose quote is not in the text."""
 
 
-def critique_schema(rubric: Rubric, profile: Profile, faults: Sequence[Finding], text: str) -> Schema:
+def critique_schema(
+    rubric: Rubric, profile: Profile, faults: Sequence[Finding], text: str
+) -> Schema:
     def words(limit: int) -> Schema:
         return {"type": "string", "maxLength": limit} if profile.guided else {"type": "string"}
 
@@ -49,7 +51,10 @@ def critique_schema(rubric: Rubric, profile: Profile, faults: Sequence[Finding],
         if names:
             properties["names"] = object_schema({name: words(70) for name in names})
     properties["scores"] = object_schema(
-        {aspect: {"type": "integer", "enum": [*range(1, TOP_SCORE + 1)]} for aspect in rubric.aspects}
+        {
+            aspect: {"type": "integer", "enum": [*range(1, TOP_SCORE + 1)]}
+            for aspect in rubric.aspects
+        }
     )
     properties["verdict"] = {"type": "string", "enum": ["PASS", "REVISE"]}
     if not (profile.guided and names):
@@ -92,7 +97,9 @@ def locate(quote: str, text: str) -> Span | None:
     tokens = re.findall(r"\w+|\S", quote.strip().strip("`"))
     if not tokens:
         return None
-    pattern = r"\s*".join(re.escape(token) + r"\b" * bool(re.match(r"\w", token)) for token in tokens)
+    pattern = r"\s*".join(
+        re.escape(token) + r"\b" * bool(re.match(r"\w", token)) for token in tokens
+    )
     boundary = r"\b" * bool(re.match(r"\w", tokens[0]))
     whole_line = re.search(rf"(?m)^[ \t]*({pattern})[ \t]*$", text)
     match = whole_line or re.search(f"{boundary}({pattern})", text)

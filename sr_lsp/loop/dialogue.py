@@ -60,12 +60,16 @@ class Dialogue:
         except BadReplyError as error:
             pending += [
                 Message("assistant", reply.text.strip()[:300] or "..."),
-                Message("user", f"Your reply {error}. Answer again, briefly, in the form asked for."),
+                Message(
+                    "user", f"Your reply {error}. Answer again, briefly, in the form asked for."
+                ),
             ]
         temperature = max(self._profile.temperature, _REPAIR_TEMPERATURE)
         return await self._read(question, await self._send(question, pending, temperature), read)
 
-    async def _read(self, question: Question, reply: Reply, read: Callable[[str], Awaitable[T]]) -> T:
+    async def _read(
+        self, question: Question, reply: Reply, read: Callable[[str], Awaitable[T]]
+    ) -> T:
         if not reply.complete:
             raise BadReplyError("was cut short")
         answer = answer_in(reply.text, question.subject)

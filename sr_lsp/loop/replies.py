@@ -49,7 +49,9 @@ def code_blocks(answer: str) -> list[str]:
     reading of the block too. The caller takes the first reading that parses.
     """
     lines = answer.split("\n")
-    fences = [(at, match) for at, line in enumerate(lines) if (match := _FENCE.fullmatch(line))][:12]
+    fences = [(at, match) for at, line in enumerate(lines) if (match := _FENCE.fullmatch(line))][
+        :12
+    ]
     blocks = [
         "\n".join(line.removeprefix(opening[1]) for line in lines[start + 1 : end])
         for index, (start, opening) in enumerate(fences)

@@ -100,34 +100,40 @@ class SelfRefine(Generic[D]):
         return Outcome(self._iterations, self._best, reason, self._dialogue.usage, error)
 
     async def _iterate(self) -> StopReason:
-        current = self._iterations[0]
+        self._parent = self._iterations[0]
         while True:
             try:
-                if not current.critique:
-                    await self._feedback(current)
-                    if reason := self._satisfied(current):
-                        return reason
-                    current = self._next_parent(current)
-                if reason := self._out_of_iterations():
-                    return reason
-                if not (way := self._way(current)):
-                    return StopReason.NO_IMPROVEMENT
-                if self._best.number and (reason := self._out_of_budget()):
-                    return reason
-                latest = await self._refine(current, way)
-                if self._repeats(latest):
-                    return StopReason.REPEATED
-                current = latest if latest.candidate else current
+                reason = await self._critique_and_refine()
             except BadReplyError as error:
                 if reason := self._out_of_iterations():
                     return reason
                 self._bad_replies.append(str(error))
                 self._record(failure=(f"The reply {error}.",))
-            if reason := self._out_of_budget() or (
-                None if self._iterations[-1].candidate else self._out_of_iterations()
-            ):
+            if not self._iterations[-1].candidate:
+                reason = reason or self._out_of_iterations()
+            if reason := reason or self._out_of_budget():
                 return reason
             self._arm_deadline()
+
+    async def _critique_and_refine(self) -> StopReason | None:
+        """One iteration. After one that failed, the critique that it had still stands."""
+        if not self._parent.critique:
+            if reason := self._nothing_left_to_measure(self._parent):
+                return reason
+            await self._feedback(self._parent)
+            if reason := self._satisfied(self._parent):
+                return reason
+            self._parent = self._next_parent(self._parent)
+        if reason := self._out_of_iterations():
+            return reason
+        if not (way := self._way(self._parent)):
+            return StopReason.NO_IMPROVEMENT
+        if self._best.number and (reason := self._out_of_budget()):
+            return reason
+        latest = await self._refine(self._parent, way)
+        if latest.candidate:
+            self._parent = latest
+        return StopReason.REPEATED if self._repeats(latest) else None
 
     async def _feedback(self, iteration: Iteration[D]) -> None:
         candidate = iteration.candidate
@@ -190,7 +196,9 @@ class SelfRefine(Generic[D]):
         failure: tuple[str, ...] = (),
         judged_as: Critique | None = None,
     ) -> Iteration[D]:
-        iteration = Iteration(len(self._iterations), self._dialogue.seconds, way, candidate, failure)
+        iteration = Iteration(
+            len(self._iterations), self._dialogue.seconds, way, candidate, failure
+        )
         if candidate:
             iteration.score = self._score(candidate, judged_as)
         self._iterations.append(iteration)
@@ -214,6 +222,15 @@ class SelfRefine(Generic[D]):
             return StopReason.PASS
         return StopReason.THRESHOLD if iteration.score >= self._rubric.stop.threshold else None
 
+    def _nothing_left_to_measure(self, latest: Iteration[D]) -> StopReason | None:
+        """Where only a measured gain counts and none is left, another critique is only a wait."""
+        assert latest.candidate
+        if not (self._profile.needs_measured_gain and latest.number) or self._way(latest):
+            return None
+        measured = weighted_score(self._rubric, 0, latest.candidate.measured, {})
+        reached = measured >= self._rubric.stop.threshold
+        return StopReason.THRESHOLD if reached else StopReason.NO_IMPROVEMENT
+
     def _next_parent(self, latest: Iteration[D]) -> Iteration[D]:
         """The latest if it gained. If not, its way is spent, and the best before it goes on."""
         earlier = [each for each in self._iterations if each.critique and each is not latest]
@@ -224,15 +241,20 @@ class SelfRefine(Generic[D]):
         return leader
 
     def _way(self, iteration: Iteration[D]) -> Way | None:
-        """The profile's first way that can do something about the critique."""
+        """The profile's first way that can do something about the critique.
+
+        A model whose opinion is not trusted rewrites only for a measured fault.
+        """
         candidate, critique = iteration.candidate, iteration.critique
-        assert candidate and critique
-        wanting = {finding.aspect for finding in critique.findings}
-        if not wanting and not critique.passed:
-            wanting = set(self._rubric.aspects)
-        if self._profile.needs_measured_gain:
-            wanting = {aspect for aspect, score in candidate.measured.items() if score < 1}
-            wanting |= {fault.aspect for fault in candidate.faults}
+        assert candidate
+        if self._profile.needs_measured_gain or not critique:
+            wanting = {fault.aspect for fault in candidate.faults} | {
+                aspect
+                for aspect, score in candidate.measured.items()
+                if score < 1 and self._rubric.aspects[aspect].way == "edits"
+            }
+        else:
+            wanting = {finding.aspect for finding in critique.findings} or set(self._rubric.aspects)
         useful = {self._rubric.aspects[aspect].way for aspect in wanting} - self._spent_ways
         if "edits" in useful and not self._task.edit_schema(candidate):
             useful.remove("edits")

@@ -3,11 +3,10 @@
 import ast
 import re
 
-from sr_lsp.metrics.names import split_name
+from sr_lsp.metrics.names import split_name, word_set
 from sr_lsp.syntax.module import Comment, Definition, Module, compile_quietly
 
-_FILLER = frozenset(
-    """
+_FILLER = word_set("""
     a all an and are as at be by each for from given here if in into is it its new not of on or our
     so that the their them then these this through to we when whether which while with over using
     add append assign calculate call check code compute condition convert create current decrement
@@ -15,8 +14,7 @@ _FILLER = frozenset(
     initialise input integer item iterate line list loop main method number one output print
     process program range read result return set store string take update user value variable zero
     comment todo
-    """.split()
-)
+""")
 
 
 def says_something(prose: str, code: str) -> bool:

@@ -27,7 +27,9 @@ def is_conventional(module: Module, binding: Binding) -> bool:
         return True
     if is_placeholder(name):
         return name in ("tmp", "temp") and _lifetime(binding) <= _GLANCE_LINES
-    if _is_coordinate(binding) or any(name in each <= binding.scope.bindings.keys() for each in _SETS):
+    if _is_coordinate(binding) or any(
+        name in each <= binding.scope.bindings.keys() for each in _SETS
+    ):
         return True
     if all(_is_idiom(module, use) for use in binding.uses if use.binds):
         return True
@@ -82,7 +84,11 @@ def _is_idiom(module: Module, use: Use) -> bool:
         match parent:
             case ast.For() | ast.AsyncFor():
                 return _is_loop_idiom(use, parent)
-            case ast.withitem(context_expr=value) | ast.Assign(value=value) | ast.NamedExpr(value=value):
+            case (
+                ast.withitem(context_expr=value)
+                | ast.Assign(value=value)
+                | ast.NamedExpr(value=value)
+            ):
                 return last_name(value) in _IDIOMS.get(use.name, _TYPE_FACTORIES)
             case ast.Tuple():
                 continue

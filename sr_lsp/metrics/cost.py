@@ -54,14 +54,20 @@ def _pattern_in_loop(module: Module, node: ast.AST) -> tuple[str, str] | None:
     match node:
         case ast.Compare(ops=[ast.In() | ast.NotIn()], comparators=[container]):
             if _is_list(module, container):
-                return "A list is searched on every turn of the loop.", "Keep a set to test against."
+                return (
+                    "A list is searched on every turn of the loop.",
+                    "Keep a set to test against.",
+                )
         case ast.Call(func=ast.Attribute(attr="pop" | "insert"), args=[ast.Constant(value=0), *_]):
             return "Every item of the list is shifted on each turn.", "Use a deque."
         case ast.Call(func=ast.Attribute(attr="count" | "index" | "remove" as method), args=[_]):
             return f".{method}() scans the sequence on every turn.", "Build a dict or Counter once."
         case ast.Call(func=ast.Name(id="sum" | "min" | "max" | "sorted" as name), args=[whole]):
             if not _changes_with_loop(module, whole):
-                return f"{name}() is computed again on every turn.", "Compute it once, or keep it running."
+                return (
+                    f"{name}() is computed again on every turn.",
+                    "Compute it once, or keep it running.",
+                )
         case ast.Assign(targets=[ast.Name(id=name)], value=ast.BinOp(left=left, right=ast.List())):
             if last_name(left) == name:
                 return "The list is copied on every turn.", "Append to it."

@@ -74,7 +74,9 @@ def _opening(module: Module, node: ast.AST) -> Span:
     """The part of a node that is on its first line."""
     span = module.span(node)
     line = module.lines.line_of(span.start)
-    return Span(span.start, min(span.end, module.lines.start(line) + len(module.lines[line].rstrip())))
+    return Span(
+        span.start, min(span.end, module.lines.start(line) + len(module.lines[line].rstrip()))
+    )
 
 
 _FINDERS: dict[str, Callable[[Unit], Iterator[Fault]]] = {

@@ -63,7 +63,9 @@ def _wrong_shape(words: list[str], shape: Shape) -> str | None:
     return None
 
 
-def _unfounded(module: Module, binding: Binding, words: list[str], work: tuple[str, ...]) -> str | None:
+def _unfounded(
+    module: Module, binding: Binding, words: list[str], work: tuple[str, ...]
+) -> str | None:
     sources = " ".join(map(ast.unparse, sources_of(module, binding)))
     stems = set(map(singular, words))
     if "parameter" not in binding.kinds:

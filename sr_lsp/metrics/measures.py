@@ -111,7 +111,7 @@ def _filled_lines(text: str) -> int:
 SCORES: dict[str, Callable[[Unit, Unit, float], float]] = {
     "meaningful-names": _naming,
     "comments": _documentation,
-    # Function units score by what they achieve, a shorter longest piece, so a wrapper earns nothing.
+    # Function units score by shortening the longest piece, so a wrapper earns nothing.
     "function-length": _at_most(structure.statement_count),
     "complexity": _at_most(structure.complexity),
     "nesting": _at_most(structure.nesting),

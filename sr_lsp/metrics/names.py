@@ -6,11 +6,11 @@ from functools import lru_cache
 from sr_lsp.metrics.dictionary import is_english, is_word
 
 
-def _words(text: str) -> frozenset[str]:
+def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_ABBREVIATIONS = _words("""
+_ABBREVIATIONS = word_set("""
     abs acc addr adj agg algo alloc alt amt ans api app arg argc argv arr ascii ast async attr auth
     avg bfs bg bool btn buf calc cand cb cfg ch char chr cli cls cmd cmp cnt coef coeff col cond
     conf config conn const coord cpu csv ctrl ctx cum cur curr cwd db dec decl def deg del delim
@@ -25,15 +25,15 @@ _ABBREVIATIONS = _words("""
     tcp tgt tls tok toml ts ttl tty tx txn txt tz udp ui uid uri url usr utc utf util uuid val vec
     ver ws xml yaml eq ne lt le gt ge nl ipv
 """)
-_EMPTY_WORDS = _words("""
+_EMPTY_WORDS = word_set("""
     tmp temp var variable foo bar baz qux hoge fuga piyo thing stuff something dummy blah my the
     some another abc xyz asdf one two three four five six seven eight nine ten
 """)
-_GENERIC_WORDS = _words("""
+_GENERIC_WORDS = word_set("""
     arg argument arr array data dict elem element float info input int integer item list lst
     num number obj object output param parameter res result str string val value
 """)
-_NUMBER_WORDS = _words("one two three four five six seven eight nine ten")
+_NUMBER_WORDS = word_set("one two three four five six seven eight nine ten")
 _TOKEN = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 
 

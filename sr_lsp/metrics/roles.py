@@ -19,7 +19,9 @@ class Role:
     """Short phrases, the most telling first."""
 
     def __str__(self) -> str:
-        shape = {"table": "list of lists", "flag": "bool", "unknown": ""}.get(self.shape, self.shape)
+        shape = {"table": "list of lists", "flag": "bool", "unknown": ""}.get(
+            self.shape, self.shape
+        )
         return ", ".join(filter(None, (shape, *self.work[:2])))
 
 
@@ -40,7 +42,9 @@ def sources_of(module: Module, binding: Binding) -> list[ast.AST]:
         node, parent = _with_subscripts(module, use.node)
         writes = use.binds or isinstance(getattr(node, "ctx", None), ast.Store)
         if use.kind != "parameter" and (writes or isinstance(parent, ast.Attribute)):
-            statement = next(each for each in (node, *module.ancestors(node)) if isinstance(each, ast.stmt))
+            statement = next(
+                each for each in (node, *module.ancestors(node)) if isinstance(each, ast.stmt)
+            )
             found.append(statement.iter if isinstance(statement, ast.For) else statement)
     return list(found)
 

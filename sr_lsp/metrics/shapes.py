@@ -49,7 +49,9 @@ class _Shapes:
     def _bound(self, target: ast.AST, depth: int) -> Shape:
         parent = self._module.parents[target]
         if isinstance(target, ast.arg) and target.annotation:
-            return _RESULT_OF.get(ast.unparse(target.annotation).lower().partition("[")[0], "unknown")
+            return _RESULT_OF.get(
+                ast.unparse(target.annotation).lower().partition("[")[0], "unknown"
+            )
         match parent:
             case ast.Assign(value=value) | ast.AnnAssign(value=ast.expr() as value):
                 return self._of(value, depth)
@@ -58,7 +60,9 @@ class _Shapes:
             case ast.Tuple(elts=targets):
                 match self._module.parents[parent]:
                     case ast.Assign(value=ast.Tuple(elts=values)) if len(values) == len(targets):
-                        return self._of(values[[each is target for each in targets].index(True)], depth)
+                        return self._of(
+                            values[[each is target for each in targets].index(True)], depth
+                        )
                     case ast.Assign(value=value):
                         return self._item_of(value, depth)
         return "unknown"

@@ -52,7 +52,9 @@ def nesting(body: Sequence[ast.stmt]) -> int:
 def statement_count(body: Sequence[ast.stmt]) -> int:
     """Statements that do something. Neither a wrapper nor joined lines can lower it."""
     inert = (Function, ast.ClassDef, ast.Import, ast.ImportFrom)
-    count = sum(isinstance(node, ast.stmt) and not isinstance(node, inert) for node in walk_own(body))
+    count = sum(
+        isinstance(node, ast.stmt) and not isinstance(node, inert) for node in walk_own(body)
+    )
     return count - (docstring_of(ast.Module(list(body), [])) is not None)
 
 

@@ -30,7 +30,9 @@ class Dialect:
             schema = {"name": "reply", "strict": True, "schema": request.schema}
             sent["response_format"] = {"type": "json_schema", "json_schema": schema}
         elif request.schema:
-            messages[-1]["content"] += f"\nReply in json, to this schema: {json.dumps(request.schema)}"
+            messages[-1]["content"] += (
+                f"\nReply in json, to this schema: {json.dumps(request.schema)}"
+            )
             if self.json_mode:
                 sent["response_format"] = {"type": self.json_mode}
         return sent

@@ -118,7 +118,11 @@ class Endpoint:
 
     def _explained(self, error: Exception) -> ModelError:
         if isinstance(error, openai.APIStatusError):
-            body = error.body.get("message", error.body) if isinstance(error.body, dict) else error.body
+            body = (
+                error.body.get("message", error.body)
+                if isinstance(error.body, dict)
+                else error.body
+            )
             cure = _CURES.get(error.status_code, "Check the server's log and the model's name.")
             cause = f"answered {error.status_code} ({self._quoted(body)})"
         elif isinstance(error, TimeoutError | openai.APITimeoutError):

@@ -67,6 +67,9 @@ class ModelHost:
             if not loaded.users:
                 loaded.unloading = asyncio.create_task(self._unload_when_idle(key))
 
+    def runtimes(self) -> list[Runtime]:
+        return [loaded.runtime for loaded in self._loaded.values() if loaded.runtime]
+
     async def close(self) -> None:
         while self._loaded:
             _, loaded = self._loaded.popitem()

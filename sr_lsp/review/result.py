@@ -83,7 +83,11 @@ def findings_of(iteration: Iteration[CheckedDraft]) -> list[tuple[Finding, Span,
 def evidence_json(evidence: Evidence | None) -> dict[str, Any]:
     if not evidence:
         return {"verdict": None, "reason": "Nothing better was found.", "notes": []}
-    return {"verdict": evidence.verdict.value, "reason": evidence.reason, "notes": [*evidence.notes]}
+    return {
+        "verdict": evidence.verdict.value,
+        "reason": evidence.reason,
+        "notes": [*evidence.notes],
+    }
 
 
 def _hunk_json(proposal: Proposal, hunk: Hunk) -> dict[str, Any]:

@@ -34,7 +34,9 @@ def callers_of(module: Module, names: set[str], outside: range = range(0)) -> li
     return [
         ast.unparse(node)
         for node in ast.walk(module.tree)
-        if isinstance(node, ast.Call) and last_name(node) in names and node.lineno - 1 not in outside
+        if isinstance(node, ast.Call)
+        and last_name(node) in names
+        and node.lineno - 1 not in outside
     ]
 
 

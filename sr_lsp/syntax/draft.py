@@ -1,5 +1,6 @@
 """A version of a unit, kept as the changes that make it, so that any subset can be replayed."""
 
+import ast
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -14,11 +15,11 @@ from sr_lsp.syntax.edits import (
     SetDocstring,
     changes_interface,
 )
-from sr_lsp.syntax.module import InvalidSyntaxError, Module, first_line
+from sr_lsp.syntax.module import Definition, InvalidSyntaxError, Module, first_line
 from sr_lsp.syntax.rename import rename
 from sr_lsp.syntax.rewrite import splice
 from sr_lsp.syntax.scopes import Binding
-from sr_lsp.syntax.units import Unit
+from sr_lsp.syntax.units import Unit, qualified_name
 from sr_lsp.text import Replacement, Span, apply, differences, follow, stretch
 
 
@@ -99,9 +100,14 @@ class Draft:
             base = Draft(base, base, (Rename((path, edit.new), old),)).unit
         return Draft(self.original, base, tuple(outward))._encodable()
 
-    def moved_to(self, module: Module, changes: list[Replacement]) -> "Draft":
-        """Replay this draft on the file as `changes` left it, which must have spared the unit."""
+    def moved_to(self, module: Module) -> "Draft":
+        """Replay this draft on a later text of the file, in which the unit must be as it was."""
+        if module.text == self.original.module.text:
+            return self
+        changes = differences(self.original.module.text, module.text)
         original = Unit(module, _followed(self.original.span, changes))
+        if _identity(original) != _identity(self.original):
+            raise RefusedError("the code was edited")
         base = original
         if self.is_rewrite:
             before = self.original.module.text[: self.original.span.start]
@@ -169,6 +175,14 @@ def _replacements_for(unit: Unit, edit: Edit) -> list[Replacement]:
 def _counterpart(binding: Binding, source: Module, target: Module) -> Binding:
     # Typed edits neither add, remove nor reorder the uses of names.
     return target.scopes.uses[source.scopes.uses.index(binding.uses[0])].binding
+
+
+def _identity(unit: Unit) -> list[str]:
+    """Changes when a line is added at the unit's very edge, or it moves to another class."""
+    return [
+        ast.dump(each) + (qualified_name(unit.module, each) if isinstance(each, Definition) else "")
+        for each in unit.statements
+    ]
 
 
 def _followed(span: Span, changes: list[Replacement]) -> Span:

@@ -2,6 +2,7 @@
 
 import ast
 import difflib
+from typing import Any
 
 from sr_lsp.syntax.module import Definition, Module, docstring_of, last_line
 from sr_lsp.syntax.units import Unit
@@ -21,13 +22,17 @@ def dedented(unit: Unit) -> str:
 def span_in_dedented(unit: Unit, span: Span) -> Span:
     """From the file to the text that `dedented` gives."""
     shown = Lines(dedented(unit))
-    return Span(*(_carry(at, unit.module.lines, shown, -unit.first) for at in (span.start, span.end)))
+    return Span(
+        *(_carry(at, unit.module.lines, shown, -unit.first) for at in (span.start, span.end))
+    )
 
 
 def span_in_file(unit: Unit, span: Span) -> Span:
     """From the text that `dedented` gives to the file."""
     shown = Lines(dedented(unit))
-    return Span(*(_carry(at, shown, unit.module.lines, unit.first) for at in (span.start, span.end)))
+    return Span(
+        *(_carry(at, shown, unit.module.lines, unit.first) for at in (span.start, span.end))
+    )
 
 
 def _carry(offset: int, source: Lines, target: Lines, line_shift: int) -> int:
@@ -44,11 +49,15 @@ def fitted(code: Module, unit: Unit) -> str:
     code = in_style_of(code, module)
     newline = module.lines.newline_near(unit.first)
     fixed, was_fixed = _fixed_lines(code), _fixed_lines(module)
-    old = [(line, at in was_fixed) for at, line in enumerate(dedented(unit).split("\n"), unit.first)]
+    old = [
+        (line, at in was_fixed) for at, line in enumerate(dedented(unit).split("\n"), unit.first)
+    ]
     new = [(line, at in fixed) for at, line in enumerate(code.text.removesuffix("\n").split("\n"))]
     lines = [(unit.margin if line and not keep else "") + line + newline for line, keep in new]
     originals = split_lines(unit.text.removeprefix("\ufeff"))
-    for at, to, size in difflib.SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks():
+    for at, to, size in difflib.SequenceMatcher(
+        None, old, new, autojunk=False
+    ).get_matching_blocks():
         kept = originals[at : at + size]
         lines[to : to + size] = [each if each[-1] in "\r\n" else each + newline for each in kept]
     text = "\ufeff" * unit.text.startswith("\ufeff") + "".join(lines)
@@ -63,7 +72,7 @@ def in_style_of(code: Module, module: Module) -> Module:
     import libcst
 
     class Restyle(libcst.CSTTransformer):
-        def on_leave(self, original_node, updated_node):  # type: ignore[no-untyped-def]
+        def on_leave(self, original_node: Any, updated_node: Any) -> Any:
             if isinstance(updated_node, libcst.IndentedBlock | libcst.Match):
                 return updated_node.with_changes(indent=ours)
             if isinstance(updated_node, libcst.ParenthesizedWhitespace):

@@ -92,7 +92,9 @@ def _is_looked_up(module: Module, name: str) -> bool:
     for node in ast.walk(module.tree):
         if isinstance(node, ast.Constant) and node.value == name:
             for parent in module.ancestors(node):
-                if isinstance(parent, ast.arg | ast.AnnAssign) or last_name(parent).endswith("attr"):
+                if isinstance(parent, ast.arg | ast.AnnAssign) or last_name(parent).endswith(
+                    "attr"
+                ):
                     return True
                 if isinstance(parent, ast.stmt):
                     if "__all__" in ast.unparse(parent).partition("=")[0]:

@@ -95,16 +95,14 @@ def _wanted(unit: Unit, code: Module, siblings: list[ast.stmt]) -> list[ast.stmt
     outside = {_name(each): each for each in siblings if _name(each) not in own | {""}}
     definitions_only = all(isinstance(each, Definition) for each in unit.statements)
     defined = [each for each in code.tree.body if isinstance(each, Definition)]
-    needed = {last_name(node) for node in walk(defined)}
+    needed = {last_name(node) for node in walk(defined)} - {""}
     wanted = []
     for statement in code.tree.body:
         name = _name(statement)
         if name in outside and (definitions_only or isinstance(statement, Definition)):
             if not _repeats(statement, outside[name]):
                 raise RefusedError(f"it changes `{name}`, which is outside the selection")
-        elif not definitions_only or isinstance(statement, Definition | _Import):
-            wanted.append(statement)
-        elif name and name in needed:
+        elif not definitions_only or isinstance(statement, Definition | _Import) or name in needed:
             wanted.append(statement)
     return wanted
 
@@ -114,7 +112,11 @@ def _repeats(statement: ast.stmt, original: ast.stmt) -> bool:
     match statement:
         case ast.Assign(value=ast.Constant(value=value)) if value is ...:
             return True
-        case ast.FunctionDef(body=[only]) | ast.AsyncFunctionDef(body=[only]) | ast.ClassDef(body=[only]):
+        case (
+            ast.FunctionDef(body=[only])
+            | ast.AsyncFunctionDef(body=[only])
+            | ast.ClassDef(body=[only])
+        ):
             if isinstance(only, ast.Expr) and isinstance(only.value, ast.Constant):
                 return True
     return ast.dump(statement) == ast.dump(original)

@@ -130,7 +130,9 @@ class Scopes:
     def _visit(self, node: ast.AST, scope: Scope) -> list[tuple[ast.AST, Scope]]:
         match node:
             case ast.Name(id=name, ctx=context):
-                self._use(name, "read" if isinstance(context, ast.Load) else "variable", node, scope)
+                self._use(
+                    name, "read" if isinstance(context, ast.Load) else "variable", node, scope
+                )
                 return []
             case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.Lambda():
                 return self._visit_function(node, scope)
@@ -165,8 +167,8 @@ class Scopes:
             ):
                 self._use(name, "variable", node, scope)
             case ast.stmt() if getattr(node, "type_params", None):
-                alias_name, *_, value = ast.iter_child_nodes(node)
-                return [(alias_name, scope), (value, self._generic(node, scope))]
+                alias_name, *_, meaning = ast.iter_child_nodes(node)
+                return [(alias_name, scope), (meaning, self._generic(node, scope))]
         return _within(scope, ast.iter_child_nodes(node))
 
     def _visit_function(

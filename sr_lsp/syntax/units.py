@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from sr_lsp.errors import InputError
+from sr_lsp.project import Neighbours
 from sr_lsp.syntax.module import (
     Comment,
     Definition,
@@ -176,6 +177,11 @@ def _run_of_statements(body: list[ast.stmt], statement: ast.stmt) -> list[ast.st
     while end + 1 < len(body) and not isinstance(body[end + 1], Definition):
         end += 1
     return body[start : end + 1]
+
+
+def is_script(module: Module, neighbours: Neighbours) -> bool:
+    """Whether the file is a program that nothing imports, whose top-level names are its own."""
+    return reads_its_input(module) and not neighbours.importer()
 
 
 def reads_its_input(module: Module) -> bool:

@@ -83,7 +83,9 @@ class CodeTask:
             span = span_in_dedented(unit, fault.span)
             name = keys[fault.variable] if fault.variable else ""
             aspect = self._aspect_of[fault.measure]
-            findings.append(Finding(aspect, span, span.of(text), fault.problem, fault.fix, True, name))
+            findings.append(
+                Finding(aspect, span, span.of(text), fault.problem, fault.fix, True, name)
+            )
         changes = differences(self._unit.module.text, draft.text)
         return Candidate(
             checked,
@@ -98,7 +100,9 @@ class CodeTask:
 
     def _measured(self, unit: Unit) -> dict[str, float]:
         return {
-            name: mean(SCORES[each](unit, self._unit, target) for each, target in aspect.measures.items())
+            name: mean(
+                SCORES[each](unit, self._unit, target) for each, target in aspect.measures.items()
+            )
             for name, aspect in self._rubric.aspects.items()
             if aspect.measures
         }

@@ -12,7 +12,8 @@ from sr_lsp.syntax.units import Unit, definitions, qualified_name
 
 _PLACEHOLDER = re.compile(
     r"^#\s*(\.\.\.|…)|\b(rest|remainder) of\b|\bunchanged\b|\bas (before|above)\b|\bgoes here\b"
-    r"|\b(same|existing|original|previous|remaining|other|your) (code|logic|methods|implementation)\b"
+    r"|\b(same|existing|original|previous|remaining|other|your) "
+    r"(code|logic|methods|implementation)\b"
     r"|\b(remains?|stays?) the same\b|\bomitted\b|\bfor brevity\b",
     re.IGNORECASE,
 )
@@ -113,9 +114,10 @@ def _omissions(old: Unit, new: Unit) -> Iterator[str]:
         yield "`...`, `pass` or NotImplementedError stands for code that is left out"
     for binding in old.bindings:
         kept = new.module.scopes.find(binding.address)
-        if "parameter" in binding.kinds and binding.scope.kind == "function" and kept:
-            if len(binding.uses) > 1 and len(kept.uses) == 1 and binding.name not in ("self", "cls"):
-                yield f"it no longer uses `{binding.name}`, so something is left out"
+        is_parameter = "parameter" in binding.kinds and binding.scope.kind == "function"
+        was_used = is_parameter and len(binding.uses) > 1 and binding.name not in ("self", "cls")
+        if was_used and kept and len(kept.uses) == 1:
+            yield f"it no longer uses `{binding.name}`, so something is left out"
     if _prints(old) and not _prints(new):
         yield "it no longer prints anything"
     after = {function.name: function for function in new.functions}

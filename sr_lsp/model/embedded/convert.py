@@ -25,7 +25,9 @@ _ARCHITECTURES = {"llama": gguf.MODEL_ARCH.LLAMA, "granite": gguf.MODEL_ARCH.GRA
 _ROWS_PER_SLICE = 128
 
 
-def convert(checkpoint: dict[str, Path], target: Path, on_progress: Callable[[int, int], None]) -> None:
+def convert(
+    checkpoint: dict[str, Path], target: Path, on_progress: Callable[[int, int], None]
+) -> None:
     """Write the checkpoint's files as `target`, reporting tensors done and their total."""
     config = _read_json(checkpoint["config.json"])
     architecture = _architecture(config)

@@ -7,8 +7,7 @@ from pathlib import Path
 
 import httpx2
 from filelock import FileLock
-from huggingface_hub import get_session, hf_hub_url, try_to_load_from_cache
-from huggingface_hub.utils import build_hf_headers
+from huggingface_hub import get_session, get_token, hf_hub_url, try_to_load_from_cache
 
 from sr_lsp.errors import ModelError
 from sr_lsp.model.embedded.catalog import HubFile, Weights
@@ -73,7 +72,9 @@ def _obtain(weights: Weights, file: HubFile, target: Path, report: Callable[[int
     for attempts_left in reversed(range(_ATTEMPTS)):
         try:
             if target.stat().st_size < file.size:
-                _resume(hf_hub_url(weights.name, file.name, revision=weights.revision), target, report)
+                _resume(
+                    hf_hub_url(weights.name, file.name, revision=weights.revision), target, report
+                )
             break
         except httpx2.TransportError:
             if not attempts_left:
@@ -88,12 +89,18 @@ def _obtain(weights: Weights, file: HubFile, target: Path, report: Callable[[int
 
 
 def _resume(url: str, target: Path, report: Callable[[int], None]) -> None:
-    headers = build_hf_headers() | {"Accept-Encoding": "identity"}
+    headers = {"Accept-Encoding": "identity"}
+    if token := get_token():
+        headers["Authorization"] = f"Bearer {token}"
     if size := target.stat().st_size:
         headers["Range"] = f"bytes={size}-"
-    with get_session().stream("GET", url, headers=headers, follow_redirects=True, timeout=300) as response:
+    with get_session().stream(
+        "GET", url, headers=headers, follow_redirects=True, timeout=300
+    ) as response:
         response.raise_for_status()
-        with target.open("ab" if response.status_code == httpx2.codes.PARTIAL_CONTENT else "wb") as out:
+        with target.open(
+            "ab" if response.status_code == httpx2.codes.PARTIAL_CONTENT else "wb"
+        ) as out:
             for chunk in response.iter_bytes():
                 out.write(chunk)
                 report(out.tell())

@@ -1,6 +1,6 @@
 """GGUF's Q4_K weights, which the `gguf` package can read but not write.
 
-On AVX2 the runtime reads a prompt twice as fast with Q4_K as with the Q4_0 that it can write.
+At the same size as the Q4_0 that it can write, Q4_K has a smaller error and is no slower.
 A block is 8 groups of 32 weights; a weight is `scale * code - offset`, with a 4-bit code. Each
 group's scale and offset are 6-bit multiples of two half-precision steps.
 """
@@ -29,7 +29,7 @@ def q4_k(rows: _Floats) -> NDArray[np.uint8]:
         scales[:, 4:] & 15 | (offsets[:, 4:] & 15) << 4,
         (pairs[:, :, 0] | pairs[:, :, 1] << 4).reshape(-1, 128),
     ]
-    return np.concatenate(packed, axis=1).reshape(len(rows), -1)
+    return np.concatenate(packed, axis=1, dtype=np.uint8).reshape(len(rows), -1)
 
 
 def _codes(groups: _Floats, scale: _Floats, offset: _Floats) -> _Floats:

@@ -1,0 +1,97 @@
+"""A result for a person to read. Code and model text go in as plain text, never as markup."""
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from sr_lsp.metrics.measures import Measures, measure
+from sr_lsp.review.proposal import Proposal
+from sr_lsp.review.result import Result, diff_of, findings_of
+from sr_lsp.text import printable, unix_newlines
+from sr_lsp.verify.evidence import Evidence, Verdict
+
+_VERDICT_STYLES = {
+    Verdict.PROVED: "green",
+    Verdict.TESTED: "green",
+    Verdict.UNVERIFIED: "yellow",
+    Verdict.DIFFERENT: "red",
+}
+_DIFF_STYLES = {"+++": "bold", "---": "bold", "+": "green", "-": "red", "@": "cyan"}
+
+
+def plain(text: str, style: str = "") -> Text:
+    return Text(printable(text), style)
+
+
+def figures(measures: Measures) -> dict[str, str]:
+    ratio = measures.meaningful_variable_ratio
+    return {
+        "meaningful variables": "-" if ratio is None else f"{ratio:.2f}",
+        "comments per line": f"{measures.comments_per_line:.2f}",
+        "function units": str(measures.function_units),
+        "complexity": str(measures.complexity),
+        "nesting": str(measures.nesting),
+    }
+
+
+def show_evidence(console: Console, evidence: Evidence) -> None:
+    verdict = plain(evidence.verdict, f"bold {_VERDICT_STYLES[evidence.verdict]}")
+    console.print(Text.assemble(verdict, ": ", plain(evidence.reason)))
+    for note in evidence.notes:
+        console.print(plain(f"  {note}", "yellow"))
+
+
+def show_result(console: Console, result: Result) -> None:
+    _show_critique(console, result)
+    if proposal := result.proposal:
+        console.print()
+        for line in unix_newlines(diff_of(proposal.draft)).rstrip("\n").split("\n"):
+            style = next((s for mark, s in _DIFF_STYLES.items() if line.startswith(mark)), "")
+            console.print(plain(line, style), soft_wrap=True)
+        _show_hunks(console, proposal)
+        _show_scores(console, result, proposal)
+        show_evidence(console, proposal.evidence)
+    else:
+        console.print(plain(f"\nNothing better was found for {result.unit.name}.", "bold"))
+    usage = result.outcome.usage
+    cost = f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out, {usage.seconds:.0f} s"
+    console.print(plain(f"{result.what_was_tried()} Calls: {usage.calls}, {cost}.", "dim"))
+
+
+def _show_critique(console: Console, result: Result) -> None:
+    findings = findings_of(result.outcome.iterations[0])
+    if not findings:
+        return
+    console.print(plain(f"\nCritique of {result.unit.module.name}::{result.unit.name}", "bold"))
+    table = Table.grid(padding=(0, 2))
+    table.add_column(justify="right", style="dim")
+    table.add_column(style="cyan")
+    for finding, _, line in findings:
+        quote = "" if finding.name else f"`{finding.quote}`: "
+        table.add_row(
+            f"{line + 1:>4}", finding.aspect, plain(f"{quote}{finding.problem} {finding.fix}")
+        )
+    console.print(table)
+
+
+def _show_hunks(console: Console, proposal: Proposal) -> None:
+    console.print()
+    for hunk in proposal.hunks:
+        verdict = hunk.evidence.verdict
+        label = plain(" (interface change)" if hunk.interface else "", "yellow")
+        mark = plain(f"  {verdict:<12}", _VERDICT_STYLES[verdict])
+        console.print(Text.assemble(mark, plain(hunk.title), label))
+
+
+def _show_scores(console: Console, result: Result, proposal: Proposal) -> None:
+    before, after = figures(measure(result.unit)), figures(measure(proposal.draft.unit))
+    before["score"] = f"{result.outcome.iterations[0].score:.2f}"
+    after["score"] = f"{result.outcome.best.score:.2f}"
+    table = Table("", "before", "after", box=None, padding=(0, 2), header_style="dim")
+    for name in before:
+        table.add_row(
+            name, before[name], plain(after[name], "bold" * (after[name] != before[name]))
+        )
+    console.print()
+    console.print(table)
+    console.print()

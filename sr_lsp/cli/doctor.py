@@ -1,0 +1,78 @@
+"""`sr-lsp doctor`"""
+
+import asyncio
+import platform
+import re
+import time
+from argparse import Namespace
+from pathlib import Path
+
+from sr_lsp import __version__
+from sr_lsp.cli.targets import settings_from
+from sr_lsp.loop.replies import BadReplyError, json_object, object_schema
+from sr_lsp.model.chat import Message, Request
+from sr_lsp.model.embedded.catalog import find_weights
+from sr_lsp.model.embedded.process import require_runtime
+from sr_lsp.model.host import ModelHost, Preparation
+from sr_lsp.rubric import load_rubric, rubric_names
+from sr_lsp.settings import NAMES, Settings, user_config_path
+
+
+def run(options: Namespace) -> int:
+    _line("sr-lsp", f"{__version__} on Python {platform.python_version()}")
+    config = user_config_path()
+    _line("config file", f"{config}{'' if config.exists() else ' (absent)'}")
+    settings = settings_from(options, Path.cwd())
+    for name in NAMES:
+        if name in settings.origins:
+            value = (
+                "set"
+                if name == "api_key"
+                else re.sub(r"//[^/]*@", "//", str(getattr(settings, name)))
+            )
+            _line(name.replace("_", "-"), f"{value}, from {settings.origins[name]}")
+    _line("rubrics", ", ".join(load_rubric(name).name for name in rubric_names()))
+    _line("prompts", f"for a {settings.profile_name} model")
+    if not settings.base_url:
+        require_runtime()
+        weights = find_weights(settings.model)
+        if weights.files:
+            _line("model", f"embedded, not downloaded yet. {weights.cost()}")
+            if weights.why:
+                _line("", f"It is chosen since {weights.why}.")
+            _line("answer", "not tried: the first `sr-lsp refine` downloads the model")
+            return 0
+        _line("weights", str(weights.path))
+    asyncio.run(_try_the_model(settings))
+    return 0
+
+
+async def _try_the_model(settings: Settings) -> None:
+    async def never(_cost: str) -> bool:
+        return False
+
+    host = ModelHost()
+    question = [Message("user", 'Reply with the JSON object {"ready": true}.')]
+    try:
+        async with host.model(settings, Preparation(never, lambda *_: None)) as (
+            model,
+            description,
+        ):
+            _line("model", description)
+            for runtime in host.runtimes():
+                _line("runtime", runtime.summary)
+            started = time.monotonic()
+            request = Request(question, 30, 0, object_schema({"ready": {"type": "boolean"}}))
+            reply = await model.complete(request, lambda _text: None)
+    finally:
+        await host.close()
+    try:
+        json_object(reply.text, ["ready"])
+        form = "in the JSON that was asked for"
+    except BadReplyError:
+        form = "but not in the JSON that was asked for: try a stronger model"
+    _line("answer", f"came in {time.monotonic() - started:.1f} s, {form}")
+
+
+def _line(label: str, value: str) -> None:
+    print(f"{label:<15}{value}", flush=True)

@@ -1,0 +1,102 @@
+"""Parse the arguments, and import only the command that was asked for."""
+
+import argparse
+import importlib
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from sr_lsp import __version__
+from sr_lsp.errors import UserError
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = _parser().parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        return int(importlib.import_module(f"sr_lsp.cli.{options.command}").run(options))
+    except UserError as error:
+        print(f"sr-lsp: {error}", file=sys.stderr)
+        return error.exit_status
+    except KeyboardInterrupt:
+        print("sr-lsp: cancelled.", file=sys.stderr)
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="sr-lsp", description="Self-Refine for Python: a measured critique, a checked rewrite."
+    )
+    parser.add_argument("--version", action="version", version=f"sr-lsp {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    refine = commands.add_parser("refine", help="have a model critique and improve code")
+    refine.add_argument(
+        "targets",
+        nargs="+",
+        metavar="TARGET",
+        help="a folder, FILE, FILE::Class.method or FILE:10-24",
+    )
+    refine.add_argument(
+        "--task",
+        default="readability",
+        metavar="NAME",
+        help="readability (default) or optimization",
+    )
+    refine.add_argument("--format", choices=("text", "diff", "json"), default="text")
+    refine.add_argument("--write", action="store_true", help="apply the proved and tested hunks")
+    refine.add_argument(
+        "--allow-unverified", action="store_true", help="let --write apply unverified hunks too"
+    )
+    refine.add_argument(
+        "--allow-interface",
+        action="store_true",
+        help="let --write rename parameters and other names that callers can see",
+    )
+    refine.add_argument("--max-iterations", type=int, metavar="N", help="default: 4")
+    refine.add_argument("--max-seconds", type=float, metavar="N", help="time budget for each unit")
+    refine.add_argument("--max-tokens", type=int, metavar="N", help="token budget for each unit")
+    _add_model_options(refine)
+    _add_running_options(refine)
+
+    score = commands.add_parser("score", help="measure code and list findings, with no model")
+    score.add_argument("paths", nargs="+", metavar="PATH", help="files or folders")
+    score.add_argument("--format", choices=("text", "json"), default="text")
+
+    doctor = commands.add_parser("doctor", help="show what is configured and whether it works")
+    _add_model_options(doctor)
+
+    serve = commands.add_parser(
+        "serve", help="run the language server on standard input and output"
+    )
+    serve.add_argument("--stdio", action="store_true", help="accepted for editors that pass it")
+    return parser
+
+
+def _add_model_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--base-url",
+        metavar="URL",
+        help="an OpenAI-compatible server (default: the embedded model)",
+    )
+    parser.add_argument(
+        "--model", metavar="NAME", help="the server's model; if embedded, a hub name or .gguf file"
+    )
+    parser.add_argument(
+        "--profile", choices=("small", "capable"), help="how much to ask of the model"
+    )
+
+
+def _add_running_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--script",
+        action="store_true",
+        help="the file is a script: its top-level names are its own",
+    )
+    parser.add_argument("--no-run", action="store_const", const=True, help="never run the code")
+    parser.add_argument("--python", metavar="PATH", help="the project's interpreter")

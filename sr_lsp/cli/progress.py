@@ -1,0 +1,109 @@
+"""Live progress on standard error: a download bar, the reply as it is written, each critique."""
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+from rich.table import Column
+from rich.text import Text
+
+from sr_lsp.engine import Event
+from sr_lsp.loop.ranking import Iteration
+from sr_lsp.loop.run import Checked, Critiqued, Writing
+from sr_lsp.model.host import Preparation
+from sr_lsp.review.result import findings_of
+from sr_lsp.syntax.units import Unit
+from sr_lsp.tasks.code import CheckedDraft
+from sr_lsp.text import printable
+
+_DOING = {"critique": "Critiquing", "edits": "Editing", "rewrite": "Rewriting"}
+
+
+class LiveProgress:
+    def __init__(self) -> None:
+        self._console = Console(stderr=True, highlight=False)
+        self._live: Progress | None = None
+        self._stage = self._written = ""
+        self._tenths = -1
+
+    def preparation(self) -> Preparation:
+        async def announce(cost: str) -> bool:
+            self.say(cost)
+            return True
+
+        return Preparation(announce, self._show)
+
+    def say(self, line: str, style: str = "dim") -> None:
+        self._console.print(Text(printable(line), style), soft_wrap=True)
+
+    def begin(self, unit: Unit, task: str) -> None:
+        self.say(f"\nRefining {unit.module.name}::{unit.name} for {task}", "bold")
+
+    def stop(self) -> None:
+        if self._live:
+            self._live.stop()
+        self._live, self._stage = None, ""
+
+    def on_event(self, event: Event) -> None:
+        match event:
+            case Writing(stage=stage, text=text):
+                self._written = self._written + text if text else ""
+                room = max(10, self._console.width - 30)
+                self._show(_DOING[stage], 0, 0, " ".join(self._written.split())[-room:])
+            case Checked(iteration=iteration):
+                self._checked(iteration)
+            case Critiqued(iteration=iteration):
+                self._critiqued(iteration)
+
+    def _checked(self, iteration: Iteration[CheckedDraft]) -> None:
+        candidate = iteration.candidate
+        if not candidate:
+            self.say(
+                f"Iteration {iteration.number} failed. {' '.join(iteration.failure)}", "yellow"
+            )
+        elif evidence := candidate.draft.evidence:
+            self.say(f"Iteration {iteration.number}: {iteration.way}, {evidence.verdict}", "none")
+            for reason in candidate.dropped:
+                self.say(f"  {reason}", "yellow")
+        else:
+            self.say(candidate.report)
+
+    def _critiqued(self, iteration: Iteration[CheckedDraft]) -> None:
+        assert iteration.critique
+        scores = ", ".join(f"{name} {score}/5" for name, score in iteration.critique.scores.items())
+        subject = f"iteration {iteration.number}" if iteration.number else "the original"
+        self.say(f"Critique of {subject}: {scores}; {len(findings_of(iteration))} to fix", "none")
+
+    def _show(self, stage: str, done: int, total: int, detail: str = "") -> None:
+        if not self._console.is_terminal:
+            self._log(stage, done, total)
+            return
+        if stage != self._stage or not self._live:
+            self.stop()
+            self._stage, self._live = stage, self._display(has_bar=bool(total))
+            self._live.add_task(stage, detail="")
+            self._live.start()
+        detail = f"{done / total:.0%}" if total else printable(detail)
+        self._live.update(
+            self._live.task_ids[0], completed=done, total=total or None, detail=detail
+        )
+
+    def _log(self, stage: str, done: int, total: int) -> None:
+        """Without a terminal to redraw, a line for each stage and each tenth of it."""
+        tenths = done * 10 // total if total else 0
+        if (stage, tenths) != (self._stage, self._tenths):
+            self.say(f"{stage}: {tenths * 10}%" if total else f"{stage}...")
+        self._stage, self._tenths = stage, tenths
+
+    def _display(self, *, has_bar: bool) -> Progress:
+        return Progress(
+            SpinnerColumn(),
+            TextColumn("{task.description}", markup=False),
+            *([BarColumn()] if has_bar else []),
+            TimeElapsedColumn(),
+            TextColumn(
+                "{task.fields[detail]}", "dim", markup=False, table_column=Column(no_wrap=True)
+            ),
+            console=self._console,
+            transient=True,
+            redirect_stdout=False,
+            refresh_per_second=4,
+        )

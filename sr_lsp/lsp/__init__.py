@@ -1,0 +1,1 @@
+"""The language server. Nothing outside this package knows the protocol."""

@@ -1,0 +1,111 @@
+"""Talking to the editor, within what it says that it can do."""
+
+import asyncio
+import contextlib
+import uuid
+from collections.abc import AsyncIterator, Callable, Sequence
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException
+from pygls.lsp.server import LanguageServer
+
+from sr_lsp.errors import InputError
+from sr_lsp.lsp.documents import Document, Snapshot
+from sr_lsp.text import differences, printable
+
+Report = Callable[[str, int | None], None]
+"""Shows a message, and a percentage if there is one."""
+
+
+class Client:
+    def __init__(self, server: LanguageServer) -> None:
+        self._server = server
+        self.initial_settings: Any = None
+        self.pushed_settings: Any = None
+
+    def can(self, capability: str) -> bool:
+        capabilities: Any = self._server.client_capabilities
+        return bool(
+            reduce(lambda at, name: getattr(at, name, None), capability.split("."), capabilities)
+        )
+
+    def say(self, message: str, kind: types.MessageType = types.MessageType.Info) -> None:
+        self._server.window_show_message(types.ShowMessageParams(kind, _inert(message)))
+
+    def publish(self, document: Document) -> None:
+        self._server.text_document_publish_diagnostics(document.diagnostics())
+
+    async def ask(self, question: str, choices: Sequence[str]) -> str | None:
+        """The choice, or None if the question was dismissed."""
+        actions = [types.MessageActionItem(choice) for choice in choices]
+        params = types.ShowMessageRequestParams(types.MessageType.Info, _inert(question), actions)
+        with contextlib.suppress(JsonRpcException):
+            answer = await self._server.window_show_message_request_async(params)
+            return answer.title if answer else None
+        return None
+
+    async def show(self, path: Path) -> bool:
+        if self.can("window.show_document.support"):
+            params = types.ShowDocumentParams(path.as_uri(), take_focus=False)
+            with contextlib.suppress(JsonRpcException):
+                return (await self._server.window_show_document_async(params)).success
+        return False
+
+    async def edit(self, snapshot: Snapshot, text: str, label: str) -> bool:
+        """Turn that version of the document into the text, in small edits and one undo step."""
+        edits = [
+            types.TextEdit(snapshot.range_of(each.span), each.text)
+            for each in differences(snapshot.text, text)
+        ]
+        target = types.OptionalVersionedTextDocumentIdentifier(snapshot.uri, snapshot.version)
+        edit = types.WorkspaceEdit(document_changes=[types.TextDocumentEdit(target, edits)])
+        with contextlib.suppress(JsonRpcException):
+            params = types.ApplyWorkspaceEditParams(edit, label)
+            return (await self._server.workspace_apply_edit_async(params)).applied
+        return False
+
+    async def settings(self, uri: str) -> dict[str, Any]:
+        layers = [self.initial_settings, self.pushed_settings]
+        if self.can("workspace.configuration"):
+            params = types.ConfigurationParams([types.ConfigurationItem(uri, "sr-lsp")])
+            with contextlib.suppress(JsonRpcException):
+                layers += await self._server.workspace_configuration_async(params)
+        merged: dict[str, Any] = {}
+        for layer in filter(None, layers):
+            section = layer.get("sr-lsp", layer) if isinstance(layer, dict) else layer
+            if not isinstance(section, dict):
+                raise InputError(
+                    "The editor's sr-lsp settings must be a table of names and values."
+                )
+            merged |= {name: value for name, value in section.items() if value not in (None, "")}
+        return merged
+
+    @contextlib.asynccontextmanager
+    async def progress(
+        self, title: str, token: types.ProgressToken | None
+    ) -> AsyncIterator[Report]:
+        """A progress display whose cancel button cancels the current task."""
+        display, task = self._server.work_done_progress, asyncio.current_task()
+        if token is None and self.can("window.work_done_progress"):
+            with contextlib.suppress(JsonRpcException):
+                await display.create_async(created := str(uuid.uuid4()))
+                token = created
+        if token is None or task is None:
+            yield lambda _message, _percentage: None
+            return
+        display.begin(token, types.WorkDoneProgressBegin(title, cancellable=True))
+        display.tokens[token].add_done_callback(lambda _: task.cancel())
+        try:
+            yield lambda message, percentage: display.report(
+                token, types.WorkDoneProgressReport(message=message, percentage=percentage)
+            )
+        finally:
+            display.end(token, types.WorkDoneProgressEnd())
+
+
+def _inert(message: str) -> str:
+    """VS Code turns [text](target) in a message into a link, which can run a command."""
+    return printable(message).replace("](", "] (")

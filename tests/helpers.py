@@ -1,0 +1,61 @@
+"""The few doors through which the tests reach the code."""
+
+import asyncio
+import json
+import textwrap
+from pathlib import Path
+
+from sr_lsp.cli.main import main
+from sr_lsp.project import Neighbours
+from sr_lsp.review.proposal import propose
+from sr_lsp.syntax.draft import Draft
+from sr_lsp.syntax.module import Module
+from sr_lsp.syntax.units import named, whole_file
+from sr_lsp.tasks.rewrites import apply_rewrite
+from sr_lsp.tasks.typed_edits import TypedEdits
+from sr_lsp.verify.check import Checker
+
+ROOT = Path(__file__).parent.parent
+
+
+def code(text):
+    return textwrap.dedent(text).lstrip("\n")
+
+
+def unit_in(source, name=None):
+    module = Module(source, "sample.py")
+    return named(module, name) if name else whole_file(module)
+
+
+def edit(source, name=None, *, script=False, path=Path("/nowhere/sample.py"), **edits):
+    """Apply typed edits as a model would ask for them. Gives the draft and the refusals."""
+    editor = TypedEdits(guided=False, script=script, neighbours=Neighbours(path))
+    return editor.apply(Draft.of(unit_in(source, name)), json.dumps(edits))
+
+
+def rewrite(source, name, reply):
+    return apply_rewrite(Draft.of(unit_in(source, name)), reply)
+
+
+def problems(draft, *, script=False):
+    return Checker(script).problems(draft)
+
+
+def proposal_for(draft, *, script=False):
+    """With static evidence only."""
+    return asyncio.run(propose(draft, Checker(script)))
+
+
+def verdict_of(draft, *, script=False):
+    return proposal_for(draft, script=script).evidence.verdict
+
+
+def refine(server, capsys, source, replies, *flags, target="sample.py"):
+    """Run `sr-lsp refine` in the working folder against scripted replies. Gives its one result."""
+    Path("sample.py").write_bytes(source if isinstance(source, bytes) else source.encode())
+    server.replies += replies
+    status = main(["refine", target, "--base-url", server.url, "--format", "json", *flags])
+    output = capsys.readouterr()
+    assert status == 0, output.err
+    (result,) = json.loads(output.out)["results"]
+    return result
