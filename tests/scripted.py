@@ -28,7 +28,9 @@ def critique(verdict="REVISE", score=2, findings=(), aspects=("naming", "comment
         {"quote": quote, "aspect": aspect, "problem": "It is unclear.", "fix": "Make it clear."}
         for quote, aspect in findings
     ]
-    return json.dumps({"scores": dict.fromkeys(aspects, score), "verdict": verdict, "findings": listed})
+    return json.dumps(
+        {"scores": dict.fromkeys(aspects, score), "verdict": verdict, "findings": listed}
+    )
 
 
 PASS = critique("PASS", 5)
@@ -70,7 +72,9 @@ class _Handler(BaseHTTPRequestHandler):
         self._refuse(Refusal(200, {"data": [{"id": name} for name in self.server.models]}))
 
     def do_POST(self):
-        self.server.requests.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        self.server.requests.append(
+            json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        )
         self.server.headers.append(dict(self.headers))
         replies = self.server.replies
         reply = replies.pop(0) if replies else Refusal(400, {"error": "the script has run out"})
@@ -95,7 +99,9 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
-        deltas = [{"content": piece} if isinstance(piece, str) else piece for piece in stream.pieces]
+        deltas = [
+            {"content": piece} if isinstance(piece, str) else piece for piece in stream.pieces
+        ]
         chunks = [{"choices": [{"index": 0, "delta": delta}]} for delta in deltas]
         chunks[-1]["choices"][0]["finish_reason"] = stream.finish
         usage = {"prompt_tokens": stream.prompt_tokens, "completion_tokens": 10}

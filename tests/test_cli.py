@@ -55,7 +55,15 @@ def test_write_changes_the_interface_only_when_asked(server, capsys, project, fl
 @pytest.mark.parametrize(("flags", "written"), [([], False), (["--allow-unverified"], True)])
 def test_write_skips_what_is_unverified(server, capsys, flags, written):
     replies = [critique(), renames(t="result"), PASS]
-    result = refine(server, capsys, "def f():\n    t = 1\n    return locals()\n", replies, "--write", "--no-run", *flags)
+    result = refine(
+        server,
+        capsys,
+        "def f():\n    t = 1\n    return locals()\n",
+        replies,
+        "--write",
+        "--no-run",
+        *flags,
+    )
     assert (result["verdict"], result["written"]) == ("unverified", written)
 
 
@@ -82,7 +90,14 @@ def test_the_text_report(server, capsys, project):
     server.replies += REPLIES
     assert main(["refine", "sample.py:2", "--base-url", server.url]) == 0
     output = capsys.readouterr().out
-    for part in ("`t` does not say", "+    result = g(size)", "interface change", "0.00", "tokens in", "[red]"):
+    for part in (
+        "`t` does not say",
+        "+    result = g(size)",
+        "interface change",
+        "0.00",
+        "tokens in",
+        "[red]",
+    ):
         assert part in output
     assert "\x1b" not in output
 

@@ -24,13 +24,29 @@ def ask(server, replies, *, key=None, prompt="Hello", times=1):
 
 def test_a_stream_is_joined_and_counted(server):
     reply = ask(server, [Stream([{"content": None}, "a", {"tool_calls": None}, "b"])])
-    assert (reply.text, reply.complete, reply.input_tokens, reply.output_tokens) == ("ab", True, 100, 10)
+    assert (reply.text, reply.complete, reply.input_tokens, reply.output_tokens) == (
+        "ab",
+        True,
+        100,
+        10,
+    )
 
 
 def test_refused_parameters_are_stepped_down_and_remembered(server):
-    complaints = ["max_tokens is unsupported", "temperature must be 1", "no json_schema", "no json_object"]
+    complaints = [
+        "max_tokens is unsupported",
+        "temperature must be 1",
+        "no json_schema",
+        "no json_object",
+    ]
     ask(server, [*(Refusal(400, {"error": each}) for each in complaints), "{}", "{}"], times=2)
-    assert server.requests[-1].keys() == {"model", "messages", "stream", "stream_options", "max_completion_tokens"}
+    assert server.requests[-1].keys() == {
+        "model",
+        "messages",
+        "stream",
+        "stream_options",
+        "max_completion_tokens",
+    }
     assert '{"type": "object"}' in server.prompt()
 
 

@@ -26,10 +26,24 @@ ALL_NAMES = renames(a="total", b="count", c="average")
 def test_critique_refine_pass(server, capsys):
     first = critique(findings=[("c = a/b", "naming"), ("not in the code", "naming")])
     result = refine(server, capsys, CRYPTIC, [first, ALL_NAMES, PASS])
-    assert (result["stop_reason"], result["verdict"], result["best_iteration"]) == ("pass", "proved", 1)
-    assert [each["quote"] for each in result["iterations"][0]["findings"]] == ["a", "b", "c", "c = a / b"]
+    assert (result["stop_reason"], result["verdict"], result["best_iteration"]) == (
+        "pass",
+        "proved",
+        1,
+    )
+    assert [each["quote"] for each in result["iterations"][0]["findings"]] == [
+        "a",
+        "b",
+        "c",
+        "c = a / b",
+    ]
     assert result["after"]["meaningful_variable_ratio"] == 1
-    assert result["usage"] | {"seconds": 0} == {"calls": 3, "input_tokens": 300, "output_tokens": 30, "seconds": 0}
+    assert result["usage"] | {"seconds": 0} == {
+        "calls": 3,
+        "input_tokens": 300,
+        "output_tokens": 30,
+        "seconds": 0,
+    }
 
 
 def test_the_history_only_grows_and_holds_the_measures(server, capsys):
@@ -53,7 +67,8 @@ def test_threshold(server, capsys):
 
 
 def test_the_best_iteration_wins_not_the_last(server, capsys):
-    replies = [critique(), renames(a="total"), critique(score=4), renames(b="count"), critique(score=1)]
+    second = critique(score=4, findings=[("b = len(row)", "naming")])
+    replies = [critique(), renames(a="total"), second, renames(b="count"), critique(score=1)]
     result = refine(server, capsys, CRYPTIC, replies)
     assert (result["stop_reason"], result["best_iteration"]) == ("no-improvement", 1)
 
@@ -72,7 +87,8 @@ def test_four_iterations_at_most(server, capsys):
 
 
 @pytest.mark.parametrize(
-    ("flags", "reason"), [(("--max-tokens", "1"), "token-budget"), (("--max-seconds", "1e-9"), "time-budget")]
+    ("flags", "reason"),
+    [(("--max-tokens", "1"), "token-budget"), (("--max-seconds", "1e-9"), "time-budget")],
 )
 def test_a_budget_lets_the_first_iteration_finish(server, capsys, flags, reason):
     result = refine(server, capsys, CRYPTIC, [critique(), renames(a="total")], *flags)
@@ -130,7 +146,9 @@ def test_a_model_failure_keeps_the_best_so_far(server, capsys):
 
 def test_the_oldest_turns_are_shortened_to_fit(server, capsys, monkeypatch):
     monkeypatch.setenv("SR_LSP_CONTEXT_TOKENS", "3600")
-    source = CRYPTIC.replace("    c =", "    print('a long line of output', row)\n" * 30 + "    c =")
+    source = CRYPTIC.replace(
+        "    c =", "    print('a long line of output', row)\n" * 30 + "    c ="
+    )
     replies = [critique(), renames(a="total"), critique(), renames(b="count", c="average"), PASS]
     refine(server, capsys, source, replies)
     assert "of an earlier version" in server.prompt()
@@ -160,7 +178,10 @@ def test_optimization_feeds_a_rejection_back_and_labels_the_result(server, capsy
     result = refine(server, capsys, SLOW, replies, "--task", "optimization", "--no-run")
     assert "Write a faster version, as in the example" in server.prompt(1)
     assert "`OrderedDict` is not defined" in server.prompt(2)
-    assert (result["verdict"], result["notes"]) == ("unverified", ["Drops the comment `# first one wins`"])
+    assert (result["verdict"], result["notes"]) == (
+        "unverified",
+        ["Drops the comment `# first one wins`"],
+    )
 
 
 def test_the_capable_profile_sees_callers_and_restructures(server, capsys, project):
@@ -179,7 +200,9 @@ def test_the_capable_profile_sees_callers_and_restructures(server, capsys, proje
 def test_the_small_profile_is_asked_about_each_unclear_name(server, capsys):
     first = json.dumps(json.loads(critique()) | {"names": {"a": "the sum of the row"}})
     result = refine(server, capsys, CRYPTIC, [first, ALL_NAMES], "--profile", "small")
-    schemas = [each["response_format"]["json_schema"]["schema"]["properties"] for each in server.requests]
+    schemas = [
+        each["response_format"]["json_schema"]["schema"]["properties"] for each in server.requests
+    ]
     assert schemas[0]["names"]["required"] == schemas[1]["renames"]["required"] == ["a", "b", "c"]
     assert "the sum of the row" in result["iterations"][0]["findings"][0]["fix"]
     assert result["stop_reason"] == "threshold"

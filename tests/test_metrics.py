@@ -94,7 +94,12 @@ def test_the_score_cannot_be_gamed(gamed):
 
 def test_real_improvements_do_score():
     better = TANGLE.replace(" a", " total").replace("\n", '\n    """Tally meter readings."""\n', 1)
-    assert [new > old for new, old in zip(scores(better), scores(TANGLE), strict=True)] == [True, True, False, False]
+    assert [new > old for new, old in zip(scores(better), scores(TANGLE), strict=True)] == [
+        True,
+        True,
+        False,
+        False,
+    ]
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,9 @@ def test_a_unit_spliced_back_unchanged_gives_the_same_bytes(source):
     ],
 )
 def test_a_method_goes_back_into_its_class_with_its_tabs(reply):
-    draft = rewrite("class A:\n\tdef m(self, v):\n\t\tif v:\n\t\t\treturn 1\n", "A.m", f"```\n{reply}\n```")
+    draft = rewrite(
+        "class A:\n\tdef m(self, v):\n\t\tif v:\n\t\t\treturn 1\n", "A.m", f"```\n{reply}\n```"
+    )
     assert draft.text == "class A:\n\tdef m(self, v):\n\t\treturn max(\n\t\t\tv,\n\t\t)\n"
 
 
@@ -39,7 +41,10 @@ def test_an_import_goes_below_the_header_once():
     reply = "import math, os\ndef f(v):\n    return math.e * v\n"
     draft = rewrite(header + "def f(v): return v\n", "f", reply)
     assert draft.text == header + "import math\ndef f(v):\n    return math.e * v\n"
-    assert draft.moved_to(Module(draft.original.module.text + "x = 1\n")).text == draft.text + "x = 1\n"
+    assert (
+        draft.moved_to(Module(draft.original.module.text + "x = 1\n")).text
+        == draft.text + "x = 1\n"
+    )
 
 
 def test_a_methods_helper_goes_above_the_class():
@@ -106,7 +111,9 @@ def test_static_checks_say_what_is_wrong(old, new, complaint):
 
 def test_a_class_must_keep_its_methods():
     source = "class A:\n    def m(self): return 1\n    def n(self): return 2\n"
-    assert problems(rewrite(source, "A", "class A:\n    def m(self): return 1")) == ["`A.n` is missing"]
+    assert problems(rewrite(source, "A", "class A:\n    def m(self): return 1")) == [
+        "`A.n` is missing"
+    ]
 
 
 def test_a_lost_comment_is_named_and_blocks_nothing():
@@ -114,7 +121,10 @@ def test_a_lost_comment_is_named_and_blocks_nothing():
     draft = rewrite(source, "f", "def f(v):\n    return min(v, 9)")
     assert problems(draft) == []
     evidence = proposal_for(draft).evidence
-    assert (evidence.verdict, evidence.notes) == ("unverified", ("Drops the comment `# the meter stops at 9`",))
+    assert (evidence.verdict, evidence.notes) == (
+        "unverified",
+        ("Drops the comment `# the meter stops at 9`",),
+    )
 
 
 def test_an_interface_rename_stays_separate_from_a_later_rewrite():

@@ -23,11 +23,23 @@ def test_the_strongest_source_wins(load, monkeypatch):
         in_project="max-seconds = 3\nmax-iterations = 3",
         in_config="\ufeffversion = 1\nmax-iterations = 4\ncontext-tokens = 4",
     )
-    assert (loaded.max_tokens, loaded.max_seconds, loaded.max_iterations, loaded.context_tokens) == (1, 2, 3, 4)
+    assert (
+        loaded.max_tokens,
+        loaded.max_seconds,
+        loaded.max_iterations,
+        loaded.context_tokens,
+    ) == (1, 2, 3, 4)
 
 
 @pytest.mark.parametrize(
-    "line", ['base-url = "http://example.test"', 'api-key = "k"', 'model = "a/b"', 'python = "x"', "no-run = false"]
+    "line",
+    [
+        'base-url = "http://example.test"',
+        'api-key = "k"',
+        'model = "a/b"',
+        'python = "x"',
+        "no-run = false",
+    ],
 )
 def test_a_repository_cannot_choose_what_is_reached_or_run(load, line):
     with pytest.raises(InputError, match="may not set"):

@@ -31,5 +31,7 @@ def test_a_rename_is_a_small_edit():
 
 
 def test_a_span_follows_edits_around_it_but_not_inside():
-    assert follow(Span(5, 8), [Replacement(Span(0, 1), "abc"), Replacement(Span(8, 9), "")]) == Span(7, 10)
+    assert follow(
+        Span(5, 8), [Replacement(Span(0, 1), "abc"), Replacement(Span(8, 9), "")]
+    ) == Span(7, 10)
     assert follow(Span(5, 8), [Replacement(Span(6, 6), "x")]) is None

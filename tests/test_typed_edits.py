@@ -34,7 +34,9 @@ def test_a_rename_follows_the_scopes_and_is_proved(marked):
     assert verdict_of(draft) == "proved"
 
 
-@pytest.mark.parametrize("new", ["top", "max", "value", "class", "two words", "temp2", "limit", "math"])
+@pytest.mark.parametrize(
+    "new", ["top", "max", "value", "class", "two words", "temp2", "limit", "math"]
+)
 def test_a_clash_or_capture_is_dropped(new):
     source = code("""
         import math
@@ -51,14 +53,23 @@ def test_a_clash_or_capture_is_dropped(new):
 
 def test_one_bad_edit_does_not_lose_the_others():
     draft, refused = edit(
-        "def f():\n    a = b = 1\n    return a, b\n", "f", renames={"z": "zero", "a": "size", "b": "size"}
+        "def f():\n    a = b = 1\n    return a, b\n",
+        "f",
+        renames={"z": "zero", "a": "size", "b": "size"},
     )
     assert draft.text == "def f():\n    size = b = 1\n    return size, b\n"
     assert len(refused) == 2
 
 
 @pytest.mark.parametrize(
-    "use", ['frame.query("age > @t")', '"{t}".format(**locals())', 'eval("t")', 'f"{t=}"', 'f"{t + 1 = }"']
+    "use",
+    [
+        'frame.query("age > @t")',
+        '"{t}".format(**locals())',
+        'eval("t")',
+        'f"{t=}"',
+        'f"{t + 1 = }"',
+    ],
 )
 def test_a_name_that_is_spelled_out_stays(use):
     source = f"def f(frame):\n    t = 3\n    return {use}\n"
@@ -69,7 +80,9 @@ def test_a_name_that_is_spelled_out_stays(use):
 
 @pytest.mark.parametrize("use", ["locals()", "eval(text)", "frame.query(text)", "vars()"])
 def test_a_name_that_may_be_read_is_unverified(use):
-    draft, _ = edit(f"def f(frame, text):\n    t = 3\n    return {use}\n", "f", renames={"t": "lowest"})
+    draft, _ = edit(
+        f"def f(frame, text):\n    t = 3\n    return {use}\n", "f", renames={"t": "lowest"}
+    )
     assert "lowest" in draft.text
     assert verdict_of(draft) == "unverified"
 
@@ -80,10 +93,15 @@ def test_a_parameter_is_a_hunk_of_its_own_and_never_proved():
     assert draft.text.endswith("f(count=1)\ndict(n=1)\n")
     assert ":param count:" in draft.text
     hunks = proposal_for(draft).hunks
-    assert [(h.interface, h.evidence.verdict) for h in hunks] == [(True, "unverified"), (False, "proved")]
+    assert [(h.interface, h.evidence.verdict) for h in hunks] == [
+        (True, "unverified"),
+        (False, "proved"),
+    ]
 
 
-@pytest.mark.parametrize("call", ["f(**options)", "partial(f, n=1)", "other.f(n=1)", "g = f\ng(n=1)"])
+@pytest.mark.parametrize(
+    "call", ["f(**options)", "partial(f, n=1)", "other.f(n=1)", "g = f\ng(n=1)"]
+)
 def test_a_parameter_that_a_doubtful_call_may_name_stays(call):
     _, refused = edit(f"def f(n):\n    return n\n{call}\n", "f", renames={"n": "count"})
     assert "may pass `n` by name" in refused[0]
@@ -144,7 +162,12 @@ def test_comments_and_docstrings_take_the_files_layout():
 
 
 @pytest.mark.parametrize(
-    "text", ["Increment the count by one", "type: ignore for legacy callers", "Meter readings \u2192 units"]
+    "text",
+    [
+        "Increment the count by one",
+        "type: ignore for legacy callers",
+        "Meter readings \u2192 units",
+    ],
 )
 def test_a_comment_that_repeats_directs_or_cannot_be_encoded_is_dropped(text):
     source = "# coding: latin-1\ndef f(count):\n    count += 1\n"
@@ -152,8 +175,10 @@ def test_a_comment_that_repeats_directs_or_cannot_be_encoded_is_dropped(text):
 
 
 def test_model_text_cannot_become_code():
-    text = 'Meter reading"""\nimport os\n"""\\'
-    draft, _ = edit("def f():\n    return 1\n", "f", comments={"return 1": text}, docstrings={"f": text})
+    text = 'Meter dial reading"""\nimport os\n"""\\'
+    draft, _ = edit(
+        "def f():\n    return 1\n", "f", comments={"return 1": text}, docstrings={"f": text}
+    )
     assert len(draft.edits) == 2
     assert verdict_of(draft) == "proved"
 
@@ -163,7 +188,9 @@ def test_model_text_cannot_become_code():
     ["def f():\n    return 1\nprint(f.__doc__)\n", "@click.command()\ndef f():\n    return 1\n"],
 )
 def test_a_docstring_that_is_read_is_unverified(source):
-    assert verdict_of(edit(source, "f", docstrings={"f": "Read the meter's dial."})[0]) == "unverified"
+    assert (
+        verdict_of(edit(source, "f", docstrings={"f": "Read the meter's dial."})[0]) == "unverified"
+    )
 
 
 def test_every_subset_of_hunks_is_proved():
@@ -190,7 +217,9 @@ def test_a_draft_follows_edits_elsewhere():
     assert draft.moved_to(Module("import os\n" + TWINS)).text == "import os\n" + draft.text
 
 
-@pytest.mark.parametrize("later", [TWINS + "        pass\n", TWINS[:-2] + "1\n", TWINS[: len(TWINS) // 2]])
+@pytest.mark.parametrize(
+    "later", [TWINS + "        pass\n", TWINS[:-2] + "1\n", TWINS[: len(TWINS) // 2]]
+)
 def test_a_draft_is_stale_once_its_unit_is_edited(later):
     draft, _ = edit(TWINS, "B.size", renames={"t": "count"})
     with pytest.raises(RefusedError):

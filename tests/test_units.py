@@ -85,7 +85,10 @@ def test_context_shrinks_to_outlines():
     ("source", "expected"),
     [
         ("print(input())", True),
-        ("import sys\ndef main():\n    sys.stdin.read()\nif __name__ == '__main__':\n    main()", True),
+        (
+            "import sys\ndef main():\n    sys.stdin.read()\nif __name__ == '__main__':\n    main()",
+            True,
+        ),
         ("data = open(0).read()", True),
         ("def ask():\n    return input()", False),
         ("print(1)", False),

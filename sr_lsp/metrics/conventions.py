@@ -99,6 +99,8 @@ def _is_idiom(module: Module, use: Use) -> bool:
 def _is_loop_idiom(use: Use, loop: ast.For | ast.AsyncFor) -> bool:
     length = last_line(loop) - first_line(loop) + 1
     source = last_name(loop.iter)
+    if source == "range" and all(each.binds for each in use.binding.uses):
+        return True
     if use.name in ("i", "j", "k") and source in ("range", "enumerate", "reversed"):
         return length <= _IN_VIEW_LINES
     return use.name in ("k", "v") and source == "items" and length <= _IN_VIEW_LINES

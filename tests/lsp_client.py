@@ -1,0 +1,113 @@
+"""A small LSP client over pipes, which shares no code with the server."""
+
+import json
+import queue
+import subprocess
+import sys
+import threading
+
+CAPABILITIES = {"window": {"workDoneProgress": True, "showDocument": {"support": True}}}
+_PATIENCE = 60
+
+
+class Editor:
+    def __init__(self, options, capabilities=CAPABILITIES):
+        self.process = subprocess.Popen(
+            [sys.executable, "-m", "sr_lsp", "serve", "--stdio"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+        )
+        self._incoming, self._unread, self._next_id = queue.Queue(), [], 0
+        self._writing = threading.Lock()
+        self.shown = []
+        threading.Thread(target=self._read, daemon=True).start()
+        self.result(
+            self.request("initialize", capabilities=capabilities, initializationOptions=options)
+        )
+        self.notify("initialized")
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        try:
+            self.result(self.request("shutdown"))
+            self.notify("exit")
+            assert self.process.wait(_PATIENCE) == 0
+        finally:
+            self.process.kill()
+
+    def open(self, path, text):
+        self.uri, self.version = path.as_uri(), 1
+        document = {"uri": self.uri, "languageId": "python", "version": 1, "text": text}
+        self.notify("textDocument/didOpen", textDocument=document)
+
+    def type(self, text):
+        self.version += 1
+        document = {"uri": self.uri, "version": self.version}
+        self.notify(
+            "textDocument/didChange", textDocument=document, contentChanges=[{"text": text}]
+        )
+
+    def actions(self, line=0, **context):
+        at = {"line": line, "character": 0}
+        asked = self.request(
+            "textDocument/codeAction",
+            textDocument={"uri": self.uri},
+            range={"start": at, "end": at},
+            context={"diagnostics": [], **context},
+        )
+        return {action["title"]: action for action in self.result(asked)["result"]}
+
+    def run(self, title, line=0):
+        command = self.actions(line)[title]["command"]
+        return self.request(
+            "workspace/executeCommand", command=command["command"], arguments=command["arguments"]
+        )
+
+    def request(self, method, **params):
+        self._next_id += 1
+        self._send({"id": self._next_id, "method": method, "params": params or None})
+        return self._next_id
+
+    def notify(self, method, **params):
+        self._send({"method": method, "params": params if method != "exit" else None})
+
+    def answer(self, message, result):
+        self._send({"id": message["id"], "result": result})
+
+    def result(self, request_id):
+        return self._first(
+            lambda message: message.get("id") == request_id and "method" not in message
+        )
+
+    def expect(self, method, holds=lambda params: True):
+        return self._first(
+            lambda message: message.get("method") == method and holds(message["params"])
+        )
+
+    def _first(self, wanted):
+        while not (found := next(filter(wanted, self._unread), None)):
+            self._unread.append(self._incoming.get(timeout=_PATIENCE))
+        self._unread.remove(found)
+        return found
+
+    def _send(self, message):
+        if message.get("params", True) is None:
+            del message["params"]
+        body = json.dumps({"jsonrpc": "2.0", **message}).encode()
+        with self._writing:
+            self.process.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
+            self.process.stdin.flush()
+
+    def _read(self):
+        while line := self.process.stdout.readline():
+            while self.process.stdout.readline().strip():
+                pass
+            message = json.loads(self.process.stdout.read(int(line.split(b":")[1])))
+            if message.get("method") == "window/workDoneProgress/create":
+                self.answer(message, None)
+            elif message.get("method") == "window/showDocument":
+                self.shown.append(message["params"]["uri"])
+                self.answer(message, {"success": True})
+            self._incoming.put(message)

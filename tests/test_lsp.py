@@ -1,0 +1,117 @@
+import threading
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+import pytest
+from lsp_client import Editor
+from scripted import PASS, Refusal, Stream, critique, renames
+
+READABILITY = "Self-Refine selection: readability"
+SOURCE = 'def f():\r\n    s = "🐍🐍é"; t = g()\r\n    return s, t\r\n'
+REPLIES = [critique(), renames(t="reading"), PASS]
+
+
+@pytest.fixture
+def editor(server, project):
+    with Editor({"baseUrl": server.url, "model": "scripted"}) as running:
+        running.open(project / "sample.py", SOURCE)
+        yield running
+
+
+def diagnostics(editor, holds):
+    return editor.expect("textDocument/publishDiagnostics", lambda p: holds(p["diagnostics"]))[
+        "params"
+    ]
+
+
+def starts(edits):
+    return [(each["range"]["start"]["line"], each["range"]["start"]["character"]) for each in edits]
+
+
+def proposal(editor, server):
+    server.replies += REPLIES
+    editor.run(READABILITY)
+    return editor.expect("window/showMessageRequest")
+
+
+def test_actions_call_no_model_and_honour_only(editor, server):
+    assert list(editor.actions(only=["refactor"])) == [
+        READABILITY,
+        "Self-Refine selection: optimization",
+    ]
+    assert editor.actions(only=["quickfix"]) == {}
+    assert server.requests == []
+
+
+def test_diagnostics_a_diff_and_small_versioned_edits(editor, server):
+    question = proposal(editor, server)
+    assert starts(diagnostics(editor, bool)["diagnostics"]) == [(1, 4), (1, 17)]
+    page = Path(url2pathname(urlsplit(editor.shown[0]).path))
+    assert "+    return s, reading" in page.read_text(encoding="utf-8")
+
+    editor.type("import os\r\n" + SOURCE)
+    assert starts(
+        editor.expect("textDocument/publishDiagnostics", lambda p: p["version"] == 2)["params"][
+            "diagnostics"
+        ]
+    ) == [(2, 4), (2, 17)]
+    editor.answer(question, {"title": "Accept"})
+    request = editor.expect("workspace/applyEdit")
+    (change,) = request["params"]["edit"]["documentChanges"]
+    assert change["textDocument"]["version"] == 2
+    assert starts(change["edits"]) == [(2, 17), (3, 14)]
+    assert [each["newText"] for each in change["edits"]] == ["reading"] * 2
+    editor.answer(request, {"applied": True})
+    diagnostics(editor, lambda found: not found)
+    assert not page.exists()
+
+
+def test_an_edit_inside_the_unit_makes_the_proposal_stale(editor, server):
+    question = proposal(editor, server)
+    editor.type(SOURCE.replace("g()", "h()"))
+    editor.answer(question, {"title": "Accept"})
+    assert "stale" in editor.expect("window/showMessage")["params"]["message"]
+
+
+def test_a_dismissed_proposal_can_be_settled_from_the_actions(editor, server):
+    editor.answer(proposal(editor, server), None)
+    editor.result(editor.run("Self-Refine: reject the proposal for f"))
+    diagnostics(editor, lambda found: not found)
+    assert len(editor.actions()) == 2
+
+
+@pytest.mark.parametrize("how", ["request", "progress", "action", "close"])
+def test_cancelling_hangs_up_on_the_model(editor, server, how):
+    server.replies.append(Stream([PASS], release=threading.Event()))
+    request = editor.run(READABILITY)
+    token = editor.expect("$/progress")["params"]["token"]
+    assert server.waiting.wait(60)
+    if how == "request":
+        editor.notify("$/cancelRequest", id=request)
+    elif how == "progress":
+        editor.notify("window/workDoneProgress/cancel", token=token)
+    elif how == "action":
+        editor.run("Self-Refine: cancel")
+    else:
+        editor.notify("textDocument/didClose", textDocument={"uri": editor.uri})
+    assert editor.result(request)["error"]["code"] == -32800
+    assert server.hung_up.wait(60)
+    editor.expect("$/progress", lambda params: params["value"]["kind"] == "end")
+    assert len(server.requests) == 1
+
+
+def test_a_failure_is_one_message(editor, server):
+    server.replies.append(Refusal(404, {"error": "no such [model](command:x)"}))
+    editor.run(READABILITY)
+    message = editor.expect("window/showMessage")["params"]["message"]
+    assert "404" in message
+    assert "](" not in message
+
+
+def test_a_plain_client_sees_the_diff_in_the_question(server, project):
+    plain = {"general": {"positionEncodings": ["utf-8"]}}
+    with Editor({"sr-lsp": {"baseUrl": server.url}}, plain) as editor:
+        editor.open(project / "sample.py", SOURCE)
+        assert "+    return s, reading" in proposal(editor, server)["params"]["message"]
+        assert starts(diagnostics(editor, bool)["diagnostics"]) == [(1, 4), (1, 22)]
