@@ -2,6 +2,7 @@ import pytest
 from helpers import code, unit_in
 
 from sr_lsp.metrics.faults import faults
+from sr_lsp.metrics.fit import tightened
 from sr_lsp.metrics.measures import SCORES, Measures, measure
 from sr_lsp.metrics.names import is_meaningful
 
@@ -116,3 +117,16 @@ def test_real_improvements_do_score():
 def test_costly_patterns(line, costly):
     unit = unit_in(f"def f(row):\n    seen = []\n    for item in sorted(row):\n        {line}\n")
     assert bool(faults(unit, ("costly-patterns",))) is costly
+
+
+@pytest.mark.parametrize(
+    ("phrase", "name"),
+    [
+        ("number_of_nodes", "num_nodes"),
+        ("sorted_list_of_integers", "sorted_integers"),
+        ("individual_word_from_the_line", "word"),
+        ("page_number", "page_number"),
+    ],
+)
+def test_a_phrase_is_tightened_to_a_name(phrase, name):
+    assert tightened(phrase) == name

@@ -43,13 +43,13 @@ def critique_schema(
     def words(limit: int) -> Schema:
         return {"type": "string", "maxLength": limit} if profile.guided else {"type": "string"}
 
-    properties = {"summary": words(160)}
+    properties = {"summary": words(140)}
     quote = words(200)
     names = [fault.name for fault in faults if fault.name]
     if profile.guided:
         quote = {"enum": list(dict.fromkeys(filter(None, map(str.strip, text.split("\n")))))}
         if names:
-            properties["names"] = object_schema({name: words(70) for name in names})
+            properties["names"] = object_schema({name: words(60) for name in names})
     properties["scores"] = object_schema(
         {
             aspect: {"type": "integer", "enum": [*range(1, TOP_SCORE + 1)]}

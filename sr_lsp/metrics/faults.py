@@ -1,7 +1,7 @@
 """Findings that need no model: each names a place in the code and what to do there."""
 
 import ast
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from sr_lsp.metrics import structure
@@ -25,13 +25,21 @@ class Fault:
     variable: Binding | None = None
 
 
-def faults(unit: Unit, measures: tuple[str, ...] = READABILITY) -> list[Fault]:
-    found = (fault for name in measures if name in _FINDERS for fault in _FINDERS[name](unit))
+def faults(
+    unit: Unit, measures: tuple[str, ...] = READABILITY, original: Unit | None = None
+) -> list[Fault]:
+    finders = {
+        "meaningful-names": _unclear_names(unit, original),
+        "nesting": _deep_nesting(unit),
+        "complexity": _high_complexity(unit),
+        "costly-patterns": _costly_patterns(unit),
+    }
+    found = (fault for name in measures for fault in finders.get(name, ()))
     return sorted(found, key=lambda fault: fault.span)
 
 
-def _unclear_names(unit: Unit) -> Iterator[Fault]:
-    for variable in unclear_variables(unit):
+def _unclear_names(unit: Unit, original: Unit | None) -> Iterator[Fault]:
+    for variable in unclear_variables(unit, original):
         use = next(use for use in variable.uses if use.binds and use.line in unit.lines)
         yield Fault(
             "meaningful-names",
@@ -77,11 +85,3 @@ def _opening(module: Module, node: ast.AST) -> Span:
     return Span(
         span.start, min(span.end, module.lines.start(line) + len(module.lines[line].rstrip()))
     )
-
-
-_FINDERS: dict[str, Callable[[Unit], Iterator[Fault]]] = {
-    "meaningful-names": _unclear_names,
-    "nesting": _deep_nesting,
-    "complexity": _high_complexity,
-    "costly-patterns": _costly_patterns,
-}

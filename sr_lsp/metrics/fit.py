@@ -42,8 +42,23 @@ def misfit(module: Module, binding: Binding, name: str) -> str | None:
     if not binding.is_variable:
         return None
     words = split_name(name)
+    if echoed := _echoed_name(binding, words):
+        return f"it leans on the name `{echoed}`"
     role = role_of(module, binding)
     return _wrong_shape(words, role.shape) or _unfounded(module, binding, words, role.work)
+
+
+def _echoed_name(binding: Binding, words: list[str]) -> str | None:
+    """`half_of_b` is as cryptic as `b`, and a parameter of `gcd` is not the gcd."""
+    function = getattr(binding.scope.node, "name", "")
+    if "parameter" in binding.kinds and words[:2] in (
+        [function, "of"],
+        [function, "value"],
+        [function],
+    ):
+        return function
+    cryptic = {name.lower() for name in binding.scope.bindings if not is_meaningful(name)}
+    return next((word for word in words if word in cryptic - {"x", "y", "z"}), None)
 
 
 def _wrong_shape(words: list[str], shape: Shape) -> str | None:
@@ -92,3 +107,17 @@ def _answers_each_case(module: Module, binding: Binding) -> bool:
             if "print(" in text and "input(" in text and not re.search(r"exit|break", text):
                 return True
     return False
+
+
+def tightened(name: str) -> str:
+    """A small model often answers with a whole phrase. This is the name inside it."""
+    name = re.sub(r"(?<![a-z])(?:the|individual|single|given)_|_(?:var|variable)$", "", name)
+    name = re.sub(r"(?<![a-z])(?:number|count)_of_", "num_", name)
+    name = re.sub(r"(?<![a-z])(?:list|array|sequence)_of_", "", name)
+    name = re.sub(r"(?<![a-z])(max|min)imum_", r"\1_", name)
+    name = (
+        re.sub(r"_(?:from|in|for|between|with|after)_.*", "", name) if name.count("_") > 1 else name
+    )
+    if len(name) > _LONGEST:
+        name = re.sub(r"^(?:running|current)_|(?<=_)of_", "", name)
+    return name.strip("_")

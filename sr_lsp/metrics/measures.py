@@ -43,18 +43,23 @@ def measure(unit: Unit) -> Measures:
     )
 
 
-def unclear_variables(unit: Unit) -> list[Binding]:
-    """The variables whose names would stop a reader."""
+def unclear_variables(unit: Unit, original: Unit | None = None) -> list[Binding]:
+    """The variables whose names would stop a reader.
+
+    One that was unclear in the original stays so, however good its neighbours have become.
+    """
+    known = {each.address for each in unclear_variables(original)} if original else set()
     return [
         variable
         for variable in unit.variables
-        if not is_meaningful(variable.name) and not is_conventional(unit.module, variable)
+        if not is_meaningful(variable.name)
+        and (variable.address in known or not is_conventional(unit.module, variable))
     ]
 
 
-def unexplained(unit: Unit) -> list[Function | None]:
-    """The involved functions that nothing explains. None stands for the code outside functions."""
-    return [function for function, _ in _involved(unit) if not _explanations(unit, function)]
+def unexplained(unit: Unit) -> list[Function]:
+    """The involved functions that nothing explains."""
+    return [each for each, _ in _involved(unit) if each and not _explanations(unit, each)]
 
 
 def _involved(unit: Unit) -> list[tuple[Function | None, list[ast.stmt]]]:
@@ -67,7 +72,7 @@ def _involved(unit: Unit) -> list[tuple[Function | None, list[ast.stmt]]]:
 
 def _naming(unit: Unit, original: Unit, target: float) -> float:
     # Counted against the original's variables, so that adding well-named ones gains nothing.
-    unclear = unclear_variables(unit)
+    unclear = unclear_variables(unit, original)
     tolerated = {each.name for each in unit.variables if not is_meaningful(each.name)}
     tolerated -= {each.name for each in unclear}
     penalty = (len(unclear) + 0.1 * len(tolerated)) / max(len(original.variables), 1)

@@ -27,6 +27,7 @@ _ABBREVIATIONS = word_set("""
 """)
 _EMPTY_WORDS = word_set("""
     tmp temp var variable foo bar baz qux hoge fuga piyo thing stuff something dummy blah my the
+    unknown intermediate unnamed
     some another abc xyz asdf one two three four five six seven eight nine ten
 """)
 _GENERIC_WORDS = word_set("""

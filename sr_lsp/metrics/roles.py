@@ -28,8 +28,12 @@ class Role:
 def role_of(module: Module, binding: Binding) -> Role:
     shape = shape_of(module, binding)
     work = [phrase for use in binding.uses for phrase in _work(module, binding, use.node)]
-    if sized := _sized_by(module, binding):
-        work.insert(0, f"length of {sized}")
+    if any(_is_a_count(module, use.node) for use in binding.uses):
+        work.insert(0, "count")
+    if len(binding.uses) == 1:
+        work.append("unused")
+    if "parameter" in binding.kinds and not work:
+        work.append("argument")
     if shape == "unknown" and "counter" in work:
         shape = "number"
     return Role(shape, tuple(dict.fromkeys(work)))
@@ -70,11 +74,11 @@ def _work(module: Module, binding: Binding, name: ast.AST) -> Iterator[str]:
             yield from _computed(value, binding, many)
         case ast.For(target=target, iter=source) if target is node:
             if last_name(source) != "range":
-                yield f"item of {_label(source)}"
+                yield f"one of {_label(source)}"
         case ast.BinOp(op=ast.Mod(), right=right) if right is node:
             yield "divisor"
-        case ast.Subscript(slice=index) if index is name:
-            yield f"index into {_label(parent.value)}"
+        case ast.Subscript(slice=index) if index is name and not _is_mapping(module, parent.value):
+            yield "index"
 
 
 def _computed(value: ast.expr, binding: Binding, many: bool) -> Iterator[str]:
@@ -95,23 +99,23 @@ def _computed(value: ast.expr, binding: Binding, many: bool) -> Iterator[str]:
                 yield f"difference{plural}"
 
 
+def _is_mapping(module: Module, node: ast.expr) -> bool:
+    binding = module.scopes.binding_of(node)
+    return binding is not None and shape_of(module, binding) == "dict"
+
+
 def _label(node: ast.expr) -> str:
     while isinstance(node, ast.Subscript):
         node = node.value
     return node.id if isinstance(node, ast.Name) else "a sequence"
 
 
-def _sized_by(module: Module, binding: Binding) -> str | None:
-    """The list that has as many items as this variable says."""
-    for use in binding.uses:
-        parent = module.parents[use.node]
-        if isinstance(parent, ast.Call) and last_name(parent) == "range" and len(parent.args) == 1:
-            holder = module.parents[module.parents[parent]]
-        elif isinstance(parent, ast.BinOp) and isinstance(parent.left, ast.List):
-            holder = parent
-        else:
-            continue
-        statement = module.parents.get(holder)
-        if isinstance(statement, ast.Assign) and isinstance(holder, ast.expr):
-            return last_name(statement.targets[0]) or None
-    return None
+def _is_a_count(module: Module, name: ast.AST) -> bool:
+    """Whether this use says how many turns a loop takes, or how many items a list has."""
+    match module.parents[name]:
+        case (
+            ast.Call(func=ast.Name(id="range"), args=[_])
+            | ast.BinOp(left=ast.List(), op=ast.Mult())
+        ):
+            return True
+    return False

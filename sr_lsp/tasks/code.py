@@ -74,7 +74,7 @@ class CodeTask:
         # A name that cannot be changed is no fault to hold against the critic's PASS.
         found = [
             fault
-            for fault in faults(unit, tuple(self._aspect_of))
+            for fault in faults(unit, tuple(self._aspect_of), self._unit)
             if not fault.variable or self._edits.can_rename(draft, fault.variable)
         ]
         keys = variable_keys(unit)

@@ -9,7 +9,7 @@ from typing import Any
 from sr_lsp.loop.critique import locate
 from sr_lsp.loop.replies import BadReplyError, json_object, object_schema
 from sr_lsp.metrics.comments import says_something
-from sr_lsp.metrics.fit import misfit
+from sr_lsp.metrics.fit import misfit, tightened
 from sr_lsp.metrics.measures import unexplained
 from sr_lsp.model.chat import Schema
 from sr_lsp.project import Neighbours
@@ -17,7 +17,7 @@ from sr_lsp.syntax.annotate import definition_named
 from sr_lsp.syntax.draft import Draft
 from sr_lsp.syntax.edits import RefusedError
 from sr_lsp.syntax.layout import dedented
-from sr_lsp.syntax.module import Definition, first_line
+from sr_lsp.syntax.module import Definition
 from sr_lsp.syntax.rename import callable_name, check_renamable
 from sr_lsp.syntax.scopes import Binding
 from sr_lsp.syntax.units import Unit, qualified_name
@@ -57,15 +57,12 @@ class TypedEdits:
         if unclear:
             name = {"type": "string", "pattern": "^[a-z][a-z0-9_]{2,39}$"}
             return object_schema({"renames": object_schema(dict.fromkeys(unclear, name))})
+        # In a script, with no names or callers to go by, a small model's sentence is mostly wrong.
+        wanting = unexplained(unit) if wants_words and not self.script else []
+        functions = [qualified_name(unit.module, each) for each in wanting]
         sentence = {"type": "string", "pattern": r'^[A-Z][^"\\\n]{10,150}\.$'}
-        wanting = unexplained(unit) if wants_words else []
-        if functions := [qualified_name(unit.module, each) for each in wanting if each]:
-            return object_schema({"docstrings": object_schema(dict.fromkeys(functions, sentence))})
-        if loops := [each for each in unit.statements if isinstance(each, ast.For | ast.While)]:
-            longest = max(loops, key=lambda loop: (loop.end_lineno or 0) - loop.lineno)
-            line = unit.module.lines[first_line(longest)].strip()
-            return object_schema({"comments": object_schema({line: sentence})}) if wanting else None
-        return None
+        docstrings = object_schema(dict.fromkeys(functions, sentence))
+        return object_schema({"docstrings": docstrings}) if functions else None
 
     def apply(self, draft: Draft, answer: str) -> tuple[Draft, list[str]]:
         """The draft with every edit that passes, and the reason for each that does not."""
@@ -104,6 +101,8 @@ class TypedEdits:
         if in_base is None:
             raise RefusedError("the selection defines no such name")
         binding = draft.in_unit(in_base)
+        if self.guided:
+            new = tightened(new)
         if _is_constant(draft.unit, binding):
             new = new.upper()
         if reason := misfit(draft.unit.module, binding, new):
