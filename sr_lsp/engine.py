@@ -7,14 +7,17 @@ from pathlib import Path
 
 from sr_lsp.loop.run import Checked, Critiqued, SelfRefine, Writing
 from sr_lsp.model.chat import Model
-from sr_lsp.project import Neighbours
+from sr_lsp.project import Neighbours, find_root
 from sr_lsp.review.proposal import propose
 from sr_lsp.review.result import Result
 from sr_lsp.rubric import Rubric
+from sr_lsp.sandbox.interpreter import find_interpreter
+from sr_lsp.sandbox.process import Sandbox
 from sr_lsp.settings import Settings
 from sr_lsp.syntax.units import Unit
 from sr_lsp.tasks.code import CheckedDraft, CodeTask
 from sr_lsp.verify.check import Checker
+from sr_lsp.verify.site import Site
 
 Event = Writing | Checked[CheckedDraft] | Critiqued[CheckedDraft]
 
@@ -30,11 +33,19 @@ class Job:
     script: bool
 
 
+def checker_for(path: Path, settings: Settings, *, script: bool) -> Checker:
+    if settings.no_run:
+        return Checker(script)
+    python, _ = find_interpreter(settings.python, find_root(path.parent) or path.parent)
+    sandbox = Sandbox(python, settings.env, settings.setup_module, settings.allow_native)
+    return Checker(script, Site(path, sandbox, project_tests=not settings.no_project_tests))
+
+
 async def refine(job: Job, model: Model, on_event: Callable[[Event], None]) -> Result:
     """Cancelling the call stops the model."""
     rubric = _within_limits(job.rubric, job.settings)
     profile = rubric.profiles[job.settings.profile_name]
-    checker = Checker(job.script)
+    checker = checker_for(job.path, job.settings, script=job.script)
     task = await asyncio.to_thread(
         CodeTask, job.unit, rubric, profile, checker, Neighbours(job.path)
     )

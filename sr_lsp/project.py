@@ -65,6 +65,16 @@ class Neighbours:
             if function in text and re.search(_word(self._module), text):
                 yield from (match[0].strip() for match in call.finditer(text))
 
+    def tests_mentioning(self, words: list[str]) -> list[Path]:
+        """pytest files that may reach these names, the likeliest first."""
+        scored = []
+        for path, text in self._texts.items():
+            if path.name.startswith("test_") or path.stem.endswith("_test") or path.stem == "tests":
+                score = sum(2 * bool(re.search(_word(word), text)) for word in words)
+                score += (self._module in path.stem) + bool(re.search(_word(self._module), text))
+                scored += [(-score, path)] * bool(score)
+        return [path for _, path in sorted(scored)]
+
     def _matching(self, *patterns: str) -> Path | None:
         for path, text in self._texts.items():
             if all(re.search(pattern, text) for pattern in patterns):

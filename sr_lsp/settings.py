@@ -31,6 +31,10 @@ class Settings:
     max_tokens: int | None = None
     no_run: bool = False
     python: str | None = None
+    env: dict[str, str] = field(default_factory=dict, repr=False)
+    setup_module: str | None = None
+    allow_native: bool = False
+    no_project_tests: bool = False
     origins: Mapping[str, str] = field(default_factory=dict, compare=False)
     """Where each setting that is not a default came from."""
 
@@ -93,7 +97,7 @@ def _environment() -> tuple[str, dict[str, Any]]:
     layer = {}
     for name in NAMES:
         variable = f"SR_LSP_{name.upper()}"
-        if text := os.environ.get(variable):
+        if name != "env" and (text := os.environ.get(variable)):
             layer[name] = _valid(name, _parsed(text, _HINTS[name]), variable)
     return "the environment", layer
 

@@ -18,6 +18,13 @@ _PLACEHOLDER = re.compile(
     re.IGNORECASE,
 )
 _ALWAYS_DEFINED = {"__file__", "__path__", "__class__", "__builtins__", "__annotations__"}
+_REACHES = {
+    "into files": "open() .read_text() .write_text() .read_bytes() .write_bytes() .unlink() .rmdir() "
+    ".mkdir() .to_csv() os.remove() os.rename() os.replace() os.makedirs() shutil tempfile shelve",
+    "into other processes": "subprocess multiprocessing ctypes os.system() os.popen() os.fork() os.kill()",
+    "the network": "socket urllib http requests httpx aiohttp smtplib ftplib",
+    "for eval": "eval() exec() compile() __import__() pickle marshal",
+}
 _CACHES = {"cache", "lru_cache"}
 
 
@@ -26,47 +33,86 @@ def problems(old: Unit, new: Unit, *, script: bool) -> list[str]:
     return [
         *interface_changes(old, new, script=script),
         *_omissions(old, new),
+        *doubts(old, new),
+    ]
+
+
+def doubts(old: Unit, new: Unit) -> list[str]:
+    """What no run can clear."""
+    lost = _lost_comments(old, new, directives=True)
+    return [
+        *_decorator_changes(old, new),
+        *_placeholders(old, new),
         *_undefined_names(old.module, new.module),
         *(
-            f"it drops the directive `{comment}`"
-            for comment in _lost_comments(old, new, directives=True)
+            f"it reaches {each}, which the original does not"
+            for each in sorted(_reach(new.module) - _reach(old.module))
         ),
+        *(f"it drops the directive `{comment}`" for comment in lost),
     ]
+
+
+def imported_packages(module: Module) -> set[str]:
+    found = set()
+    for node in ast.walk(module.tree):
+        if isinstance(node, ast.Import):
+            found |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+            found.add(node.module)
+    return found
+
+
+def _reach(module: Module) -> set[str]:
+    """What the file can touch outside itself, by the names that it uses."""
+    names = {each.partition(".")[0] for each in imported_packages(module)}
+    for node in ast.walk(module.tree):
+        match node:
+            case ast.Call(func=ast.Name(id="open"), args=[ast.Constant(value=0), *_]):
+                continue
+            case ast.Call(func=ast.Name(id=name)):
+                names.add(f"{name}()")
+            case ast.Call(func=ast.Attribute(attr=name, value=owner)):
+                names |= {f".{name}()", f"{last_name(owner)}.{name}()"}
+    return {what for what, marks in _REACHES.items() if names & set(marks.split())}
 
 
 def notes(old: Unit, new: Unit) -> list[str]:
     """What the rewrite loses without being wrong."""
     lost = [f"Drops the comment `{each}`" for each in _lost_comments(old, new, directives=False)]
-    after = _definitions(new.module)
+    after = definitions_by_name(new.module)
     return lost + [
         f"Drops the docstring of `{name}`"
-        for name, node in _definitions(old.module).items()
+        for name, node in definitions_by_name(old.module).items()
         if name in after and ast.get_docstring(node) and not ast.get_docstring(after[name])
     ]
 
 
-def interface_changes(old: Unit, new: Unit, *, script: bool) -> Iterator[str]:
+def interface_changes(
+    old: Unit, new: Unit, *, script: bool, public_only: bool = False
+) -> Iterator[str]:
+    """With `public_only`, a name that starts with an underscore is free to go."""
     if script and old.is_whole_file:
         return
-    before, after = _definitions(old.module), _definitions(new.module)
+    before, after = definitions_by_name(old.module), definitions_by_name(new.module)
     for name, node in before.items():
+        if not old.span.contains(old.module.span(node)):
+            continue
         if name not in after:
-            yield f"`{name}` is missing"
+            if not (public_only and re.match(r"_[^_]", node.name)):
+                yield f"`{name}` is missing"
         elif _header(node) != _header(after[name]):
             yield f"it changes `{_header(node)}` to `{_header(after[name])}`"
         elif _yields(node) != _yields(after[name]):
             yield f"`{name}` must {'stay' if _yields(node) else 'not become'} a generator"
-        else:
-            yield from _decorator_changes(name, node, after[name])
     for binding in old.bindings:
         shared = binding.scope.kind == "class" or (binding.scope.kind == "module" and not script)
-        if shared and binding.is_variable and "<" not in "".join(binding.scope.path):
+        if shared and binding.is_variable and not (public_only and binding.name.startswith("_")):
             kept = new.module.scopes.find(binding.address)
             if not (kept and kept.kinds):
                 yield f"`{binding.name}` is no longer defined, and other code can see it"
 
 
-def _definitions(module: Module) -> dict[str, Definition]:
+def definitions_by_name(module: Module) -> dict[str, Definition]:
     """By name. A property's setter and an overload get a mark that tells them apart."""
     found: dict[str, Definition] = {}
     for node in definitions(module):
@@ -93,23 +139,29 @@ def _yields(node: Definition) -> bool:
     return any(isinstance(each, ast.Yield | ast.YieldFrom) for each in walk_own(node.body))
 
 
-def _decorator_changes(name: str, old: Definition, new: Definition) -> Iterator[str]:
-    before = [ast.unparse(each) for each in old.decorator_list]
-    after = [
-        ast.unparse(each)
-        for each in new.decorator_list
-        if last_name(each) not in _CACHES or ast.unparse(each) in before
-    ]
-    if before != after:
-        wanted = " ".join(f"`@{each}`" for each in before) or "none"
-        yield f"`{name}` must keep its decorators: {wanted}"
+def _decorator_changes(old: Unit, new: Unit) -> Iterator[str]:
+    """A cache may be added, since running shows whether that is safe."""
+    rewritten = definitions_by_name(new.module)
+    for name, node in definitions_by_name(old.module).items():
+        before = [ast.unparse(each) for each in node.decorator_list]
+        after = [
+            ast.unparse(each)
+            for each in rewritten.get(name, node).decorator_list
+            if last_name(each) not in _CACHES or ast.unparse(each) in before
+        ]
+        if before != after:
+            wanted = " ".join(f"`@{each}`" for each in before) or "none"
+            yield f"`{name}` must keep its decorators: {wanted}"
 
 
-def _omissions(old: Unit, new: Unit) -> Iterator[str]:
+def _placeholders(old: Unit, new: Unit) -> Iterator[str]:
     known = {comment.text for comment in old.module.comments}
     for comment in new.comments:
         if comment.text not in known and _PLACEHOLDER.search(comment.text):
             yield f"`{comment.text}` stands for code that is left out"
+
+
+def _omissions(old: Unit, new: Unit) -> Iterator[str]:
     if _stubs(new) > _stubs(old):
         yield "`...`, `pass` or NotImplementedError stands for code that is left out"
     for binding in old.bindings:

@@ -1,0 +1,1 @@
+"""Run the user's code where it can do no harm, in the project's own interpreter."""

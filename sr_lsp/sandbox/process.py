@@ -1,0 +1,184 @@
+"""The parent's end of a worker. All that it sends back is untrusted, bounded JSON."""
+
+import asyncio
+import contextlib
+import json
+import os
+import shutil
+import signal
+import sys
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from sr_lsp.sandbox.interpreter import environment
+
+Json = dict[str, Any]
+
+GUARD_ONLY = "the in-process guard only"
+_BOOT = Path(__file__).with_name("worker") / "boot.py"
+_IMPORT_SECONDS = 60
+_LONGEST_LINE = 2**22
+_SEATBELT = """(version 1) (allow default) (deny network*) (deny file-write*)
+(allow file-write* (subpath (param "SCRATCH")) (literal "/dev/null"))"""
+
+
+@dataclass(frozen=True)
+class Sandbox:
+    python: str
+    variables: Mapping[str, str] = field(default_factory=dict)
+    setup_module: str | None = None
+    allow_native: bool = False
+    system_isolation: bool = True
+    fork: bool = True
+
+
+class CannotRunError(Exception):
+    """The worker could not load the code, or could not do what it was asked."""
+
+    def __init__(self, cause: str, *, syntax: bool = False) -> None:
+        super().__init__(cause)
+        self.syntax = syntax
+
+
+class Worker:
+    def __init__(self, sandbox: Sandbox, subject: Json) -> None:
+        self._sandbox, self._subject = sandbox, subject
+        self._scratch = os.path.realpath(tempfile.mkdtemp(prefix="sr-lsp-"))
+        self._process: asyncio.subprocess.Process | None = None
+        self.ready: Json = {}
+
+    async def __aenter__(self) -> "Worker":
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        try:
+            await self._stop()
+        finally:
+            shutil.rmtree(self._scratch, ignore_errors=True)
+
+    @property
+    def isolation(self) -> str:
+        return str(self.ready.get("isolation") or GUARD_ONLY)
+
+    async def start(self) -> None:
+        sandbox = self._sandbox
+        command, isolation = [sandbox.python, str(_BOOT)], ""
+        if sandbox.system_isolation and sys.platform == "darwin" and shutil.which("sandbox-exec"):
+            isolation = "sandbox-exec"
+            command = [isolation, "-D", f"SCRATCH={self._scratch}", "-p", _SEATBELT, *command]
+        try:
+            self._process = await asyncio.create_subprocess_exec(
+                *command,
+                stdin=asyncio.subprocess.PIPE,
+                stdout=asyncio.subprocess.PIPE,
+                stderr=asyncio.subprocess.DEVNULL,
+                cwd=self._scratch,
+                env=environment(self._scratch, sandbox.variables),
+                limit=_LONGEST_LINE,
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise CannotRunError(f"{sandbox.python} does not start: {error.strerror}") from error
+        self._write(
+            self._subject
+            | {
+                "scratch": self._scratch,
+                "isolation": isolation,
+                "use_kernel": sandbox.system_isolation,
+                "allow_native": sandbox.allow_native,
+                "setup_module": sandbox.setup_module,
+                "fork": sandbox.fork,
+            }
+        )
+        try:
+            self.ready = await self._read(_IMPORT_SECONDS) or {
+                "error": f"the process ended; {sandbox.python} must be Python 3.9 or newer"
+            }
+        except TimeoutError:
+            self.ready = {"error": f"it takes more than {_IMPORT_SECONDS} s"}
+        if "error" in self.ready:
+            await self._stop()
+            raise CannotRunError(str(self.ready["error"]), syntax=bool(self.ready.get("syntax")))
+
+    async def ask(self, request: Json, seconds: float) -> Json:
+        answers, ending = await self._exchange(request, seconds)
+        if not answers or "error" in answers[0]:
+            raise CannotRunError(str(answers[0]["error"]) if answers else f"the run was {ending}")
+        return answers[0]
+
+    async def run(
+        self, cases: Sequence[Json], steps: int, seconds: float, *, stop_at_failure: bool = False
+    ) -> list[Json]:
+        """A report for each case. They share one process, until a case hangs or crashes it."""
+        request = {
+            "do": "run",
+            "steps": steps,
+            "seconds": seconds,
+            "stop_at_failure": stop_at_failure,
+        }
+        reports: list[Json] = []
+        while len(reports) < len(cases):
+            answers, ending = await self._exchange(
+                request | {"cases": cases[len(reports) :]}, 1 + 3 * seconds
+            )
+            reports += [each if "status" in each else {"status": "crashed"} for each in answers]
+            if stop_at_failure and answers and reports[-1]["status"] == "slow":
+                break
+            if len(reports) < len(cases):
+                reports.append({"status": "slow" if ending == "too slow" else "crashed"})
+                if stop_at_failure:
+                    break
+        return reports[: len(cases)]
+
+    async def _exchange(self, request: Json, patience: float) -> tuple[list[Json], str]:
+        if not self._process:
+            await self.start()
+        assert self._process
+        self._write(request)
+        answers: list[Json] = []
+        ending = "cut short"
+        try:
+            while (answer := await self._read(patience)) and "end" not in answer:
+                answers.append(answer)
+        except TimeoutError:
+            answer, ending = await self._interrupt(), "too slow"
+        if not answer or not self.ready["forks"]:
+            await self._stop()
+        return answers, ending
+
+    async def _interrupt(self) -> Json | None:
+        """Have the worker kill the fork that hangs, so that its imports are not lost."""
+        if self._process and self.ready["forks"]:
+            with contextlib.suppress(TimeoutError, ProcessLookupError):
+                self._process.send_signal(signal.SIGUSR1)
+                while answer := await self._read(5):
+                    if "end" in answer:
+                        return answer
+        return None
+
+    def _write(self, message: Json) -> None:
+        assert self._process and self._process.stdin
+        self._process.stdin.write(json.dumps(message).encode() + b"\n")
+
+    async def _read(self, seconds: float) -> Json | None:
+        assert self._process and self._process.stdout
+        try:
+            async with asyncio.timeout(seconds):
+                answer = json.loads(await self._process.stdout.readline())
+        except (ValueError, RecursionError):
+            return None
+        return answer if isinstance(answer, dict) else None
+
+    async def _stop(self) -> None:
+        process, self._process = self._process, None
+        if not process:
+            return
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            if hasattr(os, "killpg"):
+                os.killpg(process.pid, signal.SIGKILL)
+            else:
+                process.kill()
+        await process.communicate()

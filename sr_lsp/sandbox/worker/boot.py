@@ -1,0 +1,15 @@
+"""Load this folder as a package, without putting it or its parents on the import path."""
+
+import importlib.util
+import sys
+from pathlib import Path
+
+if __name__ == "__main__":
+    folder = Path(__file__).parent
+    sys.path[:] = [entry for entry in sys.path if Path(entry) != folder]
+    spec = importlib.util.spec_from_file_location(
+        "_sr_worker", folder / "__init__.py", submodule_search_locations=[str(folder)]
+    )
+    assert spec
+    sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    importlib.import_module("_sr_worker.serve").main()

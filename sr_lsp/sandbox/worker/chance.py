@@ -1,0 +1,86 @@
+"""Make the clock, random numbers and UUIDs the same for both versions."""
+
+from __future__ import annotations
+
+import datetime
+import os
+import random
+import sys
+import time
+import types
+from collections.abc import Iterable
+from typing import Any
+
+NOW = 1_700_000_000.0
+
+
+class Chance:
+    """Made before the user's code is imported, so that `from time import time` gets ours."""
+
+    def __init__(self) -> None:
+        self._now = NOW
+        self._entropy = random.Random(0)
+        replacements: dict[str, Any] = {
+            "time": lambda: self._now,
+            "time_ns": lambda: int(self._now * 1e9),
+            "perf_counter": lambda: self._now - NOW,
+            "sleep": self._sleep,
+            "gmtime": lambda seconds=None, real=time.gmtime: real(self._or_now(seconds)),
+            "localtime": lambda seconds=None, real=time.localtime: real(self._or_now(seconds)),
+            "ctime": lambda seconds=None, real=time.ctime: real(self._or_now(seconds)),
+            "strftime": lambda form, at=None, real=time.strftime: real(
+                form, at or time.localtime()
+            ),
+        }
+        vars(time).update(replacements)
+        os.urandom = vars(random)["_urandom"] = self._entropy.randbytes  # type: ignore[assignment]
+        self._datetime = _frozen_datetime()
+        self._module = types.ModuleType("datetime")
+        vars(self._module).update(vars(datetime), datetime=self._datetime)
+        self.reset(0)
+
+    def reset(self, seed: int) -> None:
+        self._now = NOW
+        self._entropy.seed(seed)
+        random.seed(seed)
+        if numpy_random := sys.modules.get("numpy.random"):
+            numpy_random.seed(seed)
+
+    def freeze_dates_in(self, modules: Iterable[types.ModuleType]) -> None:
+        """`datetime.now` is native, and swapping the class for all would break pandas."""
+        for module in modules:
+            for name, value in list(vars(module).items()):
+                if value is datetime.datetime:
+                    setattr(module, name, self._datetime)
+                elif value is datetime:
+                    setattr(module, name, self._module)
+
+    def freeze_later_imports(self) -> None:
+        sys.modules["datetime"] = self._module
+
+    def _or_now(self, seconds: float | None) -> float:
+        return self._now if seconds is None else seconds
+
+    def _sleep(self, seconds: float) -> None:
+        self._now += seconds
+
+
+def _frozen_datetime() -> type:
+    real = datetime.datetime
+
+    class LikeTheRealOne(type):
+        def __instancecheck__(cls, value: object) -> bool:
+            return isinstance(value, real)
+
+        def __subclasscheck__(cls, other: type) -> bool:
+            return issubclass(other, real)
+
+    members = {
+        "__module__": "datetime",
+        "__new__": lambda _, *fields, **named: real(*fields, **named),
+        "now": staticmethod(lambda tz=None: real.fromtimestamp(time.time(), tz)),
+        "utcnow": staticmethod(
+            lambda: real.fromtimestamp(time.time(), datetime.timezone.utc).replace(tzinfo=None)
+        ),
+    }
+    return LikeTheRealOne("datetime", (real,), members)

@@ -1,0 +1,74 @@
+"""The standard streams and the working folder of one run."""
+
+from __future__ import annotations
+
+import logging
+import os
+import shutil
+import sys
+from pathlib import Path
+from typing import Any
+
+_MOST_FILES = 50
+
+
+class Console:
+    """Redirects the descriptors themselves, so `open(0)` and native writes are covered too."""
+
+    def __init__(self, scratch: str) -> None:
+        self.folder = Path(scratch, "work")
+        self.folder.mkdir(exist_ok=True)
+        flags = os.O_RDWR | os.O_CREAT | os.O_APPEND | getattr(os, "O_BINARY", 0)
+        self._files = [os.open(Path(scratch, name), flags) for name in ("in", "out", "err")]
+        self.logged: list[Any] = []
+        self.begin("")
+
+    def record_logging(self) -> None:
+        """Records are compared by level and message: formats hold line numbers and times."""
+
+        def handle(_logger: logging.Logger, record: logging.LogRecord) -> None:
+            try:
+                self.logged.append([record.levelname, record.getMessage()])
+            except (TypeError, ValueError):
+                self.logged.append([record.levelname, str(record.msg)])
+
+        logging.Logger.handle = handle  # type: ignore[method-assign, assignment]
+        logging.getLogger().setLevel(logging.INFO)
+
+    def begin(self, stdin: str) -> None:
+        os.chdir(self.folder)
+        for entry in os.scandir("."):
+            (shutil.rmtree if entry.is_dir(follow_symlinks=False) else os.remove)(entry.path)
+        self.logged = []
+        for number, file in enumerate(self._files):
+            if os.fstat(file).st_size:
+                os.ftruncate(file, 0)
+            os.dup2(file, number)
+        os.write(0, stdin.encode(errors="replace"))
+        os.lseek(0, 0, os.SEEK_SET)
+        options: dict[str, Any] = {"encoding": "utf-8", "errors": "replace", "closefd": False}
+        sys.stdin = open(0, **options)  # noqa: SIM115
+        for name, number in (("stdout", 1), ("stderr", 2)):
+            # The same object as at import, if it is still usable: modules keep references to it.
+            stream = getattr(sys, f"__{name}__")
+            setattr(sys, name, open(number, "w", **options) if stream.closed else stream)  # noqa: SIM115
+
+    def written(self, number: int) -> str:
+        for stream in (sys.stdout, sys.stderr):
+            if not getattr(stream, "closed", True):
+                stream.flush()
+        file = self._files[number]
+        size = os.fstat(file).st_size
+        os.lseek(file, 0, os.SEEK_SET)
+        return os.read(file, size).decode(errors="replace") if size else ""
+
+    def files(self) -> dict[str, str]:
+        if not os.listdir(self.folder):
+            return {}
+        paths = sorted(self.folder.rglob("*"))[:_MOST_FILES]
+        return {
+            path.relative_to(self.folder).as_posix(): path.read_bytes().decode("latin-1")
+            if path.is_file()
+            else "(a folder)"
+            for path in paths
+        }

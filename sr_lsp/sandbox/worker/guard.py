@@ -1,0 +1,129 @@
+"""The in-process guard: an audit hook that stops Python code from reaching outside the sandbox.
+
+It guards against accidents, not attacks, and cannot see what native code does.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+import sysconfig
+from typing import Any
+
+_FORBIDDEN = {
+    **dict.fromkeys(
+        ("socket.connect", "socket.bind", "socket.sendto", "socket.sendmsg", "socket.getaddrinfo"),
+        "use the network",
+    ),
+    **dict.fromkeys(("socket.gethostbyname", "socket.gethostbyaddr"), "use the network"),
+    **dict.fromkeys(
+        ("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.spawn", "os.startfile"),
+        "start a process",
+    ),
+    **dict.fromkeys(("os.fork", "os.forkpty", "_winapi.CreateProcess"), "start a process"),
+    **dict.fromkeys(("os.kill", "os.killpg"), "signal a process"),
+    **dict.fromkeys(("resource.setrlimit", "resource.prlimit"), "change its limits"),
+    **dict.fromkeys(
+        ("winreg.SetValue", "winreg.DeleteKey", "winreg.DeleteValue"), "edit the registry"
+    ),
+}
+_PATHS_WRITTEN = {
+    # event: for each path among its arguments, its place and that of the folder it is relative to
+    "os.remove": ((0, 1),),
+    "os.rmdir": ((0, 1),),
+    "os.mkdir": ((0, 2),),
+    "os.rename": ((0, 2), (1, 3)),
+    "os.link": ((0, 2), (1, 3)),
+    "os.symlink": ((1, 2),),
+    "os.chmod": ((0, 2),),
+    "os.chown": ((0, 3),),
+    "os.utime": ((0, 3),),
+    "os.truncate": ((0, None),),
+    "os.setxattr": ((0, None),),
+    "os.removexattr": ((0, None),),
+    "shutil.rmtree": ((0, None),),
+}
+_WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
+_PURE_PACKAGES = {
+    *("numpy", "pandas", "scipy", "markupsafe", "pydantic_core", "yaml", "regex", "orjson"),
+    *("charset_normalizer", "simplejson", "msgpack", "wrapt", "bottleneck", "numexpr", "coverage"),
+}
+_IMPURE_STANDARD = {"_dbm", "_gdbm", "_tkinter", "nis", "syslog"}
+
+
+class Blocked(BaseException):
+    """Not an Exception, so that the code's own handlers do not hide it."""
+
+
+class Guard:
+    def __init__(self, scratch: str, allow_native: bool) -> None:
+        self.blocked: str | None = None
+        """The first thing that was stopped since this was last cleared."""
+        self.is_off = False
+        """Set while the worker itself forks, signals its child or sets limits."""
+        self.allow_sqlite = allow_native
+        self._scratch = os.path.realpath(scratch)
+        self._allow_native = allow_native
+        self._standard = os.path.realpath(sysconfig.get_paths()["stdlib"])
+        sys.addaudithook(self._hook)
+
+    def _hook(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if reason := self._objection(event, arguments):
+            self.blocked = self.blocked or reason
+            raise Blocked(reason)
+
+    def _objection(self, event: str, arguments: tuple[Any, ...]) -> str | None:
+        if event in _FORBIDDEN:
+            return None if self.is_off or _is_loopback_pair(event) else _FORBIDDEN[event]
+        if event == "open":
+            return self._write(arguments[0], None) if arguments[2] & _WRITE_FLAGS else None
+        if event in _PATHS_WRITTEN:
+            objections = (
+                self._write(arguments[path], None if folder is None else arguments[folder])
+                for path, folder in _PATHS_WRITTEN[event]
+            )
+            return next(filter(None, objections), None)
+        if event == "sqlite3.connect":
+            database = os.fsdecode(arguments[0])
+            if not self.allow_sqlite:
+                return _native("sqlite3")
+            is_in_memory = database in ("", ":memory:") or "mode=memory" in database
+            return None if is_in_memory else self._write(database.replace("file:", "", 1), None)
+        return None if self._allow_native else self._native_code(event, arguments)
+
+    def _native_code(self, event: str, arguments: tuple[Any, ...]) -> str | None:
+        if event == "import" and arguments[1]:
+            name, path = arguments[0], os.path.realpath(arguments[1])
+            is_standard = "site-packages" not in path and path.startswith(
+                os.path.dirname(self._standard)
+            )
+            is_pure = name.partition(".")[0] in _PURE_PACKAGES or (
+                is_standard and name not in _IMPURE_STANDARD
+            )
+            return None if is_pure else _native(name)
+        # ctypes looks up a few functions of the interpreter's own when it is imported.
+        if event == "ctypes.dlsym" and not str(arguments[1]).startswith(("Py", "GetLastError")):
+            return _native("ctypes")
+        return None
+
+    def _write(self, path: Any, folder: int | None) -> str | None:
+        if isinstance(path, int):
+            return None
+        path = os.fsdecode(path)
+        if folder is not None and folder >= 0 and not os.path.isabs(path):
+            if not os.path.isdir("/proc/self/fd"):
+                return None  # Only shutil.rmtree does this, and its root has been checked.
+            path = os.path.join(f"/proc/self/fd/{folder}", path)
+        real = os.path.realpath(path)
+        if (real + os.sep).startswith(self._scratch + os.sep) or path == os.devnull:
+            return None
+        return f"write to {path}"
+
+
+def _native(name: str) -> str:
+    return f"use the native code of {name}, which this system cannot isolate (see allow-native)"
+
+
+def _is_loopback_pair(event: str) -> bool:
+    """On Windows, asyncio's `socketpair` is made by connecting a socket to another."""
+    return event.startswith("socket.") and "socketpair" in sys._getframe(3).f_code.co_name

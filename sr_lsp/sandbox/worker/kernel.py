@@ -1,0 +1,89 @@
+"""Isolation by the Linux kernel, which also binds native code: Landlock and seccomp."""
+
+from __future__ import annotations
+
+import ctypes
+import errno
+import os
+import platform
+import struct
+import sys
+
+_CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
+_SET_PDEATHSIG, _SET_SECCOMP, _SET_NO_NEW_PRIVS = 1, 22, 38
+_WRITE_FILE, _REFER, _TRUNCATE = 1 << 1, 1 << 13, 1 << 14
+_MAKE_AND_REMOVE = sum(1 << bit for bit in range(4, 13))
+_SCOPE_SIGNALS = 1 << 1
+
+_CALLS = {
+    # name: its number on x86_64, and on aarch64
+    "socket": (41, 198),
+    "connect": (42, 203),
+    "execve": (59, 221),
+    "execveat": (322, 281),
+    "ptrace": (101, 117),
+    "process_vm_writev": (311, 271),
+    "io_uring_setup": (425, 425),
+    "setsid": (112, 157),
+    "setpgid": (109, 154),
+    "truncate": (76, 45),
+}
+_ARCHITECTURES = {"x86_64": (0, 0xC000003E), "aarch64": (1, 0xC00000B7)}
+_LOAD, _IF_EQUAL, _IF_AT_LEAST, _RETURN = 0x20, 0x15, 0x35, 0x06
+_ALLOW, _DENY = 0x7FFF0000, 0x00050000 | errno.EPERM
+_X32_CALLS = 0x40000000
+
+
+class Kernel:
+    def __init__(self) -> None:
+        self._libc = ctypes.CDLL(None, use_errno=True)
+        self._prctl, self._syscall = self._libc.prctl, self._libc.syscall
+
+    @staticmethod
+    def is_present() -> bool:
+        is_64_bit = sys.maxsize > 2**32
+        return sys.platform == "linux" and is_64_bit and platform.machine() in _ARCHITECTURES
+
+    def die_with_parent(self) -> None:
+        self._control(_SET_PDEATHSIG, 9)
+
+    def confine(self, scratch: str) -> bool:
+        """Forbid sockets, new programs, and writes outside `scratch`. Says whether all took."""
+        if self._control(_SET_NO_NEW_PRIVS, 1):
+            return False
+        return self._limit_writes(scratch) & self._filter_calls()
+
+    def _control(self, option: int, first: int, second: int = 0) -> int:
+        return int(self._prctl(option, *map(ctypes.c_ulong, (first, second, 0, 0))))
+
+    def _call(self, number: int, *arguments: bytes | int | None) -> int:
+        wide = (ctypes.c_long(each) if isinstance(each, int) else each for each in arguments)
+        return int(self._syscall(ctypes.c_long(number), *wide))
+
+    def _limit_writes(self, scratch: str) -> bool:
+        version = self._call(_CREATE_RULESET, None, 0, 1)
+        if version < 1:
+            return False
+        on_files = _WRITE_FILE | _TRUNCATE * (version >= 3)
+        writes = on_files | _MAKE_AND_REMOVE | _REFER * (version >= 2)
+        handled = struct.pack("QQQ", writes, 0, _SCOPE_SIGNALS * (version >= 6))
+        ruleset = self._call(_CREATE_RULESET, handled, len(handled), 0)
+        for path, allowed in ((scratch, writes), (os.devnull, on_files)):
+            descriptor = os.open(path, os.O_PATH)
+            self._call(_ADD_RULE, ruleset, 1, struct.pack("=Qi", allowed, descriptor), 0)
+            os.close(descriptor)
+        return self._call(_RESTRICT_SELF, ruleset, 0) == 0
+
+    def _filter_calls(self) -> bool:
+        column, architecture = _ARCHITECTURES[platform.machine()]
+        deny = (_RETURN, 0, 0, _DENY)
+        program = [(_LOAD, 0, 0, 4), (_IF_EQUAL, 1, 0, architecture), deny]
+        program += [(_LOAD, 0, 0, 0), (_IF_AT_LEAST, 0, 1, _X32_CALLS), deny]
+        for numbers in _CALLS.values():
+            program += [(_IF_EQUAL, 0, 1, numbers[column]), deny]
+        program.append((_RETURN, 0, 0, _ALLOW))
+        code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *op) for op in program))
+        header = ctypes.create_string_buffer(
+            struct.pack("HP", len(program), ctypes.addressof(code))
+        )
+        return self._control(_SET_SECCOMP, 2, ctypes.addressof(header)) == 0

@@ -1,0 +1,196 @@
+"""Turn values into JSON that is equal exactly when the values cannot be told apart.
+
+Types and order are kept. A mutable object that was seen before becomes ["same as", its first
+place], which is how aliasing shows.
+"""
+
+from __future__ import annotations
+
+import collections
+import enum
+import hashlib
+import io
+import itertools
+import logging
+import re
+import sys
+import types
+from collections.abc import Iterator
+from typing import Any
+
+from .standin import StandIn, label_of
+from .values import state_of
+
+_MOST_NODES, _DEEPEST, _LONGEST_TEXT, _MOST_YIELDS = 20_000, 30, 2000, 200
+_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
+_OPAQUE = (
+    *(type, types.ModuleType, types.FunctionType, types.BuiltinFunctionType, types.MethodType),
+    logging.Logger,
+)
+_SEQUENCES = (
+    list,
+    tuple,
+    collections.deque,
+    *(type(view()) for view in ({}.keys, {}.values, {}.items)),
+)
+_BY_REPR = ("datetime", "decimal", "fractions", "uuid", "pathlib", "zoneinfo", "numpy", "pandas")
+_NOT_STATE = {"_state", "_prefetched_objects_cache", "_django_version", "creation_counter"}
+
+
+class Observer:
+    def __init__(self, scratch: str) -> None:
+        self._scratch = scratch
+        self._places: dict[int, tuple[str, Any]] = {}
+        self._left = _MOST_NODES
+
+    @property
+    def saw_everything(self) -> bool:
+        return self._left >= 0
+
+    def text(self, text: str) -> str:
+        if " at 0x" in text:
+            text = _ADDRESS.sub("", text)
+        text = text.replace(self._scratch, "<scratch>")
+        if len(text) <= _LONGEST_TEXT:
+            return text
+        digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
+        return f"{text[:_LONGEST_TEXT]}... ({len(text)} characters, {digest})"
+
+    def see(self, value: Any, place: str, depth: int = 0) -> Any:
+        kind = type(value)
+        self._left -= 1
+        if value is None or kind is bool or kind is float:
+            return value
+        if kind is int:
+            return value if value.bit_length() < 4000 else ["int", self.text(hex(value))]
+        if kind is str:
+            return self.text(value)
+        if self._left < 0 or depth > _DEEPEST:
+            self._left = -1
+            return ["..."]
+        if kind is bytes or kind is complex or kind is range or isinstance(value, enum.Enum):
+            return ["value", self.text(repr(value))]
+        if kind is StandIn:
+            return [f"<{label_of(value)}>", self._fields(vars(value), place, depth)]
+        if isinstance(value, _OPAQUE):
+            return ["value", f"<{getattr(value, '__name__', kind.__name__)}>"]
+        if id(value) in self._places:
+            return ["same as", self._places[id(value)][0]]
+        if _is_mutable(value):
+            self._places[id(value)] = place, value
+        return [_type_name(value), self._content(value, place, depth + 1)]
+
+    def _content(self, value: Any, place: str, depth: int) -> Any:
+        library = type(value).__module__.partition(".")[0].lstrip("_")
+        if library in ("numpy", "pandas") and (table := self._table(value, place, depth)):
+            return table
+        if library in _BY_REPR or isinstance(value, (re.Pattern, re.Match)):
+            return self.text(repr(value))
+        if library == "django" and _is_query(value):
+            return self._items(
+                list(value.all()) if value._result_cache is None else value, place, depth
+            )
+        if isinstance(value, (dict, types.MappingProxyType)):
+            pairs = list(value.lists() if hasattr(value, "getlist") else value.items())
+            return [
+                [self.see(k, place, depth), self.see(v, f"{place}[{_key(k)}]", depth)]
+                for k, v in pairs
+            ]
+        if isinstance(value, (set, frozenset)):
+            return sorted(self._items(sorted(value, key=_key), place, depth), key=repr)
+        if isinstance(value, _SEQUENCES):
+            return self._items(value, place, depth)
+        if isinstance(value, io.IOBase):
+            return self.see(
+                value.getvalue()
+                if hasattr(value, "getvalue") and not value.closed
+                else value.closed,
+                place,
+                depth,
+            )
+        if _type_name(value) == "iterator":
+            return self._drained(value, place, depth)
+        state = state_of(value)
+        if isinstance(value, BaseException):
+            state["args"] = value.args
+        if isinstance(value, (str, int, float, bytes, bytearray)) or not (
+            state or hasattr(value, "__dict__")
+        ):
+            state["repr"] = repr(value)
+        return self._fields(state, place, depth)
+
+    def _items(self, items: Any, place: str, depth: int) -> list[Any]:
+        first = itertools.islice(items, _MOST_NODES + 1)
+        return [self.see(item, f"{place}[{at}]", depth) for at, item in enumerate(first)]
+
+    def _fields(self, state: dict[str, Any], place: str, depth: int) -> dict[str, Any]:
+        names = sorted(map(str, state.keys() - _NOT_STATE))
+        return {name: self.see(state.get(name), f"{place}.{name}", depth + 1) for name in names}
+
+    def _drained(self, iterator: Any, place: str, depth: int) -> list[Any]:
+        """Each item is seen as it comes, before the next can change it."""
+        items = []
+        try:
+            for at, item in enumerate(itertools.islice(iterator, _MOST_YIELDS)):
+                items.append(self.see(item, f"{place}[{at}]", depth))
+        except Exception as error:
+            if depth == 1:
+                raise
+            items.append(["raises", type(error).__name__])
+        return items
+
+    def _table(self, value: Any, place: str, depth: int) -> Any:
+        """numpy and pandas: values, dtypes and index."""
+        pandas = sys.modules.get("pandas")
+        if pandas and isinstance(value, pandas.DataFrame):
+            parts = {
+                "columns": value.columns,
+                "index": value.index,
+                "dtypes": list(map(str, value.dtypes)),
+                "values": [value.iloc[:, at].tolist() for at in range(value.shape[1])],
+            }
+        elif pandas and isinstance(value, pandas.Series):
+            parts = {
+                "name": value.name,
+                "index": value.index,
+                "dtype": str(value.dtype),
+                "values": value.tolist(),
+            }
+        elif pandas and isinstance(value, pandas.Index):
+            parts = {
+                "names": list(value.names),
+                "dtype": str(value.dtype),
+                "values": value.tolist(),
+            }
+        elif hasattr(value, "dtype") and hasattr(value, "tolist"):
+            parts = {"dtype": str(value.dtype), "shape": value.shape, "values": value.tolist()}
+        else:
+            return None
+        return self._fields(parts, place, depth)
+
+
+def _is_mutable(value: Any) -> bool:
+    if isinstance(value, (tuple, frozenset, str, int, float, bytes, re.Pattern)):
+        return False
+    library = type(value).__module__.partition(".")[0].lstrip("_")
+    if library in _BY_REPR:
+        return type(value).__name__ in ("ndarray", "DataFrame", "Series")
+    return not getattr(getattr(value, "__dataclass_params__", None), "frozen", False)
+
+
+def _is_query(value: Any) -> bool:
+    return hasattr(type(value), "_fetch_all")
+
+
+def _type_name(value: Any) -> str:
+    """A generator, a `map` and a list iterator are all just iterators to a caller."""
+    kind = type(value)
+    if kind.__module__ in ("builtins", "itertools") and isinstance(value, Iterator):
+        return "iterator"
+    if kind.__module__.startswith("pandas") and kind.__name__ == "RangeIndex":
+        return "Index"
+    return kind.__name__
+
+
+def _key(key: Any) -> str:
+    return _ADDRESS.sub("", repr(key))[:60]

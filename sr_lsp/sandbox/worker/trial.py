@@ -1,0 +1,315 @@
+"""Run the subject on one input, and observe all that it does."""
+
+from __future__ import annotations
+
+import builtins
+import contextlib
+import dis
+import inspect
+import signal
+import sys
+import types
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from . import django_site
+from .chance import Chance
+from .console import Console
+from .guard import Blocked, Guard
+from .observe import Observer
+from .probes import Coverage, OutOfSteps
+from .subject import Subject
+from .typist import Typist
+from .values import Builder
+
+_MOST_CALLS, _MOST_YIELDS = 500, 200
+
+
+class _UnbuildableError(Exception):
+    pass
+
+
+class Bench:
+    """What every trial in this process shares."""
+
+    def __init__(self, subject: Subject, guard: Guard, scratch: str) -> None:
+        self.subject, self.guard, self.scratch = subject, guard, scratch
+        self.console, self.coverage, self.chance = Console(scratch), Coverage(), Chance()
+
+    def run(self, case: dict[str, Any], steps: int, seconds: float) -> dict[str, Any]:
+        """The "status" is returned or raised, or else says why there is nothing to compare."""
+        self.guard.blocked = None
+        self.coverage.start(2**62)
+        self.chance.reset(case.get("seed", 0))
+        self.console.begin(case.get("stdin", ""))
+        trial = _Trial(self, case, steps)
+        try:
+            with _alarm(seconds):
+                trial.run()
+        except _UnbuildableError as error:
+            trial.report.update(status="unbuildable", why=_summary(error.__cause__))
+        except (OutOfSteps, Blocked):
+            trial.report["status"] = "slow"
+        except (MemoryError, RecursionError) as error:
+            trial.report.update(status="exhausted", why=type(error).__name__)
+        except Exception as error:
+            trial.report.update(status="unobservable", why=_summary(error))
+        if self.guard.blocked:
+            trial.report.update(status="blocked", why=self.guard.blocked)
+        trial.report["hits"] = sorted(self.coverage.hits)
+        trial.report["steps"] = max(0, steps - self.coverage.steps_left)
+        return trial.report
+
+
+class _Trial:
+    def __init__(self, bench: Bench, case: dict[str, Any], steps: int) -> None:
+        self._bench, self._case, self._steps = bench, case, steps
+        self._observer = Observer(bench.scratch)
+        self._calls: list[Any] = []
+        self._builder = Builder(self._record_call, case.get("seed", 0))
+        self._seen: dict[str, Any] = {}
+        self.report: dict[str, Any] = {"status": "returned", "seen": self._seen}
+
+    def run(self) -> None:
+        if "rows" not in self._case:
+            self._run_and_observe()
+            return
+        with contextlib.ExitStack() as stack:
+            with _building():
+                filled = stack.enter_context(
+                    django_site.rows(self._case["rows"], self._case["seed"])
+                )
+            executed = self._run_and_observe()
+            self._seen["database"] = self._observer.see(
+                django_site.tables(filled, executed), "rows"
+            )
+
+    def _run_and_observe(self) -> list[str]:
+        executed = self._call_function() if "function" in self._case else []
+        if self._case.get("only_look"):
+            self._observe_effects()
+        elif "function" not in self._case:
+            self._run_program()
+        self.report["stand_ins"] = sorted(self._builder.stand_ins)
+        self.report["partial"] = not self._observer.saw_everything
+        return executed
+
+    def _call_function(self) -> list[str]:
+        """Twice, on equal arguments, so that a cache or a mutable default shows."""
+        subject, case, see = self._bench.subject, self._case, self._observer.see
+        function = subject.function(case["function"])
+        passed = self._arguments({})
+        self._bench.coverage.start(self._steps)
+        counting = django_site.statements() if "rows" in case else contextlib.nullcontext([])
+        with counting as executed:
+            result = self._attempt("result", lambda: _call(function, case["layout"], passed))
+            self.report["queries"] = len(executed)
+            # The arguments are seen first, so that a result which is one of them says so. A lazy
+            # result is the exception: it has not yet done anything to them.
+            if isinstance(result, Iterator):
+                self._attempt("result", lambda: self._seen.update(result=see(result, "result")))
+            self._seen["arguments"] = {name: see(value, name) for name, value in passed.items()}
+            if "result" not in self._seen:
+                self.report["shown"] = _shown(result)
+                self._seen["result"] = see(result, "result")
+            self._observe_effects()
+            if self.report["status"] == "returned":
+                again = self._arguments({k: v for k, v in passed.items() if k == case.get("keep")})
+                self._attempt(
+                    "second result",
+                    lambda: self._seen.update(
+                        {
+                            "second result": see(
+                                _call(function, case["layout"], again), "second result"
+                            )
+                        }
+                    ),
+                )
+        return list(executed)
+
+    def _arguments(self, kept: dict[str, Any]) -> dict[str, Any]:
+        passed: dict[str, Any] = {}
+        with _building():
+            for name, recipe in self._case["arguments"].items():
+                if isinstance(recipe, dict) and recipe["t"] == "same":
+                    passed[name] = passed[recipe["as"]]
+                else:
+                    passed[name] = kept[name] if name in kept else self._builder.build(recipe, name)
+        return passed
+
+    def _run_program(self) -> None:
+        bench = self._bench
+        module = bench.subject.module = types.ModuleType("__main__")
+        vars(module).update(
+            __file__=bench.subject.path, __package__=bench.subject.name.rpartition(".")[0]
+        )
+        sys.modules["__main__"] = module
+        sys.argv = [bench.subject.path, *self._case.get("argv", ())]
+        bench.coverage.start(self._steps)
+        limit = sys.getrecursionlimit()
+        with self._typing():
+            self._attempt("result", lambda: exec(bench.subject.code, vars(module)))
+        sys.setrecursionlimit(limit)
+        self._seen.setdefault("result", ["exit status", 0])
+        self._observe_effects()
+
+    @contextlib.contextmanager
+    def _typing(self) -> Iterator[None]:
+        if "typist" not in self._case:
+            yield
+            return
+        typist: Any = Typist(self._case["typist"], self._bench.subject.path, self._case["seed"])
+        real_open = builtins.open
+        sys.stdin = typist
+        builtins.open = lambda file, *rest, **named: (
+            typist if file == 0 else real_open(file, *rest, **named)
+        )  # type: ignore[assignment]
+        try:
+            yield
+        finally:
+            builtins.open = real_open
+            self.report["typed"] = "".join(typist.typed)
+
+    def _attempt(self, aspect: str, action: Callable[[], Any]) -> Any:
+        try:
+            return action()
+        except (MemoryError, RecursionError):
+            raise
+        except SystemExit as exit:
+            self._seen[aspect] = ["exit status", self._observer.see(exit.code or 0, aspect)]
+        except (Exception, KeyboardInterrupt) as error:
+            on_purpose = self._was_raised_on_purpose(error)
+            self._seen[aspect] = ["raises", type(error).__name__]
+            if aspect == "result":
+                self.report.update(
+                    status="raised",
+                    on_purpose=on_purpose,
+                    by_type=isinstance(error, (TypeError, AttributeError)),
+                    why=self._observer.text(_summary(error)),
+                    last=self._bench.coverage.last,
+                    statement=self._bench.coverage.statement,
+                )
+        return None
+
+    def _was_raised_on_purpose(self, error: BaseException) -> bool:
+        """Whether a `raise` or `assert` in the project's own code made it."""
+        trace = error.__traceback__
+        while trace and trace.tb_next:
+            trace = trace.tb_next
+        if not trace:
+            return False
+        code = trace.tb_frame.f_code
+        is_raise = dis.opname[code.co_code[trace.tb_lasti]] == "RAISE_VARARGS"
+        return is_raise and (
+            self._bench.subject.is_own(code.co_filename) or type(error).__name__ == "Http404"
+        )
+
+    def _observe_effects(self) -> None:
+        console, see = self._bench.console, self._observer.see
+        namespace = vars(self._bench.subject.module)
+        effects = {
+            "output": self._observer.text(console.written(1)),
+            "error output": self._observer.text(console.written(2)),
+            "log": [
+                [level, self._observer.text(text)] for level, text in console.logged[:_MOST_CALLS]
+            ],
+            "calls": list(self._calls),
+            "files": {name: self._observer.text(text) for name, text in console.files().items()},
+            "globals": {
+                name: see(namespace.get(name), name) for name in self._case.get("globals", ())
+            },
+        }
+        self._seen.update({aspect: value for aspect, value in effects.items() if value})
+
+    def _record_call(
+        self, label: str, arguments: tuple[Any, ...], keywords: dict[str, Any]
+    ) -> None:
+        if len(self._calls) < _MOST_CALLS:
+            see = Observer(self._bench.scratch).see
+            named = {name: see(keywords[name], name) for name in sorted(keywords)}
+            self._calls.append(
+                ["call", label, [see(each, "argument") for each in arguments], named]
+            )
+
+
+def _call(function: Any, layout: dict[str, str], passed: dict[str, Any]) -> Any:
+    """`layout` says how each parameter is passed: by position, as *, as **, or by which keyword."""
+    positional, keywords = [], {}
+    for name, value in passed.items():
+        how = layout[name]
+        if how == "*":
+            positional += value
+        elif how == "**":
+            keywords.update(value)
+        elif how:
+            keywords[how] = value
+        else:
+            positional.append(value)
+    result = function(*positional, **keywords)
+    if inspect.iscoroutine(result) or inspect.isasyncgen(result):
+        return _awaited(result)
+    if isinstance(result, contextlib._GeneratorContextManager):
+        with result as entered:
+            return entered
+    return result
+
+
+def _awaited(pending: Any) -> Any:
+    import asyncio
+
+    async def finish() -> Any:
+        if inspect.iscoroutine(pending):
+            return await pending
+        items = []
+        async for item in pending:
+            items.append(item)
+            if len(items) >= _MOST_YIELDS:
+                break
+        return items
+
+    real_sleep = asyncio.sleep
+    vars(asyncio)["sleep"] = lambda delay, result=None: real_sleep(0, result)
+    try:
+        return asyncio.run(finish())
+    finally:
+        vars(asyncio)["sleep"] = real_sleep
+
+
+@contextlib.contextmanager
+def _building() -> Iterator[None]:
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        raise _UnbuildableError from error
+
+
+@contextlib.contextmanager
+def _alarm(seconds: float) -> Iterator[None]:
+    """For time spent outside the probed file. It counts processor time, so load cannot trip it."""
+    if not hasattr(signal, "setitimer"):
+        yield
+        return
+
+    def ring(*_: object) -> None:
+        raise OutOfSteps
+
+    signal.signal(signal.SIGPROF, ring)
+    signal.setitimer(signal.ITIMER_PROF, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+
+
+def _summary(error: BaseException | None) -> str:
+    return f"{type(error).__name__}: {error}"[:300]
+
+
+def _shown(value: Any) -> str | None:
+    """A result as source text, for a saved test, if it is of a type that has such text."""
+    if type(value) not in (type(None), bool, int, float, str, bytes, list, tuple, dict, set):
+        return None
+    with contextlib.suppress(Exception):
+        text = repr(value) if not hasattr(value, "__len__") or len(value) < 200 else ""
+        return text if 0 < len(text) < 500 else None
+    return None

@@ -1,0 +1,91 @@
+"""Standard input that is made up as a script asks for it, in the form that each read expects."""
+
+from __future__ import annotations
+
+import random
+import sys
+from collections.abc import Iterator
+from types import FrameType
+from typing import Any
+
+_MOST_LINES = 60
+
+
+class Typist:
+    def __init__(self, plan: dict[str, Any], path: str, seed: int) -> None:
+        """`plan["lines"]` gives, by line of the script, the kind and number of values read there."""
+        self._plan, self._path, self._chance = plan, path, random.Random(seed)
+        self._counts: list[int] = []
+        self._style = self._chance.choice(["tiny", "tiny", "small", "small", "wide", "constants"])
+        self._alphabet = self._chance.choice(
+            [*plan["alphabets"], *plan["alphabets"], "ab", "abcxyz", "0123456789"]
+        )
+        self.typed: list[str] = []
+        self.buffer = _Bytes(self)
+
+    def readline(self, _limit: int = -1) -> str:
+        if len(self.typed) >= _MOST_LINES:
+            return ""
+        kind, count = self._form()
+        if count == "many":
+            count = self._size()
+        tokens = [self._token(kind) for _ in range(count)]
+        if len(self._counts) < 3 and count <= 4:
+            self._counts += [int(each) for each in tokens if each.isdigit() and 0 < int(each) <= 12]
+        self.typed.append(" ".join(tokens) + "\n")
+        return self.typed[-1]
+
+    def readlines(self) -> list[str]:
+        return [self.readline() for _ in range(self._size())]
+
+    def read(self) -> str:
+        return self.readline() if self._form()[1] not in ("many", 1) else "".join(self.readlines())
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.readlines())
+
+    def __enter__(self) -> Typist:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        pass
+
+    def _form(self) -> tuple[str, Any]:
+        """A helper such as `ints = lambda: ...` gives the kind, and its caller the number."""
+        kind = count = None
+        frame: FrameType | None = sys._getframe()
+        while frame:
+            if frame.f_code.co_filename == self._path:
+                form = self._plan["lines"].get(str(frame.f_lineno), {})
+                kind = kind or form.get("kind")
+                count = (form.get("count") or count) if count in (None, "many") else count
+            frame = frame.f_back
+        return kind or "any", count or 1
+
+    def _size(self) -> int:
+        if not self._counts:
+            return self._chance.randint(1, 6)
+        return self._counts[0] if self._chance.random() < 0.6 else self._chance.choice(self._counts)
+
+    def _token(self, kind: str) -> str:
+        chance = self._chance
+        if kind == "any" and not self._alphabet.isdigit():
+            words = self._plan["words"]
+            if words and chance.random() < 0.3:
+                return "".join(chance.choices(words, k=chance.choice([1, 1, 2, 3])))
+            return "".join(chance.choices(self._alphabet, k=self._size()))
+        if kind == "float" and chance.random() < 0.5:
+            return str(chance.randint(0, 400) / 8)
+        if self._style == "constants" and self._plan["numbers"] and chance.random() < 0.6:
+            return str(chance.choice(self._plan["numbers"]) + chance.choice([-1, 0, 0, 1]))
+        if not self._counts:
+            return str(chance.randint(1, 60 if self._style == "wide" else 6))
+        limits = {"tiny": (1, min(self._counts)), "wide": (1, 100)}
+        return str(chance.randint(*limits.get(self._style, (0, 6))))
+
+
+class _Bytes:
+    def __init__(self, typist: Typist) -> None:
+        self.readline = lambda: typist.readline().encode()
+        self.read = lambda: typist.read().encode()
+        self.readlines = lambda: [line.encode() for line in typist.readlines()]

@@ -1,0 +1,230 @@
+"""Build values from JSON recipes, and write recipes for values that the project's tests pass.
+
+A recipe is a JSON scalar, or an object whose "t" names its type and whose "v" is its content,
+or whose "as" spells it.
+"""
+
+from __future__ import annotations
+
+import collections
+import contextlib
+import datetime
+import decimal
+import enum
+import fractions
+import functools
+import importlib
+import io
+import os
+import pathlib
+import sys
+import uuid
+from collections.abc import Callable
+from typing import Any
+
+from .standin import Record, StandIn
+
+_COLLECTIONS: dict[str, Callable[[Any], Any]] = {
+    "list": list,
+    "tuple": tuple,
+    "fixed": tuple,
+    "set": set,
+    "frozenset": frozenset,
+    "deque": collections.deque,
+    "iter": iter,
+}
+_FROM_TEXT: dict[str, Callable[[Any], Any]] = {
+    "bytes": lambda text: text.encode("latin-1", "replace"),
+    "decimal": decimal.Decimal,
+    "fraction": fractions.Fraction,
+    "date": datetime.date.fromisoformat,
+    "datetime": datetime.datetime.fromisoformat,
+    "timedelta": lambda seconds: datetime.timedelta(seconds=seconds),
+    "uuid": uuid.UUID,
+    "stream": io.StringIO,
+}
+_MOST_NODES = 2000
+
+
+def reference_to(value: Any) -> str:
+    return f"{value.__module__}:{value.__qualname__}"
+
+
+def resolve(reference: str) -> Any:
+    module, _, path = reference.partition(":")
+    return functools.reduce(getattr, path.split("."), importlib.import_module(module))
+
+
+class Builder:
+    def __init__(self, record: Record, seed: int) -> None:
+        self._record, self._seed = record, seed
+        self.stand_ins: set[str] = set()
+
+    def build(self, recipe: Any, label: str) -> Any:
+        if not isinstance(recipe, dict):
+            return recipe
+        kind = recipe["t"]
+        if kind in _COLLECTIONS:
+            items = [self.build(item, f"{label}[{at}]") for at, item in enumerate(recipe["v"])]
+            return _COLLECTIONS[kind](items)
+        if kind in _FROM_TEXT:
+            return _FROM_TEXT[kind](recipe.get("as", recipe.get("v")))
+        return getattr(self, f"_{kind}")(recipe, label)
+
+    def named(self, recipes: dict[str, Any], label: str) -> dict[str, Any]:
+        return {name: self.build(each, f"{label}.{name}") for name, each in recipes.items()}
+
+    def _dict(self, recipe: Any, label: str) -> Any:
+        return {self.build(k, label): self.build(v, f"{label}[{k!r}]") for k, v in recipe["v"]}
+
+    def _row(self, recipe: Any, label: str) -> Any:
+        return self.named(recipe["v"], label)
+
+    def _choice(self, recipe: Any, label: str) -> Any:
+        return self.build(recipe["of"][recipe["pick"]], label)
+
+    def _ref(self, recipe: Any, label: str) -> Any:
+        return resolve(recipe["to"])
+
+    def _file(self, recipe: Any, label: str) -> Any:
+        path = pathlib.Path("".join(filter(str.isalnum, label)) + ".txt")
+        path.write_text(recipe["v"], encoding="utf-8", errors="replace")
+        return path if recipe["path"] else os.fspath(path)
+
+    def _standin(self, recipe: Any, label: str) -> Any:
+        self.stand_ins.add(label.partition("[")[0])
+        known = {f".{name}": value for name, value in self.named(recipe["v"], label).items()}
+        results = [functools.partial(self.build, each, f"{label}()") for each in recipe["gives"]]
+        return StandIn(f"{self._seed}:{label}", self._record, known, list(results))
+
+    def _object(self, recipe: Any, label: str) -> Any:
+        """By its constructor if "init" is given, and then with the attributes in "v" put in."""
+        kind = resolve(recipe["of"])
+        if getattr(kind, "__abstractmethods__", None):
+            kind.__abstractmethods__ = frozenset()
+        if recipe["init"] is None:
+            made = kind.__new__(kind)
+        else:
+            named = self.named(recipe["init"], label)
+            made = kind(*[named.pop(name) for name in list(named) if name.isdigit()], **named)
+        for name, each in recipe["v"].items():
+            if not hasattr(type(getattr(kind, name, None)), "__get__") or name in _slots(kind):
+                object.__setattr__(made, name, self.build(each, f"{label}.{name}"))
+        return made
+
+    def _array(self, recipe: Any, label: str) -> Any:
+        numpy = importlib.import_module("numpy")
+        return numpy.array([self.build(each, label) for each in recipe["v"]], dtype=recipe["dtype"])
+
+    def _series(self, recipe: Any, label: str) -> Any:
+        return self._frame(recipe, label).iloc[:, 0]
+
+    def _frame(self, recipe: Any, label: str) -> Any:
+        pandas = importlib.import_module("pandas")
+        rows = [self.build(row, label) for row in recipe["v"]]
+        columns = {
+            name: pandas.Series(
+                [row[name] for row in rows], dtype=None if dtype == "str" else dtype
+            )
+            if rows or dtype != "str"
+            else pandas.Series([""])[:0]
+            for name, dtype in recipe["dtypes"].items()
+        }
+        frame = pandas.DataFrame(columns)
+        if recipe["index"] == "shuffled":
+            frame.index = [(7 * at + 3) % 1009 for at in range(len(rows))][::-1]
+        return frame
+
+    def _django(self, recipe: Any, label: str) -> Any:
+        from . import django_site
+
+        return django_site.build(recipe, self.named(recipe["v"], label))
+
+
+def _slots(kind: type) -> list[str]:
+    return [name for base in kind.__mro__ for name in vars(base).get("__slots__", ())]
+
+
+def state_of(value: Any) -> dict[str, Any]:
+    state = dict(getattr(value, "__dict__", {}))
+    for name in _slots(type(value)):
+        with contextlib.suppress(AttributeError):
+            if not name.startswith("__"):
+                state[name] = object.__getattribute__(value, name)
+    return state
+
+
+def recipe_for(value: Any) -> Any:
+    """Raises ValueError for a value that is too large, or that could not be built again."""
+    return _Writer().write(value, 12)
+
+
+class _Writer:
+    def __init__(self) -> None:
+        self._left = _MOST_NODES
+
+    def write(self, value: Any, depth: int) -> Any:
+        kind, name = type(value), type(value).__name__.lower()
+        self._left -= 1 + (len(value) // 50 if kind in (str, bytes) else 0)
+        if self._left < 0 or depth < 0:
+            raise ValueError("too large")
+        if value is None or kind in (bool, int, float, str):
+            return value
+        if _COLLECTIONS.get(name) is kind:
+            items = [self.write(item, depth - 1) for item in value]
+            return {"t": "fixed" if kind is tuple else name, "v": items}
+        if kind is dict:
+            pairs = [[self.write(each, depth - 1) for each in pair] for pair in value.items()]
+            if pairs and all(isinstance(key, str) for key, _ in pairs):
+                return {"t": "row", "v": dict(pairs)}
+            return {"t": "dict", "v": pairs}
+        if kind is bytes:
+            return {"t": name, "v": value.decode("latin-1")}
+        if kind in (
+            decimal.Decimal,
+            fractions.Fraction,
+            uuid.UUID,
+            datetime.date,
+            datetime.datetime,
+        ):
+            return {"t": name, "as": str(value)}
+        if kind is datetime.timedelta:
+            return {"t": name, "as": value.total_seconds()}
+        return self._write_object(value, depth)
+
+    def _write_object(self, value: Any, depth: int) -> Any:
+        kind = type(value)
+        if isinstance(value, enum.Enum):
+            return {"t": "ref", "to": f"{_importable(kind)}.{value.name}"}
+        if hasattr(value, "__qualname__"):
+            return {"t": "ref", "to": _importable(value)}
+        if reference_to(kind) == "numpy:ndarray" and value.ndim and value.size < _MOST_NODES:
+            rows = [
+                self.write(tuple(each) if isinstance(each, list) else each, depth)
+                for each in value.tolist()
+            ]
+            return {"t": "array", "v": rows, "dtype": str(value.dtype)}
+        if (
+            kind.__name__ == "DataFrame"
+            and value.size < _MOST_NODES
+            and all(isinstance(each, str) for each in value)
+        ):
+            rows = [self.write(row, depth) for row in value.to_dict("records")]
+            dtypes = {name: str(dtype) for name, dtype in value.dtypes.items()}
+            return {"t": "frame", "v": rows, "dtypes": dtypes, "index": "range"}
+        if kind.__new__ is not object.__new__:
+            raise ValueError("native state")
+        state = {name: self.write(each, depth - 1) for name, each in state_of(value).items()}
+        return {"t": "object", "of": _importable(kind), "init": None, "v": state}
+
+
+def _importable(value: Any) -> str:
+    """Test modules are not loaded when inputs are replayed, so nothing may point into them."""
+    module = getattr(value, "__module__", None) or ""
+    if module not in sys.modules or "<" in value.__qualname__ or hasattr(value, "__func__"):
+        raise ValueError("cannot be imported")
+    if module.rpartition(".")[2].startswith(("test", "conftest", "mock")) or module.endswith(
+        "_test"
+    ):
+        raise ValueError("belongs to the tests")
+    return reference_to(value)

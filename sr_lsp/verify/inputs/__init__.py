@@ -1,0 +1,1 @@
+"""Inputs for the code under test, as JSON recipes that the worker builds."""

@@ -1,0 +1,39 @@
+"""Text that a regular expression in the code is likely to match."""
+
+import importlib
+from random import Random
+from typing import Any
+
+_PARSER: Any = importlib.import_module("re._parser")
+_CATEGORIES = {"CATEGORY_DIGIT": "0159", "CATEGORY_SPACE": " ", "CATEGORY_NOT_WORD": "-"}
+
+
+def matching(pattern: str, chance: Random) -> str:
+    return _sample(_PARSER.parse(pattern), chance)[:200]
+
+
+def _sample(parts: Any, chance: Random) -> str:
+    return "".join(_part(str(operation), argument, chance) for operation, argument in parts)
+
+
+def _part(operation: str, argument: Any, chance: Random) -> str:
+    match operation:
+        case "LITERAL":
+            return chr(argument)
+        case "RANGE":
+            return chr(chance.randint(argument[0], min(argument[1], argument[0] + 25)))
+        case "CATEGORY":
+            return chance.choice(_CATEGORIES.get(str(argument), "abZ"))
+        case "IN" if str(argument[0][0]) != "NEGATE":
+            return _sample([chance.choice(argument)], chance)
+        case "IN" | "ANY" | "NOT_LITERAL":
+            return chance.choice("abZ1")
+        case "BRANCH":
+            return _sample(chance.choice(argument[1]), chance)
+        case "SUBPATTERN":
+            return _sample(argument[3], chance)
+        case "MAX_REPEAT" | "MIN_REPEAT":
+            least, most, body = argument
+            times = min(chance.randint(least, min(most, least + 2)), 40)
+            return "".join(_sample(body, chance) for _ in range(times))
+    return ""

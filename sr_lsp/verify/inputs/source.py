@@ -1,0 +1,62 @@
+"""What the search needs from a source of inputs."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+
+@dataclass(frozen=True, eq=False)
+class Input:
+    case: dict[str, Any]
+    caveat: str = ""
+    """Set for an input outside the domain: what a difference on it would mean."""
+    is_given: bool = False
+    """Whether the user supplied it, so that a failure on it is behaviour and no accident."""
+
+
+@dataclass(frozen=True)
+class Tried:
+    """An input, and what the original did with it."""
+
+    input: Input
+    report: dict[str, Any]
+
+    @property
+    def is_accident(self) -> bool:
+        """Whether it failed because the input was not of a kind that it was written for."""
+        if self.report["status"] != "raised" or self.input.is_given:
+            return False
+        if self.input.caveat:
+            return True
+        is_guesswork = "function" not in self.input.case or self.report["by_type"]
+        return bool(is_guesswork and not self.report["on_purpose"])
+
+    @property
+    def is_valid(self) -> bool:
+        return self.report["status"] in ("returned", "raised") and not self.is_accident
+
+    @property
+    def reached(self) -> set[int]:
+        return reached_in(self.report) if self.is_valid else set()
+
+
+def reached_in(report: dict[str, Any]) -> set[int]:
+    """A statement that broke off with an error has not been shown to work."""
+    broke = report["status"] == "raised" and not report["on_purpose"]
+    return set(report["hits"]) - ({report["last"], report["statement"]} if broke else set())
+
+
+class Source(Protocol):
+    def pilot(self) -> list[Input]:
+        """Inputs for the original alone, to learn from."""
+
+    def learn(self, tried: Sequence[Tried]) -> None: ...
+
+    def first(self) -> list[Input]: ...
+
+    def more(self, count: int, promising: Sequence[Input]) -> list[Input]: ...
+
+    def last(self, promising: Sequence[Input]) -> list[Input]: ...
+
+    def smaller(self, than: Input) -> Iterator[Input]:
+        """The smallest first."""

@@ -1,0 +1,126 @@
+"""Recipes and observations as the Python that a person would write for them."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+_LONGEST = 400
+_WRAPPERS = {
+    "iter": "iter({})",
+    "deque": "deque({})",
+    "set": "set({})",
+    "frozenset": "frozenset({})",
+}
+
+
+def call_text(case: dict[str, Any]) -> str:
+    if "function" not in case:
+        arguments = f" with the arguments {case['argv']}" if case.get("argv") else ""
+        return f"standard input {case.get('stdin', '')!r}{arguments}"
+    parts, name = [], case["function"].rstrip("'")
+    for parameter, recipe in case["arguments"].items():
+        how = case["layout"][parameter]
+        if parameter == case.get("keep"):
+            name = f"{value_text(recipe)}.{name.rpartition('.')[2]}"
+        elif parameter != "cls" and not (how in ("*", "**") and not recipe["v"]):
+            parts.append(f"{how}{'=' * how.isidentifier()}{value_text(recipe)}")
+    rows = " on generated rows" if "rows" in case else ""
+    return f"{name}({', '.join(parts)}){rows}"
+
+
+def value_text(recipe: Any) -> str:
+    if not isinstance(recipe, dict):
+        return (
+            f"float('{recipe}')"
+            if isinstance(recipe, float) and not math.isfinite(recipe)
+            else repr(recipe)
+        )
+    kind, content = recipe["t"], recipe.get("v")
+    if kind in ("list", "array", "frame", "series", *_WRAPPERS):
+        listed = f"[{', '.join(map(value_text, content))}]"
+        named = {
+            "array": "np.array({})",
+            "frame": "pd.DataFrame({})",
+            "series": "pd.DataFrame({}).iloc[:, 0]",
+        }
+        index = " with a shuffled index" if recipe.get("index") == "shuffled" else ""
+        return (_WRAPPERS | named).get(kind, "{}").format(listed) + index
+    if kind in ("tuple", "fixed"):
+        return _tuple(map(value_text, content))
+    if kind in ("dict", "row"):
+        pairs = content.items() if kind == "row" else content
+        return f"{{{', '.join(f'{value_text(key)}: {value_text(value)}' for key, value in pairs)}}}"
+    return _other_text(recipe)
+
+
+def _other_text(recipe: dict[str, Any]) -> str:
+    def keywords(named: dict[str, Any]) -> str:
+        return ", ".join(
+            f"{name}=" * name.isidentifier() + value_text(each) for name, each in named.items()
+        )
+
+    name = str(recipe.get("of") or recipe.get("to")).rpartition(":")[2]
+    match recipe["t"]:
+        case "choice":
+            return value_text(recipe["of"][recipe["pick"]])
+        case "ref":
+            return name
+        case "same":
+            return f"<the same object as {recipe['as']}>"
+        case "bytes":
+            return repr(recipe["v"].encode("latin-1", "replace"))
+        case "object":
+            made = f"{name}({keywords(recipe['init'] or {})})"
+            return f"<{made} with {keywords(recipe['v'])}>" if recipe["v"] else made
+        case "standin":
+            return f"<stand-in {keywords(recipe['v'])}>".replace(" >", ">")
+        case "django":
+            return (
+                f"<{name} {recipe['as']} {keywords(recipe['v'])}".strip().replace("< ", "<") + ">"
+            )
+    return f"{recipe['t']}({recipe.get('as', recipe.get('v'))!r})"
+
+
+def observed(seen: Any) -> str:
+    text = _observed(seen)
+    return text if len(text) <= _LONGEST else f"{text[:_LONGEST]}..."
+
+
+def _observed(seen: Any) -> str:
+    match seen:
+        case ["value" | "int", str(text)]:
+            return text
+        case ["same as", str(place)]:
+            return f"the same object as {place}"
+        case ["raises" | "exit status" as what, detail]:
+            return f"{what} {detail}"
+        case ["call", str(label), list(given), dict(named)]:
+            return f"{label}({', '.join([*map(_observed, given), *_fields(named)])})"
+        case [str(kind), dict(fields)]:
+            return f"{kind}({', '.join(_fields(fields))})"
+        case ["tuple", list(items)]:
+            return _tuple(map(_observed, items))
+        case [str(kind), list(items)] if kind.lower().endswith(("dict", "counter")):
+            pairs = (
+                f"{{{', '.join(f'{_observed(key)}: {_observed(value)}' for key, value in items)}}}"
+            )
+            return pairs if kind == "dict" else f"{kind}({pairs})"
+        case [str(kind), list(items)]:
+            listed = f"[{', '.join(map(_observed, items))}]"
+            return listed if kind == "list" else f"{kind}({listed})"
+        case [str(kind), content]:
+            return (
+                f"{kind}({content})"
+                if not str(content).partition("(")[0].endswith(kind)
+                else str(content)
+            )
+    return repr(seen)
+
+
+def _fields(named: dict[str, Any]) -> list[str]:
+    return [f"{name}={_observed(each)}" for name, each in named.items()]
+
+
+def _tuple(items: Iterable[str]) -> str:
+    listed = list(items)
+    return f"({', '.join(listed)}{',' * (len(listed) == 1)})"

@@ -1,0 +1,73 @@
+"""Where a file lives: how it is imported, and whether Django must be set up for it."""
+
+import os
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from sr_lsp.project import Neighbours, find_root, import_root
+from sr_lsp.sandbox.process import Json, Sandbox
+
+_NAMES_SETTINGS = re.compile(r"""DJANGO_SETTINGS_MODULE["']?\s*[,=:]\s*["']?([\w.]+)""")
+_MAY_NAME_SETTINGS = ("pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini", "manage.py")
+
+
+@dataclass(frozen=True)
+class Site:
+    path: Path
+    sandbox: Sandbox
+    project_tests: bool = True
+
+    @cached_property
+    def neighbours(self) -> Neighbours:
+        return Neighbours(self.path)
+
+    @cached_property
+    def root(self) -> Path:
+        found, top = find_root(self._real.parent), import_root(self._real)
+        return (
+            found if found and "site-packages" not in self._real.relative_to(found).parts else top
+        )
+
+    def subject(self, source: str) -> Json:
+        """What a worker needs to load this text in the file's place."""
+        top = import_root(self._real)
+        parts = self._real.relative_to(top).with_suffix("").parts
+        parts = parts[:-1] if parts[-1] == "__init__" else parts
+        return {
+            "path": str(self._real),
+            "source": source,
+            "module": ".".join(part.replace(".", "_") for part in parts),
+            "import_paths": [
+                str(each) for each in dict.fromkeys([top, self.root, self.root / "src"])
+            ],
+            "root": str(self.root),
+            "home": str(top / parts[0] if top.name == "site-packages" else self.root),
+            "django": self._django(source, parts),
+        }
+
+    @cached_property
+    def _real(self) -> Path:
+        return Path(os.path.realpath(self.path))
+
+    def _django(self, source: str, parts: tuple[str, ...]) -> Json | None:
+        settings = self.sandbox.variables.get("DJANGO_SETTINGS_MODULE") or self._named_settings()
+        package = import_root(self._real) / parts[0]
+        is_app = any((package / name).exists() for name in ("apps.py", "migrations"))
+        imports = r"(?m)^\s*(?:from|import) (?:django|rest_framework)\b"
+        if settings or re.search(imports, source) or is_app:
+            return {
+                "settings": settings,
+                "app": parts[0] if len(parts) > 1 or package.is_dir() else "",
+            }
+        return None
+
+    def _named_settings(self) -> str | None:
+        for name in _MAY_NAME_SETTINGS:
+            path = self.root / name
+            if path.is_file() and (
+                match := _NAMES_SETTINGS.search(path.read_text("utf-8", "replace"))
+            ):
+                return match[1]
+        return None
