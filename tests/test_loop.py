@@ -198,12 +198,15 @@ def test_the_capable_profile_sees_callers_and_restructures(server, capsys, proje
 
 
 def test_the_small_profile_is_asked_about_each_unclear_name(server, capsys):
-    first = json.dumps(json.loads(critique()) | {"names": {"a": "the sum of the row"}})
+    first = json.dumps(
+        json.loads(critique()) | {"names": {"a in a = sum(row)": "the sum of the row"}}
+    )
     result = refine(server, capsys, CRYPTIC, [first, ALL_NAMES], "--profile", "small")
     schemas = [
         each["response_format"]["json_schema"]["schema"]["properties"] for each in server.requests
     ]
-    assert schemas[0]["names"]["required"] == schemas[1]["renames"]["required"] == ["a", "b", "c"]
+    assert schemas[0]["names"]["required"][0] == "a in a = sum(row)"
+    assert schemas[1]["renames"]["required"] == ["a", "b", "c"]
     assert "the sum of the row" in result["iterations"][0]["findings"][0]["fix"]
     assert result["stop_reason"] == "threshold"
 
@@ -211,3 +214,10 @@ def test_the_small_profile_is_asked_about_each_unclear_name(server, capsys):
 def test_a_small_critics_opinion_alone_changes_nothing(server, capsys):
     grumble = critique(score=1, findings=[("return sum(row)", "structure")])
     assert not refine(server, capsys, CLEAR, [grumble], "--profile", "small")["changed"]
+
+
+def test_a_small_model_redoes_a_refused_edit_without_another_critique(server, capsys):
+    replies = [critique(), renames(a="total", b="len", c="average"), renames(b="count")]
+    result = refine(server, capsys, CRYPTIC, replies, "--profile", "small")
+    assert "`len` would hide a builtin" in server.prompt(2)
+    assert result["after"]["meaningful_variable_ratio"] == 1

@@ -24,6 +24,12 @@ class Finding:
     measured: bool = False
     name: str = ""
     """The unclear name that the finding is about, which a guided critic must explain."""
+    cue: str = ""
+    """The line that shows what the name holds. The critic writes it out just before it answers."""
+
+    @property
+    def slot(self) -> str:
+        return f"{self.name} in {self.cue}" if self.cue else self.name
 
 
 @dataclass(frozen=True)
@@ -45,7 +51,7 @@ def critique_schema(
 
     properties = {"summary": words(140)}
     quote = words(200)
-    names = [fault.name for fault in faults if fault.name]
+    names = [fault.slot for fault in faults if fault.name]
     if profile.guided:
         quote = {"enum": list(dict.fromkeys(filter(None, map(str.strip, text.split("\n")))))}
         if names:
@@ -117,7 +123,7 @@ def _finding(item: Any, rubric: Rubric, text: str) -> Finding | None:
 
 
 def _explained(fault: Finding, meanings: Any) -> Finding:
-    meaning = _words(meanings.get(fault.name)) if isinstance(meanings, dict) else ""
+    meaning = _words(meanings.get(fault.slot)) if isinstance(meanings, dict) else ""
     if not meaning:
         return fault
     return replace(fault, fix=f"Name it after its value: {meaning.rstrip('.')}.")

@@ -117,7 +117,7 @@ class SelfRefine(Generic[D]):
 
     async def _critique_and_refine(self) -> StopReason | None:
         """One iteration. After one that failed, the critique that it had still stands."""
-        if not self._parent.critique:
+        if not self._parent.critique and not self._has_edits_to_redo(self._parent):
             if reason := self._nothing_left_to_measure(self._parent):
                 return reason
             await self._feedback(self._parent)
@@ -169,7 +169,7 @@ class SelfRefine(Generic[D]):
         last = self._iterations[-1]
         went_back = last is not parent and last.candidate is not None
         values = {
-            "rejection": " ".join(last.failure),
+            "rejection": " ".join(last.failure or (() if parent.critique else current.dropped)),
             "code": fenced(current.text) if went_back else "",
         }
         question = Question(
@@ -187,7 +187,9 @@ class SelfRefine(Generic[D]):
         except RejectedError as rejection:
             return self._record(way, failure=rejection.reasons)
         # Until it has its own critique, a candidate is judged as its parent was.
-        return self._record(way, candidate, judged_as=parent.critique)
+        return self._record(
+            way, candidate, judged_as=parent.critique or self._iterations[0].critique
+        )
 
     def _record(
         self,
@@ -221,6 +223,13 @@ class SelfRefine(Generic[D]):
         if iteration.critique.passed:
             return StopReason.PASS
         return StopReason.THRESHOLD if iteration.score >= self._rubric.stop.threshold else None
+
+    def _has_edits_to_redo(self, latest: Iteration[D]) -> bool:
+        """A guided critic would only repeat itself. The reasons for the refusals are the feedback."""
+        assert latest.candidate
+        return (
+            self._profile.guided and bool(latest.candidate.dropped) and self._way(latest) == "edits"
+        )
 
     def _nothing_left_to_measure(self, latest: Iteration[D]) -> StopReason | None:
         """Where only a measured gain counts and none is left, another critique is only a wait."""

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections.abc import Iterable
 
 from sr_lsp.metrics.names import is_meaningful, is_placeholder
 from sr_lsp.metrics.structure import statement_count
@@ -56,25 +57,30 @@ def _lifetime(binding: Binding) -> int:
     return binding.uses[-1].line - binding.uses[0].line + 1
 
 
-def _among_clear_names(binding: Binding) -> bool:
+def _among_clear_names(binding: Binding, besides: Iterable[str] = ()) -> bool:
     others = [
         each.name
         for each in binding.scope.bindings.values()
-        if each.is_variable and each is not binding and each.name.strip("_")
+        if each.is_variable
+        and each is not binding
+        and each.name.strip("_")
+        and not (len(each.name) <= 2 and any(axis in each.name for axis in besides))
     ]
-    return bool(others) and sum(map(is_meaningful, others)) >= 0.6 * len(others)
+    return bool(others or besides) and sum(map(is_meaningful, others)) >= 0.6 * len(others)
 
 
 def _is_coordinate(binding: Binding) -> bool:
-    """`x` beside `y`, `x1` beside `y1`, `nx` beside `ny`."""
-    name = binding.name
-    if len(name) > 2:
-        return False
-    return any(
-        name.replace(axis, other) in binding.scope.bindings
+    """`x` set together with `y`. Likewise `x1` or `nx`, where the other names are clear."""
+    name, others = binding.name, binding.scope.bindings
+    partners = [
+        others[partner]
         for axis in _AXES & set(name)
         for other in _AXES - {axis}
-    )
+        if (partner := name.replace(axis, other)) in others
+    ]
+    if not any(abs(each.definition.line - binding.definition.line) <= 2 for each in partners):
+        return False
+    return len(name) == 1 or (len(name) == 2 and _among_clear_names(binding, besides=_AXES))
 
 
 def _is_idiom(module: Module, use: Use) -> bool:

@@ -13,6 +13,9 @@ from sr_lsp.syntax.module import Module
 from sr_lsp.syntax.scopes import Binding
 
 _LONGEST = 28
+_EVASIVE = re.compile(
+    r"(?<![a-z])(dummy|unused|unknown)(?![a-z])|^(first|second|third|other)_(input|arg|param)[a-z]*$"
+)
 _SHAPE_WORDS: list[tuple[str, tuple[Shape, ...]]] = [
     ("list array arr sequence", ("list", "table", "text")),
     ("matrix grid", ("table", "list")),
@@ -37,6 +40,8 @@ def misfit(module: Module, binding: Binding, name: str) -> str | None:
     """Why the name will not do for this variable, or None if nothing speaks against it."""
     if not is_meaningful(name):
         return "the new name says no more than the old"
+    if _EVASIVE.search(name):
+        return "the new name does not say what it holds"
     if len(name) > _LONGEST:
         return "the new name is too long"
     if not binding.is_variable:
@@ -57,8 +62,8 @@ def _echoed_name(binding: Binding, words: list[str]) -> str | None:
         [function],
     ):
         return function
-    cryptic = {name.lower() for name in binding.scope.bindings if not is_meaningful(name)}
-    return next((word for word in words if word in cryptic - {"x", "y", "z"}), None)
+    cryptic = {name.lower() for name in binding.scope.bindings if len(name) <= 2}
+    return next((word for word in words if word in cryptic - {"x", "y", "z", "to", "by"}), None)
 
 
 def _wrong_shape(words: list[str], shape: Shape) -> str | None:
@@ -112,7 +117,7 @@ def _answers_each_case(module: Module, binding: Binding) -> bool:
 def tightened(name: str) -> str:
     """A small model often answers with a whole phrase. This is the name inside it."""
     name = re.sub(r"(?<![a-z])(?:the|individual|single|given)_|_(?:var|variable)$", "", name)
-    name = re.sub(r"(?<![a-z])(?:number|count)_of_", "num_", name)
+    name = re.sub(r"(?<![a-z])(?:number|count)_of_|^n_", "num_", name)
     name = re.sub(r"(?<![a-z])(?:list|array|sequence)_of_", "", name)
     name = re.sub(r"(?<![a-z])(max|min)imum_", r"\1_", name)
     name = (

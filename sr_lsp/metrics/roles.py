@@ -4,12 +4,16 @@ A model is told these facts before it names a variable, and its name is held aga
 """
 
 import ast
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from sr_lsp.metrics.shapes import Shape, shape_of
 from sr_lsp.syntax.module import Module, last_name
 from sr_lsp.syntax.scopes import Binding
+
+_SAYS_NOTHING = re.compile(r"input\(|stdin|read\w*\(|= *(-?\d+|\[\]|\{\}|None|\[\w+\] *\*.*)$")
+_LONGEST_LINE = 44
 
 
 @dataclass(frozen=True)
@@ -18,22 +22,10 @@ class Role:
     work: tuple[str, ...]
     """Short phrases, the most telling first."""
 
-    def __str__(self) -> str:
-        shape = {"table": "list of lists", "flag": "bool", "unknown": ""}.get(
-            self.shape, self.shape
-        )
-        return ", ".join(filter(None, (shape, *self.work[:2])))
-
 
 def role_of(module: Module, binding: Binding) -> Role:
     shape = shape_of(module, binding)
     work = [phrase for use in binding.uses for phrase in _work(module, binding, use.node)]
-    if any(_is_a_count(module, use.node) for use in binding.uses):
-        work.insert(0, "count")
-    if len(binding.uses) == 1:
-        work.append("unused")
-    if "parameter" in binding.kinds and not work:
-        work.append("argument")
     if shape == "unknown" and "counter" in work:
         shape = "number"
     return Role(shape, tuple(dict.fromkeys(work)))
@@ -72,13 +64,6 @@ def _work(module: Module, binding: Binding, name: ast.AST) -> Iterator[str]:
                 yield "running product" + "s" * many
         case ast.Assign(targets=[target], value=value) if target is node:
             yield from _computed(value, binding, many)
-        case ast.For(target=target, iter=source) if target is node:
-            if last_name(source) != "range":
-                yield f"one of {_label(source)}"
-        case ast.BinOp(op=ast.Mod(), right=right) if right is node:
-            yield "divisor"
-        case ast.Subscript(slice=index) if index is name and not _is_mapping(module, parent.value):
-            yield "index"
 
 
 def _computed(value: ast.expr, binding: Binding, many: bool) -> Iterator[str]:
@@ -88,10 +73,10 @@ def _computed(value: ast.expr, binding: Binding, many: bool) -> Iterator[str]:
         value = value.args[0]
     plural = "s" * many
     match value:
-        case ast.Call(func=ast.Name(id="max" | "min" | "sum" as function)):
-            yield {"max": "maximum", "min": "minimum", "sum": "sum"}[function] + plural
-        case ast.Call(func=ast.Name(id="len"), args=[whole]):
-            yield f"length{plural} of {_label(whole)}"
+        case ast.Call(func=ast.Name(id="max" | "min" | "sum" as function), args=compared):
+            # `max(0, left)` keeps a value in bounds, and finds no maximum.
+            if len(compared) == 1 or binding.name in map(last_name, compared):
+                yield {"max": "maximum", "min": "minimum", "sum": "sum"}[function] + plural
         case ast.Call(func=ast.Name(id="sorted")):
             yield "sorted"
         case ast.BinOp(op=ast.Sub(), left=left, right=ast.Name() | ast.Subscript()):
@@ -99,23 +84,12 @@ def _computed(value: ast.expr, binding: Binding, many: bool) -> Iterator[str]:
                 yield f"difference{plural}"
 
 
-def _is_mapping(module: Module, node: ast.expr) -> bool:
-    binding = module.scopes.binding_of(node)
-    return binding is not None and shape_of(module, binding) == "dict"
-
-
-def _label(node: ast.expr) -> str:
-    while isinstance(node, ast.Subscript):
-        node = node.value
-    return node.id if isinstance(node, ast.Name) else "a sequence"
-
-
-def _is_a_count(module: Module, name: ast.AST) -> bool:
-    """Whether this use says how many turns a loop takes, or how many items a list has."""
-    match module.parents[name]:
-        case (
-            ast.Call(func=ast.Name(id="range"), args=[_])
-            | ast.BinOp(left=ast.List(), op=ast.Mult())
-        ):
-            return True
-    return False
+def telling_line(module: Module, binding: Binding) -> str:
+    """The line that says most about the variable: where it is computed, or else first used."""
+    lines = [module.lines[use.line].partition("  #")[0].strip() for use in binding.uses]
+    telling = (
+        line
+        for use, line in zip(binding.uses, lines, strict=True)
+        if use.kind != "parameter" and not (use.binds and _SAYS_NOTHING.search(line))
+    )
+    return next(telling, lines[0])[:_LONGEST_LINE]

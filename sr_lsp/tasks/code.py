@@ -8,7 +8,7 @@ from sr_lsp.loop.critique import Finding
 from sr_lsp.loop.task import Candidate, RejectedError
 from sr_lsp.metrics.faults import Fault, faults
 from sr_lsp.metrics.measures import SCORES, measure
-from sr_lsp.metrics.roles import role_of
+from sr_lsp.metrics.roles import role_of, telling_line
 from sr_lsp.model.chat import Schema
 from sr_lsp.project import Neighbours
 from sr_lsp.rubric import Profile, Rubric, Way
@@ -78,13 +78,19 @@ class CodeTask:
             if not fault.variable or self._edits.can_rename(draft, fault.variable)
         ]
         keys = variable_keys(unit)
-        findings = []
+        findings: list[Finding] = []
         for fault in found:
             span = span_in_dedented(unit, fault.span)
             name = keys[fault.variable] if fault.variable else ""
+            cue = (
+                telling_line(unit.module, fault.variable).replace('"', "'")
+                if fault.variable
+                else ""
+            )
+            cue = "" if any(cue == each.cue for each in findings[-2:]) else cue
             aspect = self._aspect_of[fault.measure]
             findings.append(
-                Finding(aspect, span, span.of(text), fault.problem, fault.fix, True, name)
+                Finding(aspect, span, span.of(text), fault.problem, fault.fix, True, name, cue)
             )
         changes = differences(self._unit.module.text, draft.text)
         return Candidate(
@@ -121,7 +127,7 @@ class CodeTask:
         lines, names = [f"Measured: {', '.join(parts)}."], []
         for fault, finding in zip(found, findings, strict=True):
             if fault.variable:
-                role = str(role_of(unit.module, fault.variable))
+                role = ", ".join(role_of(unit.module, fault.variable).work[:1])
                 names.append(f"{finding.name} ({role})" if role else finding.name)
             else:
                 lines.append(f"At `{finding.quote}`: {fault.problem} {fault.fix}")

@@ -1,6 +1,7 @@
 """The schema in which a model asks for typed edits, and the guards that each edit must pass."""
 
 import ast
+import contextlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -11,13 +12,14 @@ from sr_lsp.loop.replies import BadReplyError, json_object, object_schema
 from sr_lsp.metrics.comments import says_something
 from sr_lsp.metrics.fit import misfit, tightened
 from sr_lsp.metrics.measures import unexplained
+from sr_lsp.metrics.names import is_meaningful
 from sr_lsp.model.chat import Schema
 from sr_lsp.project import Neighbours
 from sr_lsp.syntax.annotate import definition_named
 from sr_lsp.syntax.draft import Draft
 from sr_lsp.syntax.edits import RefusedError
 from sr_lsp.syntax.layout import dedented
-from sr_lsp.syntax.module import Definition
+from sr_lsp.syntax.module import Definition, last_name
 from sr_lsp.syntax.rename import callable_name, check_renamable
 from sr_lsp.syntax.scopes import Binding
 from sr_lsp.syntax.units import Unit, qualified_name
@@ -56,7 +58,9 @@ class TypedEdits:
         # Names come first and alone: a description written with them in view is more often right.
         if unclear:
             name = {"type": "string", "pattern": "^[a-z][a-z0-9_]{2,39}$"}
-            return object_schema({"renames": object_schema(dict.fromkeys(unclear, name))})
+            return object_schema(
+                {"renames": object_schema(dict.fromkeys(unclear + _item_names(unit), name))}
+            )
         # In a script, with no names or callers to go by, a small model's sentence is mostly wrong.
         wanting = unexplained(unit) if wants_words and not self.script else []
         functions = [qualified_name(unit.module, each) for each in wanting]
@@ -101,8 +105,9 @@ class TypedEdits:
         if in_base is None:
             raise RefusedError("the selection defines no such name")
         binding = draft.in_unit(in_base)
-        if self.guided:
-            new = tightened(new)
+        if self.guided and tightened(new) != new:
+            with contextlib.suppress(RefusedError):
+                return self._rename(draft, in_base, tightened(new))
         if _is_constant(draft.unit, binding):
             new = new.upper()
         if reason := misfit(draft.unit.module, binding, new):
@@ -128,6 +133,19 @@ class TypedEdits:
         if user:
             raise RefusedError(f"{user.name} may use the old name")
         return True
+
+
+def _item_names(unit: Unit) -> list[str]:
+    """Comprehensions' cryptic items. They earn no finding, but go along when others are renamed."""
+    names = [each.name for each in unit.bindings]
+    return [
+        each.name
+        for each in unit.variables
+        if each.scope.kind == "comprehension"
+        and not is_meaningful(each.name)
+        and names.count(each.name) == 1
+        and last_name(each.scope.node.generators[0].iter) != "range"
+    ]
 
 
 def _pairs(reply: dict[str, Any], kind: str) -> list[tuple[str, str]]:
