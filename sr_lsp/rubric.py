@@ -50,6 +50,8 @@ class Profile:
     rewrite: str = ""
     init: str = ""
     """Asks for the first rewrite. Without it, `rewrite` does."""
+    inputs: str = ""
+    """Asks for example calls, when those that were generated did not reach a change."""
     examples: tuple[Turn, ...] = ()
     temperature: float = 0.7
     judge_weight: float = 0.5

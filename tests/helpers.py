@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import re
+import sys
 import textwrap
 from pathlib import Path
 
@@ -10,10 +12,13 @@ from sr_lsp.project import Neighbours
 from sr_lsp.review.proposal import propose
 from sr_lsp.syntax.draft import Draft
 from sr_lsp.syntax.module import Module
-from sr_lsp.syntax.units import named, whole_file
+from sr_lsp.syntax.units import named, reads_its_input, whole_file
 from sr_lsp.tasks.rewrites import apply_rewrite
 from sr_lsp.tasks.typed_edits import TypedEdits
+from sr_lsp.sandbox.process import Sandbox
 from sr_lsp.verify.check import Checker
+from sr_lsp.verify.differential import Scope
+from sr_lsp.verify.site import Site
 
 ROOT = Path(__file__).parent.parent
 
@@ -48,6 +53,21 @@ def proposal_for(draft, *, script=False):
 
 def verdict_of(draft, *, script=False):
     return proposal_for(draft, script=script).evidence.verdict
+
+
+def versions(marked):
+    """Two texts from one, in which «old→new» marks what differs."""
+    return [re.sub(r"(?s)«(.*?)→(.*?)»", side, marked) for side in (r"\1", r"\2")]
+
+
+def verify(old, new, *, function=None, stdin=(), path=None, **sandbox):
+    """Compare two versions by every means, as the file `sample.py` of the working folder."""
+    old, new = Module(code(old)), Module(code(new))
+    script = reads_its_input(old)
+    site = Site(
+        Path(path or "sample.py").absolute(), Sandbox(**{"python": sys.executable, **sandbox})
+    )
+    return asyncio.run(Checker(script, site).between(old, new, Scope(function, script, stdin)))
 
 
 def refine(server, capsys, source, replies, *flags, target="sample.py"):

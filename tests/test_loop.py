@@ -221,3 +221,48 @@ def test_a_small_model_redoes_a_refused_edit_without_another_critique(server, ca
     result = refine(server, capsys, CRYPTIC, replies, "--profile", "small")
     assert "`len` would hide a builtin" in server.prompt(2)
     assert result["after"]["meaningful_variable_ratio"] == 1
+
+
+def test_a_counterexample_goes_back_to_the_model(server, capsys):
+    replies = [
+        critique(aspects=SPEED),
+        block("def unique(items):\n    return sorted(set(items))"),
+        block("def unique(items):\n    return list(dict.fromkeys(items))"),
+        critique("PASS", 5, aspects=SPEED),
+    ]
+    result = refine(server, capsys, SLOW, replies, "--task", "optimization")
+    assert "does not behave as the original. On unique([" in server.prompt(2)
+    assert (result["verdict"], result["best_iteration"]) == ("tested", 2)
+    assert any("hashable" in caveat for caveat in result["caveats"])
+
+
+def test_inputs_from_the_model_are_run_not_believed(server, capsys):
+    source = "def role(token: str):\n    if hash_of(token) == 3391848:\n        return 1 + 1\n    return 0\n"
+    source += (
+        "def hash_of(text):\n    return sum(ord(each) * 31**at for at, each in enumerate(text))\n"
+    )
+    wrong = block("def role(token: str):\n    return 3 if hash_of(token) == 3391848 else 0")
+    replies = [critique(aspects=SPEED), wrong, "role('root')"]
+    source, replies[1] = (
+        each.replace("3391848", str(sum(ord(c) * 31**at for at, c in enumerate("root"))))
+        for each in (source, wrong)
+    )
+    result = refine(
+        server,
+        capsys,
+        source,
+        replies,
+        "--task",
+        "optimization",
+        "--max-iterations",
+        "1",
+        target="sample.py::role",
+    )
+    assert "No input reached" in server.prompt(2)
+    assert "On role('root')" in result["iterations"][1]["refused"][0]
+
+
+def test_a_renamed_parameter_is_run_with_its_keywords_mapped(server, capsys):
+    source = "def scale(row, *, k=2):\n    return [item * k for item in row]\n"
+    (hunk,) = refine(server, capsys, source, [critique(), renames(k="factor"), PASS])["hunks"]
+    assert (hunk["verdict"], hunk["interface"]) == ("tested", True)

@@ -14,7 +14,7 @@ REPLIES = [critique(), renames(t="reading"), PASS]
 
 @pytest.fixture
 def editor(server, project):
-    with Editor({"baseUrl": server.url, "model": "scripted"}) as running:
+    with Editor({"baseUrl": server.url, "model": "scripted", "noRun": True}) as running:
         running.open(project / "sample.py", SOURCE)
         yield running
 
@@ -111,7 +111,23 @@ def test_a_failure_is_one_message(editor, server):
 
 def test_a_plain_client_sees_the_diff_in_the_question(server, project):
     plain = {"general": {"positionEncodings": ["utf-8"]}}
-    with Editor({"sr-lsp": {"baseUrl": server.url}}, plain) as editor:
+    with Editor({"sr-lsp": {"baseUrl": server.url, "noRun": True}}, plain) as editor:
         editor.open(project / "sample.py", SOURCE)
         assert "+    return s, reading" in proposal(editor, server)["params"]["message"]
         assert starts(diagnostics(editor, bool)["diagnostics"]) == [(1, 4), (1, 22)]
+
+
+@pytest.mark.parametrize(
+    ("answer", "verdict"), [("Allow", "tested"), ("Never for this project", "unverified")]
+)
+def test_the_editor_is_asked_once_before_code_is_run(server, project, answer, verdict):
+    source = "def f():\n    t = 1\n    u = 2\n    return len(locals()) + t + u\n"
+    for is_first in (True, False):
+        with Editor({"baseUrl": server.url}) as editor:
+            editor.open(project / "sample.py", source)
+            server.replies += [critique(), renames(t="start", u="step"), PASS]
+            request = editor.run(READABILITY)
+            if is_first:
+                editor.answer(editor.expect("window/showMessageRequest"), {"title": answer})
+            assert editor.result(request)["result"]["verdict"] == verdict
+    assert [each.name for each in project.iterdir()] == ["pyproject.toml"]

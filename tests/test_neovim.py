@@ -64,6 +64,7 @@ def test_select_action_diagnostics_and_answer(nvim, server, project, answer, exp
     buffer = nvim.current.buffer.number
     nvim.input("ggVjgra")
     pick(nvim, "Self-Refine selection: readability")
+    pick(nvim, "Allow")
 
     until(lambda: nvim.exec_lua("return _G.menu ~= nil"))
     line = SOURCE.split("\r\n")[1].encode()

@@ -100,6 +100,8 @@ ORIGINAL = code("""
         ("out.append(item * step)", "out.append(item)", "no longer uses `step`"),
         ("out.append(item * step)", "...", "left out"),
         ("out = []", "out = []\n    # the rest goes here as before", "left out"),
+        ("out = []", "out = eval('[]')", "reaches for eval"),
+        ("out = []", "out = list(open('rows'))", "reaches into files"),
         ("    return out\n", "", "no longer returns"),
         ("for item in row:  # noqa: PERF401", "for each in row:", "directive"),
     ],
@@ -107,6 +109,13 @@ ORIGINAL = code("""
 def test_static_checks_say_what_is_wrong(old, new, complaint):
     found = problems(rewrite(ORIGINAL, "f", ORIGINAL.replace(old, new)))
     assert any(complaint in each for each in found), found
+
+
+def test_a_directive_is_put_back_on_its_line():
+    draft = rewrite(
+        ORIGINAL, "f", ORIGINAL.replace("  # noqa: PERF401", "").replace("out", "scaled")
+    )
+    assert draft.text == ORIGINAL.replace("out", "scaled")
 
 
 def test_a_class_must_keep_its_methods():

@@ -84,7 +84,7 @@ def test_a_download_with_the_wrong_checksum_is_never_used(hub):
 
 
 def test_an_editor_is_asked_before_a_download(hub, project):
-    with Editor({"model": "someone/tiny"}) as editor:
+    with Editor({"model": "someone/tiny", "noRun": True}) as editor:
         editor.open(project / "sample.py", "a = 1\n")
         editor.run("Self-Refine selection: readability")
         question = editor.expect("window/showMessageRequest")

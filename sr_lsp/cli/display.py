@@ -37,8 +37,8 @@ def figures(measures: Measures) -> dict[str, str]:
 def show_evidence(console: Console, evidence: Evidence) -> None:
     verdict = plain(evidence.verdict, f"bold {_VERDICT_STYLES[evidence.verdict]}")
     console.print(Text.assemble(verdict, ": ", plain(evidence.reason)))
-    for note in evidence.notes:
-        console.print(plain(f"  {note}", "yellow"))
+    for line in evidence.details():
+        console.print(plain(f"  {line}", "dim" if line.startswith("Isolation") else "yellow"))
 
 
 def show_result(console: Console, result: Result) -> None:

@@ -9,13 +9,18 @@ from pathlib import Path
 
 from sr_lsp import __version__
 from sr_lsp.cli.targets import settings_from
+from sr_lsp.errors import InputError
 from sr_lsp.loop.replies import BadReplyError, json_object, object_schema
 from sr_lsp.model.chat import Message, Request
 from sr_lsp.model.embedded.catalog import find_weights
 from sr_lsp.model.embedded.process import require_runtime
 from sr_lsp.model.host import ModelHost, Preparation
+from sr_lsp.project import find_root
 from sr_lsp.rubric import load_rubric, rubric_names
+from sr_lsp.sandbox.interpreter import find_interpreter
+from sr_lsp.sandbox.process import CannotRunError, Sandbox, Worker
 from sr_lsp.settings import NAMES, Settings, user_config_path
+from sr_lsp.verify.site import Site
 
 
 def run(options: Namespace) -> int:
@@ -27,10 +32,11 @@ def run(options: Namespace) -> int:
         if name in settings.origins:
             value = (
                 "set"
-                if name == "api_key"
+                if name in ("api_key", "env")
                 else re.sub(r"//[^/]*@", "//", str(getattr(settings, name)))
             )
             _line(name.replace("_", "-"), f"{value}, from {settings.origins[name]}")
+    asyncio.run(_try_the_sandbox(settings))
     _line("rubrics", ", ".join(load_rubric(name).name for name in rubric_names()))
     _line("prompts", f"for a {settings.profile_name} model")
     if not settings.base_url:
@@ -45,6 +51,25 @@ def run(options: Namespace) -> int:
         _line("weights", str(weights.path))
     asyncio.run(_try_the_model(settings))
     return 0
+
+
+async def _try_the_sandbox(settings: Settings) -> None:
+    root = find_root(Path.cwd()) or Path.cwd()
+    python, origin = find_interpreter(settings.python, root)
+    _line("interpreter", f"{python} ({origin})")
+    if settings.no_run:
+        return
+    empty = Site(root / "empty.py", Sandbox(python)).subject("")
+    async with Worker(
+        Sandbox(python), empty | {"mode": "program", "imports": [], "watched": {}, "django": None}
+    ) as worker:
+        try:
+            await worker.start()
+        except CannotRunError as error:
+            raise InputError(
+                f"Code cannot be checked: {error}. Name another interpreter with --python."
+            ) from error
+        _line("sandbox", f"Python {worker.ready['python']}, isolated by {worker.isolation}")
 
 
 async def _try_the_model(settings: Settings) -> None:

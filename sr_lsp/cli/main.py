@@ -68,8 +68,21 @@ def _parser() -> argparse.ArgumentParser:
     score.add_argument("paths", nargs="+", metavar="PATH", help="files or folders")
     score.add_argument("--format", choices=("text", "json"), default="text")
 
+    verify = commands.add_parser(
+        "verify", help="check that two versions behave alike, with no model"
+    )
+    verify.add_argument("old", metavar="OLD.py")
+    verify.add_argument("new", metavar="NEW.py")
+    verify.add_argument("--function", metavar="NAME", help="default: every function that differs")
+    verify.add_argument(
+        "--stdin-dir", metavar="DIR", help="sample inputs for a script, one to a file"
+    )
+    verify.add_argument("--format", choices=("text", "json"), default="text")
+    _add_running_options(verify)
+
     doctor = commands.add_parser("doctor", help="show what is configured and whether it works")
     _add_model_options(doctor)
+    doctor.add_argument("--python", metavar="PATH", help="the project's interpreter")
 
     serve = commands.add_parser(
         "serve", help="run the language server on standard input and output"
@@ -100,3 +113,15 @@ def _add_running_options(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--no-run", action="store_const", const=True, help="never run the code")
     parser.add_argument("--python", metavar="PATH", help="the project's interpreter")
+    parser.add_argument(
+        "--no-project-tests", action="store_const", const=True, help="leave the project's tests out"
+    )
+    parser.add_argument(
+        "--allow-native",
+        action="store_const",
+        const=True,
+        help="run native extensions even where the system cannot isolate them",
+    )
+    parser.add_argument(
+        "--save-tests", metavar="FILE", help="write the inputs that were tried as a new pytest file"
+    )

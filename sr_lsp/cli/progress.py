@@ -14,7 +14,12 @@ from sr_lsp.syntax.units import Unit
 from sr_lsp.tasks.code import CheckedDraft
 from sr_lsp.text import printable
 
-_DOING = {"critique": "Critiquing", "edits": "Editing", "rewrite": "Rewriting"}
+_DOING = {
+    "critique": "Critiquing",
+    "edits": "Editing",
+    "rewrite": "Rewriting",
+    "inputs": "Finding inputs",
+}
 
 
 class LiveProgress:

@@ -5,14 +5,16 @@ import json
 import sys
 from argparse import Namespace
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from rich.console import Console
 
 from sr_lsp.cli.display import show_result
 from sr_lsp.cli.progress import LiveProgress
+from sr_lsp.cli.saving import save_tests
 from sr_lsp.cli.targets import Target, resolve, settings_from
-from sr_lsp.engine import Job, refine
+from sr_lsp.engine import Job, checker_for, refine
 from sr_lsp.model.chat import Model
 from sr_lsp.model.host import ModelHost
 from sr_lsp.review.proposal import Hunk, Proposal
@@ -37,6 +39,10 @@ def run(options: Namespace) -> int:
             command.print_json()
         raise
     command.print_json()
+    if options.save_tests:
+        save_tests(
+            Path(options.save_tests), [(each.checker, each.evidence) for each in command.proposals]
+        )
     return 0
 
 
@@ -46,11 +52,16 @@ class _Command:
     rubric: Rubric
     settings: Settings
     results: list[dict[str, Any]] = field(default_factory=list)
+    proposals: list[Proposal] = field(default_factory=list)
     progress: LiveProgress = field(default_factory=LiveProgress)
 
     async def run(self, targets: list[Target]) -> None:
         host = ModelHost()
         try:
+            for target in targets:
+                checker = checker_for(target.source.path, self.settings, script=target.script)
+                if trouble := await checker.trouble_running(target.module):
+                    self.progress.say(f"{target.module.name}: {trouble}", "yellow")
             async with host.model(self.settings, self.progress.preparation()) as (
                 model,
                 description,
@@ -88,6 +99,7 @@ class _Command:
         if options.format == "text":
             show_result(Console(highlight=False), result)
         self.results.append(result.as_json() | {"written": False})
+        self.proposals += filter(None, [proposal])
         if not proposal or not options.write:
             if proposal and options.format == "text":
                 self.progress.say("Nothing was written. Add --write to apply.")
@@ -109,8 +121,12 @@ class _Command:
         if not taken:
             return None
         draft, evidence = await proposal.checked_subset(taken)
-        if evidence.verdict is Verdict.DIFFERENT:
-            self.progress.say(f"Not written: together, these hunks differ. {evidence.reason}")
+        was_passed = all(hunk.evidence.verdict.passed for hunk in taken)
+        is_weaker = was_passed and not evidence.verdict.passed and not self.options.allow_unverified
+        if is_weaker or evidence.verdict is Verdict.DIFFERENT:
+            self.progress.say(
+                f"Not written: together, these hunks are {evidence.verdict}. {evidence.reason}"
+            )
             return None
         return draft
 

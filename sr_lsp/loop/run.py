@@ -1,6 +1,7 @@
 """The loop: FEEDBACK, then stop or REFINE, and again."""
 
 import asyncio
+import contextlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
@@ -184,12 +185,24 @@ class SelfRefine(Generic[D]):
             candidate = await self._dialogue.ask(
                 question, lambda answer: self._task.revise(current, way, answer)
             )
+            candidate = await self._with_examples(candidate)
         except RejectedError as rejection:
             return self._record(way, failure=rejection.reasons)
         # Until it has its own critique, a candidate is judged as its parent was.
         return self._record(
             way, candidate, judged_as=parent.critique or self._iterations[0].critique
         )
+
+    async def _with_examples(self, candidate: Candidate[D]) -> Candidate[D]:
+        """The model's word is no evidence, but inputs that it suggests can be run."""
+        if candidate.needs_examples and self._profile.inputs:
+            prompt = fill(self._profile.inputs, {"reason": candidate.needs_examples})
+            with contextlib.suppress(BadReplyError):
+                return await self._dialogue.ask(
+                    Question("inputs", prompt, None, 600, candidate.text),
+                    lambda answer: self._task.with_examples(candidate, answer),
+                )
+        return candidate
 
     def _record(
         self,

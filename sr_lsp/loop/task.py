@@ -24,6 +24,8 @@ class Candidate(Generic[D]):
     report: str
     """The measurements, in words for the prompt."""
     passed_checks: bool = True
+    needs_examples: str = ""
+    """Why its checks fell short, if inputs from the model could help."""
     distance: int = 0
     """The size of its difference from the original."""
     dropped: tuple[str, ...] = ()
@@ -46,6 +48,9 @@ class Task(Protocol[D]):
 
     def edit_schema(self, current: Candidate[D]) -> Schema | None:
         """The typed edits on offer, or None if there are none to make."""
+
+    async def with_examples(self, candidate: Candidate[D], reply: str) -> Candidate[D]:
+        """Check again, on the inputs that the reply suggests. May raise RejectedError."""
 
     async def revise(self, current: Candidate[D], way: Way, reply: str) -> Candidate[D]:
         """Raises BadReplyError if the reply cannot be read, RejectedError if it is wrong."""

@@ -87,7 +87,7 @@ class Review:
         evidence = self.proposal.evidence
         header = [
             f"{evidence.verdict}: {evidence.reason}",
-            *evidence.notes,
+            *evidence.details(),
             *(
                 f"  {hunk.title} ({hunk.evidence.verdict}{', interface change' * hunk.interface})"
                 for hunk in self.proposal.hunks

@@ -2,6 +2,7 @@
 
 import asyncio
 import uuid
+from dataclasses import replace
 from typing import Any
 
 from lsprotocol import types
@@ -12,11 +13,12 @@ from sr_lsp.loop.critique import locate
 from sr_lsp.loop.ranking import Iteration
 from sr_lsp.loop.run import Checked, Critiqued, Writing
 from sr_lsp.lsp.client import Report
+from sr_lsp.lsp.consent import may_run
 from sr_lsp.lsp.documents import Mark, Snapshot
 from sr_lsp.lsp.review import Review
 from sr_lsp.lsp.session import Session
 from sr_lsp.model.host import ModelHost, Preparation
-from sr_lsp.project import Neighbours
+from sr_lsp.project import Neighbours, find_root
 from sr_lsp.review.result import Result, findings_of
 from sr_lsp.rubric import load_rubric
 from sr_lsp.settings import load_settings
@@ -42,7 +44,7 @@ class Run:
             async with self._client.progress(f"Self-Refine: {task}", token) as report:
                 given = await self._client.settings(self._snapshot.uri)
                 job = await asyncio.to_thread(self._job, selection, task, given)
-                result = await self._run(job, report)
+                result = await self._run(await self._with_consent(job), report)
             self._hand_over(result)
             return result.as_json() | {"run": self._id}
         except UserError as error:
@@ -62,6 +64,15 @@ class Run:
         return engine.Job(
             unit, path, load_rubric(task), settings, is_script(module, Neighbours(path))
         )
+
+    async def _with_consent(self, job: engine.Job) -> engine.Job:
+        root = find_root(job.path.parent) or job.path.parent
+        if job.settings.no_run or not await may_run(self._client, root):
+            return replace(job, settings=replace(job.settings, no_run=True))
+        checker = engine.checker_for(job.path, job.settings, script=job.script)
+        if trouble := await checker.trouble_running(job.unit.module):
+            self._client.say(f"Self-Refine: {trouble}", types.MessageType.Warning)
+        return job
 
     async def _run(self, job: engine.Job, report: Report) -> Result:
         async def may_download(cost: str) -> bool:

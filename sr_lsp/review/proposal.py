@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sr_lsp.syntax.draft import Draft
 from sr_lsp.syntax.edits import Edit, changes_interface
 from sr_lsp.verify.check import Checker
-from sr_lsp.verify.evidence import Evidence
+from sr_lsp.verify.evidence import Evidence, Verdict
 
 
 @dataclass(frozen=True)
@@ -51,4 +51,8 @@ async def propose(draft: Draft, checker: Checker) -> Proposal:
     for edit in separate:
         alone = draft.keeping([edit], rewrite=False)
         hunks.append(Hunk(str(edit), await checker.evidence(alone), (edit,)))
-    return Proposal(draft, await checker.evidence(draft), tuple(hunks), checker)
+    # A hunk that differs is never offered, even where another one hides the difference.
+    kept = tuple(hunk for hunk in hunks if hunk.evidence.verdict is not Verdict.DIFFERENT)
+    if len(kept) < len(hunks):
+        draft = draft.keeping([edit for hunk in kept for edit in hunk.edits])
+    return Proposal(draft, await checker.evidence(draft), kept, checker)

@@ -81,12 +81,22 @@ def findings_of(iteration: Iteration[CheckedDraft]) -> list[tuple[Finding, Span,
 
 
 def evidence_json(evidence: Evidence | None) -> dict[str, Any]:
-    if not evidence:
-        return {"verdict": None, "reason": "Nothing better was found.", "notes": []}
+    runs = evidence.runs if evidence else None
+    counterexample = evidence.counterexample if evidence else None
     return {
-        "verdict": evidence.verdict.value,
-        "reason": evidence.reason,
-        "notes": [*evidence.notes],
+        "verdict": evidence.verdict.value if evidence else None,
+        "reason": evidence.reason if evidence else "Nothing better was found.",
+        "notes": list(evidence.notes) if evidence else [],
+        "inputs": runs.inputs if runs else 0,
+        "counterexample": counterexample and asdict(counterexample),
+        "caveats": list(runs.caveats) if runs else [],
+        "coverage": runs and {"reached": runs.branches_reached, "total": runs.branches},
+        "project_tests": runs.project_tests if runs else 0,
+        "stand_ins": list(runs.stand_ins) if runs else [],
+        "queries": dict(zip(("old", "new"), runs.queries, strict=True))
+        if runs and runs.queries
+        else None,
+        "isolation": runs and runs.isolation,
     }
 
 

@@ -19,6 +19,15 @@ def dedented(unit: Unit) -> str:
     ).removesuffix("\n")
 
 
+def shifted(code: Module, step: str) -> str:
+    """The code one level deeper. Strings keep their values."""
+    lines = code.text.removesuffix("\n").split("\n")
+    return "\n".join(
+        step + line if line and at not in code.string_lines else line
+        for at, line in enumerate(lines)
+    )
+
+
 def span_in_dedented(unit: Unit, span: Span) -> Span:
     """From the file to the text that `dedented` gives."""
     shown = Lines(dedented(unit))

@@ -38,7 +38,7 @@ def _splice(unit: Unit, code: Module) -> Unit:
         code, above = _sort_out(unit, code)
     if not code.tree.body:
         raise RefusedError("it holds none of the code")
-    text = fitted(code, unit)
+    text = fitted(_with_directives(code, unit), unit)
     start = unit.span.start + sum(each.growth for each in above)
     spliced = apply(unit.module.text, [*above, Replacement(unit.span, text)])
     return Unit(Module(spliced, unit.module.name), Span(start, start + len(text)))
@@ -51,6 +51,26 @@ def parse_reply(reply: str) -> Module:
         return Module(reply)
     wrapped = Module(f"if True:\n{reply}")
     return _dedent(wrapped, 1, len(wrapped.lines) - 1)
+
+
+def _with_directives(code: Module, unit: Unit) -> Module:
+    """Put back each `# noqa` and the like whose line the rewrite still has."""
+    module, lines = unit.module, code.text.split("\n")
+    have, header = [comment.text for comment in code.comments], []
+    for comment in unit.comments:
+        if not comment.is_directive or comment.text in have:
+            continue
+        before = module.text[module.lines.start(comment.line) : comment.span.start].strip()
+        same = [
+            at
+            for at, line in enumerate(lines)
+            if line.strip() == before and at + 1 not in code.string_lines
+        ]
+        if before and len(same) == 1:
+            lines[same[0]] += f"  {comment.text}"
+        elif not before and unit.is_whole_file and comment.line < 2:
+            header.append(comment.text)  # A shebang or a `coding:` line.
+    return Module("\n".join(header + lines))
 
 
 def _dedent(module: Module, first: int, last: int) -> Module:
@@ -76,9 +96,9 @@ def _sort_out(unit: Unit, code: Module) -> tuple[Module, list[Replacement]]:
         members = _dedent(code, first_line(wrapper.body[0]), last_line(wrapper))
         kept = _wanted(unit, members, owner.body)
     else:
-        helpers = [each for each in statements if not _is_member(unit, each)]
+        helpers = [each for each in statements if not _is_member(unit, code, each)]
         members = code
-        kept = [each for each in _wanted(unit, code, owner.body) if _is_member(unit, each)]
+        kept = [each for each in _wanted(unit, code, owner.body) if _is_member(unit, code, each)]
     if helpers:
         line = first_line([owner, *module.ancestors(owner)][-2])
         line = _with_comments_above(module, line)
@@ -129,9 +149,11 @@ def _name(statement: ast.AST) -> str:
     return statement.name if isinstance(statement, Definition) else ""
 
 
-def _is_member(unit: Unit, statement: ast.stmt) -> bool:
+def _is_member(unit: Unit, code: Module, statement: ast.stmt) -> bool:
     if _name(statement) and _name(statement) in map(_name, unit.statements):
         return True
+    if (binding := code.scopes.binding_of(statement)) and len(binding.uses) > 1:
+        return False  # It is called by its bare name, which a method cannot be.
     return isinstance(statement, Function) and (
         [each.arg for each in statement.args.args[:1]] in (["self"], ["cls"])
         or "staticmethod" in map(last_name, statement.decorator_list)

@@ -61,9 +61,25 @@ class CodeTask:
             raise RejectedError(*dropped)
         if problems := self._checker.problems(draft):
             raise RejectedError(*(f"{each[0].upper()}{each[1:]}." for each in problems))
-        evidence = await self._checker.evidence(draft.behind_the_interface)
-        if evidence.verdict is Verdict.DIFFERENT:
-            raise RejectedError(evidence.reason)
+        return await self._checked(draft, dropped)
+
+    async def with_examples(
+        self, candidate: Candidate[CheckedDraft], reply: str
+    ) -> Candidate[CheckedDraft]:
+        return await self._checked(candidate.draft.draft, list(candidate.dropped), reply)
+
+    async def _checked(
+        self, draft: Draft, dropped: list[str], calls: str = ""
+    ) -> Candidate[CheckedDraft]:
+        evidence = await self._checker.evidence(draft.behind_the_interface, calls)
+        whole = (
+            await self._checker.evidence(draft, calls)
+            if draft.behind_the_interface is not draft
+            else evidence
+        )
+        for each in (evidence, whole):
+            if each.verdict is Verdict.DIFFERENT:
+                raise RejectedError(f"It does not behave as the original. {each.reason}")
         return await asyncio.to_thread(self._candidate, CheckedDraft(draft, evidence), dropped)
 
     def _candidate(
@@ -100,9 +116,14 @@ class CodeTask:
             tuple(findings),
             self._report(unit, found, findings),
             passed_checks=not checked.evidence or checked.evidence.verdict.passed,
+            needs_examples=self._shortfall(checked.evidence),
             distance=sum(len(each.text) + each.span.end - each.span.start for each in changes),
             dropped=tuple(dropped or ()),
         )
+
+    def _shortfall(self, evidence: Evidence | None) -> str:
+        ran_in_vain = evidence and evidence.runs and not evidence.verdict.passed
+        return evidence.reason if evidence and ran_in_vain and not self._checker.script else ""
 
     def _measured(self, unit: Unit) -> dict[str, float]:
         return {

@@ -18,13 +18,19 @@ from sr_lsp.project import Neighbours
 from sr_lsp.syntax.annotate import definition_named
 from sr_lsp.syntax.draft import Draft
 from sr_lsp.syntax.edits import RefusedError
+from sr_lsp.syntax.extract import extract
 from sr_lsp.syntax.layout import dedented
-from sr_lsp.syntax.module import Definition, last_name
+from sr_lsp.syntax.module import Definition, first_line, last_line, last_name, walk
 from sr_lsp.syntax.rename import callable_name, check_renamable
 from sr_lsp.syntax.scopes import Binding
 from sr_lsp.syntax.units import Unit, qualified_name
 
-_FIELDS = {"renames": ("old", "new"), "comments": ("above", "text"), "docstrings": ("of", "text")}
+_FIELDS = {
+    "renames": ("old", "new"),
+    "comments": ("above", "text"),
+    "docstrings": ("of", "text"),
+    "extractions": ("lines", "name"),
+}
 _TEXT: Schema = {"type": "string"}
 
 
@@ -90,6 +96,7 @@ class TypedEdits:
         self, asked_of: Draft, reply: dict[str, Any]
     ) -> Iterator[tuple[str, Callable[[Draft], Draft]]]:
         # Comments go first, while the lines that they quote are as the model saw them.
+        # Extractions go last, since they make a new text.
         for above, text in _pairs(reply, "comments"):
             yield f"add the comment “{text[:60]}”", partial(_comment, above=above, text=text)
         for name, text in _pairs(reply, "docstrings"):
@@ -100,6 +107,11 @@ class TypedEdits:
             if not binding or binding.name != new:
                 in_base = binding and asked_of.in_base(binding)
                 yield f"rename `{old}` to `{new}`", partial(self._rename, in_base=in_base, new=new)
+        for lines, name in _pairs(reply, "extractions")[:1]:
+            yield (
+                f"extract `{name}`",
+                partial(_extraction, asked_of=asked_of.unit, lines=lines, name=name),
+            )
 
     def _rename(self, draft: Draft, in_base: Binding | None, new: str) -> Draft:
         if in_base is None:
@@ -183,6 +195,30 @@ def _docstring(draft: Draft, name: str, text: str) -> Draft:
     if any(line.strip() not in text for line in old.split("\n") if ">>>" in line):
         raise RefusedError("it would lose a doctest")
     return draft.documented(name, text)
+
+
+def _extraction(draft: Draft, asked_of: Unit, lines: str, name: str) -> Draft:
+    shown = dedented(asked_of)
+    if not (span := locate(lines, shown)):
+        raise RefusedError("its lines are not in the code")
+    first, last = (asked_of.first + shown.count("\n", 0, at) for at in (span.start, span.end))
+    # Since the model saw the unit, it can only have gained comments, docstrings and other names.
+    before, now = (_statements(each) for each in (asked_of, draft.unit))
+    starts = [new for old, new in zip(before, now, strict=True) if first_line(old) == first]
+    ends = [new for old, new in zip(before, now, strict=True) if last_line(old) == last]
+    if not (starts and ends):
+        raise RefusedError("those lines are not whole statements of one block")
+    return draft.rewritten(extract(draft.unit, first_line(starts[0]), last_line(ends[0]), name))
+
+
+def _statements(unit: Unit) -> list[ast.stmt]:
+    found = [each for each in walk(unit.statements) if isinstance(each, ast.stmt)]
+    return [
+        each
+        for each in found
+        if not isinstance(getattr(each, "value", None), ast.Constant)
+        or not isinstance(each, ast.Expr)
+    ]
 
 
 def _is_constant(unit: Unit, binding: Binding) -> bool:

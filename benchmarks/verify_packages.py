@@ -1,0 +1,129 @@
+"""The verifier on functions of real packages, with the packages' own tests left out. Resumable.
+
+    python benchmarks/verify_packages.py OUT.jsonl equivalent|mutants COUNT PACKAGE_FOLDER...
+
+Functions of five lines or more are drawn by a fixed seed, the same number from each package.
+`mutants` keeps one mutant of each, if `pytest` in the package's parent folder kills it. It edits
+the files while it does so: give it copies, whose tests pass.
+"""
+
+import asyncio
+import json
+import random
+import re
+import subprocess
+import sys
+import time
+from collections import Counter
+from pathlib import Path
+from statistics import median
+
+from equivalents import equivalent, mutants
+
+from sr_lsp.engine import checker_for
+from sr_lsp.files import read_source
+from sr_lsp.project import python_files
+from sr_lsp.settings import Settings
+from sr_lsp.syntax.module import Function, Module, first_line, last_line
+from sr_lsp.verify.changes import Version
+from sr_lsp.verify.differential import Scope
+
+
+def drawn(package: Path) -> list[tuple[Path, Module, str, Function]]:
+    found = []
+    for path in python_files(package):
+        if not {"tests", "migrations"} & set(path.relative_to(package).parts):
+            module = Module(read_source(path).text)
+            for name, node in Version(module).functions.items():
+                if last_line(node) - first_line(node) >= 4 and name[-1] != "'":
+                    found.append((path, module, name, node))
+    random.Random(0).shuffle(found)
+    return found
+
+
+def is_killed(package: Path, path: Path, text: str) -> bool:
+    original = path.read_bytes()
+    own_tests = [str(each) for each in package.parent.glob(f"tests/test_{path.stem}*.py")]
+    try:
+        path.write_text(text, "utf-8")
+        command = [
+            sys.executable,
+            "-B",
+            "-m",
+            "pytest",
+            "-xq",
+            "-p",
+            "no:cacheprovider",
+            *own_tests,
+        ]
+        return (
+            subprocess.run(command, cwd=package.parent, capture_output=True, timeout=60).returncode
+            == 1
+        )
+    except subprocess.TimeoutExpired:
+        return True
+    finally:
+        path.write_bytes(original)
+
+
+def changed(kind: str, package: Path, path: Path, module: Module, node: Function) -> str | None:
+    """None where the function offers nothing to change, or the mutant survives."""
+    if kind == "equivalent":
+        text = equivalent(module, node)
+        return text if "_fresh" in text or text.count("not ") != module.text.count("not ") else None
+    options = list(mutants(module, node))
+    text = random.Random(node.lineno).choice(options) if options else ""
+    return text if text and is_killed(package, path, text) else None
+
+
+def main(out: Path, kind: str, count: int, packages: list[Path]) -> None:
+    out.touch()
+    rows = [json.loads(line) for line in out.read_text("utf-8").splitlines()]
+    for index, package in enumerate(packages):
+        share = (count + index) // len(packages)
+        for path, module, name, node in drawn(package):
+            label = f"{path.relative_to(package.parent)}::{name}"
+            own = [row for row in rows if row["package"] == package.name]
+            if sum(row["verdict"] is not None for row in own) >= share:
+                break
+            if any(row["function"] == label for row in own):
+                continue
+            row = {"package": package.name, "function": label, "verdict": None}
+            if text := changed(kind, package, path, module, node):
+                checker = checker_for(
+                    path, Settings(python=sys.executable, no_project_tests=True), script=False
+                )
+                started = time.perf_counter()
+                evidence = asyncio.run(
+                    checker.between(module, Module(text), Scope(name), proof=False)
+                )
+                row |= {
+                    "verdict": evidence.verdict,
+                    "reason": evidence.reason,
+                    "seconds": time.perf_counter() - started,
+                }
+            rows.append(row)
+            with out.open("a", encoding="utf-8") as file:
+                print(json.dumps(row), file=file)
+    judged = [row for row in rows if row["verdict"]]
+    for name in [package.name for package in packages] + ["all"]:
+        own = [row for row in judged if name in (row["package"], "all")]
+        print(
+            name,
+            dict(Counter(row["verdict"] for row in own)),
+            f"median {median(row['seconds'] for row in own):.1f} s",
+        )
+    kinds = r"No input reached|does not import|another result|cannot be built|it raises \w+|too slow|tries to"
+    reasons = (re.search(kinds, row["reason"]) for row in judged if row["verdict"] == "unverified")
+    print("unverified:", Counter(match[0] if match else "other" for match in reasons).most_common())
+
+
+if __name__ == "__main__":
+    if len(sys.argv) < 5:
+        sys.exit(__doc__)
+    main(
+        Path(sys.argv[1]),
+        sys.argv[2],
+        int(sys.argv[3]),
+        [Path(each).resolve() for each in sys.argv[4:]],
+    )

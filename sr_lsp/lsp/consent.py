@@ -1,0 +1,42 @@
+"""Ask once for each project before its code is run, and keep the answer outside the repository."""
+
+import contextlib
+import json
+from pathlib import Path
+
+import platformdirs
+
+from sr_lsp.lsp.client import Client
+
+_FORMAT_VERSION = 1
+_YES, _NO = "Allow", "Never for this project"
+
+
+async def may_run(client: Client, root: Path) -> bool:
+    answers, key = _stored(), str(root.resolve())
+    if key not in answers:
+        question = (
+            f"Self-Refine checks a rewrite by running it. May it start the interpreter of {root}, "
+            "and import its code and run its tests in a sandbox?"
+        )
+        if not (answer := await client.ask(question, [_YES, _NO])):
+            return False
+        answers = _stored() | {key: answer == _YES}
+        with contextlib.suppress(OSError):  # The answer then holds for this run only.
+            answers_path().parent.mkdir(parents=True, exist_ok=True)
+            answers_path().write_text(
+                json.dumps({"version": _FORMAT_VERSION, "may_run": answers}, indent=2), "utf-8"
+            )
+    return answers[key] is True
+
+
+def answers_path() -> Path:
+    return platformdirs.user_config_path("sr-lsp", appauthor=False) / "projects.json"
+
+
+def _stored() -> dict[str, bool]:
+    """A file that cannot be read grants nothing: the question is asked again."""
+    try:
+        return dict(json.loads(answers_path().read_text("utf-8"))["may_run"])
+    except (OSError, ValueError, KeyError, TypeError):
+        return {}
