@@ -34,7 +34,7 @@ def _nothing_is_left_behind(project, tmp_path_factory, monkeypatch):
 
 def both_do(statement, **sandbox):
     header = "import ctypes, os, shutil, socket, sqlite3, subprocess, sys\n"
-    return verify(*versions(f"{header}def f():\n    {statement}\n    return «0→1 - 1»"), **sandbox)
+    return verify(*versions(f"{header}def f():\n    {statement}\n    return «0→int()»"), **sandbox)
 
 
 @MODES
@@ -91,6 +91,7 @@ def test_no_connection_is_made(system_isolation, native):
         listener.setblocking(False)
         with pytest.raises(BlockingIOError):
             listener.accept()
+    assert evidence.runs.isolation
     assert evidence.verdict != "different"
 
 

@@ -161,7 +161,7 @@ def test_given_samples_are_run(project, capsys):
 
 def test_saved_tests_pass_on_the_code_and_catch_a_change(project):
     old, new = versions(
-        "def f(row: list[int]):\n    return «max(row)→sorted(row or max(row))[-1]»\n"
+        "def f(row: list[int]):\n    return «max(row)→max(list(row))»\n"
     )
     (project / "old.py").write_text(old)
     (project / "new.py").write_text(new)

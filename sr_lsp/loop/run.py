@@ -285,7 +285,8 @@ class SelfRefine(Generic[D]):
     def _repeats(self, latest: Iteration[D]) -> bool:
         earlier = self._iterations[:-1]
         if not latest.candidate:
-            return any(each.failure == latest.failure for each in earlier)
+            refusals = (each.candidate.dropped if each.candidate else each.failure for each in earlier)
+            return latest.failure in refusals
         return any(e.candidate and e.candidate.text == latest.candidate.text for e in earlier)
 
     def _out_of_iterations(self) -> StopReason | None:
