@@ -104,6 +104,7 @@ class _Restyle(ast.NodeTransformer):
                         if isinstance(each, ast.Name) and each.id == item:
                             each.id = fresh
                     tests = " and ".join(f"({ast.unparse(each)})" for each in loop.ifs) or "True"
-                    text = f"{name} = []\nfor {fresh} in ({ast.unparse(loop.iter)}):\n if {tests}: {name}.append(({ast.unparse(value.elt)}))"
+                    text = f"{name} = []\nfor {fresh} in ({ast.unparse(loop.iter)}):\n"
+                    text += f" if {tests}: {name}.append(({ast.unparse(value.elt)}))"
                     return ast.parse(text).body, ast.Name(name)
         return [ast.Assign([ast.Name(name)], value)], ast.Name(name)

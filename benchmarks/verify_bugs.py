@@ -103,7 +103,8 @@ def main(data: Path, kind: str, step: int) -> None:
     if theirs:
         seconds = median(each for _, each in theirs)
         print(
-            f"crosshair: {sum(found for found, _ in theirs)} found, median {seconds:.2f} s; ours takes {median(ours) / seconds:.2f} of that"
+            f"crosshair: {sum(found for found, _ in theirs)} found, median {seconds:.2f} s;",
+            f"ours takes {median(ours) / seconds:.2f} of that",
         )
 
 

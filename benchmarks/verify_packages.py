@@ -113,7 +113,8 @@ def main(out: Path, kind: str, count: int, packages: list[Path]) -> None:
             dict(Counter(row["verdict"] for row in own)),
             f"median {median(row['seconds'] for row in own):.1f} s",
         )
-    kinds = r"No input reached|does not import|another result|cannot be built|it raises \w+|too slow|tries to"
+    kinds = r"No input reached|does not import|another result|cannot be built"
+    kinds += r"|it raises \w+|too slow|tries to"
     reasons = (re.search(kinds, row["reason"]) for row in judged if row["verdict"] == "unverified")
     print("unverified:", Counter(match[0] if match else "other" for match in reasons).most_common())
 

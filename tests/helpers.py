@@ -10,12 +10,12 @@ from pathlib import Path
 from sr_lsp.cli.main import main
 from sr_lsp.project import Neighbours
 from sr_lsp.review.proposal import propose
+from sr_lsp.sandbox.process import Sandbox
 from sr_lsp.syntax.draft import Draft
 from sr_lsp.syntax.module import Module
 from sr_lsp.syntax.units import named, reads_its_input, whole_file
 from sr_lsp.tasks.rewrites import apply_rewrite
 from sr_lsp.tasks.typed_edits import TypedEdits
-from sr_lsp.sandbox.process import Sandbox
 from sr_lsp.verify.check import Checker
 from sr_lsp.verify.differential import Scope
 from sr_lsp.verify.site import Site

@@ -160,9 +160,7 @@ def test_given_samples_are_run(project, capsys):
 
 
 def test_saved_tests_pass_on_the_code_and_catch_a_change(project):
-    old, new = versions(
-        "def f(row: list[int]):\n    return «max(row)→max(list(row))»\n"
-    )
+    old, new = versions("def f(row: list[int]):\n    return «max(row)→max(list(row))»\n")
     (project / "old.py").write_text(old)
     (project / "new.py").write_text(new)
     assert main(["verify", "old.py", "new.py", "--save-tests", "test_saved.py"]) == 0

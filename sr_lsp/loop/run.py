@@ -238,7 +238,7 @@ class SelfRefine(Generic[D]):
         return StopReason.THRESHOLD if iteration.score >= self._rubric.stop.threshold else None
 
     def _has_edits_to_redo(self, latest: Iteration[D]) -> bool:
-        """A guided critic would only repeat itself. The reasons for the refusals are the feedback."""
+        """A guided critic would only repeat itself. The refusals are the feedback."""
         assert latest.candidate
         return (
             self._profile.guided and bool(latest.candidate.dropped) and self._way(latest) == "edits"
@@ -285,7 +285,9 @@ class SelfRefine(Generic[D]):
     def _repeats(self, latest: Iteration[D]) -> bool:
         earlier = self._iterations[:-1]
         if not latest.candidate:
-            refusals = (each.candidate.dropped if each.candidate else each.failure for each in earlier)
+            refusals = (
+                each.candidate.dropped if each.candidate else each.failure for each in earlier
+            )
             return latest.failure in refusals
         return any(e.candidate and e.candidate.text == latest.candidate.text for e in earlier)
 

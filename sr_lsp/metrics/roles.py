@@ -26,6 +26,9 @@ class Role:
 def role_of(module: Module, binding: Binding) -> Role:
     shape = shape_of(module, binding)
     work = [phrase for use in binding.uses for phrase in _work(module, binding, use.node)]
+    if shape in ("list", "table", "text"):
+        # On a sequence itself, `+=` appends.
+        work = [each for each in work if each not in ("running sum", "running product")]
     if shape == "unknown" and "counter" in work:
         shape = "number"
     return Role(shape, tuple(dict.fromkeys(work)))

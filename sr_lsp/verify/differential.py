@@ -177,7 +177,9 @@ class _Comparison:
         if reports[0]["status"] != "returned":
             return None
         shown = difference(reports[0], reports[2], unsteady(reports[0], reports[1]))
-        return shown and Counterexample("importing the file", shown.aspect, shown.old, shown.new)
+        if not shown:
+            return None
+        return Counterexample("importing the file", shown.aspect, shown.old, shown.new)
 
     async def _search_program(self, changed: tuple[set[int], set[int]]) -> Findings:
         constants = Constants.of(walk([self.old.module.tree, self.new.module.tree]))

@@ -35,7 +35,7 @@ def value_text(recipe: Any) -> str:
             if isinstance(recipe, float) and not math.isfinite(recipe)
             else repr(recipe)
         )
-    kind, content = recipe["t"], recipe.get("v")
+    kind, content = recipe["t"], recipe.get("v", ())
     if kind in ("list", "array", "frame", "series", *_WRAPPERS):
         listed = f"[{', '.join(map(value_text, content))}]"
         named = {

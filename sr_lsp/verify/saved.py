@@ -23,8 +23,10 @@ def as_pytest(module: str, path: str, tried: list[Tried], start: int) -> list[st
         if len(bodies) < _MOST_PER_PATH and (body := _body(each)):
             bodies[body] = None
     chosen = [body for bodies in by_path.values() for body in bodies][:_MOST_TESTS]
+    is_program = any("function" not in each.input.case for each in tried)
+    program, imported = repr(path), f"importlib.import_module({module!r})"
     return [
-        f"def test_{number}():\n    subject = {f'{path!r}' if 'subprocess' in body else f'importlib.import_module({module!r})'}\n{body}\n"
+        f"def test_{number}():\n    subject = {program if is_program else imported}\n{body}\n"
         for number, body in enumerate(chosen, start)
     ]
 

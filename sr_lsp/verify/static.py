@@ -19,9 +19,11 @@ _PLACEHOLDER = re.compile(
 )
 _ALWAYS_DEFINED = {"__file__", "__path__", "__class__", "__builtins__", "__annotations__"}
 _REACHES = {
-    "into files": "open() .read_text() .write_text() .read_bytes() .write_bytes() .unlink() .rmdir() "
-    ".mkdir() .to_csv() os.remove() os.rename() os.replace() os.makedirs() shutil tempfile shelve",
-    "into other processes": "subprocess multiprocessing ctypes os.system() os.popen() os.fork() os.kill()",
+    "into files": """
+        open() .read_text() .write_text() .read_bytes() .write_bytes() .unlink() .rmdir() .mkdir()
+        .to_csv() os.remove() os.rename() os.replace() os.makedirs() shutil tempfile shelve""",
+    "into other processes": """
+        subprocess multiprocessing ctypes os.system() os.popen() os.fork() os.kill()""",
     "the network": "socket urllib http requests httpx aiohttp smtplib ftplib",
     "for eval": "eval() exec() compile() __import__() pickle marshal",
 }

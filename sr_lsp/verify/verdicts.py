@@ -67,7 +67,7 @@ class Tally:
         cure = "Add a test, a doctest or type hints that show how it is called."
         for name, each in self._findings.items():
             if "result" in each.unsteady or (name == "the program" and "output" in each.unsteady):
-                return f"The original of {name} gives another result on each run, so there is nothing to compare with."
+                return f"The original of {name} gives another result on each run."
             worked = sum(
                 run.report["status"] == "returned" or run.report["on_purpose"] for run in each.valid
             )
@@ -97,6 +97,7 @@ def _summary(runs: Runs) -> str:
         return "Importing it gives every top-level name the same value."
     tests = f" and {runs.project_tests} of the project's tests" if runs.project_tests else ""
     return (
-        f"Behaved as the original on {runs.inputs} input{'s' * (runs.inputs != 1)}{tests}, which reached "
-        f"every change and {runs.branches_reached} of {runs.branches} statements and branches."
+        f"Behaved as the original on {runs.inputs} input{'s' * (runs.inputs != 1)}{tests}, "
+        f"which reached every change and {runs.branches_reached} of {runs.branches} "
+        "statements and branches."
     )

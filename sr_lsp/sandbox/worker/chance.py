@@ -33,7 +33,7 @@ class Chance:
             ),
         }
         vars(time).update(replacements)
-        os.urandom = vars(random)["_urandom"] = self._entropy.randbytes  # type: ignore[assignment]
+        os.urandom = vars(random)["_urandom"] = self._entropy.randbytes
         self._datetime = _frozen_datetime()
         self._module = types.ModuleType("datetime")
         vars(self._module).update(vars(datetime), datetime=self._datetime)

@@ -15,7 +15,7 @@ import logging
 import re
 import sys
 import types
-from collections.abc import Iterator
+from collections.abc import ItemsView, Iterator, KeysView, ValuesView
 from typing import Any
 
 from .standin import StandIn, label_of
@@ -27,12 +27,7 @@ _OPAQUE = (
     *(type, types.ModuleType, types.FunctionType, types.BuiltinFunctionType, types.MethodType),
     logging.Logger,
 )
-_SEQUENCES = (
-    list,
-    tuple,
-    collections.deque,
-    *(type(view()) for view in ({}.keys, {}.values, {}.items)),
-)
+_SEQUENCES = (list, tuple, collections.deque, KeysView, ValuesView, ItemsView)
 _BY_REPR = ("datetime", "decimal", "fractions", "uuid", "pathlib", "zoneinfo", "numpy", "pandas")
 _NOT_STATE = {"_state", "_prefetched_objects_cache", "_django_version", "creation_counter"}
 
@@ -91,7 +86,7 @@ class Observer:
                 list(value.all()) if value._result_cache is None else value, place, depth
             )
         if isinstance(value, (dict, types.MappingProxyType)):
-            pairs = list(value.lists() if hasattr(value, "getlist") else value.items())
+            pairs = list(getattr(value, "lists", value.items)())  # Django's QueryDict has lists.
             return [
                 [self.see(k, place, depth), self.see(v, f"{place}[{_key(k)}]", depth)]
                 for k, v in pairs

@@ -56,7 +56,7 @@ class Subject:
             django_site.create_tables()
 
     def own_modules(self) -> list[ModuleType]:
-        """The project's modules that are loaded, and the one through which Django tells the time."""
+        """The project's loaded modules, and the one through which Django tells the time."""
         return [
             module
             for name, module in list(sys.modules.items())

@@ -100,7 +100,7 @@ class _Trial:
         function = subject.function(case["function"])
         passed = self._arguments({})
         self._bench.coverage.start(self._steps)
-        counting = django_site.statements() if "rows" in case else contextlib.nullcontext([])
+        counting: Any = django_site.statements() if "rows" in case else contextlib.nullcontext([])
         with counting as executed:
             result = self._attempt("result", lambda: _call(function, case["layout"], passed))
             self.report["queries"] = len(executed)

@@ -13,7 +13,7 @@ _MOST_LINES = 60
 
 class Typist:
     def __init__(self, plan: dict[str, Any], path: str, seed: int) -> None:
-        """`plan["lines"]` gives, by line of the script, the kind and number of values read there."""
+        """`plan["lines"]` gives, by script line, the kind and number of values read there."""
         self._plan, self._path, self._chance = plan, path, random.Random(seed)
         self._counts: list[int] = []
         self._style = self._chance.choice(["tiny", "tiny", "small", "small", "wide", "constants"])

@@ -212,7 +212,7 @@ class _Writer:
             rows = [self.write(row, depth) for row in value.to_dict("records")]
             dtypes = {name: str(dtype) for name, dtype in value.dtypes.items()}
             return {"t": "frame", "v": rows, "dtypes": dtypes, "index": "range"}
-        if kind.__new__ is not object.__new__:
+        if any("__new__" in vars(base) for base in kind.__mro__[:-1]):
             raise ValueError("native state")
         state = {name: self.write(each, depth - 1) for name, each in state_of(value).items()}
         return {"t": "object", "of": _importable(kind), "init": None, "v": state}

@@ -85,8 +85,8 @@ def function(reader: _Reader, call: ast.Call, given: list[Traits]) -> Traits:
     if result := _over_items(reader, call, given or [first]):
         return result
     if name == "isinstance" and len(call.args) == 2:
-        for each in ast.walk(call.args[1]):
-            if kind := _ISINSTANCE.get(last_name(each)):
+        for node in ast.walk(call.args[1]):
+            if kind := _ISINSTANCE.get(last_name(node)):
                 first.vote(f"is {kind}")
     elif name in ("getattr", "hasattr") and len(given) > 1 and given[1].constants:
         return first.attribute(str(given[1].constants[0]))

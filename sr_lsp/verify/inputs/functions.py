@@ -12,7 +12,8 @@ from sr_lsp.syntax.module import Function, Module, last_name
 from sr_lsp.syntax.scopes import parameters
 from sr_lsp.verify.inputs import vary
 from sr_lsp.verify.inputs.generate import Constants, Generator
-from sr_lsp.verify.inputs.shapes import Json, Shape, Shapes, vote_for, with_parameter
+from sr_lsp.verify.inputs.guess import Json
+from sr_lsp.verify.inputs.shapes import Shape, Shapes, vote_for, with_parameter
 from sr_lsp.verify.inputs.source import Input, Tried
 from sr_lsp.verify.inputs.traits import Traits
 from sr_lsp.verify.inputs.usage import Usage
@@ -50,7 +51,7 @@ class FunctionInputs:
         return inputs
 
     def learn(self, tried: Sequence[Tried]) -> None:
-        """The domain: the cheapest typings that work, and any that reach code which those do not."""
+        """The domain: the cheapest typings that work, and any that reach more code."""
         by_typing = defaultdict(list)
         for each in tried:
             by_typing[self._piloted[id(each.input)]].append(each)

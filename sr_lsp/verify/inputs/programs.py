@@ -18,7 +18,7 @@ class ProgramInputs:
         self._chance, self._given = Random(0), given
         self._takes_arguments = bool(re.search(r"argv|parse_args", module.text))
         letters = "".join(text for text in constants.texts if len(text) == 1 and text.strip())
-        self._plan = {
+        self._plan: dict[str, Any] = {
             "lines": _forms(module),
             "numbers": [
                 each for each in constants.numbers if isinstance(each, int) and abs(each) < 10**5

@@ -1,18 +1,11 @@
 """From traits to the types that a value may have, each with a cost: 0 if the code suggests it."""
 
-import datetime
-import io
-import pathlib
-import re
-from collections import Counter, deque
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from sr_lsp.metrics.names import split_name
+from sr_lsp.verify.inputs.guess import Json, able_types, kind_named, model_for, type_scores
 from sr_lsp.verify.inputs.traits import Traits, merged
-
-Json = dict[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,30 +22,6 @@ class Shape:
     cost: int = 0
 
 
-_SCALARS = ("int", "str", "float", "bool", "bytes")
-_CONTAINERS = ("list", "dict", "set", "tuple")
-_BUILT_IN: dict[str, type] = {
-    "str": str, "list": list, "dict": dict, "set": set, "deque": deque, "int": int, "float": float,
-    "bytes": bytes, "datetime": datetime.datetime, "timedelta": datetime.timedelta,
-    "path": pathlib.Path, "stream": io.StringIO,
-}  # fmt: skip
-_NAMED = {
-    word: kind
-    for kind, words in {
-        "str": "s str string text txt word name line sentence prefix suffix path url key msg message "
-        "title label email code token pattern sep substring char letter status filename html slug",
-        "int": "n k i j m num number count size index idx length width height limit id offset depth "
-        "age year month day quantity qty port start end",
-        "float": "price rate ratio threshold weight score factor alpha",
-        "bool": "flag enabled active verbose strict reverse force debug",
-        "list": "l lst list arr array xs nums numbers items values seq data",
-        "dict": "dict mapping table config options kwargs params context settings headers cache",
-        "datetime": "now datetime timestamp when", "date": "date today due",
-        "frame": "df frame dataframe", "series": "series", "queryset": "queryset qs", "request": "request",
-    }.items()
-    for word in words.split()
-}  # fmt: skip
-_ABILITIES = ("iterated", "indexed", "sliced", "searched", "sized")
 _MOST_OPTIONS, _DEEPEST = 6, 4
 
 
@@ -112,7 +81,7 @@ class Shapes:
         if kind == "bare":
             return [Shape("object", reference=hint["class"])]
         if kind in ("model", "queryset"):
-            return [Shape(kind, reference=hint["class"] or self._model_for(Traits()))]
+            return [Shape(kind, reference=hint["class"] or model_for(self.described, Traits()))]
         containers = {"sequence": ["list"], "iterable": ["list", "iter"]}.get(kind, [kind])
         return [
             shape for each in containers for shape in self._of_kind(each, traits, depth, inner[0])
@@ -152,12 +121,12 @@ class Shapes:
             }
             return [Shape("request", fields=fields)]
         if kind in ("queryset", "model"):
-            model = self._model_for(traits if kind == "model" else traits.part("each"))
+            model = model_for(self.described, traits if kind == "model" else traits.part("each"))
             return [Shape(kind, reference=model)] if model else self._stand_ins(traits, depth)
         return [Shape(kind)]
 
     def _inferred(self, traits: Traits, depth: int) -> list[Shape]:
-        scores = self._scores(traits)
+        scores = type_scores(self.described, traits)
         best = max(scores.values())
         found = [
             replace(shape, cost=shape.cost + (score < best) + (score <= 0))
@@ -178,101 +147,13 @@ class Shapes:
         checked = [self._of_kind(kind, traits, depth)[0] for kind in tested_for if self._has(kind)]
         return checked + found
 
-    def _scores(self, traits: Traits) -> Counter[str]:
-        """A score for each type that could do all that is done to the value."""
-        votes, scores = traits.votes, Counter(dict.fromkeys(self._able(traits), 0))
-        evidence: Counter[str] = Counter()
-        for kind in (*_SCALARS, *_CONTAINERS, "array", "file"):
-            evidence[kind] += 4 * bool(votes[kind]) + 3 * any(
-                peer.votes[kind] for peer in traits.kin()
-            )
-        is_number = votes["number"] or any(peer.votes["number"] for peer in traits.kin())
-        evidence["int"] += 2 * bool(is_number or votes["index"]) + bool(votes["numeral"])
-        if evidence["float"]:
-            evidence["float"] = evidence["int"] = max(evidence["int"], evidence["float"])
-        each = merged(traits.parts.get("each"), traits.parts.get("item"), Traits())
-        letters = [one for one in each.constants if isinstance(one, str) and len(one) == 1]
-        evidence["str"] += 3 * bool(each.votes["letter"] or letters) + bool(
-            votes["numeral"] or votes["shown"]
-        )
-        if any(votes[ability] for ability in _ABILITIES):
-            evidence["list"] += 1 + 3 * bool(
-                each.votes["number"] or each.slots or each.fields or each.parts
-            )
-            evidence["str"] += bool(
-                votes["an item"] or not each.votes.keys() - {"added", "str"} and each.votes
-            )
-        key = traits.parts.get("key", Traits())
-        by_position = any(peer.votes["int"] or peer.votes["number"] for peer in key.kin())
-        evidence["dict"] += 5 * bool(votes["keyed"]) + 3 * bool(
-            votes["indexed"] and votes["searched"] and not by_position
-        )
-        evidence["dict"] += bool(votes["indexed"] and not by_position)
-        evidence["frame"] += 6 * bool(votes["pandas"] or votes["masked"]) + 5 * bool(traits.fields)
-        evidence["frame"] += any(
-            column.attributes.keys() - set(dir(str)) for column in traits.fields.values()
-        )
-        evidence["array"] += 5 * bool(votes["gridded"] or votes["masked"])
-        evidence["bool"] += 2 * (
-            set(+votes) - {"assigned", "optional"} == {"tested"} and not traits.attributes
-        )
-        evidence[_kind_named(traits.name)] += 2
-        for kind in scores:
-            scores[kind] = evidence[kind] + bool(traits.attributes)
-        if not any(scores.values()):
-            scores.update(["int", "str"] if votes["an item"] and not votes["added"] else ["int"])
-        return scores
-
-    def _able(self, traits: Traits) -> list[str]:
-        votes, used = traits.votes, traits.attributes.keys()
-        if votes["called"] or votes["awaited"]:
-            return ["standin"]
-        apis = {kind: set(dir(each)) for kind, each in _BUILT_IN.items()}
-        apis |= {kind: set(names) for kind, names in self.described["apis"].items()}
-        if not used:
-            apis |= {kind: set() for kind in ("bool", "date", "file", "tuple")}
-        if (
-            "frame" in apis
-            and len(used & apis["frame"] - apis["dict"] - apis["list"] - apis["str"]) > 0
-        ):
-            apis["frame"] |= set(used)  # The rest may be columns.
-        able = [kind for kind, names in apis.items() if used <= names]
-        if any(votes[ability] for ability in (*_ABILITIES, "keyed")):
-            scalars = (
-                "int",
-                "float",
-                "bool",
-                "date",
-                "datetime",
-                "timedelta",
-                "path",
-                "file",
-                "request",
-            )
-            able = [kind for kind in able if kind not in scalars]
-        if traits.fields and not votes["sliced"]:
-            able = [kind for kind in able if kind in ("dict", "frame")]
-        if self._model_for(traits, sure=True):
-            able.insert(0, "model")
-        return able or ["standin"]
-
     def _has(self, kind: str) -> bool:
         return kind not in ("frame", "series", "array") or kind in self.described["apis"]
-
-    def _model_for(self, traits: Traits, *, sure: bool = False) -> str:
-        used, name = traits.attributes.keys(), traits.name.replace("_", "")
-        fitting = [model for model, names in self.described["models"].items() if used <= set(names)]
-        fitting.sort(
-            key=lambda model: (not model.lower().endswith(f":{name}"), model.startswith("django."))
-        )
-        is_named = bool(fitting) and fitting[0].lower().endswith(f":{name}")
-        has_own = used - {each for kind in _BUILT_IN.values() for each in dir(kind)}
-        return fitting[0] if fitting and (is_named or has_own or not sure) else ""
 
     def _class_for(self, traits: Traits) -> Json | None:
         """A class of the file that has all the attributes that are used."""
         used = traits.attributes.keys()
-        if used and self._able(traits) == ["standin"]:
+        if used and able_types(self.described, traits) == ["standin"]:
             for hint in self.described["classes"].values():
                 if hint["kind"] == "object" and used <= set(hint["names"]):
                     return dict(hint)
@@ -412,17 +293,8 @@ def _column(traits: Traits, number: str) -> Shape:
     is_number = traits.votes["number"] or any(type(each) in (int, float) for each in constants)
     if "dt" in traits.attributes:
         return Shape("datetime")
-    if is_text or (
-        not is_number and (traits.votes["grouped"] or _kind_named(traits.name) == "str")
-    ):
+    if is_text or (not is_number and (traits.votes["grouped"] or kind_named(traits.name) == "str")):
         return Shape("str", constants=constants)
-    if not is_number and (traits.votes["tested"] or _kind_named(traits.name) == "bool"):
+    if not is_number and (traits.votes["tested"] or kind_named(traits.name) == "bool"):
         return Shape("bool")
     return Shape(number, constants=constants)
-
-
-def _kind_named(name: str) -> str:
-    words = [word for word in split_name(name) if not word.isdigit()] or [""]
-    if words[0] in ("is", "has", "use", "allow", "include"):
-        return "bool"
-    return _NAMED.get(words[-1]) or ("list" if re.search(r"\w\w[^su]s$", words[-1]) else "")

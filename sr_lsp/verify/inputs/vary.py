@@ -98,7 +98,7 @@ def foreign(arguments: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
         yield f"differs when `{name}` is None", arguments | {name: None}
         if isinstance(value, dict) and value["t"] == "list":
             wrapped = [{"t": "list", "v": [item]} for item in value["v"]]
-            variants = {
+            variants: dict[str, dict[str, Any]] = {
                 f"differs when `{name}` is a one-shot iterator: it may now be read twice": {
                     "t": "iter"
                 },
@@ -133,7 +133,7 @@ def _simpler(value: Any) -> list[Any]:
             return []
         steps = [0, 1, abs(value), int(value), value // 2, value - math.copysign(1, value)]
         return [type(value)(each) for each in dict.fromkeys(steps) if each != value]
-    items = value if isinstance(value, str) else value["v"] if value["t"] in _RESIZABLE else []
+    items: Any = value if isinstance(value, str) else value["v"] if value["t"] in _RESIZABLE else []
     half = len(items) // 2
     cuts = [items[:half], items[half:]] + [
         items[:at] + items[at + 1 :] for at in range(min(len(items), 8))
