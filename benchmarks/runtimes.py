@@ -1,4 +1,4 @@
-"""Compare embedded runtimes on one GGUF file: reading speed, writing speed, schema support.
+"""Compare embedded runtimes on one GGUF file: loading, reading, writing, schema support.
 
 Usage: python benchmarks/runtimes.py MODEL.gguf
 Needs: pip install mistralrs openvino-genai
@@ -87,7 +87,8 @@ def openvino_chat(weights: Path) -> Chat:
     return chat
 
 
-def measure(load: Callable[[Path], Chat], weights: Path) -> tuple[float, float, bool]:
+def measure(load: Callable[[Path], Chat], weights: Path) -> tuple[float, float, float, bool]:
+    launched = time.perf_counter()
     chat = load(weights)
     chat("Hello.", 2, None)
     started = time.perf_counter()
@@ -97,17 +98,18 @@ def measure(load: Callable[[Path], Chat], weights: Path) -> tuple[float, float, 
     ended = time.perf_counter()
     text, _, _ = chat("Describe the sea.", 30, SCHEMA)
     obeyed = json.loads(text).get("mood") in ("calm", "tense")
-    return read / (halfway - started), written / (ended - halfway), obeyed
+    return started - launched, read / (halfway - started), written / (ended - halfway), obeyed
 
 
 def main(weights: Path) -> None:
     baseline = None
     for load in (xllamacpp_chat, openvino_chat, mistralrs_chat):
         with ProcessPoolExecutor(1) as process:
-            reading, writing, obeyed = process.submit(measure, load, weights).result()
+            loading, reading, writing, obeyed = process.submit(measure, load, weights).result()
         baseline = baseline or (reading, writing)
         print(
             f"{load.__name__.removesuffix('_chat'):10} "
+            f"loads in {loading:3.0f} s  "
             f"reads {reading:5.1f} tokens/s ({reading / baseline[0]:.2f}x)  "
             f"writes {writing:4.1f} tokens/s ({writing / baseline[1]:.2f}x)  schema: {obeyed}",
             flush=True,
