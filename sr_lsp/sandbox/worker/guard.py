@@ -60,7 +60,7 @@ class Guard:
         self.blocked: str | None = None
         """The first thing that was stopped since this was last cleared."""
         self.is_off = False
-        """Set while the worker itself forks, signals its child or sets limits."""
+        """Set while the worker itself forks, sets limits or clears the scratch folder."""
         self.allow_sqlite = allow_native
         self._scratch = os.path.realpath(scratch)
         self._allow_native = allow_native
@@ -68,13 +68,13 @@ class Guard:
         sys.addaudithook(self._hook)
 
     def _hook(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if reason := self._objection(event, arguments):
+        if not self.is_off and (reason := self._objection(event, arguments)):
             self.blocked = self.blocked or reason
             raise Blocked(reason)
 
     def _objection(self, event: str, arguments: tuple[Any, ...]) -> str | None:
         if event in _FORBIDDEN:
-            return None if self.is_off or _is_loopback_pair(event) else _FORBIDDEN[event]
+            return None if _is_loopback_pair(event) else _FORBIDDEN[event]
         if event == "open":
             return self._write(arguments[0], None) if arguments[2] & _WRITE_FLAGS else None
         if event in _PATHS_WRITTEN:

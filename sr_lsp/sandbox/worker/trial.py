@@ -41,7 +41,9 @@ class Bench:
         self.guard.blocked = None
         self.coverage.start(2**62)
         self.chance.reset(case.get("seed", 0))
+        self.guard.is_off = True
         self.console.begin(case.get("stdin", ""))
+        self.guard.is_off = False
         trial = _Trial(self, case, steps)
         try:
             with _alarm(seconds):
