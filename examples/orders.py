@@ -1,7 +1,7 @@
 """Try: sr-lsp refine examples/orders.py"""
 
 
-def best_customer(orders):
+def biggest_spender(orders):
     d = {}
     for o in orders:
         if o["status"] != "cancelled":

@@ -266,3 +266,11 @@ def test_a_renamed_parameter_is_run_with_its_keywords_mapped(server, capsys):
     source = "def scale(row, *, k=2):\n    return [item * k for item in row]\n"
     (hunk,) = refine(server, capsys, source, [critique(), renames(k="factor"), PASS])["hunks"]
     assert (hunk["verdict"], hunk["interface"]) == ("tested", True)
+
+
+def test_a_small_models_name_for_a_collection_is_put_in_the_plural(server, capsys):
+    source = "def f():\n    d = {}\n    return d\n"
+    result = refine(
+        server, capsys, source, [critique(), renames(d="word_count")], "--profile", "small"
+    )
+    assert "+    return word_counts" in result["diff"]

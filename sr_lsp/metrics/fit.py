@@ -126,3 +126,13 @@ def tightened(name: str) -> str:
     if len(name) > _LONGEST:
         name = re.sub(r"^(?:running|current)_|(?<=_)of_", "", name)
     return name.strip("_")
+
+
+def pluralised(module: Module, binding: Binding, name: str) -> str:
+    """A dict that is called `customer_total` holds `customer_totals`."""
+    holds_many = binding.is_variable and role_of(module, binding).shape in COLLECTIONS
+    return (
+        name + "s"
+        if holds_many and split_name(name)[-1:] in (["total"], ["sum"], ["count"])
+        else name
+    )

@@ -10,7 +10,7 @@ from typing import Any
 from sr_lsp.loop.critique import locate
 from sr_lsp.loop.replies import BadReplyError, json_object, object_schema
 from sr_lsp.metrics.comments import says_something
-from sr_lsp.metrics.fit import misfit, tightened
+from sr_lsp.metrics.fit import misfit, pluralised, tightened
 from sr_lsp.metrics.measures import unexplained
 from sr_lsp.metrics.names import is_meaningful
 from sr_lsp.model.chat import Schema
@@ -120,6 +120,8 @@ class TypedEdits:
         if self.guided and tightened(new) != new:
             with contextlib.suppress(RefusedError):
                 return self._rename(draft, in_base, tightened(new))
+        if self.guided:
+            new = pluralised(draft.unit.module, binding, new)
         if _is_constant(draft.unit, binding):
             new = new.upper()
         if reason := misfit(draft.unit.module, binding, new):
