@@ -3,12 +3,13 @@
     python benchmarks/verify_packages.py OUT.jsonl equivalent|mutants COUNT PACKAGE_FOLDER...
 
 Functions of five lines or more are drawn by a fixed seed, the same number from each package.
-`mutants` keeps one mutant of each, if `pytest` in the package's parent folder kills it. It edits
+`mutants` keeps one mutant of each, if the package's own pytest tests kill it. It edits
 the files while it does so: give it copies, whose tests pass.
 """
 
 import asyncio
 import json
+import os
 import random
 import re
 import subprocess
@@ -22,7 +23,7 @@ from equivalents import equivalent, mutants
 
 from sr_lsp.engine import checker_for
 from sr_lsp.files import read_source
-from sr_lsp.project import python_files
+from sr_lsp.project import project_of, python_files
 from sr_lsp.settings import Settings
 from sr_lsp.syntax.module import Function, Module, first_line, last_line
 from sr_lsp.verify.changes import Version
@@ -32,7 +33,7 @@ from sr_lsp.verify.differential import Scope
 def drawn(package: Path) -> list[tuple[Path, Module, str, Function]]:
     found = []
     for path in python_files(package):
-        if not {"tests", "migrations"} & set(path.relative_to(package).parts):
+        if not {"tests", "testapp", "migrations"} & set(path.relative_to(package).parts):
             module = Module(read_source(path).text)
             for name, node in Version(module).functions.items():
                 if last_line(node) - first_line(node) >= 4 and name[-1] != "'":
@@ -42,26 +43,17 @@ def drawn(package: Path) -> list[tuple[Path, Module, str, Function]]:
 
 
 def is_killed(package: Path, path: Path, text: str) -> bool:
-    original = path.read_bytes()
-    own_tests = [str(each) for each in package.parent.glob(f"tests/test_{path.stem}*.py")]
+    """By the test files named after the module. A run that outlasts its limit shows nothing."""
+    original, root = path.read_bytes(), project_of(path)
+    tests = [str(each) for each in root.rglob(f"test_{path.stem}*.py")]
+    command = [sys.executable, "-B", "-m", "pytest", "-xq", "-p", "no:cacheprovider", *tests]
+    variables = os.environ | {"PYTHONPATH": str(package.parent)}
     try:
         path.write_text(text, "utf-8")
-        command = [
-            sys.executable,
-            "-B",
-            "-m",
-            "pytest",
-            "-xq",
-            "-p",
-            "no:cacheprovider",
-            *own_tests,
-        ]
-        return (
-            subprocess.run(command, cwd=package.parent, capture_output=True, timeout=60).returncode
-            == 1
-        )
+        run = subprocess.run(command, cwd=root, env=variables, capture_output=True, timeout=20)
+        return run.returncode == 1
     except subprocess.TimeoutExpired:
-        return True
+        return False
     finally:
         path.write_bytes(original)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sr_lsp.loop.run import Checked, Critiqued, SelfRefine, Writing
 from sr_lsp.model.chat import Model
-from sr_lsp.project import Neighbours, find_root
+from sr_lsp.project import Neighbours, project_of
 from sr_lsp.review.proposal import propose
 from sr_lsp.review.result import Result
 from sr_lsp.rubric import Rubric
@@ -36,7 +36,7 @@ class Job:
 def checker_for(path: Path, settings: Settings, *, script: bool) -> Checker:
     if settings.no_run:
         return Checker(script)
-    python, _ = find_interpreter(settings.python, find_root(path.parent) or path.parent)
+    python, _ = find_interpreter(settings.python, project_of(path))
     sandbox = Sandbox(python, settings.env, settings.setup_module, settings.allow_native)
     return Checker(script, Site(path, sandbox, project_tests=not settings.no_project_tests))
 

@@ -19,6 +19,11 @@ def find_root(start: Path) -> Path | None:
     return None
 
 
+def project_of(path: Path) -> Path:
+    """A file's project, or its own folder if it is in none."""
+    return find_root(path.parent) or path.absolute().parent
+
+
 def python_files(folder: Path) -> Iterator[Path]:
     """Python files below a folder, leaving out hidden folders and environments."""
     for parent, folders, names in os.walk(folder):

@@ -23,6 +23,15 @@ class Usage:
     output_tokens: int = 0
     seconds: float = 0
 
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    def add(self, reply: Reply) -> None:
+        self.calls += 1
+        self.input_tokens += reply.input_tokens
+        self.output_tokens += reply.output_tokens
+
 
 @dataclass(frozen=True)
 class Question:
@@ -105,7 +114,6 @@ class Dialogue:
             except ContextOverflowError as error:
                 raise overflow or error from None
             self._on_text(question.stage, "")
-            self.usage.calls += 1
             try:
                 reply = await self._model.complete(
                     Request(messages, limit, temperature, question.schema),
@@ -115,8 +123,7 @@ class Dialogue:
                 overflow, smaller = error, int((estimate_prompt(messages) + limit) * 0.8)
                 self._context_tokens = min(error.context_tokens or smaller, smaller)
             else:
-                self.usage.input_tokens += reply.input_tokens
-                self.usage.output_tokens += reply.output_tokens
+                self.usage.add(reply)
                 return reply
 
 

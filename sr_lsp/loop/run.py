@@ -297,7 +297,7 @@ class SelfRefine(Generic[D]):
 
     def _out_of_budget(self) -> StopReason | None:
         usage, stop = self._dialogue.usage, self._rubric.stop
-        if usage.input_tokens + usage.output_tokens >= stop.max_tokens:
+        if usage.tokens >= stop.max_tokens:
             return StopReason.TOKEN_BUDGET
         return StopReason.TIME_BUDGET if self._dialogue.seconds >= stop.max_seconds else None
 

@@ -18,7 +18,7 @@ from sr_lsp.lsp.documents import Mark, Snapshot
 from sr_lsp.lsp.review import Review
 from sr_lsp.lsp.session import Session
 from sr_lsp.model.host import ModelHost, Preparation
-from sr_lsp.project import Neighbours, find_root
+from sr_lsp.project import Neighbours, project_of
 from sr_lsp.review.result import Result, findings_of
 from sr_lsp.rubric import load_rubric
 from sr_lsp.settings import load_settings
@@ -66,7 +66,7 @@ class Run:
         )
 
     async def _with_consent(self, job: engine.Job) -> engine.Job:
-        root = find_root(job.path.parent) or job.path.parent
+        root = project_of(job.path)
         if job.settings.no_run or not await may_run(self._client, root):
             return replace(job, settings=replace(job.settings, no_run=True))
         checker = engine.checker_for(job.path, job.settings, script=job.script)

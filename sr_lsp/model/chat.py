@@ -20,6 +20,7 @@ class Request:
     max_tokens: int
     temperature: float
     schema: Schema | None = None
+    seed: int | None = None
 
 
 @dataclass(frozen=True)

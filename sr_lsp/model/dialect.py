@@ -11,6 +11,7 @@ from sr_lsp.model.chat import Request
 class Dialect:
     limit_key: str = "max_tokens"
     takes_temperature: bool = True
+    takes_seed: bool = True
     reports_usage: bool = True
     json_mode: str = "json_schema"
     reasoning_tokens: int = 0
@@ -24,6 +25,8 @@ class Dialect:
         }
         if self.takes_temperature:
             sent["temperature"] = request.temperature
+        if self.takes_seed and request.seed is not None:
+            sent["seed"] = request.seed
         if self.reports_usage:
             sent["stream_options"] = {"include_usage": True}
         if request.schema and self.json_mode == "json_schema":
@@ -56,5 +59,6 @@ _JSON_WORDS = ("response_format", "json", "schema", "grammar")
 _FALLBACKS: list[tuple[tuple[str, ...], dict[str, Any]]] = [
     (("max_tokens",), {"limit_key": "max_completion_tokens", "reasoning_tokens": REASONING_TOKENS}),
     (("temperature",), {"takes_temperature": False}),
+    (("seed",), {"takes_seed": False}),
     (("stream_options", "include_usage"), {"reports_usage": False}),
 ]

@@ -1,0 +1,37 @@
+"""A model whose replies are kept on disk, by model, prompt and seed."""
+
+import contextlib
+import hashlib
+import json
+import time
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from sr_lsp.model.chat import Model, Reply, Request
+
+
+class CachedModel:
+    def __init__(self, model: Model, folder: Path, seed: int) -> None:
+        self.name, self.context_tokens = model.name, model.context_tokens
+        self._model, self._folder, self._seed = model, folder, seed
+        self.seconds = 0.0
+        """What the replies took when they were first made."""
+
+    async def complete(self, request: Request, on_text: Callable[[str], None]) -> Reply:
+        request = replace(request, seed=self._seed + (request.seed or 0))
+        key = json.dumps([self.name, asdict(request)])
+        path = self._folder / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.json"
+        # A file that an interrupt cut short is no JSON, and is asked for again.
+        with contextlib.suppress(FileNotFoundError, ValueError):
+            kept = json.loads(path.read_text("utf-8"))
+            self.seconds += kept["seconds"]
+            return Reply(**kept["reply"])
+        started = time.monotonic()
+        reply = await self._model.complete(request, on_text)
+        seconds = time.monotonic() - started
+        self.seconds += seconds
+        self._folder.mkdir(parents=True, exist_ok=True)
+        kept = {"version": 1, "reply": asdict(reply), "seconds": seconds}
+        path.write_text(json.dumps(kept), "utf-8")
+        return reply

@@ -1,0 +1,66 @@
+"""Slow functions and programs, one to a line of JSON."""
+
+import json
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from sr_lsp.errors import InputError
+from sr_lsp.syntax.module import Module
+from sr_lsp.syntax.units import Unit, named, whole_file
+
+
+@dataclass(frozen=True)
+class Problem:
+    id: str
+    unit: Unit
+    function: str | None
+    """None for a program."""
+    test: str
+    """For a function: code that fails if the function is wrong."""
+    samples: tuple[tuple[str, str], ...]
+    """For a program: inputs, each with the right output."""
+
+
+def draw(paths: Sequence[Path], count: int | None, seed: int) -> list[Problem]:
+    """From each file in turn. A larger count only adds to what a smaller one drew."""
+    shuffled = [_read(path) for path in paths]
+    for problems in shuffled:
+        random.Random(seed).shuffle(problems)
+    ranks = range(max(map(len, shuffled)))
+    drawn = [problems[rank] for rank in ranks for problems in shuffled if rank < len(problems)]
+    if len({each.id for each in drawn}) < len(drawn):
+        raise InputError("Two problems have the same id. Give each its own.")
+    return drawn[:count]
+
+
+def _read(path: Path) -> list[Problem]:
+    try:
+        lines = path.read_text("utf-8-sig").replace("\r\n", "\n").split("\n")
+    except (OSError, UnicodeDecodeError) as error:
+        cause = error.strerror if isinstance(error, OSError) else "it is not UTF-8"
+        raise InputError(f"Cannot read {path}: {cause}. Name a JSON Lines file.") from error
+    problems = []
+    for number, line in enumerate(lines, 1):
+        try:
+            problems += [_problem(json.loads(line))] if line.strip() else []
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            cause = f"has no {error}" if isinstance(error, KeyError) else "is not such an object"
+            raise InputError(
+                f"{path}:{number} {cause}. Each line is a JSON object with id and slow, and either "
+                "function and test, or tests of input and output."
+            ) from error
+    if not problems:
+        raise InputError(f"{path} holds no problems. Put one JSON object on each line.")
+    return problems
+
+
+def _problem(row: dict[str, Any]) -> Problem:
+    label = str(row["id"])
+    module = Module(row["slow"].rstrip() + "\n", label)
+    if function := row.get("function"):
+        return Problem(label, named(module, function), function, str(row["test"]), ())
+    samples = tuple((str(each["input"]), str(each["output"])) for each in row["tests"])
+    return Problem(label, whole_file(module), None, "", samples)

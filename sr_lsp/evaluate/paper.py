@@ -1,0 +1,75 @@
+"""Self-Refine as published: free-text feedback, whole rewrites, nothing measured or run."""
+
+import contextlib
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from sr_lsp.errors import ContextOverflowError
+from sr_lsp.loop.dialogue import Usage
+from sr_lsp.loop.replies import BadReplyError, answer_in, fenced
+from sr_lsp.loop.task import RejectedError
+from sr_lsp.model.chat import Message, Model, Request, estimate_tokens
+from sr_lsp.rubric import Stop, Turn
+from sr_lsp.syntax.draft import Draft
+from sr_lsp.syntax.units import Unit, whole_file
+from sr_lsp.tables import build, read_toml
+from sr_lsp.tasks.rewrites import apply_rewrite
+
+_TEMPERATURE = 0.7
+
+
+@dataclass(frozen=True)
+class _Prompts:
+    system: str
+    init: str
+    feedback: str
+    refine: str
+    examples: tuple[Turn, ...]
+
+
+@dataclass
+class Attempt:
+    versions: list[str] = field(default_factory=list)
+    """The whole file after each rewrite. With nothing measured, the last is the result."""
+    usage: Usage = field(default_factory=Usage)
+
+
+async def run_paper(unit: Unit, model: Model, stop: Stop) -> Attempt:
+    path = Path(__file__).with_suffix(".toml")
+    prompts, attempt = build(_Prompts, read_toml(path), str(path)), Attempt()
+    messages, usage = [Message("system", prompts.system)], attempt.usage
+    for turn in prompts.examples:
+        messages += Message("user", turn.user), Message("assistant", turn.assistant)
+
+    async def ask(prompt: str, max_tokens: int) -> str:
+        messages.append(Message("user", prompt))
+        reply = await model.complete(Request(tuple(messages), max_tokens, _TEMPERATURE), _ignore)
+        messages.append(Message("assistant", reply.text))
+        usage.add(reply)
+        return reply.text
+
+    code = unit.module.text.strip()
+    prompt = f"{fenced(code)}\n{prompts.init}"
+    with contextlib.suppress(ContextOverflowError):
+        for iteration in range(1, stop.max_iterations + 1):
+            reply = await ask(prompt, 400 + 2 * estimate_tokens(code))
+            attempt.versions += filter(None, [_file_from(unit, reply)])
+            if iteration == stop.max_iterations or usage.tokens >= stop.max_tokens:
+                break
+            if re.match(r"\W*PASS\b", await ask(prompts.feedback, 200)):
+                break
+            prompt = prompts.refine
+    return attempt
+
+
+def _file_from(unit: Unit, reply: str) -> str | None:
+    """In the function's place if it fits there, and otherwise as the whole file."""
+    for place in (unit, whole_file(unit.module)):
+        with contextlib.suppress(BadReplyError, RejectedError):
+            return apply_rewrite(Draft.of(place), answer_in(reply, unit.text)).text
+    return None
+
+
+def _ignore(text: str) -> None:
+    pass
