@@ -1,7 +1,6 @@
 """Self-Refine as published: free-text feedback, whole rewrites, nothing measured or run."""
 
 import contextlib
-import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -57,7 +56,7 @@ async def run_paper(unit: Unit, model: Model, stop: Stop) -> Attempt:
             attempt.versions += filter(None, [_file_from(unit, reply)])
             if iteration == stop.max_iterations or usage.tokens >= stop.max_tokens:
                 break
-            if re.match(r"\W*PASS\b", await ask(prompts.feedback, 200)):
+            if "code is not slow" in (await ask(prompts.feedback, 150)).lower():
                 break
             prompt = prompts.refine
     return attempt
