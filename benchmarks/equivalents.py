@@ -58,6 +58,8 @@ def _replaced(module: Module, old: Function, new: Function) -> str:
     skipped = ast.get_docstring(old) is not None and len(old.body) > 1
     start = module.lines.start(first_line(old.body[skipped]))
     body = "\n".join(ast.unparse(ast.fix_missing_locations(each)) for each in new.body[skipped:])
+    kept = (each for each in module.comments if start <= each.span.start and each.is_directive)
+    body += "".join(f"\n{each.text}" for each in kept if each.line <= last_line(old))
     margin = module.text[start : start + old.body[0].col_offset]
     lines = "".join(f"{margin}{line}\n" for line in body.split("\n"))
     return module.text[:start] + lines + module.text[module.lines.start(last_line(old) + 1) :]
@@ -103,8 +105,9 @@ class _Restyle(ast.NodeTransformer):
                     for each in (each for part in inner for each in ast.walk(part)):
                         if isinstance(each, ast.Name) and each.id == item:
                             each.id = fresh
-                    tests = " and ".join(f"({ast.unparse(each)})" for each in loop.ifs) or "True"
+                    tests = " and ".join(f"({ast.unparse(each)})" for each in loop.ifs)
                     text = f"{name} = []\nfor {fresh} in ({ast.unparse(loop.iter)}):\n"
-                    text += f" if {tests}: {name}.append(({ast.unparse(value.elt)}))"
+                    text += f" if {tests}:" * bool(tests)
+                    text += f" {name}.append(({ast.unparse(value.elt)}))"
                     return ast.parse(text).body, ast.Name(name)
         return [ast.Assign([ast.Name(name)], value)], ast.Name(name)

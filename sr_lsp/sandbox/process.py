@@ -32,7 +32,6 @@ class Sandbox:
     setup_module: str | None = None
     allow_native: bool = False
     system_isolation: bool = True
-    fork: bool = True
 
 
 class CannotRunError(Exception):
@@ -90,7 +89,6 @@ class Worker:
                 "use_kernel": sandbox.system_isolation,
                 "allow_native": sandbox.allow_native,
                 "setup_module": sandbox.setup_module,
-                "fork": sandbox.fork,
             }
         )
         try:

@@ -3,7 +3,7 @@
 import ast
 import copy
 import difflib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -48,16 +48,37 @@ class Version:
 
 
 def changed_probes(old: Iterable[ast.stmt], new: Iterable[ast.stmt]) -> tuple[set[int], set[int]]:
-    """The probes that only the old code has, and those that only the new code has."""
-    before, after = list(_listing(old)), list(_listing(new))
-    gone, added = ({probe for _, probe in each} for each in (before, after))
+    """The probes that only the old code has, and those that only the new code has.
+
+    A new condition has not been tried until it has gone both ways, so its branches count too.
+    """
+    before, after = _listing(old), _listing(new)
+    gone, added = set(before), set(after)
     matcher = difflib.SequenceMatcher(
-        None, [key for key, _ in before], [key for key, _ in after], autojunk=False
+        None, list(map(_header, before)), list(map(_header, after)), autojunk=False
     )
     for at, to, size in matcher.get_matching_blocks():
-        gone -= {probe for _, probe in before[at : at + size]}
-        added -= {probe for _, probe in after[to : to + size]}
-    return gone, added
+        gone -= set(before[at : at + size])
+        added -= set(after[to : to + size])
+    known = {ast.dump(each.test) for each in walk(before) if isinstance(each, ast.If | ast.IfExp)}
+    conditions: list[ast.If | ast.IfExp] = [each for each in added if isinstance(each, ast.If)]
+    conditions += [
+        each for each in walk(after) if isinstance(each, ast.IfExp) and each.body in after
+    ]
+    ways = {
+        probe
+        for each in conditions
+        if ast.dump(each.test) not in known and last_name(each.test) != "TYPE_CHECKING"
+        for probe in _ways_out(each)
+    }
+    return set(map(probe_id, gone)), set(map(probe_id, added)) | ways
+
+
+def _ways_out(node: ast.If | ast.IfExp) -> list[int]:
+    if isinstance(node, ast.IfExp):
+        return [probe_id(node.body), probe_id(node.orelse)]
+    firsts = [probe_id(each) for block in (node.body, node.orelse) for each in _listing(block)[:1]]
+    return firsts + [-probe_id(node)] * (not node.orelse)
 
 
 def all_probes(function: ast.AST) -> set[int]:
@@ -109,10 +130,8 @@ def _bound_by(statement: ast.stmt) -> set[str]:
     return {last_name(getattr(each, "value", each)) for each in stored} - {""}
 
 
-def _listing(statements: Iterable[ast.stmt]) -> Iterator[tuple[str, int]]:
-    nodes = {node for statement in statements for node in probed_nodes(statement)}
-    for node in sorted(nodes, key=probe_id):
-        yield _header(node), probe_id(node)
+def _listing(statements: Iterable[ast.stmt]) -> list[ast.stmt | ast.expr]:
+    return sorted({node for each in statements for node in probed_nodes(each)}, key=probe_id)
 
 
 def _header(node: ast.AST) -> str:

@@ -19,8 +19,9 @@ from sr_lsp.verify.changes import (
 )
 from sr_lsp.verify.compare import difference, unsteady
 from sr_lsp.verify.evidence import Counterexample, Evidence, Verdict, differs
+from sr_lsp.verify.inputs.callee import Callee
 from sr_lsp.verify.inputs.examples import written_calls
-from sr_lsp.verify.inputs.functions import Callee, FunctionInputs
+from sr_lsp.verify.inputs.functions import FunctionInputs
 from sr_lsp.verify.inputs.generate import Constants
 from sr_lsp.verify.inputs.programs import ProgramInputs
 from sr_lsp.verify.search import Findings, Search
@@ -190,10 +191,12 @@ class _Comparison:
         old, new = self.old.functions[name], self.new.functions[name]
         reach = [*self.old.reach(name), *self.new.reach(name)]
         classes = [each.name for each in self.old.loose if isinstance(each, ast.ClassDef)]
+        names = sorted({each.id for each in walk(reach) if isinstance(each, ast.Name)})
         described = await self.before.ask(
-            {"do": "describe", "function": name, "classes": classes[:40]}, 20
+            {"do": "describe", "function": name, "classes": classes[:40], "names": names}, 20
         )
-        constants = Constants.of(walk([old, new, *reach]))
+        imported = [ast.Constant(each) for each in described["values"].values()]
+        constants = Constants.of(walk([old, new, *reach, *imported]))
         template: Json = {"function": name, "globals": shared_globals(self.old, self.new, reach)}
         is_bound = bool(
             described["owner"] and old.args.args + old.args.posonlyargs

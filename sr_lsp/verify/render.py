@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 _LONGEST = 400
+_INDEXES = {"shuffled": " with a shuffled index", "dates": " indexed by date"}
 _WRAPPERS = {
     "iter": "iter({})",
     "deque": "deque({})",
@@ -24,8 +25,9 @@ def call_text(case: dict[str, Any]) -> str:
             name = f"{value_text(recipe)}.{name.rpartition('.')[2]}"
         elif parameter != "cls" and not (how in ("*", "**") and not recipe["v"]):
             parts.append(f"{how}{'=' * how.isidentifier()}{value_text(recipe)}")
+    then = "".join(f"({', '.join(map(value_text, each))})" for each in case.get("then", ()))
     rows = " on generated rows" if "rows" in case else ""
-    return f"{name}({', '.join(parts)}){rows}"
+    return f"{name}({', '.join(parts)}){then}{rows}"
 
 
 def value_text(recipe: Any) -> str:
@@ -43,7 +45,7 @@ def value_text(recipe: Any) -> str:
             "frame": "pd.DataFrame({})",
             "series": "pd.DataFrame({}).iloc[:, 0]",
         }
-        index = " with a shuffled index" if recipe.get("index") == "shuffled" else ""
+        index = _INDEXES.get(recipe.get("index", ""), "")
         return (_WRAPPERS | named).get(kind, "{}").format(listed) + index
     if kind in ("tuple", "fixed"):
         return _tuple(map(value_text, content))
@@ -73,7 +75,10 @@ def _other_text(recipe: dict[str, Any]) -> str:
             made = f"{name}({keywords(recipe['init'] or {})})"
             return f"<{made} with {keywords(recipe['v'])}>" if recipe["v"] else made
         case "standin":
-            return f"<stand-in {keywords(recipe['v'])}>".replace(" >", ">")
+            fault = (
+                f"that raises {recipe['raises'].partition(':')[2]}" if "raises" in recipe else ""
+            )
+            return f"<{' '.join(filter(None, ['stand-in', keywords(recipe['v']), fault]))}>"
         case "django":
             return (
                 f"<{name} {recipe['as']} {keywords(recipe['v'])}".strip().replace("< ", "<") + ">"

@@ -18,9 +18,9 @@ _STEPS, _SECONDS = 20_000, 0.3
 """What the original may spend on one input before that input is set aside."""
 _HANG_STEPS, _HANG_SECONDS = 3_000_000, 2.0
 _ROUNDS = (30, 70, 150, 250)
-_EXTRA_ROUNDS = (300,) * 8
+_EXTRA_ROUNDS = (200,) * 8
 """Tried only while some changed code has not been reached."""
-_SOFT_SECONDS, _HARD_SECONDS = 2.0, 8.0
+_ROUND_SECONDS, _SOFT_SECONDS, _HARD_SECONDS = 0.6, 2.0, 8.0
 
 
 @dataclass
@@ -52,6 +52,8 @@ class Search:
         self._known: set[str] = set()
         self._paths: set[frozenset[int]] = set()
         self._promising: list[Input] = []
+        self._frontier: dict[frozenset[int], Input] = {}
+        """An input for each path that the original took, even to an accident."""
         self._found = Findings()
 
     async def run(self) -> Findings:
@@ -69,12 +71,25 @@ class Search:
             if found.counterexample or is_enough or spent > _HARD_SECONDS:
                 break
             per_input = spent / max(1, len(self._known))
-            await self._try(
-                source.more(min(count, max(3, int(_SOFT_SECONDS / per_input))), self._promising)
-            )
+            count = min(count, max(3, int(_ROUND_SECONDS / per_input)))
+            if index > 1 and not self._all_reached():
+                await self._explore(count)
+            await self._try(source.more(count, self._promising))
         if found.valid and not found.counterexample:
             await self._try(source.last(self._promising))
         return found
+
+    async def _explore(self, count: int) -> None:
+        """Of the strays, only those that take the original somewhere new are compared."""
+        furthest = sorted(self._frontier, key=len)[-20:]
+        parents = [self._frontier[path] for path in (*furthest, *list(self._frontier)[-10:])]
+        reached, adopted = set(self._found.old_reached), []
+        for tried in await self._on_original(self._source.strays(count, parents)):
+            is_sound = tried.report["status"] == "returned" or tried.report.get("on_purpose")
+            if is_sound and tried.reached - reached:
+                reached |= tried.reached
+                adopted.append(tried.input)
+        await self._try(adopted)
 
     def _all_reached(self) -> bool:
         found = self._found
@@ -85,6 +100,9 @@ class Search:
 
     async def _on_original(self, inputs: Sequence[Input]) -> list[Tried]:
         reports = await self._old.run([each.case for each in inputs], self._steps, self._seconds)
+        for each, report in zip(inputs, reports, strict=True):
+            if report["status"] in ("returned", "raised"):
+                self._frontier.setdefault(frozenset(report["hits"]), each)
         return [
             Tried(_as_typed(each, report), report)
             for each, report in zip(inputs, reports, strict=True)

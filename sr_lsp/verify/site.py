@@ -2,9 +2,10 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from sr_lsp.project import Neighbours, find_root, import_root
 from sr_lsp.sandbox.process import Json, Sandbox
@@ -18,6 +19,8 @@ class Site:
     path: Path
     sandbox: Sandbox
     project_tests: bool = True
+    suite_runs: dict[tuple[str, ...], Any] = field(default_factory=dict, compare=False, repr=False)
+    """The project's tests on an original, which need not run again for each candidate."""
 
     @cached_property
     def neighbours(self) -> Neighbours:

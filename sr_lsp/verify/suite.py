@@ -32,10 +32,14 @@ async def run_on_original(site: Site, subject: Json, functions: list[str]) -> Su
     files = [str(path) for path in site.neighbours.tests_mentioning(words)[:_MOST_FILES]]
     if not (files and site.project_tests):
         return SuiteRun()
-    try:
-        return await _run(site, subject, files, None)
-    except CannotRunError as error:
-        return SuiteRun(trouble=f"The project's tests were not run: {error}.")
+    key = subject["source"], *functions
+    if key not in site.suite_runs:
+        try:
+            site.suite_runs[key] = await _run(site, subject, files, None)
+        except CannotRunError as error:
+            site.suite_runs[key] = SuiteRun(trouble=f"The project's tests were not run: {error}.")
+    run: SuiteRun = site.suite_runs[key]
+    return run
 
 
 async def run_on_candidate(

@@ -55,6 +55,35 @@ def create_tables() -> None:
             if not model._meta.proxy and model._meta.db_table not in existing:
                 existing.add(model._meta.db_table)
                 editor.create_model(model)
+    if apps.is_installed("django.contrib.auth"):
+        from django.contrib.auth.management import create_permissions
+
+        for app in apps.get_app_configs():
+            create_permissions(app, verbosity=0)
+
+
+def describe_class(kind: Any) -> dict[str, Any] | None:
+    """For a model, a manager or a query set: a real one of the project's that is of this class."""
+    from django.apps import apps
+    from django.db import models
+
+    if not (apps.ready and issubclass(kind, (models.Model, models.Manager, models.QuerySet))):
+        return None
+    if kind is models.Model:
+        return {"kind": "model", "class": ""}
+    known = sorted(apps.get_models(), key=lambda model: model is not kind)
+    managers = [
+        {"t": "ref", "to": f"{reference_to(model)}.{manager.name}"}
+        for model in known
+        for manager in model._meta.managers
+        if isinstance(manager, kind)
+    ]
+    for model in known:
+        if issubclass(model, kind):
+            return {"kind": "model", "class": reference_to(model)}
+        if isinstance(model._default_manager.all(), kind):
+            return {"kind": "queryset", "class": reference_to(model)}
+    return {"kind": "choice", "options": managers} if managers else None
 
 
 def catalogue() -> dict[str, list[str]]:
@@ -69,23 +98,46 @@ def catalogue() -> dict[str, list[str]]:
     }
 
 
+class Rows:
+    """Fills the planned models' tables. Trials in a row with one plan and seed share the work."""
+
+    def __init__(self) -> None:
+        self._filling = contextlib.ExitStack()
+        self._key: Any = None
+        self._filled: list[Any] = []
+
+    @contextlib.contextmanager
+    def lent(self, plan: dict[str, Any], seed: int) -> Iterator[list[Any]]:
+        """Gives the models that were filled, and undoes whatever is done to their rows."""
+        from django.core.cache import caches
+
+        if self._key != (plan, seed):
+            self._key = None
+            self._filling.close()
+            self._filling.enter_context(_undone())
+            maker = _RowMaker(random.Random(seed), plan["constants"], plan["count"])
+            for reference in plan["models"]:
+                maker.fill(resolve(reference))
+            maker.link()
+            self._filled = [model for model in maker.made if not _is_given(model)]
+            self._key = plan, seed
+        try:
+            with _undone():
+                yield self._filled
+        finally:
+            for cache in caches.all():
+                cache.clear()
+
+
 @contextlib.contextmanager
-def rows(plan: dict[str, Any], seed: int) -> Iterator[list[Any]]:
-    """Fill the planned models' tables, and undo everything afterwards. Gives the models filled."""
-    from django.core.cache import caches
+def _undone() -> Iterator[None]:
     from django.db import transaction
 
     with transaction.atomic():
-        maker = _RowMaker(random.Random(seed), plan["constants"], plan["count"])
-        for reference in plan["models"]:
-            maker.fill(resolve(reference))
-        maker.link()
         try:
-            yield list(maker.made)
+            yield
         finally:
             transaction.set_rollback(True)
-            for cache in caches.all():
-                cache.clear()
 
 
 @contextlib.contextmanager
@@ -146,6 +198,11 @@ def _request(pick: int, content: dict[str, Any]) -> Any:
     return request
 
 
+def _is_given(model: Any) -> bool:
+    """Django itself makes these rows, one for each model or action."""
+    return model._meta.label in ("contenttypes.ContentType", "auth.Permission")
+
+
 class _RowMaker:
     def __init__(self, chance: random.Random, constants: list[Any], count: int) -> None:
         self._chance, self._count = chance, count
@@ -168,6 +225,9 @@ class _RowMaker:
         if model in self.made:
             return self.made[model]
         made = self.made[model] = []
+        if _is_given(model):
+            made += model._base_manager.order_by("-pk")[:24]
+            return made
         fields = [
             each
             for each in model._meta.concrete_fields

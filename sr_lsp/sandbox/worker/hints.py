@@ -13,6 +13,7 @@ import types
 import typing
 from typing import Any
 
+from . import django_site
 from .values import recipe_for, reference_to
 
 _SIMPLE = {
@@ -146,8 +147,8 @@ def describe_class(kind: type, depth: int) -> Any:
     if issubclass(kind, dict) and hasattr(kind, "__total__"):
         fields = kind.__annotations__.items()
         return {"kind": "row", "fields": {k: describe(v, namespace, depth - 1) for k, v in fields}}
-    if hasattr(kind, "_meta") and hasattr(kind, "_default_manager"):
-        return {"kind": "model", "class": reference}
+    if "django.db.models" in sys.modules and (described := django_site.describe_class(kind)):
+        return described
     if issubclass(kind, io.TextIOBase):
         return {"kind": "stream"}
     if getattr(kind, "_is_protocol", False) or _is_standard(kind) or "<" in reference:

@@ -69,6 +69,8 @@ class Observer:
             return [f"<{label_of(value)}>", self._fields(vars(value), place, depth)]
         if isinstance(value, _OPAQUE):
             return ["value", f"<{getattr(value, '__name__', kind.__name__)}>"]
+        if hasattr(kind, "_queryset_class"):
+            return ["value", f"<{kind.__name__} of {getattr(value.model, '__name__', None)}>"]
         if id(value) in self._places:
             return ["same as", self._places[id(value)][0]]
         if _is_mutable(value):

@@ -35,7 +35,7 @@ class _Worker:
     def serve(self) -> None:
         options = json.loads(self._requests.readline())
         ready = self._start(options)
-        forks = hasattr(os, "fork") and threading.active_count() == 1 and options["fork"]
+        forks = hasattr(os, "fork") and threading.active_count() == 1
         self._send({**ready, "forks": forks})
         if forks:
             signal.signal(signal.SIGUSR1, self._kill_child)
@@ -125,7 +125,7 @@ class _Worker:
     def _answers_to(self, request: dict[str, Any]) -> Iterator[dict[str, Any]]:
         bench = self._bench
         if request["do"] == "describe":
-            yield bench.subject.describe(request["function"], request["classes"])
+            yield bench.subject.describe(request["function"], request["classes"], request["names"])
         elif request["do"] == "tests":
             yield run_tests(bench, request["targets"], request["only"])
         else:

@@ -90,17 +90,27 @@ class Subject:
             return stored.callback
         return stored.__func__ if isinstance(stored, (classmethod, staticmethod)) else stored
 
-    def describe(self, qualified_name: str, classes: list[str]) -> dict[str, Any]:
+    def describe(self, qualified_name: str, classes: list[str], names: list[str]) -> dict[str, Any]:
         owner, _ = self.find(qualified_name)
         namespace = vars(self.module)
         return {
             "parameters": hints.parameters_of(self.function(qualified_name)),
             "owner": hints.describe_class(owner, 3) if inspect.isclass(owner) else None,
             "owner_reference": reference_to(owner) if inspect.isclass(owner) else None,
+            "module": self.name,
+            "values": {
+                name: namespace[name] if _is_plain(namespace[name]) else None
+                for name in names
+                if name in namespace and not inspect.ismodule(namespace[name])
+            },
             "apis": hints.library_apis(),
             "classes": {name: hints.describe(name, namespace, 2) for name in classes},
             "models": django_site.catalogue() if self.uses_django else {},
         }
+
+
+def _is_plain(value: Any) -> bool:
+    return type(value) in (int, float, str) and len(str(value)) < 200
 
 
 class _Loader(importlib.machinery.SourceFileLoader):

@@ -35,6 +35,7 @@ class Bench:
     def __init__(self, subject: Subject, guard: Guard, scratch: str) -> None:
         self.subject, self.guard, self.scratch = subject, guard, scratch
         self.console, self.coverage, self.chance = Console(scratch), Coverage(), Chance()
+        self.rows = django_site.Rows()
 
     def run(self, case: dict[str, Any], steps: int, seconds: float) -> dict[str, Any]:
         """The "status" is returned or raised, or else says why there is nothing to compare."""
@@ -79,7 +80,7 @@ class _Trial:
         with contextlib.ExitStack() as stack:
             with _building():
                 filled = stack.enter_context(
-                    django_site.rows(self._case["rows"], self._case["seed"])
+                    self._bench.rows.lent(self._case["rows"], self._case["seed"])
                 )
             executed = self._run_and_observe()
             self._seen["database"] = self._observer.see(
@@ -104,12 +105,12 @@ class _Trial:
         self._bench.coverage.start(self._steps)
         counting: Any = django_site.statements() if "rows" in case else contextlib.nullcontext([])
         with counting as executed:
-            result = self._attempt("result", lambda: _call(function, case["layout"], passed))
+            result = self._attempt("result", lambda: self._call(function, passed))
             self.report["queries"] = len(executed)
             # The arguments are seen first, so that a result which is one of them says so. A lazy
             # result is the exception: it has not yet done anything to them.
             if isinstance(result, Iterator):
-                self._attempt("result", lambda: self._seen.update(result=see(result, "result")))
+                self._observe("result", lambda: result)
             self._seen["arguments"] = {name: see(value, name) for name, value in passed.items()}
             if "result" not in self._seen:
                 self.report["shown"] = _shown(result)
@@ -117,17 +118,22 @@ class _Trial:
             self._observe_effects()
             if self.report["status"] == "returned":
                 again = self._arguments({k: v for k, v in passed.items() if k == case.get("keep")})
-                self._attempt(
-                    "second result",
-                    lambda: self._seen.update(
-                        {
-                            "second result": see(
-                                _call(function, case["layout"], again), "second result"
-                            )
-                        }
-                    ),
-                )
+                self._observe("second result", lambda: self._call(function, again))
         return list(executed)
+
+    def _observe(self, aspect: str, action: Callable[[], Any]) -> None:
+        see = self._observer.see
+        self._attempt(aspect, lambda: self._seen.update({aspect: see(action(), aspect)}))
+
+    def _call(self, function: Any, passed: dict[str, Any]) -> Any:
+        """A function that it returns is known only by what it does, so that is called in turn."""
+        result = _call(function, self._case["layout"], passed)
+        for recipes in self._case.get("then", ()):
+            if callable(result):
+                with _building():
+                    arguments = [self._builder.build(each, "argument") for each in recipes]
+                result = _call(result, {"": "*"}, {"": arguments})
+        return result
 
     def _arguments(self, kept: dict[str, Any]) -> dict[str, Any]:
         passed: dict[str, Any] = {}

@@ -6,6 +6,7 @@ or whose "as" spells it.
 
 from __future__ import annotations
 
+import builtins
 import collections
 import contextlib
 import datetime
@@ -31,7 +32,7 @@ _COLLECTIONS: dict[str, Callable[[Any], Any]] = {
     "set": set,
     "frozenset": frozenset,
     "deque": collections.deque,
-    "iter": iter,
+    "iter": lambda items: (each for each in items),
 }
 _FROM_TEXT: dict[str, Callable[[Any], Any]] = {
     "bytes": lambda text: text.encode("latin-1", "replace"),
@@ -52,7 +53,10 @@ def reference_to(value: Any) -> str:
 
 def resolve(reference: str) -> Any:
     module, _, path = reference.partition(":")
-    return functools.reduce(getattr, path.split("."), importlib.import_module(module))
+    first, *rest = path.split(".")
+    home = importlib.import_module(module)
+    start = getattr(home if hasattr(home, first) else builtins, first)
+    return functools.reduce(getattr, rest, start)
 
 
 class Builder:
@@ -95,7 +99,13 @@ class Builder:
         self.stand_ins.add(label.partition("[")[0])
         known = {f".{name}": value for name, value in self.named(recipe["v"], label).items()}
         results = [functools.partial(self.build, each, f"{label}()") for each in recipe["gives"]]
-        return StandIn(f"{self._seed}:{label}", self._record, known, list(results))
+
+        def record(*call: Any) -> None:
+            self._record(*call)
+            if "raises" in recipe:
+                raise resolve(recipe["raises"])
+
+        return StandIn(f"{self._seed}:{label}", record, known, list(results))
 
     def _object(self, recipe: Any, label: str) -> Any:
         """By its constructor if "init" is given, and then with the attributes in "v" put in."""
@@ -133,6 +143,8 @@ class Builder:
         frame = pandas.DataFrame(columns)
         if recipe["index"] == "shuffled":
             frame.index = [(7 * at + 3) % 1009 for at in range(len(rows))][::-1]
+        elif recipe["index"] == "dates":
+            frame.index = pandas.date_range("2023-12-28", periods=len(rows))
         return frame
 
     def _django(self, recipe: Any, label: str) -> Any:

@@ -5,17 +5,18 @@ import contextlib
 import itertools
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from random import Random
 
-from sr_lsp.syntax.module import Function, Module, last_name
+from sr_lsp.sandbox.process import Json
+from sr_lsp.syntax.module import Function, last_name
 from sr_lsp.syntax.scopes import parameters
 from sr_lsp.verify.inputs import vary
-from sr_lsp.verify.inputs.generate import Constants, Generator
-from sr_lsp.verify.inputs.guess import Json
+from sr_lsp.verify.inputs.callee import Callee
+from sr_lsp.verify.inputs.generate import Generator
 from sr_lsp.verify.inputs.shapes import Shape, Shapes, vote_for, with_parameter
 from sr_lsp.verify.inputs.source import Input, Tried
-from sr_lsp.verify.inputs.traits import Traits
+from sr_lsp.verify.inputs.stray import Strays
+from sr_lsp.verify.inputs.traits import Traits, known
 from sr_lsp.verify.inputs.usage import Usage
 
 _MOST_TYPINGS = 14
@@ -23,23 +24,17 @@ Typing = dict[str, Shape]
 """A shape for each parameter."""
 
 
-@dataclass(frozen=True)
-class Callee:
-    module: Module
-    node: Function
-    described: Json
-    constants: Constants
-    template: Json
-    """What every case for this function holds."""
-
-
 class FunctionInputs:
     def __init__(self, callee: Callee, examples: Sequence[Json], recorded: Sequence[Json]) -> None:
         self._callee, self._chance = callee, Random(0)
         self._optional = {k for k, v in callee.described["parameters"].items() if v["optional"]}
-        self._typings = self._likely_typings([*examples, *recorded])
+        options = self._options([*examples, *recorded])
+        self._typings = self._likely_typings({k: v for k, v in options.items() if "." not in k})
+        self._strays = Strays(callee, options, self._chance) if options else None
+        self._closures = [self._closure_shapes(each) for each in callee.closures]
         self._domain = self._typings[:1]
         self._examples, self._recorded = examples, recorded
+        self._numbers = itertools.count()
         self._piloted: dict[int, int] = {}
 
     def pilot(self) -> list[Input]:
@@ -90,6 +85,16 @@ class FunctionInputs:
             inputs.append(self._input(arguments))
         return inputs
 
+    def strays(self, count: int, frontier: Sequence[Input]) -> list[Input]:
+        inputs = []
+        for _ in range(count if self._strays and frontier else 0):
+            assert self._strays
+            arguments = self._chance.choice(frontier).case["arguments"]
+            for _ in range(self._chance.choice([1, 1, 2])):
+                arguments = self._strays.changed(arguments)
+            inputs.append(self._input(arguments))
+        return inputs
+
     def last(self, promising: Sequence[Input]) -> list[Input]:
         """The costly edges, and the kinds of input that can only earn a caveat."""
         bases = [each.case["arguments"] for each in promising[-3:]]
@@ -122,20 +127,39 @@ class FunctionInputs:
         }
 
     def _input(self, arguments: Json, caveat: str = "") -> Input:
-        listed = [each.arg for each in parameters(self._callee.node.args)]
-        ordered = {name: arguments[name] for name in listed if name in arguments}
-        seed = self._chance.randrange(1000 if "rows" in self._callee.template else 4)
-        case = {"arguments": ordered, "layout": _layout(self._callee.node, ordered), "seed": seed}
-        return Input(self._callee.template | case, caveat)
+        # The seed also picks the database rows, which are too costly to make for every input.
+        has_rows = "rows" in self._callee.template
+        seed = next(self._numbers) // 6 if has_rows else self._chance.randrange(4)
+        case = self._callee.case(arguments, seed)
+        if self._closures:
+            generator = self._generator()
+            case["then"] = [[generator.draw(shape) for shape in each] for each in self._closures]
+        return Input(case, caveat)
+
+    def _closure_shapes(self, closure: Function | ast.Lambda) -> list[Shape]:
+        arguments = closure.args
+        listed = [*arguments.posonlyargs, *arguments.args]
+        traits = {each.arg: Traits(each.arg) for each in listed}
+        with contextlib.suppress(RecursionError):
+            Usage(self._callee.module, dict(traits)).of(closure)
+        shapes = [Shapes(self._callee.described).options(each)[0] for each in traits.values()]
+        return shapes + [Shape("int")] * bool(arguments.vararg)
 
     def _inspects_types(self) -> bool:
         names = {last_name(node) for node in ast.walk(self._callee.node)}
         return bool(names & {"isinstance", "type", "hasattr", "callable", "self"})
 
-    def _likely_typings(self, examples: Sequence[Json]) -> list[Typing]:
-        shapes = Shapes(self._callee.described)
-        options = {name: shapes.options(traits) for name, traits in self._traits(examples).items()}
-        options |= self._fixed_parameters(options)
+    def _options(self, examples: Sequence[Json]) -> dict[str, list[Shape]]:
+        """For each parameter, and for the parts of `self` and `**kwargs`, as `self.name`."""
+        shapes, traits = Shapes(self._callee.described), self._traits(examples)
+        options = {name: shapes.options(each) for name, each in traits.items()}
+        for name in sorted(self._callee.bound_parameters & traits.keys()):
+            for part, each in (traits[name].attributes | traits[name].fields).items():
+                if not (each.votes["unread"] or each.votes["called"]):
+                    options[f"{name}.{part}"] = shapes.options(each)
+        return options | self._fixed_parameters(options)
+
+    def _likely_typings(self, options: dict[str, list[Shape]]) -> list[Typing]:
         first = {name: each[0] for name, each in options.items()}
         # Parameters often share a type, so each rank is tried for all at once, and then singly.
         typings = [
@@ -174,7 +198,7 @@ class FunctionInputs:
         listed = parameters(callee.node.args)
         traits = {each.arg: Traits(each.arg) for each in listed}
         with contextlib.suppress(RecursionError):
-            Usage(callee.module, dict(traits)).read(callee.node)
+            Usage(callee.module, _imported_constants(callee) | traits).read(callee.node)
         for example in examples:
             for name in example.keys() & traits.keys():
                 vote_for(traits[name], example[name])
@@ -213,15 +237,13 @@ class FunctionInputs:
             instance.attributes[name].vote("unread")
 
 
-def _layout(function: Function, given: Json) -> dict[str, str]:
-    """By position until a parameter is left to its default, and by keyword from there on."""
-    arguments, layout, by_keyword = function.args, {}, False
-    for each in (*arguments.posonlyargs, *arguments.args):
-        by_keyword |= each.arg not in given
-        layout[each.arg] = each.arg if by_keyword else ""
-    layout |= {each.arg: each.arg for each in arguments.kwonlyargs}
-    rest = ((arguments.vararg, "*"), (arguments.kwarg, "**"))
-    return layout | {each.arg: how for each, how in rest if each}
+def _imported_constants(callee: Callee) -> dict[str, Traits]:
+    found = {}
+    for name, value in callee.described["values"].items():
+        if isinstance(value, int | float | str):
+            found[name] = known(type(value).__name__)
+            found[name].constants.append(value)
+    return found
 
 
 def _stored_parameters(constructor: Function, instance: Traits) -> dict[str, Traits]:

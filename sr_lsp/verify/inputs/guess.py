@@ -5,12 +5,10 @@ import io
 import pathlib
 import re
 from collections import Counter, deque
-from typing import Any
 
 from sr_lsp.metrics.names import split_name
+from sr_lsp.sandbox.process import Json
 from sr_lsp.verify.inputs.traits import Traits, merged
-
-Json = dict[str, Any]
 
 _SCALARS = ("int", "str", "float", "bool", "bytes")
 _CONTAINERS = ("list", "dict", "set", "tuple")

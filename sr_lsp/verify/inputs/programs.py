@@ -53,6 +53,9 @@ class ProgramInputs:
                 inputs.append(Input(case))
         return inputs
 
+    def strays(self, count: int, frontier: Sequence[Input]) -> list[Input]:
+        return []
+
     def last(self, promising: Sequence[Input]) -> list[Input]:
         return []
 

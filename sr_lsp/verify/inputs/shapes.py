@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from sr_lsp.verify.inputs.guess import Json, able_types, kind_named, model_for, type_scores
+from sr_lsp.sandbox.process import Json
+from sr_lsp.verify.inputs.guess import able_types, kind_named, model_for, type_scores
 from sr_lsp.verify.inputs.traits import Traits, merged
 
 
@@ -81,7 +82,9 @@ class Shapes:
         if kind == "bare":
             return [Shape("object", reference=hint["class"])]
         if kind in ("model", "queryset"):
-            return [Shape(kind, reference=hint["class"] or model_for(self.described, Traits()))]
+            row = traits if kind == "model" else traits.part("each")
+            model = hint["class"] or model_for(self.described, row)
+            return [Shape(kind, reference=model or model_for(self.described, Traits()))]
         containers = {"sequence": ["list"], "iterable": ["list", "iter"]}.get(kind, [kind])
         return [
             shape for each in containers for shape in self._of_kind(each, traits, depth, inner[0])

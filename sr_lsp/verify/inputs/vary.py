@@ -24,11 +24,11 @@ _RESIZABLE = {
 
 def mutated(arguments: dict[str, Any], chance: Random, generator: Generator) -> dict[str, Any]:
     """One small change that keeps every type."""
-    places = list(_places(arguments))
-    if not places:
+    everywhere = list(places(arguments))
+    if not everywhere:
         return arguments
-    path, value = chance.choice(places)
-    alike = [other for _, other in places if type(other) is type(value)]
+    path, value = chance.choice(everywhere)
+    alike = [other for _, other in everywhere if type(other) is type(value)]
     if isinstance(value, bool):
         value = not value
     elif isinstance(value, int | float):
@@ -58,18 +58,18 @@ def mutated(arguments: dict[str, Any], chance: Random, generator: Generator) -> 
             items[at:] + items[:at],
         ]
         value = value | {"v": chance.choice(resized)}
-    return dict(_with(arguments, path, value))
+    return dict(replaced(arguments, path, value))
 
 
 def smaller(arguments: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    for path, value in _places(arguments):
+    for path, value in places(arguments):
         for simpler in _simpler(value):
-            yield _with(arguments, path, simpler)
+            yield replaced(arguments, path, simpler)
 
 
 def size_of(arguments: dict[str, Any]) -> float:
     total = 0.0
-    for _, value in _places(arguments):
+    for _, value in places(arguments):
         total += 10
         if isinstance(value, str):
             total += 5 * len(value)
@@ -80,9 +80,9 @@ def size_of(arguments: dict[str, Any]) -> float:
 
 def extremes(arguments: dict[str, Any]) -> Iterator[dict[str, Any]]:
     """Still in the domain: a huge number, and one object passed twice."""
-    for path, value in [each for each in _places(arguments) if type(each[1]) is int][:2]:
-        yield _with(arguments, path, 1200 + value)
-        yield _with(arguments, path, 2**63 + 1)
+    for path, value in [each for each in places(arguments) if type(each[1]) is int][:2]:
+        yield replaced(arguments, path, 1200 + value)
+        yield replaced(arguments, path, 2**63 + 1)
     seen: dict[str, str] = {}
     for name, value in arguments.items():
         is_mutable = (
@@ -109,12 +109,12 @@ def foreign(arguments: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
             }
             for caveat, change in variants.items():
                 yield caveat, arguments | {name: value | change}
-    for path, value in [each for each in _places(arguments) if type(each[1]) in (int, float)][:3]:
-        yield f"differs when `{path[0]}` is or holds NaN", _with(arguments, path, math.nan)
+    for path, value in [each for each in places(arguments) if type(each[1]) in (int, float)][:3]:
+        yield f"differs when `{path[0]}` is or holds NaN", replaced(arguments, path, math.nan)
         if type(value) is int:
             yield (
                 f"differs when `{path[0]}` is or holds a float",
-                _with(arguments, path, value + 0.5),
+                replaced(arguments, path, value + 0.5),
             )
 
 
@@ -142,7 +142,7 @@ def _simpler(value: Any) -> list[Any]:
     return cuts if isinstance(value, str) else [value | {"v": each} for each in cuts]
 
 
-def _places(arguments: dict[str, Any]) -> Iterator[tuple[Path, Any]]:
+def places(arguments: dict[str, Any]) -> Iterator[tuple[Path, Any]]:
     for name, recipe in arguments.items():
         yield from _within(recipe, (name,))
 
@@ -162,9 +162,7 @@ def _within(recipe: Any, path: Path) -> Iterator[tuple[Path, Any]]:
             yield from _within(content, (*path, key))
 
 
-def _with(whole: Any, path: Path, value: Any) -> Any:
-    if not path:
-        return value
+def replaced(whole: Any, path: Path, value: Any) -> Any:
     copy = whole.copy()
-    copy[path[0]] = _with(whole[path[0]], path[1:], value)
+    copy[path[0]] = replaced(whole[path[0]], path[1:], value) if path[1:] else value
     return copy
