@@ -23,3 +23,7 @@ class ContextOverflowError(ModelError):
     def __init__(self, message: str, context_tokens: int | None = None) -> None:
         super().__init__(message)
         self.context_tokens = context_tokens
+
+
+class UnusableRepliesError(ModelError):
+    """The model answered, but never in a form that could be used."""

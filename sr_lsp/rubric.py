@@ -63,6 +63,18 @@ class Profile:
     max_findings: int = 8
     context_chars: int = 6000
     shows_callers: bool = False
+    max_lessons: int = 3
+    starts_afresh: bool = False
+    """Whether a refused answer leaves the history. A small model copies one that it can see."""
+    retry_temperature: float = 0
+    """The least that is used after an answer was refused."""
+
+
+@dataclass(frozen=True)
+class Lesson:
+    advice: str
+    slow: str
+    fast: str
 
 
 @dataclass(frozen=True)
@@ -72,6 +84,10 @@ class Rubric:
     aspects: dict[str, Aspect]
     profiles: dict[str, Profile]
     stop: Stop = Stop()
+    timed: bool = False
+    """Whether the code is profiled, and a candidate must be measurably faster."""
+    lessons: dict[str, Lesson] = field(default_factory=dict)
+    """By the cause of slowness that each one cures."""
 
 
 def rubric_names() -> list[str]:

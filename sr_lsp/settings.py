@@ -29,6 +29,7 @@ class Settings:
     max_iterations: int | None = None
     max_seconds: float | None = None
     max_tokens: int | None = None
+    candidates: int | None = None
     no_run: bool = False
     python: str | None = None
     env: dict[str, str] = field(default_factory=dict, repr=False)

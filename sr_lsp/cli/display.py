@@ -4,6 +4,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from sr_lsp.cli.chart import show_timing
 from sr_lsp.metrics.measures import Measures, measure
 from sr_lsp.review.proposal import Proposal
 from sr_lsp.review.result import Result, diff_of, findings_of
@@ -48,9 +49,16 @@ def show_result(console: Console, result: Result) -> None:
         for line in unix_newlines(diff_of(proposal.draft)).rstrip("\n").split("\n"):
             style = next((s for mark, s in _DIFF_STYLES.items() if line.startswith(mark)), "")
             console.print(plain(line, style), soft_wrap=True)
-        _show_hunks(console, proposal)
-        _show_scores(console, result, proposal)
+        if result.timing or result.unmeasured:
+            console.print()
+        else:
+            _show_hunks(console, proposal)
+            _show_scores(console, result, proposal)
         show_evidence(console, proposal.evidence)
+        if result.timing:
+            show_timing(console, result.timing)
+        elif result.unmeasured:
+            console.print(plain("unmeasured", "bold yellow") + plain(f": {result.unmeasured}"))
     else:
         console.print(plain(f"\nNothing better was found for {result.unit.name}.", "bold"))
     usage = result.outcome.usage

@@ -58,9 +58,12 @@ def _parser() -> argparse.ArgumentParser:
         action="store_true",
         help="let --write rename parameters and other names that callers can see",
     )
-    refine.add_argument("--max-iterations", type=int, metavar="N", help="default: 4")
+    refine.add_argument("--report", metavar="FILE", help="write the whole run as an HTML page")
+    refine.add_argument(
+        "--candidates", type=int, metavar="N", help="rewrites to ask for in each iteration"
+    )
     refine.add_argument("--max-seconds", type=float, metavar="N", help="time budget for each unit")
-    refine.add_argument("--max-tokens", type=int, metavar="N", help="token budget for each unit")
+    _add_budget_options(refine)
     _add_model_options(refine)
     _add_running_options(refine)
 
@@ -74,11 +77,24 @@ def _parser() -> argparse.ArgumentParser:
     verify.add_argument("old", metavar="OLD.py")
     verify.add_argument("new", metavar="NEW.py")
     verify.add_argument("--function", metavar="NAME", help="default: every function that differs")
-    verify.add_argument(
-        "--stdin-dir", metavar="DIR", help="sample inputs for a script, one to a file"
-    )
+    verify.add_argument("--time", action="store_true", help="also measure which is faster")
     verify.add_argument("--format", choices=("text", "json"), default="text")
     _add_running_options(verify)
+
+    evaluate = commands.add_parser("eval", help="compare this loop with the paper's, on your model")
+    evaluate.add_argument("datasets", nargs="+", metavar="DATASET", help="JSON Lines of slow code")
+    evaluate.add_argument(
+        "--out", required=True, metavar="DIR", help="for results and replies; run again to resume"
+    )
+    evaluate.add_argument("--count", type=int, metavar="N", help="problems to draw (default: all)")
+    evaluate.add_argument(
+        "--seed", type=int, default=0, metavar="N", help="for the draw and the model"
+    )
+    evaluate.add_argument("--arm", action="append", choices=("ours", "paper"), help="default: both")
+    evaluate.add_argument("--format", choices=("text", "json"), default="text")
+    evaluate.add_argument("--python", metavar="PATH", help="the interpreter that runs the problems")
+    _add_budget_options(evaluate)
+    _add_model_options(evaluate)
 
     doctor = commands.add_parser("doctor", help="show what is configured and whether it works")
     _add_model_options(doctor)
@@ -89,6 +105,11 @@ def _parser() -> argparse.ArgumentParser:
     )
     serve.add_argument("--stdio", action="store_true", help="accepted for editors that pass it")
     return parser
+
+
+def _add_budget_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--max-iterations", type=int, metavar="N", help="default: 4")
+    parser.add_argument("--max-tokens", type=int, metavar="N", help="token budget for each unit")
 
 
 def _add_model_options(parser: argparse.ArgumentParser) -> None:
@@ -110,6 +131,16 @@ def _add_running_options(parser: argparse.ArgumentParser) -> None:
         "--script",
         action="store_true",
         help="the file is a script: its top-level names are its own",
+    )
+    parser.add_argument(
+        "--stdin-dir", metavar="DIR", help="sample inputs for a script, one to a file"
+    )
+    parser.add_argument(
+        "--example",
+        action="append",
+        default=[],
+        metavar="CALL",
+        help="a typical call, such as 'f(list(range(9)), 2)'; may be repeated",
     )
     parser.add_argument("--no-run", action="store_const", const=True, help="never run the code")
     parser.add_argument("--python", metavar="PATH", help="the project's interpreter")

@@ -5,7 +5,7 @@ from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeEl
 from rich.table import Column
 from rich.text import Text
 
-from sr_lsp.engine import Event
+from sr_lsp.engine import Event, Working
 from sr_lsp.loop.ranking import Iteration
 from sr_lsp.loop.run import Checked, Critiqued, Writing
 from sr_lsp.model.host import Preparation
@@ -19,6 +19,10 @@ _DOING = {
     "edits": "Editing",
     "rewrite": "Rewriting",
     "inputs": "Finding inputs",
+    "profile": "Profiling",
+    "check": "Checking",
+    "race": "Timing",
+    "confirm": "Timing again, on fresh inputs",
 }
 
 
@@ -49,6 +53,8 @@ class LiveProgress:
 
     def on_event(self, event: Event) -> None:
         match event:
+            case Working(stage=stage):
+                self._show(_DOING[stage], 0, 0)
             case Writing(stage=stage, text=text):
                 self._written = self._written + text if text else ""
                 room = max(10, self._console.width - 30)
@@ -65,7 +71,10 @@ class LiveProgress:
                 f"Iteration {iteration.number} failed. {' '.join(iteration.failure)}", "yellow"
             )
         elif evidence := candidate.draft.evidence:
-            self.say(f"Iteration {iteration.number}: {iteration.way}, {evidence.verdict}", "none")
+            speed = f", {timing.times}" if (timing := candidate.draft.timing) else ""
+            self.say(
+                f"Iteration {iteration.number}: {iteration.way}, {evidence.verdict}{speed}", "none"
+            )
             for reason in candidate.dropped:
                 self.say(f"  {reason}", "yellow")
         else:

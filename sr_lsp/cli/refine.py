@@ -11,8 +11,9 @@ from typing import Any
 from rich.console import Console
 
 from sr_lsp.cli.display import show_result
+from sr_lsp.cli.given import example_calls, stdin_samples
 from sr_lsp.cli.progress import LiveProgress
-from sr_lsp.cli.saving import save_tests
+from sr_lsp.cli.saving import check_report_path, save_report, save_tests
 from sr_lsp.cli.targets import Target, resolve, settings_from
 from sr_lsp.engine import Job, checker_for, refine
 from sr_lsp.model.chat import Model
@@ -29,16 +30,20 @@ from sr_lsp.verify.evidence import Verdict
 
 def run(options: Namespace) -> int:
     rubric = load_rubric(options.task)
-    targets = resolve(options.targets, script=options.script)
-    command = _Command(options, rubric, settings_from(options, targets[0].source.path))
+    targets = resolve(options.targets, script=options.script or bool(options.stdin_dir))
+    examples = example_calls(options.example, (target.module for target in targets))
+    settings = settings_from(options, targets[0].source.path)
+    command = _Command(options, rubric, settings, stdin_samples(options.stdin_dir), examples)
+    if options.report:
+        check_report_path(Path(options.report))
     try:
         asyncio.run(command.run(targets))
     except BaseException:
         # What was finished before a failure is still worth having.
         if command.results:
-            command.print_json()
+            command.publish()
         raise
-    command.print_json()
+    command.publish()
     if options.save_tests:
         save_tests(
             Path(options.save_tests), [(each.checker, each.evidence) for each in command.proposals]
@@ -51,6 +56,8 @@ class _Command:
     options: Namespace
     rubric: Rubric
     settings: Settings
+    stdin: list[str]
+    examples: list[str]
     results: list[dict[str, Any]] = field(default_factory=list)
     proposals: list[Proposal] = field(default_factory=list)
     progress: LiveProgress = field(default_factory=LiveProgress)
@@ -73,9 +80,11 @@ class _Command:
             self.progress.stop()
             await host.close()
 
-    def print_json(self) -> None:
+    def publish(self) -> None:
         if self.options.format == "json":
             print(json.dumps({"results": self.results}, indent=2))
+        if self.options.report:
+            save_report(Path(self.options.report), self.results)
 
     async def _refine_file(self, target: Target, model: Model) -> None:
         """Where changes add up, in the file or in one patch, each unit starts from the last."""
@@ -84,7 +93,15 @@ class _Command:
             while spans:
                 unit = Unit(module, spans.pop(0))
                 self.progress.begin(unit, self.rubric.name)
-                job = Job(unit, target.source.path, self.rubric, self.settings, target.script)
+                job = Job(
+                    unit,
+                    target.source.path,
+                    self.rubric,
+                    self.settings,
+                    target.script,
+                    self.stdin,
+                    self.examples,
+                )
                 result = await refine(job, model, self.progress.on_event)
                 self.progress.stop()
                 if kept := await self._settle(result, target):
@@ -104,6 +121,9 @@ class _Command:
             if proposal and options.format == "text":
                 self.progress.say("Nothing was written. Add --write to apply.")
             return proposal.draft if proposal and options.format == "diff" else None
+        if result.unmeasured and not options.allow_unverified:
+            self.progress.say("Not written without --allow-unverified: its speed is unmeasured.")
+            return None
         draft = await self._writable(proposal)
         if draft:
             target.source = target.source.write(draft.text)

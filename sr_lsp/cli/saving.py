@@ -1,13 +1,31 @@
-"""`--save-tests`"""
+"""`--save-tests` and `--report`"""
 
 import sys
 from pathlib import Path
+from typing import Any
 
 from sr_lsp.cli.targets import shown_name
 from sr_lsp.errors import InputError
+from sr_lsp.review.report import html_report
 from sr_lsp.verify.check import Checker
 from sr_lsp.verify.evidence import Evidence
 from sr_lsp.verify.saved import as_pytest, pytest_file
+
+
+def check_report_path(path: Path) -> None:
+    """Before the model is asked, so that a slip costs neither the run nor a source file."""
+    if path.is_dir() or not path.parent.is_dir():
+        raise InputError(f"Cannot write {path}. Name a file in a folder that exists.")
+    if path.exists() and path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"The report would overwrite {path}. Name a new file, or an .html one.")
+
+
+def save_report(path: Path, results: list[dict[str, Any]]) -> None:
+    try:
+        path.write_text(html_report(results), "utf-8", "replace")
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}. Name another file.") from error
+    print(f"Wrote the report to {path}.", file=sys.stderr)
 
 
 def save_tests(path: Path, checked: list[tuple[Checker, Evidence]]) -> None:

@@ -3,18 +3,21 @@
 import asyncio
 import json
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 
 from rich.console import Console
 
+from sr_lsp.cli.chart import show_timing
 from sr_lsp.cli.display import show_evidence
+from sr_lsp.cli.given import example_calls, stdin_samples
 from sr_lsp.cli.saving import save_tests
 from sr_lsp.cli.targets import settings_from, shown_name
-from sr_lsp.engine import checker_for
+from sr_lsp.engine import checker_for, time_both
 from sr_lsp.errors import InputError
 from sr_lsp.files import read_source
 from sr_lsp.project import Neighbours, find_root, import_root
-from sr_lsp.review.result import evidence_json
+from sr_lsp.review.result import evidence_json, timing_json
 from sr_lsp.syntax.module import Function, Module
 from sr_lsp.syntax.units import is_script, named
 from sr_lsp.verify.differential import DoesNotCompileError, Scope
@@ -35,7 +38,7 @@ def run(options: Namespace) -> int:
         ),
     )
     script = options.script or bool(options.stdin_dir) or is_script(old, Neighbours(home))
-    scope = _scope(options, old, script)
+    scope = replace(_scope(options, old, script), examples=example_calls(options.example, [old]))
     checker = checker_for(home, settings_from(options, home), script=script)
     try:
         evidence = asyncio.run(checker.between(old, new, scope))
@@ -43,10 +46,15 @@ def run(options: Namespace) -> int:
         raise InputError(
             f"{new.name}: {error}. Use syntax that the project's Python has."
         ) from error
+    timing = None
+    if options.time:
+        evidence, timing = asyncio.run(time_both(checker, old, new, scope, evidence))
     if options.format == "json":
-        print(json.dumps(evidence_json(evidence) | {"timing": None}, indent=2))
+        print(json.dumps(evidence_json(evidence) | {"timing": timing_json(timing)}, indent=2))
     else:
-        show_evidence(Console(highlight=False), evidence)
+        show_evidence(console := Console(highlight=False), evidence)
+        if timing:
+            show_timing(console, timing)
     if options.save_tests:
         save_tests(Path(options.save_tests), [(checker, evidence)])
     return _EXIT_STATUS.get(evidence.verdict, 0)
@@ -62,26 +70,4 @@ def _scope(options: Namespace, old: Module, script: bool) -> Scope:
         # A script with no `__main__` guard cannot be imported to call one function of it.
         if not script or "__main__" in old.text:
             return Scope(function=unit.name)
-    return Scope(as_program=script, stdin=_samples(options.stdin_dir))
-
-
-def _samples(folder: str | None) -> list[str]:
-    if not folder:
-        return []
-    try:
-        files = sorted(path for path in Path(folder).iterdir() if path.is_file())
-        inputs = [
-            each
-            for each in files
-            if each.suffix not in (".out", ".ans")
-            and "output" not in each.name
-            and each.name[0] != "."
-        ]
-        samples = [each.read_text(encoding="utf-8-sig", errors="replace") for each in inputs]
-    except OSError as error:
-        raise InputError(
-            f"Cannot read {folder}: {error.strerror}. Give --stdin-dir a folder."
-        ) from error
-    if not samples:
-        raise InputError(f"{folder} holds no inputs. Put one file in it for each run.")
-    return samples
+    return Scope(as_program=script, stdin=stdin_samples(options.stdin_dir))

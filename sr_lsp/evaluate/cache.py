@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import asdict, replace
 from pathlib import Path
 
+from sr_lsp.loop.dialogue import Usage
 from sr_lsp.model.chat import Model, Reply, Request
 
 
@@ -15,8 +16,8 @@ class CachedModel:
     def __init__(self, model: Model, folder: Path, seed: int) -> None:
         self.name, self.context_tokens = model.name, model.context_tokens
         self._model, self._folder, self._seed = model, folder, seed
-        self.seconds = 0.0
-        """What the replies took when they were first made."""
+        self.usage = Usage()
+        """Its seconds are those that the replies took when they were first made."""
 
     async def complete(self, request: Request, on_text: Callable[[str], None]) -> Reply:
         request = replace(request, seed=self._seed + (request.seed or 0))
@@ -25,13 +26,16 @@ class CachedModel:
         # A file that an interrupt cut short is no JSON, and is asked for again.
         with contextlib.suppress(FileNotFoundError, ValueError):
             kept = json.loads(path.read_text("utf-8"))
-            self.seconds += kept["seconds"]
-            return Reply(**kept["reply"])
+            return self._counted(Reply(**kept["reply"]), kept["seconds"])
         started = time.monotonic()
         reply = await self._model.complete(request, on_text)
         seconds = time.monotonic() - started
-        self.seconds += seconds
         self._folder.mkdir(parents=True, exist_ok=True)
         kept = {"version": 1, "reply": asdict(reply), "seconds": seconds}
         path.write_text(json.dumps(kept), "utf-8")
+        return self._counted(reply, seconds)
+
+    def _counted(self, reply: Reply, seconds: float) -> Reply:
+        self.usage.add(reply)
+        self.usage.seconds += seconds
         return reply

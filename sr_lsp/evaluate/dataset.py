@@ -61,6 +61,7 @@ def _problem(row: dict[str, Any]) -> Problem:
     label = str(row["id"])
     module = Module(row["slow"].rstrip() + "\n", label)
     if function := row.get("function"):
+        Module(row["test"], f"the test of {label}")
         return Problem(label, named(module, function), function, str(row["test"]), ())
     samples = tuple((str(each["input"]), str(each["output"])) for each in row["tests"])
     return Problem(label, whole_file(module), None, "", samples)

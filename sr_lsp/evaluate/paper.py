@@ -1,7 +1,7 @@
 """Self-Refine as published: free-text feedback, whole rewrites, nothing measured or run."""
 
 import contextlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from sr_lsp.errors import ContextOverflowError
@@ -27,17 +27,11 @@ class _Prompts:
     examples: tuple[Turn, ...]
 
 
-@dataclass
-class Attempt:
-    versions: list[str] = field(default_factory=list)
+async def run_paper(unit: Unit, model: Model, stop: Stop) -> list[str]:
     """The whole file after each rewrite. With nothing measured, the last is the result."""
-    usage: Usage = field(default_factory=Usage)
-
-
-async def run_paper(unit: Unit, model: Model, stop: Stop) -> Attempt:
     path = Path(__file__).with_suffix(".toml")
-    prompts, attempt = build(_Prompts, read_toml(path), str(path)), Attempt()
-    messages, usage = [Message("system", prompts.system)], attempt.usage
+    prompts, versions = build(_Prompts, read_toml(path), str(path)), list[str]()
+    messages, usage = [Message("system", prompts.system)], Usage()
     for turn in prompts.examples:
         messages += Message("user", turn.user), Message("assistant", turn.assistant)
 
@@ -53,13 +47,13 @@ async def run_paper(unit: Unit, model: Model, stop: Stop) -> Attempt:
     with contextlib.suppress(ContextOverflowError):
         for iteration in range(1, stop.max_iterations + 1):
             reply = await ask(prompt, 400 + 2 * estimate_tokens(code))
-            attempt.versions += filter(None, [_file_from(unit, reply)])
+            versions += filter(None, [_file_from(unit, reply)])
             if iteration == stop.max_iterations or usage.tokens >= stop.max_tokens:
                 break
             if "code is not slow" in (await ask(prompts.feedback, 150)).lower():
                 break
             prompt = prompts.refine
-    return attempt
+    return versions
 
 
 def _file_from(unit: Unit, reply: str) -> str | None:

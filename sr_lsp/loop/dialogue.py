@@ -1,19 +1,21 @@
 """One question at a time to the model: with the history, one repair, and the cost counted."""
 
+import asyncio
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from sr_lsp.errors import ContextOverflowError
 from sr_lsp.loop.history import History
 from sr_lsp.loop.replies import BadReplyError, answer_in
+from sr_lsp.loop.task import RejectedError
 from sr_lsp.model.chat import Message, Model, Reply, Request, Schema, estimate_prompt
 from sr_lsp.rubric import Profile, Turn
 
 T = TypeVar("T")
-_REPAIR_TEMPERATURE = 0.5
-"""At least this: at zero, a model that failed once would fail again in the same way."""
+_VARYING_TEMPERATURE = 0.5
+"""At least this for a repair or a second candidate: at zero, a model says the same again."""
 
 
 @dataclass
@@ -42,6 +44,8 @@ class Question:
     subject: str
     """The work that the question is about."""
     shows_work: bool = False
+    replies: int = 1
+    least_temperature: float = 0
 
 
 class Dialogue:
@@ -60,43 +64,71 @@ class Dialogue:
     def seconds(self) -> float:
         return time.monotonic() - self._started
 
-    async def ask(self, question: Question, read: Callable[[str], Awaitable[T]]) -> T:
-        """The reply as `read` understands it. Raises BadReplyError if the repair fails too."""
+    async def ask(
+        self,
+        question: Question,
+        read: Callable[[str], Awaitable[T]],
+        merit: Callable[[T], float] = lambda _: 0,
+    ) -> T:
+        """The best reply as `read` understands it. Raises BadReplyError if the repair fails too."""
         pending = [Message("user", question.prompt)]
-        reply = await self._send(question, pending, self._profile.temperature)
+        temperature = max(self._profile.temperature, question.least_temperature)
+        varied = max(temperature, _VARYING_TEMPERATURE)
+        replies = await _side_by_side(
+            self._send(question, pending, varied if number else temperature, number or None)
+            for number in range(question.replies)
+        )
         try:
-            return await self._read(question, reply, read)
+            return await self._best_of(question, replies, read, merit)
         except BadReplyError as error:
             pending += [
-                Message("assistant", reply.text.strip()[:300] or "..."),
+                Message("assistant", replies[0].text.strip()[:300] or "..."),
                 Message(
                     "user", f"Your reply {error}. Answer again, briefly, in the form asked for."
                 ),
             ]
-        temperature = max(self._profile.temperature, _REPAIR_TEMPERATURE)
-        return await self._read(question, await self._send(question, pending, temperature), read)
+        reply = await self._send(question, pending, varied, None)
+        return await self._best_of(question, [reply], read, merit)
 
-    async def _read(
-        self, question: Question, reply: Reply, read: Callable[[str], Awaitable[T]]
+    async def _best_of(
+        self,
+        question: Question,
+        replies: list[Reply],
+        read: Callable[[str], Awaitable[T]],
+        merit: Callable[[T], float],
     ) -> T:
+        """They are read one after another, since reading may take a timing."""
+        taken: list[tuple[str, T]] = []
+        refused: list[tuple[str, RejectedError]] = []
+        unusable: list[BadReplyError] = []
+        for reply in {each.text: each for each in replies}.values():
+            try:
+                answer = self._answer(question, reply)
+                taken.append((answer, await read(answer)))
+            except RejectedError as error:
+                refused.append((answer, error))
+            except BadReplyError as error:
+                unusable.append(error)
+        if taken:
+            answer, best = max(taken, key=lambda each: merit(each[1]))
+            self._remember(question, answer)
+            return best
+        if refused and not self._profile.starts_afresh:
+            self._remember(question, refused[0][0])  # So that the mistake is not made twice.
+        raise refused[0][1] if refused else unusable[0]
+
+    def _answer(self, question: Question, reply: Reply) -> str:
         if not reply.complete:
             raise BadReplyError("was cut short")
         answer = answer_in(reply.text, question.subject)
         if self._copies_an_example(answer, question.subject):
             raise BadReplyError("copies the example instead of answering for this code")
-        understood = True
-        try:
-            return await read(answer)
-        except BadReplyError:
-            understood = False
-            raise
-        finally:
-            # An answer that is rejected stays too, so that the mistake is not made twice.
-            if understood:
-                kept = answer if question.schema else "(a rewrite, left out here)"
-                brief = Turn(f"({question.stage}, of an earlier version)", kept[:400])
-                turn = Turn(question.prompt, answer)
-                self._history.add(turn, brief, shows_work=question.shows_work)
+        return answer
+
+    def _remember(self, question: Question, answer: str) -> None:
+        kept = answer if question.schema else "(a rewrite, left out here)"
+        brief = Turn(f"({question.stage}, of an earlier version)", kept[:400])
+        self._history.add(Turn(question.prompt, answer), brief, shows_work=question.shows_work)
 
     def _copies_an_example(self, answer: str, subject: str) -> bool:
         examples = self._profile.examples
@@ -104,7 +136,9 @@ class Dialogue:
             return False
         return any(_squeezed(turn.assistant) in _squeezed(answer) for turn in examples)
 
-    async def _send(self, question: Question, pending: list[Message], temperature: float) -> Reply:
+    async def _send(
+        self, question: Question, pending: list[Message], temperature: float, seed: int | None
+    ) -> Reply:
         overflow = None
         while True:
             limit = min(question.max_tokens, self._context_tokens // 2)
@@ -116,7 +150,7 @@ class Dialogue:
             self._on_text(question.stage, "")
             try:
                 reply = await self._model.complete(
-                    Request(messages, limit, temperature, question.schema),
+                    Request(messages, limit, temperature, question.schema, seed),
                     lambda text: self._on_text(question.stage, text),
                 )
             except ContextOverflowError as error:
@@ -125,6 +159,15 @@ class Dialogue:
             else:
                 self.usage.add(reply)
                 return reply
+
+
+async def _side_by_side(calls: Iterable[Coroutine[Any, Any, Reply]]) -> list[Reply]:
+    tasks = [asyncio.create_task(each) for each in calls]
+    try:
+        return await asyncio.gather(*tasks)
+    finally:
+        for task in tasks:
+            task.cancel()
 
 
 def _squeezed(text: str) -> str:

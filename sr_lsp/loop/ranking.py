@@ -20,6 +20,8 @@ class Iteration(Generic[D]):
     candidate: Candidate[D] | None = None
     failure: tuple[str, ...] = ()
     """Why there is no candidate."""
+    refused: Candidate[D] | None = None
+    """What the reply made, if it got as far as being checked."""
     critique: Critique | None = None
     score: float = 0.0
 
@@ -48,6 +50,8 @@ def best_of(iterations: Sequence[Iteration[D]], rubric: Rubric, profile: Profile
     def gains(iteration: Iteration[D]) -> bool:
         if not iteration.candidate or iteration.score < original.score + rubric.stop.min_gain:
             return False
+        if iteration.candidate.score is not None:
+            return True
         return not profile.needs_measured_gain or measured(iteration) > measured(original)
 
     def rank(iteration: Iteration[D]) -> tuple[Any, ...]:

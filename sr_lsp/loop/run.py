@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Generic
 
-from sr_lsp.errors import ModelError
+from sr_lsp.errors import ModelError, UnusableRepliesError
 from sr_lsp.loop.critique import Critique, critique_schema, read_critique
 from sr_lsp.loop.dialogue import Dialogue, Question, Usage
 from sr_lsp.loop.ranking import Iteration, best_of, weighted_score
@@ -25,6 +25,7 @@ class StopReason(StrEnum):
     MAX_ITERATIONS = "max-iterations"
     TOKEN_BUDGET = "token-budget"
     TIME_BUDGET = "time-budget"
+    NOTHING_TO_GAIN = "nothing-to-gain"
     MODEL_ERROR = "model-error"
 
 
@@ -66,7 +67,10 @@ class SelfRefine(Generic[D]):
         rubric: Rubric,
         profile: Profile,
         on_event: Callable[[Writing | Checked[D] | Critiqued[D]], None],
+        candidates: int = 1,
     ) -> None:
+        """`candidates` is how many rewrites each iteration asks for, side by side."""
+        self._candidates = candidates
         self._task, self._model, self._rubric, self._profile = task, model, rubric, profile
         self._emit = on_event
         aspects = "\n".join(f"- {name}: {each.question}" for name, each in rubric.aspects.items())
@@ -93,7 +97,7 @@ class SelfRefine(Generic[D]):
                 raise
             reason, error = StopReason.MODEL_ERROR, str(failure)
         if self._bad_replies and len(self._bad_replies) == len(self._iterations) - 1:
-            raise ModelError(
+            raise UnusableRepliesError(
                 f"{self._model.name} gave no usable answer: its reply {self._bad_replies[-1]}. "
                 "Try a stronger model."
             )
@@ -102,6 +106,8 @@ class SelfRefine(Generic[D]):
 
     async def _iterate(self) -> StopReason:
         self._parent = self._iterations[0]
+        if self._parent.candidate and self._parent.candidate.nothing_to_gain:
+            return StopReason.NOTHING_TO_GAIN
         while True:
             try:
                 reason = await self._critique_and_refine()
@@ -134,6 +140,8 @@ class SelfRefine(Generic[D]):
         latest = await self._refine(self._parent, way)
         if latest.candidate:
             self._parent = latest
+        elif self._profile.starts_afresh and self._best.number:
+            return StopReason.NO_IMPROVEMENT
         return StopReason.REPEATED if self._repeats(latest) else None
 
     async def _feedback(self, iteration: Iteration[D]) -> None:
@@ -172,6 +180,9 @@ class SelfRefine(Generic[D]):
         values = {
             "rejection": " ".join(last.failure or (() if parent.critique else current.dropped)),
             "code": fenced(current.text) if went_back else "",
+            "lessons": "",
+            "piece": "",
+            **current.hints,
         }
         question = Question(
             way,
@@ -180,14 +191,18 @@ class SelfRefine(Generic[D]):
             max_tokens=400 + 2 * estimate_tokens(current.text),
             subject=current.text,
             shows_work=went_back,
+            replies=self._candidates if way == "rewrite" else 1,
+            least_temperature=self._profile.retry_temperature * bool(last.failure),
         )
         try:
             candidate = await self._dialogue.ask(
-                question, lambda answer: self._task.revise(current, way, answer)
+                question,
+                lambda answer: self._task.revise(current, way, answer),
+                lambda each: each.passed_checks + self._score(each, parent.critique),
             )
             candidate = await self._with_examples(candidate)
         except RejectedError as rejection:
-            return self._record(way, failure=rejection.reasons)
+            return self._record(way, failure=rejection.reasons, refused=rejection.candidate)
         # Until it has its own critique, a candidate is judged as its parent was.
         return self._record(
             way, candidate, judged_as=parent.critique or self._iterations[0].critique
@@ -210,9 +225,10 @@ class SelfRefine(Generic[D]):
         candidate: Candidate[D] | None = None,
         failure: tuple[str, ...] = (),
         judged_as: Critique | None = None,
+        refused: Candidate[D] | None = None,
     ) -> Iteration[D]:
         iteration = Iteration(
-            len(self._iterations), self._dialogue.seconds, way, candidate, failure
+            len(self._iterations), self._dialogue.seconds, way, candidate, failure, refused
         )
         if candidate:
             iteration.score = self._score(candidate, judged_as)
@@ -221,6 +237,8 @@ class SelfRefine(Generic[D]):
         return iteration
 
     def _score(self, candidate: Candidate[D], critique: Critique | None) -> float:
+        if candidate.score is not None:
+            return candidate.score
         judged = critique.scores if critique else {}
         return weighted_score(self._rubric, self._profile.judge_weight, candidate.measured, judged)
 
@@ -231,7 +249,9 @@ class SelfRefine(Generic[D]):
     def _satisfied(self, iteration: Iteration[D]) -> StopReason | None:
         """Neither the critic's PASS nor a high score counts while the measures show faults."""
         assert iteration.candidate and iteration.critique
-        if iteration.candidate.faults:
+        # However fast code is, some line of it is the hottest.
+        has_won_a_race = bool(iteration.candidate.score)
+        if iteration.candidate.faults and not has_won_a_race:
             return None
         if iteration.critique.passed:
             return StopReason.PASS
@@ -247,6 +267,10 @@ class SelfRefine(Generic[D]):
     def _nothing_left_to_measure(self, latest: Iteration[D]) -> StopReason | None:
         """Where only a measured gain counts and none is left, another critique is only a wait."""
         assert latest.candidate
+        if latest.number and latest.candidate.score:
+            if latest.score >= self._rubric.stop.threshold:
+                return StopReason.THRESHOLD
+            return None if latest is self._best else StopReason.NO_IMPROVEMENT
         if not (self._profile.needs_measured_gain and latest.number) or self._way(latest):
             return None
         measured = weighted_score(self._rubric, 0, latest.candidate.measured, {})
@@ -284,6 +308,8 @@ class SelfRefine(Generic[D]):
 
     def _repeats(self, latest: Iteration[D]) -> bool:
         earlier = self._iterations[:-1]
+        if latest.refused:
+            return any(e.refused and e.refused.text == latest.refused.text for e in earlier)
         if not latest.candidate:
             refusals = (
                 each.candidate.dropped if each.candidate else each.failure for each in earlier

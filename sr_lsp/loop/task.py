@@ -1,8 +1,8 @@
 """What the loop works on, and what it needs from a task."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Generic, Protocol, TypeVar
+from dataclasses import dataclass, field
+from typing import Any, Generic, Protocol, TypeVar
 
 from sr_lsp.loop.critique import Finding
 from sr_lsp.model.chat import Schema
@@ -30,14 +30,20 @@ class Candidate(Generic[D]):
     """The size of its difference from the original."""
     dropped: tuple[str, ...] = ()
     """The parts of the model's reply that were left out, each with the reason."""
+    score: float | None = None
+    """From 0 to 1, where one measurement settles it and no opinion counts."""
+    hints: Mapping[str, str] = field(default_factory=dict)
+    """The `$lessons` and the `$piece` of a prompt that asks for a rewrite of this."""
+    nothing_to_gain: str = ""
+    """Why no model need be asked, if the measurements show that."""
 
 
 class RejectedError(Exception):
     """A reply was understood, but what it makes must not be proposed."""
 
-    def __init__(self, *reasons: str) -> None:
+    def __init__(self, *reasons: str, candidate: Candidate[Any] | None = None) -> None:
         super().__init__("; ".join(reasons))
-        self.reasons = reasons
+        self.reasons, self.candidate = reasons, candidate
 
 
 class Task(Protocol[D]):

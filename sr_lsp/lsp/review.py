@@ -14,6 +14,7 @@ from sr_lsp.review.result import Result, diff_of
 from sr_lsp.syntax.edits import RefusedError
 from sr_lsp.syntax.module import InvalidSyntaxError, Module
 from sr_lsp.text import printable, unix_newlines
+from sr_lsp.timing.timing import figure
 from sr_lsp.verify.evidence import Verdict
 
 _ACCEPT, _ACCEPT_INNER, _REJECT = "Accept", "Accept, but keep the interface", "Reject"
@@ -72,7 +73,10 @@ class Review:
         path = Path(self._folder.name, f"{Path(self._result.unit.module.name).stem}.diff")
         page = self._page()
         path.write_text(page, encoding="utf-8", errors="replace")
-        question = f"Self-Refine has a proposal for {self.name} ({evidence.verdict})."
+        label = f"{evidence.verdict}{', unmeasured' * bool(self._result.unmeasured)}"
+        if timing := self._result.timing:
+            label += f", {figure(timing.large.speedup)} times faster"
+        question = f"Self-Refine has a proposal for {self.name} ({label})."
         if not await client.show(path):
             question += f"\n{page}"
         inner = [hunk for hunk in hunks if not hunk.interface]
@@ -88,6 +92,7 @@ class Review:
         header = [
             f"{evidence.verdict}: {evidence.reason}",
             *evidence.details(),
+            *self._speed(),
             *(
                 f"  {hunk.title} ({hunk.evidence.verdict}{', interface change' * hunk.interface})"
                 for hunk in self.proposal.hunks
@@ -96,6 +101,12 @@ class Review:
         ]
         comments = "".join(f"# {' '.join(line.splitlines())}\n" for line in header)
         return printable(comments + unix_newlines(diff_of(self.proposal.draft)))
+
+    def _speed(self) -> list[str]:
+        timing, why_not = self._result.timing, self._result.unmeasured
+        if not timing:
+            return [f"unmeasured: {why_not}"] * bool(why_not)
+        return [f"{timing.verdict}: {timing.summary}", *timing.details(), *timing.warnings()]
 
     def _warn(self, message: str) -> None:
         self._session.client.say(f"Self-Refine: {message}", types.MessageType.Warning)

@@ -84,6 +84,8 @@ class Run:
 
         def on_event(event: engine.Event) -> None:
             match event:
+                case engine.Working(stage=stage):
+                    report(f"{stage}: running the code", None)
                 case Writing(stage=stage, text=text):
                     self._pieces = self._pieces + 1 if text else 0
                     if self._pieces % 10 == 0:

@@ -2,19 +2,29 @@
 
 import ast
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from sr_lsp.syntax.module import Function, Module, last_name, walk
 from sr_lsp.syntax.units import Unit
 
 _Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+_Words = tuple[str, str, str]
 
 
-def costly_patterns(unit: Unit) -> Iterator[tuple[ast.AST, str, str]]:
-    """Each suspect node, what is wrong with it, and the usual cure."""
+@dataclass(frozen=True)
+class Pattern:
+    node: ast.expr | ast.stmt
+    cause: str
+    """The name of the rubric's lesson about it."""
+    problem: str
+    fix: str
+
+
+def costly_patterns(unit: Unit) -> Iterator[Pattern]:
     module = unit.module
     for node in walk(unit.statements):
         if isinstance(node, ast.expr | ast.stmt) and (found := _pattern(module, node)):
-            yield node, *found
+            yield Pattern(node, *found)
 
 
 def loop_depth(module: Module, node: ast.AST) -> int:
@@ -36,42 +46,106 @@ def loop_depth(module: Module, node: ast.AST) -> int:
     return depth
 
 
-def _pattern(module: Module, node: ast.expr | ast.stmt) -> tuple[str, str] | None:
+def _pattern(module: Module, node: ast.expr | ast.stmt) -> _Words | None:
     match node:
         case ast.Subscript(value=ast.Call(func=ast.Name(id="sorted")), slice=index):
             if ast.unparse(index) in ("0", "-1"):
-                return "Everything is sorted to take one item.", "Use min() or max()."
+                return (
+                    "sort-for-one",
+                    "Everything is sorted to take one item.",
+                    "Use min() or max().",
+                )
         case ast.FunctionDef() if _recurses_twice(node):
-            return "It calls itself more than once, repeating work.", "Use a loop or a cache."
+            return (
+                "recursion",
+                "It calls itself more than once, repeating work.",
+                "Use a loop or a cache.",
+            )
         case ast.For() if loop_depth(module, node) > 0 and _only_tests(node):
-            return "A loop searches inside a loop.", "Look the item up in a dict or a set."
-        case ast.Compare() | ast.Call() | ast.Assign() if loop_depth(module, node) > 0:
-            return _pattern_in_loop(module, node)
+            return (
+                "nested-search",
+                "A loop searches inside a loop.",
+                "Look the item up in a dict or a set.",
+            )
+        case ast.Call() if _goes_row_by_row(node):
+            return "array-loop", "The table is read one row at a time.", "Work on whole columns."
+        case ast.Compare() | ast.Assign() if loop_depth(module, node) > 0:
+            return _statement_in_loop(module, node)
+        case ast.Call() if loop_depth(module, node) > 0:
+            return _call_in_loop(module, node)
     return None
 
 
-def _pattern_in_loop(module: Module, node: ast.AST) -> tuple[str, str] | None:
+def _statement_in_loop(module: Module, node: ast.AST) -> _Words | None:
     match node:
         case ast.Compare(ops=[ast.In() | ast.NotIn()], comparators=[container]):
             if _is_list(module, container):
                 return (
+                    "membership",
                     "A list is searched on every turn of the loop.",
                     "Keep a set to test against.",
                 )
+        case ast.Assign(targets=[ast.Name(id=name)], value=ast.BinOp(left, ast.Add(), right)):
+            if last_name(left) == name and isinstance(right, ast.List):
+                return "building", "The list is copied on every turn.", "Append to it."
+            if last_name(right) == name and _starts_as_sequence(module, right):
+                return (
+                    "building",
+                    "All of it is copied to add to its front.",
+                    "Append, and reverse once.",
+                )
+    return None
+
+
+def _call_in_loop(module: Module, node: ast.Call) -> _Words | None:
+    match node:
         case ast.Call(func=ast.Attribute(attr="pop" | "insert"), args=[ast.Constant(value=0), *_]):
-            return "Every item of the list is shifted on each turn.", "Use a deque."
+            return "pop-front", "Every item of the list is shifted on each turn.", "Use a deque."
         case ast.Call(func=ast.Attribute(attr="count" | "index" | "remove" as method), args=[_]):
-            return f".{method}() scans the sequence on every turn.", "Build a dict or Counter once."
+            return (
+                "counting",
+                f".{method}() scans the sequence on every turn.",
+                "Build a dict or Counter once.",
+            )
         case ast.Call(func=ast.Name(id="sum" | "min" | "max" | "sorted" as name), args=[whole]):
             if not _changes_with_loop(module, whole):
                 return (
+                    "repeated-work",
                     f"{name}() is computed again on every turn.",
                     "Compute it once, or keep it running.",
                 )
-        case ast.Assign(targets=[ast.Name(id=name)], value=ast.BinOp(left=left, right=ast.List())):
-            if last_name(left) == name:
-                return "The list is copied on every turn.", "Append to it."
+        case ast.Call(func=ast.Name(id="input") as reader):
+            binding = module.scopes.binding_of(reader)
+            if not (binding and binding.kinds):
+                return (
+                    "slow-input",
+                    "input() is slow when it is called for many lines.",
+                    "Use sys.stdin.readline.",
+                )
+        case ast.Call(func=ast.Attribute(value=ast.Attribute(attr=manager))):
+            if manager == "objects" or (manager.endswith("_set") and "django" in module.text):
+                return (
+                    "query-per-row",
+                    "A query is sent on every turn.",
+                    "Fetch all the rows in one.",
+                )
     return None
+
+
+def _goes_row_by_row(call: ast.Call) -> bool:
+    axes = [ast.unparse(each.value) for each in call.keywords if each.arg == "axis"]
+    return last_name(call) in ("iterrows", "itertuples") or (last_name(call), axes) == (
+        "apply",
+        ["1"],
+    )
+
+
+def _starts_as_sequence(module: Module, name: ast.expr) -> bool:
+    binding = module.scopes.binding_of(name)
+    match binding and module.parents[binding.definition.node]:
+        case ast.Assign(value=ast.List() | ast.Constant(value=str())):
+            return True
+    return False
 
 
 def _recurses_twice(function: Function) -> bool:

@@ -74,8 +74,8 @@ def _high_complexity(unit: Unit) -> Iterator[Fault]:
 
 
 def _costly_patterns(unit: Unit) -> Iterator[Fault]:
-    for node, problem, fix in costly_patterns(unit):
-        yield Fault("costly-patterns", _opening(unit.module, node), problem, fix)
+    for each in costly_patterns(unit):
+        yield Fault("costly-patterns", _opening(unit.module, each.node), each.problem, each.fix)
 
 
 def _opening(module: Module, node: ast.AST) -> Span:

@@ -13,6 +13,7 @@ from sr_lsp.syntax.layout import span_in_file
 from sr_lsp.syntax.units import Unit
 from sr_lsp.tasks.code import CheckedDraft
 from sr_lsp.text import Span, unified_diff
+from sr_lsp.timing.timing import Timing
 from sr_lsp.verify.evidence import Evidence
 
 _STOPPED_BECAUSE = {
@@ -23,6 +24,7 @@ _STOPPED_BECAUSE = {
     StopReason.MAX_ITERATIONS: "the iterations ran out",
     StopReason.TOKEN_BUDGET: "the token budget ran out",
     StopReason.TIME_BUDGET: "the time budget ran out",
+    StopReason.NOTHING_TO_GAIN: "there is nothing to gain",
     StopReason.MODEL_ERROR: "the model failed",
 }
 
@@ -34,8 +36,18 @@ class Result:
     model: str
     outcome: Outcome[CheckedDraft]
     proposal: Proposal | None
+    unmeasured: str = ""
+    """Why nothing was timed, for a task that is about speed."""
+
+    @property
+    def timing(self) -> Timing | None:
+        best = self.outcome.best.candidate
+        return best.draft.timing if best else None
 
     def what_was_tried(self) -> str:
+        original = self.outcome.iterations[0].candidate
+        if original and original.nothing_to_gain:
+            return f"No model was asked. {original.nothing_to_gain}"
         tried = len(self.outcome.iterations) - 1
         count = {0: "the first critique", 1: "1 iteration"}.get(tried, f"{tried} iterations")
         because = _STOPPED_BECAUSE[self.outcome.stop_reason]
@@ -50,6 +62,8 @@ class Result:
             "model": self.model,
             "changed": proposal is not None,
             **evidence_json(proposal.evidence if proposal else None),
+            "timing": timing_json(self.timing),
+            "unmeasured": self.unmeasured or None,
             "diff": diff_of(proposal.draft) if proposal else "",
             "hunks": [_hunk_json(proposal, hunk) for hunk in proposal.hunks] if proposal else [],
             "before": asdict(measure(self.unit)),
@@ -57,6 +71,7 @@ class Result:
             "iterations": [_iteration_json(each) for each in outcome.iterations],
             "best_iteration": outcome.best.number,
             "stop_reason": outcome.stop_reason.value,
+            "stopped": self.what_was_tried(),
             "error": outcome.error,
             "usage": asdict(outcome.usage) | {"seconds": round(outcome.usage.seconds, 2)},
         }
@@ -100,6 +115,24 @@ def evidence_json(evidence: Evidence | None) -> dict[str, Any]:
     }
 
 
+def timing_json(timing: Timing | None) -> dict[str, Any] | None:
+    if not timing:
+        return None
+    return {
+        "verdict": timing.verdict.value,
+        **asdict(timing.large),
+        "workload": timing.workload,
+        "noisy": timing.large.is_noisy,
+        "small": timing.small and asdict(timing.small),
+        "peak_bytes": timing.peak_bytes
+        and dict(zip(("old", "new"), timing.peak_bytes, strict=True)),
+        "curve": [asdict(point) for point in timing.curve],
+        "summary": timing.summary,
+        "details": timing.details(),
+        "warnings": timing.warnings(),
+    }
+
+
 def _hunk_json(proposal: Proposal, hunk: Hunk) -> dict[str, Any]:
     return {
         "title": hunk.title,
@@ -111,13 +144,18 @@ def _hunk_json(proposal: Proposal, hunk: Hunk) -> dict[str, Any]:
 
 def _iteration_json(iteration: Iteration[CheckedDraft]) -> dict[str, Any]:
     candidate, critique = iteration.candidate, iteration.critique
-    evidence = candidate.draft.evidence if candidate else None
+    made = candidate or iteration.refused
+    evidence = made.draft.evidence if made else None
     return {
         "number": iteration.number,
         "way": iteration.way or None,
         "seconds": round(iteration.seconds, 2),
         "score": round(iteration.score, 3) if candidate else None,
         "verdict": evidence.verdict.value if evidence else None,
+        "evidence": evidence and evidence_json(evidence),
+        "timing": timing_json(made.draft.timing) if made else None,
+        "diff": diff_of(made.draft.draft) if made else "",
+        "measured": candidate.report if candidate else None,
         "refused": list(candidate.dropped if candidate else iteration.failure),
         "summary": critique.summary if critique else None,
         "scores": dict(critique.scores) if critique else None,

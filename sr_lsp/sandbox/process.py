@@ -111,17 +111,16 @@ class Worker:
         self, cases: Sequence[Json], steps: int, seconds: float, *, stop_at_failure: bool = False
     ) -> list[Json]:
         """A report for each case. They share one process, until a case hangs or crashes it."""
-        request = {
-            "do": "run",
-            "steps": steps,
-            "seconds": seconds,
-            "stop_at_failure": stop_at_failure,
-        }
+        request = {"do": "run", "steps": steps, "stop_at_failure": stop_at_failure}
+        return await self.for_each(cases, request, seconds)
+
+    async def for_each(self, cases: Sequence[Json], request: Json, seconds: float) -> list[Json]:
+        stop_at_failure = request.get("stop_at_failure")
+        patience = 1 + 3 * seconds + request.get("set_up_seconds", 0)
         reports: list[Json] = []
         while len(reports) < len(cases):
-            answers, ending = await self._exchange(
-                request | {"cases": cases[len(reports) :]}, 1 + 3 * seconds
-            )
+            rest = {"cases": cases[len(reports) :], "seconds": seconds}
+            answers, ending = await self._exchange(request | rest, patience)
             reports += [each if "status" in each else {"status": "crashed"} for each in answers]
             if stop_at_failure and answers and reports[-1]["status"] == "slow":
                 break

@@ -18,8 +18,8 @@ from sr_lsp.syntax.module import (
     last_name,
     walk,
 )
-from sr_lsp.syntax.units import Unit
-from sr_lsp.text import Replacement, Span, apply, insertion, unix_newlines
+from sr_lsp.syntax.units import Unit, qualified_name
+from sr_lsp.text import Replacement, Span, apply, insertion, margin, unix_newlines
 
 _Import = ast.Import | ast.ImportFrom
 
@@ -41,7 +41,37 @@ def _splice(unit: Unit, code: Module) -> Unit:
     text = fitted(_with_directives(code, unit), unit)
     start = unit.span.start + sum(each.growth for each in above)
     spliced = apply(unit.module.text, [*above, Replacement(unit.span, text)])
-    return Unit(Module(spliced, unit.module.name), Span(start, start + len(text)))
+    return _with_docstrings(
+        Unit(Module(spliced, unit.module.name), Span(start, start + len(text))), unit
+    )
+
+
+def _with_docstrings(new: Unit, old: Unit) -> Unit:
+    """Put back the docstrings that were left out, so that a model need not copy them."""
+    originals = {qualified_name(old.module, each): each for each in old.functions}
+    insertions = []
+    for function in new.functions:
+        original = originals.get(qualified_name(new.module, function))
+        docstring = original and docstring_of(original)
+        if not (original and docstring) or docstring_of(function):
+            continue
+        lines = old.module.lines.span(first_line(docstring), last_line(docstring)).of(
+            old.module.text
+        )
+        line = _with_comments_above(new.module, first_line(function.body[0]))
+        has_own_lines = all(
+            margin(module.lines[first_line(node)]) == margin(lines)
+            and len(margin(lines)) == node.col_offset
+            for module, node in ((old.module, docstring), (new.module, function.body[0]))
+        ) and (len(original.body) > 1 and first_line(original.body[1]) > last_line(docstring))
+        if has_own_lines:
+            insertions.append(insertion(new.module.lines.start(line), lines))
+    if not insertions:
+        return new
+    end = new.span.end + sum(each.growth for each in insertions)
+    return Unit(
+        Module(apply(new.module.text, insertions), new.module.name), Span(new.span.start, end)
+    )
 
 
 def parse_reply(reply: str) -> Module:
@@ -205,6 +235,6 @@ def _one_by_one(statement: ast.Import | ast.ImportFrom) -> list[str]:
 
 def _with_comments_above(module: Module, line: int) -> int:
     plain = {each.line for each in module.comments if not each.is_directive}
-    while line - 1 in plain and module.lines[line - 1].startswith("#"):
+    while line - 1 in plain and module.lines[line - 1].lstrip().startswith("#"):
         line -= 1
     return line

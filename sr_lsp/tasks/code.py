@@ -19,6 +19,7 @@ from sr_lsp.tasks.briefing import briefing
 from sr_lsp.tasks.rewrites import apply_rewrite
 from sr_lsp.tasks.typed_edits import TypedEdits, variable_keys
 from sr_lsp.text import differences
+from sr_lsp.timing.timing import Timing
 from sr_lsp.verify.check import Checker
 from sr_lsp.verify.evidence import Evidence, Verdict
 
@@ -28,6 +29,11 @@ class CheckedDraft:
     draft: Draft
     evidence: Evidence | None
     """For the draft without its interface changes. The original has none."""
+    timing: Timing | None = None
+
+
+def refusal_of(evidence: Evidence) -> str:
+    return f"It does not behave as the original. {evidence.reason}"
 
 
 class CodeTask:
@@ -79,7 +85,8 @@ class CodeTask:
         )
         for each in (evidence, whole):
             if each.verdict is Verdict.DIFFERENT:
-                raise RejectedError(f"It does not behave as the original. {each.reason}")
+                failed = await asyncio.to_thread(self._candidate, CheckedDraft(draft, each))
+                raise RejectedError(refusal_of(each), candidate=failed)
         return await asyncio.to_thread(self._candidate, CheckedDraft(draft, evidence), dropped)
 
     def _candidate(

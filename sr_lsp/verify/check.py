@@ -1,5 +1,6 @@
 """The verdict on a new text: the one check behind the loop, each hunk, and `sr-lsp verify`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from sr_lsp.sandbox.process import CannotRunError, Worker
@@ -30,6 +31,9 @@ class Checker:
     """Whether the file's top-level names are its own."""
     site: Site | None = None
     """Where the code may be run. With none, nothing is."""
+    stdin: Sequence[str] = ()
+    examples: Sequence[str] = ()
+    """Inputs that the user gave: samples for a script, and calls of a function."""
     _known: dict[tuple[str, str], Evidence] = field(default_factory=dict, compare=False)
 
     def problems(self, draft: Draft) -> list[str]:
@@ -66,9 +70,8 @@ class Checker:
                 Verdict.UNVERIFIED, "It changes a name that other code can see. Check the callers."
             )
         try:
-            return await self._of_texts(
-                old, new, Scope(as_program=self.script, suggested_calls=suggested_calls)
-            )
+            scope = Scope(None, self.script, self.stdin, suggested_calls, self.examples)
+            return await self._of_texts(old, new, scope)
         except DoesNotCompileError as error:
             return differs(Counterexample("compiling the file", "result", "works", str(error)))
 

@@ -6,8 +6,9 @@ import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from sr_lsp.errors import InputError
 from sr_lsp.sandbox.process import CannotRunError, Json, Worker
-from sr_lsp.syntax.module import Module, last_name, walk
+from sr_lsp.syntax.module import Function, Module, last_name, walk
 from sr_lsp.syntax.scopes import parameters
 from sr_lsp.verify import suite
 from sr_lsp.verify.changes import (
@@ -20,7 +21,7 @@ from sr_lsp.verify.changes import (
 from sr_lsp.verify.compare import difference, unsteady
 from sr_lsp.verify.evidence import Counterexample, Evidence, Verdict, differs
 from sr_lsp.verify.inputs.callee import Callee
-from sr_lsp.verify.inputs.examples import written_calls
+from sr_lsp.verify.inputs.examples import argument_texts, written_calls
 from sr_lsp.verify.inputs.functions import FunctionInputs
 from sr_lsp.verify.inputs.generate import Constants
 from sr_lsp.verify.inputs.programs import ProgramInputs
@@ -41,6 +42,8 @@ class Scope:
     stdin: Sequence[str] = ()
     suggested_calls: str = ""
     """Text that holds example calls, such as a model's."""
+    examples: Sequence[str] = ()
+    """Calls that the user wrote, whose arguments may be any expressions."""
 
 
 class DoesNotCompileError(Exception):
@@ -54,6 +57,7 @@ def subject_for(
         "mode": "program" if as_program else "import",
         "imports": sorted(imported_packages(module)),
         "watched": watched or {},
+        "probes": True,
     }
 
 
@@ -206,13 +210,14 @@ class _Comparison:
         if models := self._models(described, reach):
             template["rows"] = {
                 "models": models,
-                "count": 4,
+                "counts": [1, 4],
                 "constants": [*constants.texts, *constants.numbers],
             }
         neighbours = "\n".join(self.site.neighbours.lines_calling(old.name))
         texts = "\n".join([self.scope.suggested_calls, self.old.module.text, neighbours])
         callee = Callee(self.old.module, old, described, constants, template)
-        source = FunctionInputs(callee, list(written_calls(texts, old, is_bound)), recorded)
+        examples = await self._users_examples(old, is_bound)
+        source = FunctionInputs(callee, examples, [*written_calls(texts, old, is_bound)], recorded)
         keywords = {
             a.arg: b.arg for a, b in zip(parameters(old.args), parameters(new.args), strict=False)
         }
@@ -226,6 +231,22 @@ class _Comparison:
         changed = changed_probes(self.old.reach(name), self.new.reach(name))
         inside = changed[0] & all_probes(old), changed[1] - set(self.after.ready["hits"])
         return await Search(self.before, self.after, source, for_new, inside).run()
+
+    async def _users_examples(self, function: Function, is_bound: bool) -> list[Json]:
+        found = []
+        for text in self.scope.examples:
+            if (expressions := argument_texts(text, function, is_bound)) is not None:
+                try:
+                    answer = await self.before.ask(
+                        {"do": "evaluate", "expressions": expressions}, 20
+                    )
+                except CannotRunError as error:
+                    raise InputError(
+                        f"The arguments of {text} cannot be made ({error}). Use literals, builtins "
+                        "and the file's own top-level names."
+                    ) from error
+                found.append(answer["arguments"])
+        return found
 
     def _models(self, described: Json, reach: list[ast.stmt]) -> list[str]:
         """The models whose tables get rows: those that the code names, then its app's."""

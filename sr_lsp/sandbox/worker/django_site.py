@@ -115,7 +115,7 @@ class Rows:
             self._key = None
             self._filling.close()
             self._filling.enter_context(_undone())
-            maker = _RowMaker(random.Random(seed), plan["constants"], plan["count"])
+            maker = _RowMaker(random.Random(seed), plan["constants"], *plan["counts"])
             for reference in plan["models"]:
                 maker.fill(resolve(reference))
             maker.link()
@@ -204,8 +204,8 @@ def _is_given(model: Any) -> bool:
 
 
 class _RowMaker:
-    def __init__(self, chance: random.Random, constants: list[Any], count: int) -> None:
-        self._chance, self._count = chance, count
+    def __init__(self, chance: random.Random, constants: list[Any], fewest: int, most: int) -> None:
+        self._chance, self._counts = chance, (fewest, most)
         self._words = _WORDS + [each for each in constants if isinstance(each, str)]
         numbers = [each for each in constants if isinstance(each, int) and abs(each) < 2**31]
         self._numbers = [
@@ -233,7 +233,7 @@ class _RowMaker:
             for each in model._meta.concrete_fields
             if not each.auto_created and not getattr(each, "generated", False)
         ]
-        for number in range(self._chance.randint(min(self._count, 1), self._count)):
+        for number in range(self._chance.randint(*self._counts)):
             row = model(**{each.name: self._value(each, number) for each in fields})
             with contextlib.suppress(IntegrityError, ValueError), transaction.atomic():
                 if model._meta.concrete_model._meta.parents:

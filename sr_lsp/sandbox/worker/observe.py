@@ -37,10 +37,11 @@ class Observer:
         self._scratch = scratch
         self._places: dict[int, tuple[str, Any]] = {}
         self._left = _MOST_NODES
+        self.saw_everything = True
 
-    @property
-    def saw_everything(self) -> bool:
-        return self._left >= 0
+    def make_room(self) -> None:
+        """So that large arguments do not keep the result from being seen."""
+        self._left = _MOST_NODES
 
     def text(self, text: str) -> str:
         if " at 0x" in text:
@@ -61,7 +62,7 @@ class Observer:
         if kind is str:
             return self.text(value)
         if self._left < 0 or depth > _DEEPEST:
-            self._left = -1
+            self._left, self.saw_everything = -1, False
             return ["..."]
         if kind is bytes or kind is complex or kind is range or isinstance(value, enum.Enum):
             return ["value", self.text(repr(value))]

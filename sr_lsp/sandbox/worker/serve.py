@@ -18,6 +18,7 @@ from typing import Any
 
 from .guard import Guard
 from .kernel import Kernel
+from .stopwatch import time_cases
 from .subject import Subject
 from .suite import run_tests
 from .trial import Bench
@@ -126,6 +127,10 @@ class _Worker:
         bench = self._bench
         if request["do"] == "describe":
             yield bench.subject.describe(request["function"], request["classes"], request["names"])
+        elif request["do"] == "evaluate":
+            yield {"arguments": bench.subject.evaluate(request["expressions"])}
+        elif request["do"] == "time":
+            yield from time_cases(bench, request)
         elif request["do"] == "tests":
             yield run_tests(bench, request["targets"], request["only"])
         else:

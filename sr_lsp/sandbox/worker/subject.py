@@ -13,7 +13,9 @@ from typing import Any
 
 from . import django_site, hints
 from .probes import instrumented
-from .values import reference_to
+from .values import recipe_for, reference_to
+
+_LARGEST_EXAMPLE = 100_000
 
 
 class Subject:
@@ -21,7 +23,10 @@ class Subject:
         self.options = options
         self.path, self.name = options["path"], options["module"]
         watched = {int(line): name for line, name in options["watched"].items()}
-        self.code = instrumented(options["source"], self.path, watched)
+        if options["probes"]:
+            self.code = instrumented(options["source"], self.path, watched)
+        else:
+            self.code = compile(options["source"], self.path, "exec", dont_inherit=True)
         self.module = ModuleType(self.name)
         self.uses_django = False
         sys.path[:0] = options["import_paths"]
@@ -89,6 +94,11 @@ class Subject:
         if type(stored).__module__.startswith(("click", "typer")):
             return stored.callback
         return stored.__func__ if isinstance(stored, (classmethod, staticmethod)) else stored
+
+    def evaluate(self, expressions: dict[str, str]) -> dict[str, Any]:
+        """Recipes for the arguments of a call that the user wrote."""
+        namespace = dict(vars(self.module))
+        return {k: recipe_for(eval(v, namespace), _LARGEST_EXAMPLE) for k, v in expressions.items()}
 
     def describe(self, qualified_name: str, classes: list[str], names: list[str]) -> dict[str, Any]:
         owner, _ = self.find(qualified_name)

@@ -5,14 +5,12 @@ from __future__ import annotations
 import builtins
 import contextlib
 import dis
-import inspect
-import signal
 import sys
-import types
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from . import django_site
+from .calling import alarm, as_main, finished, spread
 from .chance import Chance
 from .console import Console
 from .guard import Blocked, Guard
@@ -22,7 +20,7 @@ from .subject import Subject
 from .typist import Typist
 from .values import Builder
 
-_MOST_CALLS, _MOST_YIELDS = 500, 200
+_MOST_CALLS = 500
 
 
 class _UnbuildableError(Exception):
@@ -37,17 +35,20 @@ class Bench:
         self.console, self.coverage, self.chance = Console(scratch), Coverage(), Chance()
         self.rows = django_site.Rows()
 
-    def run(self, case: dict[str, Any], steps: int, seconds: float) -> dict[str, Any]:
-        """The "status" is returned or raised, or else says why there is nothing to compare."""
-        self.guard.blocked = None
+    def begin(self, case: dict[str, Any]) -> None:
         self.coverage.start(2**62)
         self.chance.reset(case.get("seed", 0))
         self.guard.is_off = True
         self.console.begin(case.get("stdin", ""))
         self.guard.is_off = False
+
+    def run(self, case: dict[str, Any], steps: int, seconds: float) -> dict[str, Any]:
+        """The "status" is returned or raised, or else says why there is nothing to compare."""
+        self.guard.blocked = None
+        self.begin(case)
         trial = _Trial(self, case, steps)
         try:
-            with _alarm(seconds):
+            with alarm(seconds):
                 trial.run()
         except _UnbuildableError as error:
             trial.report.update(status="unbuildable", why=_summary(error.__cause__))
@@ -112,6 +113,7 @@ class _Trial:
             if isinstance(result, Iterator):
                 self._observe("result", lambda: result)
             self._seen["arguments"] = {name: see(value, name) for name, value in passed.items()}
+            self._observer.make_room()
             if "result" not in self._seen:
                 self.report["shown"] = _shown(result)
                 self._seen["result"] = see(result, "result")
@@ -127,12 +129,13 @@ class _Trial:
 
     def _call(self, function: Any, passed: dict[str, Any]) -> Any:
         """A function that it returns is known only by what it does, so that is called in turn."""
-        result = _call(function, self._case["layout"], passed)
+        positional, keywords = spread(self._case["layout"], passed)
+        result = finished(function(*positional, **keywords))
         for recipes in self._case.get("then", ()):
             if callable(result):
                 with _building():
                     arguments = [self._builder.build(each, "argument") for each in recipes]
-                result = _call(result, {"": "*"}, {"": arguments})
+                result = finished(result(*arguments))
         return result
 
     def _arguments(self, kept: dict[str, Any]) -> dict[str, Any]:
@@ -147,17 +150,9 @@ class _Trial:
 
     def _run_program(self) -> None:
         bench = self._bench
-        module = bench.subject.module = types.ModuleType("__main__")
-        vars(module).update(
-            __file__=bench.subject.path, __package__=bench.subject.name.rpartition(".")[0]
-        )
-        sys.modules["__main__"] = module
-        sys.argv = [bench.subject.path, *self._case.get("argv", ())]
         bench.coverage.start(self._steps)
-        limit = sys.getrecursionlimit()
-        with self._typing():
-            self._attempt("result", lambda: exec(bench.subject.code, vars(module)))
-        sys.setrecursionlimit(limit)
+        with as_main(bench.subject, self._case.get("argv", [])) as namespace, self._typing():
+            self._attempt("result", lambda: exec(bench.subject.code, namespace))
         self._seen.setdefault("result", ["exit status", 0])
         self._observe_effects()
 
@@ -240,73 +235,12 @@ class _Trial:
             )
 
 
-def _call(function: Any, layout: dict[str, str], passed: dict[str, Any]) -> Any:
-    """`layout` says how each parameter is passed: by position, as *, as **, or by which keyword."""
-    positional, keywords = [], {}
-    for name, value in passed.items():
-        how = layout[name]
-        if how == "*":
-            positional += value
-        elif how == "**":
-            keywords.update(value)
-        elif how:
-            keywords[how] = value
-        else:
-            positional.append(value)
-    result = function(*positional, **keywords)
-    if inspect.iscoroutine(result) or inspect.isasyncgen(result):
-        return _awaited(result)
-    if isinstance(result, contextlib._GeneratorContextManager):
-        with result as entered:
-            return entered
-    return result
-
-
-def _awaited(pending: Any) -> Any:
-    import asyncio
-
-    async def finish() -> Any:
-        if inspect.iscoroutine(pending):
-            return await pending
-        items = []
-        async for item in pending:
-            items.append(item)
-            if len(items) >= _MOST_YIELDS:
-                break
-        return items
-
-    real_sleep = asyncio.sleep
-    vars(asyncio)["sleep"] = lambda delay, result=None: real_sleep(0, result)
-    try:
-        return asyncio.run(finish())
-    finally:
-        vars(asyncio)["sleep"] = real_sleep
-
-
 @contextlib.contextmanager
 def _building() -> Iterator[None]:
     try:
         yield
     except (Exception, SystemExit) as error:
         raise _UnbuildableError from error
-
-
-@contextlib.contextmanager
-def _alarm(seconds: float) -> Iterator[None]:
-    """For time spent outside the probed file. It counts processor time, so load cannot trip it."""
-    if not hasattr(signal, "setitimer"):
-        yield
-        return
-
-    def ring(*_: object) -> None:
-        raise OutOfSteps
-
-    signal.signal(signal.SIGPROF, ring)
-    signal.setitimer(signal.ITIMER_PROF, seconds)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_PROF, 0)
 
 
 def _summary(error: BaseException | None) -> str:

@@ -166,14 +166,14 @@ def state_of(value: Any) -> dict[str, Any]:
     return state
 
 
-def recipe_for(value: Any) -> Any:
+def recipe_for(value: Any, most_nodes: int = _MOST_NODES) -> Any:
     """Raises ValueError for a value that is too large, or that could not be built again."""
-    return _Writer().write(value, 12)
+    return _Writer(most_nodes).write(value, 12)
 
 
 class _Writer:
-    def __init__(self) -> None:
-        self._left = _MOST_NODES
+    def __init__(self, most_nodes: int) -> None:
+        self._left = most_nodes
 
     def write(self, value: Any, depth: int) -> Any:
         kind, name = type(value), type(value).__name__.lower()
@@ -210,7 +210,7 @@ class _Writer:
             return {"t": "ref", "to": f"{_importable(kind)}.{value.name}"}
         if hasattr(value, "__qualname__"):
             return {"t": "ref", "to": _importable(value)}
-        if reference_to(kind) == "numpy:ndarray" and value.ndim and value.size < _MOST_NODES:
+        if reference_to(kind) == "numpy:ndarray" and value.ndim and value.size < self._left:
             rows = [
                 self.write(tuple(each) if isinstance(each, list) else each, depth)
                 for each in value.tolist()
@@ -218,7 +218,7 @@ class _Writer:
             return {"t": "array", "v": rows, "dtype": str(value.dtype)}
         if (
             kind.__name__ == "DataFrame"
-            and value.size < _MOST_NODES
+            and value.size < self._left
             and all(isinstance(each, str) for each in value)
         ):
             rows = [self.write(row, depth) for row in value.to_dict("records")]

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from sr_lsp.sandbox.worker.values import recipe_for
-from sr_lsp.syntax.module import Function, compile_quietly
+from sr_lsp.syntax.module import Function, compile_quietly, last_name
 from sr_lsp.syntax.scopes import parameters
 
 _MOST_CALLS, _LONGEST_CALL = 40, 1500
@@ -15,26 +15,57 @@ _MOST_CALLS, _LONGEST_CALL = 40, 1500
 
 def written_calls(text: str, function: Function, skipped: int) -> Iterator[dict[str, Any]]:
     """The literal arguments of each call in the text, by parameter. `skipped` counts `self`."""
-    positional = [each.arg for each in (*function.args.posonlyargs, *function.args.args)][skipped:]
-    names = {each.arg for each in parameters(function.args)}
     for match in list(re.finditer(rf"(?<!def )\b{re.escape(function.name)}\(", text))[:_MOST_CALLS]:
         if not (call := _call_at(text[match.start() : match.start() + _LONGEST_CALL])):
             continue
-        given = dict(zip(positional, call.args, strict=False))
-        given |= {each.arg: each.value for each in call.keywords if each.arg and each.arg in names}
         recipes = {}
-        for name, node in given.items():
+        for name, node in _by_parameter(call, function, skipped).items():
             with contextlib.suppress(ValueError, TypeError):
                 recipes[name] = recipe_for(ast.literal_eval(node))
         if recipes:
             yield recipes
 
 
+def called_in(example: str) -> str | None:
+    """The name of the function that an example calls, if it is a call."""
+    call = _whole_call(example)
+    return last_name(call) if call else None
+
+
+def argument_texts(example: str, function: Function, skipped: int) -> dict[str, str] | None:
+    """The source of each argument, by parameter, if the example is a call of this function."""
+    call = _whole_call(example)
+    if not call or last_name(call) != function.name:
+        return None
+    given = _by_parameter(call, function, skipped)
+    if skipped and isinstance(call.func, ast.Attribute) and isinstance(call.func.value, ast.Call):
+        given[parameters(function.args)[0].arg] = call.func.value
+    return {name: ast.unparse(node) for name, node in given.items()}
+
+
+def _by_parameter(call: ast.Call, function: Function, skipped: int) -> dict[str, ast.expr]:
+    positional = [each.arg for each in (*function.args.posonlyargs, *function.args.args)][skipped:]
+    names = {each.arg for each in parameters(function.args)}
+    given = dict(zip(positional, call.args, strict=False))
+    if function.args.vararg:
+        given[function.args.vararg.arg] = ast.List(call.args[len(positional) :], ast.Load())
+    return given | {
+        each.arg: each.value for each in call.keywords if each.arg and each.arg in names
+    }
+
+
+def _whole_call(text: str) -> ast.Call | None:
+    with contextlib.suppress(SyntaxError, ValueError):
+        match compile_quietly(text.strip(), ast.PyCF_ONLY_AST).body:
+            case [ast.Expr(value=ast.Call() as call)]:
+                return call
+    return None
+
+
 def _call_at(text: str) -> ast.Call | None:
     for closing in re.finditer(r"\)", text):
         candidate = text[: closing.end()]
-        if candidate.count("(") <= candidate.count(")") or "'" in candidate or '"' in candidate:
-            with contextlib.suppress(SyntaxError, ValueError):
-                call = compile_quietly(candidate, ast.PyCF_ONLY_AST).body[0].value
-                return call if isinstance(call, ast.Call) else None
+        may_be_whole = candidate.count("(") <= candidate.count(")") or re.search("['\"]", candidate)
+        if may_be_whole and (call := _whole_call(candidate)):
+            return call
     return None

@@ -5,6 +5,7 @@ import contextlib
 import itertools
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from random import Random
 
 from sr_lsp.sandbox.process import Json
@@ -25,15 +26,22 @@ Typing = dict[str, Shape]
 
 
 class FunctionInputs:
-    def __init__(self, callee: Callee, examples: Sequence[Json], recorded: Sequence[Json]) -> None:
+    def __init__(
+        self,
+        callee: Callee,
+        given: Sequence[Json],
+        examples: Sequence[Json],
+        recorded: Sequence[Json],
+    ) -> None:
+        """The arguments come from the user, from the project's text, and from its tests."""
         self._callee, self._chance = callee, Random(0)
         self._optional = {k for k, v in callee.described["parameters"].items() if v["optional"]}
-        options = self._options([*examples, *recorded])
+        options = self._options([*given, *examples, *recorded])
         self._typings = self._likely_typings({k: v for k, v in options.items() if "." not in k})
         self._strays = Strays(callee, options, self._chance) if options else None
         self._closures = [self._closure_shapes(each) for each in callee.closures]
         self._domain = self._typings[:1]
-        self._examples, self._recorded = examples, recorded
+        self._given, self._examples, self._recorded = given, examples, recorded
         self._numbers = itertools.count()
         self._piloted: dict[int, int] = {}
 
@@ -68,10 +76,20 @@ class FunctionInputs:
 
     def first(self) -> list[Input]:
         """What people wrote, and then the empty, the single and the long."""
-        chosen = [self._draw(self._domain[0], 2, every=False) | each for each in self._examples]
-        chosen += self._recorded
-        chosen += [self._draw(typing, size) for typing in self._domain for size in (0, 1, 2, 40)]
-        return [self._input(each) for each in chosen]
+
+        def completed(arguments: Json) -> Input:
+            return self._input(self._draw(self._domain[0], 2, every=False) | arguments)
+
+        written = [*map(completed, self._examples), *map(self._input, self._recorded)]
+        return [
+            *(replace(completed(each), is_given=True, is_written=True) for each in self._given),
+            *(replace(each, is_written=True) for each in written),
+            *(
+                self._input(self._draw(typing, size))
+                for typing in self._domain
+                for size in (0, 1, 2, 40)
+            ),
+        ]
 
     def more(self, count: int, promising: Sequence[Input]) -> list[Input]:
         inputs = []

@@ -34,7 +34,7 @@ class ProgramInputs:
         pass
 
     def first(self) -> list[Input]:
-        given = [Input({"stdin": text}, is_given=True) for text in self._given]
+        given = [Input({"stdin": text}, is_given=True, is_written=True) for text in self._given]
         return given + self.more(6, [])
 
     def more(self, count: int, promising: Sequence[Input]) -> list[Input]:

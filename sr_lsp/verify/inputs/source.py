@@ -12,6 +12,8 @@ class Input:
     """Set for an input outside the domain: what a difference on it would mean."""
     is_given: bool = False
     """Whether the user supplied it, so that a failure on it is behaviour and no accident."""
+    is_written: bool = False
+    """Whether a person wrote it, so that it shows what real input looks like."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,81 @@
+"""Judge one arm's result, in the same way for every arm."""
+
+import contextlib
+from dataclasses import dataclass, replace
+
+from sr_lsp.evaluate.dataset import Problem
+from sr_lsp.sandbox.process import CannotRunError, Worker
+from sr_lsp.syntax.module import Module
+from sr_lsp.timing.estimate import Speed
+from sr_lsp.timing.timer import Timer
+from sr_lsp.timing.timing import Timing
+from sr_lsp.verify.check import Checker
+from sr_lsp.verify.differential import DoesNotCompileError, Scope, subject_for
+from sr_lsp.verify.evidence import Verdict
+
+_TEST_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Judgement:
+    passes_tests: bool
+    verdict: Verdict | None = None
+    """The verifier's, given the dataset's sample inputs. Not sought if the tests fail."""
+    speedup: float | None = None
+    """Set only where it is faster by 5% with p < 0.05, twice."""
+
+    @property
+    def is_verified_speedup(self) -> bool:
+        return bool(self.speedup and self.verdict and self.verdict.passed)
+
+
+class Judge:
+    def __init__(self, problem: Problem, checker: Checker) -> None:
+        assert checker.site
+        self._problem, self._checker, self._site = problem, checker, checker.site
+        inputs = [text for text, _ in problem.samples]
+        self._scope = Scope(problem.function, not problem.function, inputs)
+        self._timer: Timer | None = None
+
+    async def judge(self, text: str) -> Judgement:
+        old, new = self._problem.unit.module, Module(text)
+        if not await self._passes_tests(text):
+            return Judgement(passes_tests=False)
+        try:
+            verdict = (await self._checker.between(old, new, self._scope)).verdict
+        except DoesNotCompileError:
+            return Judgement(passes_tests=False)
+        judgement = Judgement(True, verdict)
+        with contextlib.suppress(CannotRunError):
+            if verdict is Verdict.PROVED:
+                return judgement
+            functions = list(filter(None, [self._problem.function]))
+            self._timer = self._timer or await Timer.of(self._site, old, self._scope, functions)
+            found = await self._timer.measure(new, compare=verdict is not Verdict.DIFFERENT)
+            if not isinstance(found, Timing):
+                judgement = Judgement(True, Verdict.DIFFERENT)
+                found = await self._timer.measure(new, compare=False)
+            if isinstance(found, Timing) and found.verdict is Speed.FASTER:
+                return replace(judgement, speedup=found.large.speedup)
+        return judgement
+
+    async def _passes_tests(self, text: str) -> bool:
+        problem = self._problem
+        program = Module(f"{text}\n{problem.test}")
+        subject = subject_for(self._site, program, as_program=True) | {"probes": False}
+        cases = [{"stdin": given} for given, _ in problem.samples] or [{"stdin": ""}]
+        try:
+            async with Worker(self._site.sandbox, subject) as worker:
+                reports = await worker.run(cases, 2**60, _TEST_SECONDS, stop_at_failure=True)
+        except CannotRunError:
+            return False
+        if any(
+            e["status"] != "returned" or e["seen"]["result"] != ["exit status", 0] for e in reports
+        ):
+            return False
+        printed = [_lines(each["seen"].get("output", "")) for each in reports]
+        return not problem.samples or printed == [_lines(right) for _, right in problem.samples]
+
+
+def _lines(output: str) -> list[str]:
+    return [line.rstrip() for line in output.strip().split("\n")]

@@ -1,0 +1,104 @@
+"""Results, in their JSON form, as one HTML page that loads nothing and runs nothing."""
+
+import html
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from sr_lsp.review.plot import plot
+from sr_lsp.text import printable, unix_newlines
+
+_Json = dict[str, Any]
+_PAGE = """<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>Self-Refine report</title>
+<style>{style}</style>
+{body}
+</html>
+"""
+_DIFF_CLASSES = {"+": "added", "-": "removed", "@": "place"}
+
+
+def html_report(results: Sequence[_Json]) -> str:
+    style = Path(__file__).with_suffix(".css").read_text("utf-8")
+    body = "\n".join(part for result in results for part in _result(result))
+    return _PAGE.format(style=style, body=body)
+
+
+def _result(result: _Json) -> Iterator[str]:
+    usage = result["usage"]
+    yield _tag("h1", f"{result['path']}::{result['unit']}")
+    cost = f"{usage['input_tokens']:,} tokens in, {usage['output_tokens']:,} out"
+    about = f"{result['task']} with {result['model']}: {cost}, {usage['seconds']:.0f} s."
+    yield _tag("p", f"{about} {result['stopped']}", "quiet")
+    if result["changed"]:
+        yield from _evidence(result)
+        yield plot(result["timing"]["curve"]) if result["timing"] else ""
+        yield _diff(result["diff"])
+    else:
+        yield _tag("p", result["reason"])
+    yield _tag("h2", "Iterations")
+    for iteration in result["iterations"]:
+        title = f"Iteration {iteration['number']}" if iteration["number"] else "The original"
+        if result["changed"] and iteration["number"] == result["best_iteration"]:
+            title += ": proposed"
+        elif iteration["score"] is None:
+            title += ": refused"
+        yield f"<details open>{_tag('summary', title)}{''.join(_iteration(iteration))}</details>"
+
+
+def _iteration(iteration: _Json) -> Iterator[str]:
+    evidence = iteration["evidence"]
+    if evidence:
+        yield from _evidence(evidence | {"timing": iteration["timing"]})
+    # A refusal that the evidence already spells out is not repeated.
+    if not (evidence and (evidence["verdict"] == "different" or iteration["timing"])):
+        yield _list(iteration["refused"], "warning")
+    yield _diff(iteration["diff"])
+    if not iteration["number"]:
+        yield _tag("p", iteration["measured"].partition("\n")[0])
+    if iteration["scores"]:
+        scores = ", ".join(f"{name} {score}/5" for name, score in iteration["scores"].items())
+        yield _tag("p", f"Critique ({scores}): {iteration['summary']}")
+    items = (
+        f"<li>{_tag('span', 'line ' + str(each['line']), 'quiet')} {_tag('code', each['quote'])} "
+        f"{_tag('span', each['problem'] + ' ' + each['fix'])}</li>"
+        for each in iteration["findings"]
+    )
+    yield f"<ul>{''.join(items)}</ul>"
+
+
+def _evidence(checked: _Json) -> Iterator[str]:
+    yield _verdict(checked["verdict"], checked["reason"])
+    yield _list(
+        [*checked["notes"], *(f"Caveat: {each}." for each in checked["caveats"])], "warning"
+    )
+    if timing := checked["timing"]:
+        yield _verdict(timing["verdict"], timing["summary"])
+        yield _list(timing["details"]) + _list(timing["warnings"], "warning")
+    elif unmeasured := checked.get("unmeasured"):
+        yield _verdict("unmeasured", unmeasured)
+
+
+def _verdict(word: str, reason: str) -> str:
+    return f"<p>{_tag('strong', word, word)}: {_tag('span', reason)}</p>"
+
+
+def _list(lines: Iterable[str], kind: str = "") -> str:
+    items = "".join(_tag("li", line, kind) for line in lines)
+    return f"<ul>{items}</ul>" if items else ""
+
+
+def _diff(diff: str) -> str:
+    lines = unix_newlines(diff).rstrip("\n").split("\n")[2:]
+    marked = "\n".join(_tag("span", line, _DIFF_CLASSES.get(line[:1], "")) for line in lines)
+    return f"<pre>{marked}</pre>" if lines else ""
+
+
+def _tag(name: str, text: str, kind: str = "") -> str:
+    """The only way for text to enter the page."""
+    attribute = f' class="{html.escape(kind)}"' if kind else ""
+    return f"<{name}{attribute}>{html.escape(printable(text))}</{name}>"

@@ -1,0 +1,73 @@
+"""One version of a file, loaded without probes, to be timed."""
+
+import asyncio
+import contextlib
+import tempfile
+import time
+from collections.abc import AsyncIterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from sr_lsp.sandbox.process import Json, Worker
+from sr_lsp.syntax.module import Module
+from sr_lsp.verify.differential import subject_for
+from sr_lsp.verify.site import Site
+
+_SET_UP_SECONDS, _LONGEST_WAIT = 5, 120
+SAMPLE_SECONDS = 0.012
+"""Short calls are repeated for this long, and their median is one sample."""
+
+
+class Clock:
+    def __init__(self, worker: Worker) -> None:
+        self._worker = worker
+
+    async def time(
+        self, cases: Sequence[Json], limit: float, warm_up: Json | None = None, **wanted: Any
+    ) -> list[Json]:
+        """`wanted` may hold a `budget` for repeats, `memory`, and the `lines` to profile."""
+        request = {"do": "time", "warm_up": warm_up, "set_up_seconds": _SET_UP_SECONDS, **wanted}
+        return await self._worker.for_each(cases, request, limit)
+
+    async def sample(
+        self, case: Json, limit: float, budget: float = SAMPLE_SECONDS
+    ) -> float | None:
+        """In a process of its own. None if the call fails or outlasts the limit."""
+        (report,) = await self.time([case], limit, budget=budget)
+        return report.get("seconds")
+
+    async def behaviour(self, case: Json, limit: float) -> Json:
+        return (await self._worker.run([case], 2**60, limit))[0]
+
+
+@contextlib.asynccontextmanager
+async def clocks(site: Site, *modules: Module, as_program: bool) -> AsyncIterator[list[Clock]]:
+    """Raises CannotRunError. While they are open, no other run of sr-lsp takes a timing."""
+    async with _alone(), contextlib.AsyncExitStack() as stack:
+        subjects = (subject_for(site, each, as_program=as_program) for each in modules)
+        workers = [
+            await stack.enter_async_context(Worker(site.sandbox, each | {"probes": False}))
+            for each in subjects
+        ]
+        for worker in workers:
+            await worker.start()
+        yield [Clock(each) for each in workers]
+
+
+@contextlib.asynccontextmanager
+async def _alone() -> AsyncIterator[None]:
+    """A lock that cannot be had is done without: a race is interleaved, and reports its noise."""
+    lock = filelock.FileLock(Path(tempfile.gettempdir(), "sr-lsp-timing.lock"), blocking=False)
+    deadline = time.monotonic() + _LONGEST_WAIT
+    with contextlib.ExitStack() as stack:
+        while time.monotonic() < deadline:
+            try:
+                stack.enter_context(lock)
+                break
+            except filelock.Timeout:
+                await asyncio.sleep(0.1)
+            except OSError:
+                break
+        yield

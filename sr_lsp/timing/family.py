@@ -1,0 +1,17 @@
+"""Inputs of one shape, at any size."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from sr_lsp.sandbox.process import Json
+
+
+@dataclass(frozen=True)
+class Family:
+    description: str
+    """What the input is, in terms of its size n."""
+    make: Callable[[int, int], Json]
+    """From a size and a seed to a case."""
+    largest: int
+    base: Json
+    """The small input, known to work, from which the rest are grown."""

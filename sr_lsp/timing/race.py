@@ -1,0 +1,97 @@
+"""Race two versions on one workload, and check that they still agree at its large sizes."""
+
+from dataclasses import dataclass
+
+from sr_lsp.sandbox.process import CannotRunError, Json
+from sr_lsp.timing.clock import Clock
+from sr_lsp.timing.estimate import Estimate, estimate
+from sr_lsp.timing.timing import Point
+from sr_lsp.timing.workloads import Workload
+from sr_lsp.verify.compare import difference, unsteady
+from sr_lsp.verify.evidence import Counterexample
+from sr_lsp.verify.render import call_text
+
+_FEWEST_PAIRS, _MOST_PAIRS, _PLAIN_TO_SEE = 6, 17, 1.25
+_LONGEST_SHOWN = 160
+
+
+@dataclass(frozen=True)
+class Race:
+    old: Clock
+    new: Clock
+    workload: Workload
+    seed: int
+
+    async def curve(self) -> list[Point]:
+        """One sample of each at each size, for as long as both finish."""
+        points = []
+        for size, _ in self.workload.points:
+            case = self._case(size)
+            old, new = [
+                await each.sample(case, self._limit, 0.001) for each in (self.old, self.new)
+            ]
+            if old and not new:
+                break
+            if old and new:
+                points.append(Point(size, old, new))
+                if new > max(old, self._limit / 25):
+                    break
+        return points
+
+    async def at(self, size: int, most_pairs: int = _MOST_PAIRS) -> Estimate:
+        """The order alternates, so that a drift in the machine's speed favours neither."""
+        case, pairs = self._case(size), list[tuple[float, float]]()
+        while len(pairs) < most_pairs:
+            order = (self.old, self.new)[:: -1 if len(pairs) % 2 else 1]
+            seconds = {each: await each.sample(case, 3 * self._limit) for each in order}
+            old, new = seconds[self.old], seconds[self.new]
+            if not (old and new):
+                raise CannotRunError("an input that had worked failed when it was timed again")
+            pairs.append((old, new))
+            if len(pairs) == _FEWEST_PAIRS:
+                early = estimate(size, pairs)
+                if early.low > _PLAIN_TO_SEE or early.high < 1 / _PLAIN_TO_SEE:
+                    break
+        return estimate(size, pairs)
+
+    async def peak_bytes(self, size: int) -> tuple[int, int] | None:
+        old, new = [
+            (await each.time([self._case(size)], 3 * self._limit, memory=True))[0].get("bytes")
+            for each in (self.old, self.new)
+        ]
+        return None if old is None or new is None else (old, new)
+
+    async def counterexample(self) -> Counterexample | None:
+        """At the smallest size that shows what the largest does."""
+        *smaller, largest = (size for size, _ in self.workload.points)
+        if not (found := await self._difference_at(largest)):
+            return None
+        for size in smaller:
+            if simpler := await self._difference_at(size):
+                return simpler
+        return found
+
+    async def _difference_at(self, size: int) -> Counterexample | None:
+        case, limit = self._case(size), 3 * self._limit
+        old, new = [await each.behaviour(case, limit) for each in (self.old, self.new)]
+        # Being slow is no difference here: it is what the race goes on to measure.
+        is_comparable = old["status"] == "returned" and new["status"] not in (
+            "slow",
+            "unobservable",
+        )
+        if not (is_comparable and difference(old, new)):
+            return None
+        shown = difference(old, new, unsteady(old, await self.old.behaviour(case, limit)))
+        if not shown:
+            return None
+        text = call_text(case)
+        if len(text) > _LONGEST_SHOWN or "rows" in case:
+            text = f"{self.workload.family.description}, at n = {size:,}"
+        return Counterexample(text, shown.aspect, shown.old, shown.new)
+
+    def _case(self, size: int) -> Json:
+        return self.workload.family.make(size, self.seed)
+
+    @property
+    def _limit(self) -> float:
+        return max(0.5, 4 * self.workload.seconds)

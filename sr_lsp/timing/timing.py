@@ -1,0 +1,80 @@
+"""What a race showed, in figures and in words."""
+
+from dataclasses import dataclass
+
+from sr_lsp.timing.estimate import Estimate, Speed
+
+_MUCH_MORE_MEMORY, _NOTICEABLE_BYTES = 2, 100_000
+
+
+@dataclass(frozen=True)
+class Point:
+    size: int
+    old_seconds: float
+    new_seconds: float
+
+
+@dataclass(frozen=True)
+class Timing:
+    verdict: Speed
+    workload: str
+    large: Estimate
+    small: Estimate | None = None
+    curve: tuple[Point, ...] = ()
+    peak_bytes: tuple[int, int] | None = None
+    remarks: tuple[str, ...] = ()
+
+    @property
+    def summary(self) -> str:
+        return f"{_ratio(self.large, self.verdict)}: {self.times}. Input: {self.workload}."
+
+    @property
+    def times(self) -> str:
+        large = self.large
+        where = f" at n = {large.size:,}" * (large.size > 1)
+        return (
+            f"{duration(large.old_seconds)} before and {duration(large.new_seconds)} after{where}"
+        )
+
+    def details(self) -> list[str]:
+        lines = []
+        if small := self.small:
+            lines.append(f"At n = {small.size:,}: {_ratio(small, small.verdict)}.")
+        if self.peak_bytes:
+            lines.append("Peak memory: {} before, {} after.".format(*map(_bytes, self.peak_bytes)))
+        return lines
+
+    def warnings(self) -> list[str]:
+        lines = list(self.remarks)
+        if self.large.is_noisy:
+            lines.append("The machine is too noisy to tell. Try again when it is idle.")
+        if self.verdict is Speed.FASTER and self.small and self.small.verdict is Speed.SLOWER:
+            lines.append("It is slower on small inputs.")
+        old, new = self.peak_bytes or (0, 0)
+        if new > _MUCH_MORE_MEMORY * old + _NOTICEABLE_BYTES:
+            lines.append("It uses much more memory.")
+        return lines
+
+
+def duration(seconds: float) -> str:
+    unit, name = next(
+        (each for each in ((1, "s"), (1e-3, "ms"), (1e-6, "µs")) if seconds >= each[0]),
+        (1e-9, "ns"),
+    )
+    return f"{figure(seconds / unit)} {name}"
+
+
+def figure(number: float) -> str:
+    return f"{number:,.0f}" if number >= 10 else f"{number:.1f}" if number >= 2 else f"{number:.2f}"
+
+
+def _ratio(estimate: Estimate, verdict: Speed) -> str:
+    ratios = estimate.speedup, estimate.low, estimate.high
+    if verdict is Speed.SLOWER:
+        ratios = 1 / estimate.speedup, 1 / estimate.high, 1 / estimate.low
+    word = "as fast" if verdict is Speed.NO_DIFFERENCE else verdict.value
+    return "{} times {word} (95% interval {} to {})".format(*map(figure, ratios), word=word)
+
+
+def _bytes(count: int) -> str:
+    return f"{figure(count / 1e6)} MB" if count >= 1e6 else f"{figure(count / 1e3)} kB"
