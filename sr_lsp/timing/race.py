@@ -34,7 +34,7 @@ class Race:
                 break
             if old and new:
                 points.append(Point(size, old, new))
-                if new > max(old, self._limit / 25):
+                if new > max(3 * old, self._limit / 25):
                     break
         return points
 

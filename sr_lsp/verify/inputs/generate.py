@@ -19,7 +19,7 @@ _WORDS = ["a", "b", "ab", "Hello", "world", "I", "the", "is", "ABC", "x1", "text
 _ALPHABETS = ["ab", "abc", "aAbB", "aeiouxyz", "01", string.digits, "ab ", string.ascii_letters]
 _ODD_TEXTS = [" ", "é", "ß日本", "a\nb", " a ", "a,b", "-1", "1.5", "a.b/c", "A_b-c", "\t", "<b>&"]
 _DTYPES = {"int": "int64", "float": "float64", "bool": "bool", "datetime": "datetime64[ns]"}
-_MOST_CONSTANTS = 80
+_MOST_CONSTANTS, _LONGEST = 80, 1024
 
 
 @dataclass(frozen=True)
@@ -70,6 +70,9 @@ class Generator:
         self._alphabet = chance.choice(own if own and chance.random() < 0.6 else _ALPHABETS)
         self._usual_length = chance.randint(1, 5)
         self._lengths_agree = chance.random() < 0.5
+        # Code may take another way past some length, as a fast path for long lists does.
+        lengths = [int(each) for each in constants.numbers if 8 < each <= _LONGEST]
+        self._long = chance.choice(lengths) + 1 if lengths and chance.random() < 0.06 else 0
         self._drawn: dict[str, list[Any]] = {}
 
     def draw(self, shape: Shape) -> Any:
@@ -141,6 +144,9 @@ class Generator:
         if self._size is not None:
             size, self._size = self._size, min(self._size, 3)
             return size
+        if self._long:
+            length, self._long = self._long, 0
+            return length
         if self._lengths_agree:
             return self._usual_length
         return self._chance.choice([0, 1, 1, 2, 2, 3, 3, 4, 5, 6, 8])
