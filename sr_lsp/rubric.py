@@ -63,9 +63,8 @@ class Profile:
     max_findings: int = 8
     context_chars: int = 6000
     shows_callers: bool = False
-    max_lessons: int = 3
     starts_afresh: bool = False
-    """Whether a refused answer leaves the history. A small model copies one that it can see."""
+    """Whether rewrites are asked for apart from the history, whose mistakes small models copy."""
     retry_temperature: float = 0
     """The least that is used after an answer was refused."""
 

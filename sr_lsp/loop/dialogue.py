@@ -46,6 +46,8 @@ class Question:
     shows_work: bool = False
     replies: int = 1
     least_temperature: float = 0
+    demonstration: Turn | None = None
+    """With one, the question is asked apart from the history, with this as its only example."""
 
 
 class Dialogue:
@@ -56,6 +58,7 @@ class Dialogue:
         self._context_tokens = model.context_tokens
         self._profile = profile
         self._on_text = on_text
+        self._system = system
         self._history = History(system, profile.examples)
         self._started = time.monotonic()
         self.usage = Usage()
@@ -113,7 +116,7 @@ class Dialogue:
             answer, best = max(taken, key=lambda each: merit(each[1]))
             self._remember(question, answer)
             return best
-        if refused and not self._profile.starts_afresh:
+        if refused:
             self._remember(question, refused[0][0])  # So that the mistake is not made twice.
         raise refused[0][1] if refused else unusable[0]
 
@@ -121,17 +124,20 @@ class Dialogue:
         if not reply.complete:
             raise BadReplyError("was cut short")
         answer = answer_in(reply.text, question.subject)
-        if self._copies_an_example(answer, question.subject):
+        if self._copies_an_example(answer, question):
             raise BadReplyError("copies the example instead of answering for this code")
         return answer
 
     def _remember(self, question: Question, answer: str) -> None:
+        if question.demonstration:
+            return
         kept = answer if question.schema else "(a rewrite, left out here)"
         brief = Turn(f"({question.stage}, of an earlier version)", kept[:400])
         self._history.add(Turn(question.prompt, answer), brief, shows_work=question.shows_work)
 
-    def _copies_an_example(self, answer: str, subject: str) -> bool:
-        examples = self._profile.examples
+    def _copies_an_example(self, answer: str, question: Question) -> bool:
+        subject, shown = question.subject, question.demonstration
+        examples = (shown,) if shown else self._profile.examples
         if any(_squeezed(subject) in _squeezed(turn.user + turn.assistant) for turn in examples):
             return False
         return any(_squeezed(turn.assistant) in _squeezed(answer) for turn in examples)
@@ -139,12 +145,13 @@ class Dialogue:
     async def _send(
         self, question: Question, pending: list[Message], temperature: float, seed: int | None
     ) -> Reply:
-        overflow = None
+        overflow, shown = None, question.demonstration
+        history = History(self._system, (shown,)) if shown else self._history
         while True:
             limit = min(question.max_tokens, self._context_tokens // 2)
             room = self._context_tokens - limit
             try:
-                messages = self._history.ending_with(pending, room, shows_work=question.shows_work)
+                messages = history.ending_with(pending, room, shows_work=question.shows_work)
             except ContextOverflowError as error:
                 raise overflow or error from None
             self._on_text(question.stage, "")

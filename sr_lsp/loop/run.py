@@ -10,6 +10,7 @@ from typing import Generic
 from sr_lsp.errors import ModelError, UnusableRepliesError
 from sr_lsp.loop.critique import Critique, critique_schema, read_critique
 from sr_lsp.loop.dialogue import Dialogue, Question, Usage
+from sr_lsp.loop.lessons import as_text, demonstrated
 from sr_lsp.loop.ranking import Iteration, best_of, weighted_score
 from sr_lsp.loop.replies import BadReplyError, fenced
 from sr_lsp.loop.task import Candidate, D, RejectedError, Task
@@ -173,27 +174,7 @@ class SelfRefine(Generic[D]):
         """REFINE, or INIT for the first rewrite of a rubric that has a prompt for it."""
         current = parent.candidate
         assert current
-        is_init = way == "rewrite" and self._profile.init and len(self._iterations) == 1
-        templates = {"edits": self._profile.edits, "rewrite": self._profile.rewrite}
-        last = self._iterations[-1]
-        went_back = last is not parent and last.candidate is not None
-        values = {
-            "rejection": " ".join(last.failure or (() if parent.critique else current.dropped)),
-            "code": fenced(current.text) if went_back else "",
-            "lessons": "",
-            "piece": "",
-            **current.hints,
-        }
-        question = Question(
-            way,
-            fill(self._profile.init if is_init else templates[way], values),
-            self._task.edit_schema(current) if way == "edits" else None,
-            max_tokens=400 + 2 * estimate_tokens(current.text),
-            subject=current.text,
-            shows_work=went_back,
-            replies=self._candidates if way == "rewrite" else 1,
-            least_temperature=self._profile.retry_temperature * bool(last.failure),
-        )
+        question = self._question(parent, way)
         try:
             candidate = await self._dialogue.ask(
                 question,
@@ -206,6 +187,40 @@ class SelfRefine(Generic[D]):
         # Until it has its own critique, a candidate is judged as its parent was.
         return self._record(
             way, candidate, judged_as=parent.critique or self._iterations[0].critique
+        )
+
+    def _question(self, parent: Iteration[D], way: Way) -> Question:
+        current, profile, last = parent.candidate, self._profile, self._iterations[-1]
+        assert current
+        is_init = way == "rewrite" and profile.init and len(self._iterations) == 1
+        template = profile.init if is_init else profile.edits if way == "edits" else profile.rewrite
+        went_back = last is not parent and last.candidate is not None
+        advice, demonstration = "", None
+        if profile.starts_afresh and current.lessons:
+            attempt = last.number - parent.number
+            advice, demonstration = demonstrated(
+                current.lessons, parent.critique, attempt, template
+            )
+        values = {
+            "rejection": " ".join(last.failure or (() if parent.critique else current.dropped)),
+            "code": fenced(current.text) if went_back else "",
+            "context": self._task.context,
+            "work": fenced(current.text),
+            "piece": current.piece,
+            "place": next((each.quote for each in current.faults), ""),
+            "lessons": as_text(current.lessons),
+            "advice": advice,
+        }
+        return Question(
+            way,
+            fill(template, values),
+            self._task.edit_schema(current) if way == "edits" else None,
+            max_tokens=400 + 2 * estimate_tokens(current.text),
+            subject=current.text,
+            shows_work=went_back,
+            replies=self._candidates if way == "rewrite" else 1,
+            least_temperature=profile.retry_temperature * bool(last.failure),
+            demonstration=demonstration,
         )
 
     async def _with_examples(self, candidate: Candidate[D]) -> Candidate[D]:

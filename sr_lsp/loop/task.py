@@ -1,12 +1,12 @@
 """What the loop works on, and what it needs from a task."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
 
 from sr_lsp.loop.critique import Finding
 from sr_lsp.model.chat import Schema
-from sr_lsp.rubric import Way
+from sr_lsp.rubric import Lesson, Way
 
 D = TypeVar("D")
 
@@ -32,8 +32,10 @@ class Candidate(Generic[D]):
     """The parts of the model's reply that were left out, each with the reason."""
     score: float | None = None
     """From 0 to 1, where one measurement settles it and no opinion counts."""
-    hints: Mapping[str, str] = field(default_factory=dict)
-    """The `$lessons` and the `$piece` of a prompt that asks for a rewrite of this."""
+    lessons: tuple[Lesson, ...] = ()
+    """Worked examples that may help with a rewrite of this, the best fit first."""
+    piece: str = ""
+    """The part of it that a rewrite may be limited to."""
     nothing_to_gain: str = ""
     """Why no model need be asked, if the measurements show that."""
 

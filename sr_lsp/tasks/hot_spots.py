@@ -2,22 +2,24 @@
 
 import ast
 from collections import defaultdict
+from collections.abc import Iterator
 
 from sr_lsp.loop.critique import Finding
-from sr_lsp.loop.replies import fenced
 from sr_lsp.metrics.cost import costly_patterns, loop_depth
-from sr_lsp.rubric import Rubric
+from sr_lsp.rubric import Lesson, Rubric
 from sr_lsp.syntax.layout import dedented
-from sr_lsp.syntax.module import Function, walk
+from sr_lsp.syntax.module import Function, last_name, walk
 from sr_lsp.syntax.units import Unit
 from sr_lsp.text import Lines, Span
 from sr_lsp.timing.profile import LineProfile
 
 _HOT, _WARM, _MOST_HOT_LINES = 0.2, 0.05, 3
+_Loop = ast.For | ast.While | ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+_ABOUT_LETTERS = {"ord", "chr", "isupper", "islower", "isalpha", "isdigit", "swapcase"}
 
 
-def findings(unit: Unit, profile: LineProfile, aspect: str) -> list[Finding]:
-    """The hot lines, and the suspect syntax that the profile bears out."""
+def findings(unit: Unit, profile: LineProfile, aspect: str, advice: str) -> list[Finding]:
+    """The hot lines, and the suspect syntax that the profile bears out, or failing that advice."""
     suspects: dict[int, str] = {}
     for pattern in costly_patterns(unit):
         if profile.share_of(pattern.node) >= _WARM:
@@ -27,6 +29,7 @@ def findings(unit: Unit, profile: LineProfile, aspect: str) -> list[Finding]:
         each.line: f"{each.share:.0%} of the time; runs {_times(each.runs)}{profile.at_size}."
         for each in hot[:_MOST_HOT_LINES]
     }
+    suspects = suspects or {each.line: advice for each in hot[:1]}
     text, found = dedented(unit), []
     lines = Lines(text)
     for line in problems | suspects:
@@ -38,35 +41,50 @@ def findings(unit: Unit, profile: LineProfile, aspect: str) -> list[Finding]:
     return found
 
 
-def lessons(unit: Unit, profile: LineProfile | None, rubric: Rubric) -> list[str]:
+def lessons(unit: Unit, profile: LineProfile | None, rubric: Rubric) -> list[Lesson]:
     """The best fit first: a cause counts by the share of the time that its lines take."""
-
-    def share(node: ast.expr | ast.stmt) -> float:
-        return profile.share_of(node) if profile else 1.0
-
     weights: dict[str, float] = defaultdict(float)
-    for pattern in costly_patterns(unit):
-        weights[pattern.cause] += share(pattern.node)
-    # Any loop suggests something, but less surely than a known pattern does.
-    for loop in (each for each in walk(unit.statements) if isinstance(each, ast.For | ast.While)):
-        cause, weight = _cause_of_loop(unit, loop, profile)
-        weights[cause] = max(weights[cause], weight * share(loop))
+    has_rows = bool(profile and "rows" in profile.workload.family.base)
+    causes = [(each.node, each.cause, 1.0) for each in costly_patterns(unit)]
+    causes += [
+        (node, *cause)
+        for node in walk(unit.statements)
+        if isinstance(node, _Loop)
+        for cause in _causes_in(unit, node, has_rows=has_rows)
+    ]
+    for node, cause, certainty in causes:
+        share = profile.share_of(node) if profile else 1.0
+        weights[cause] = max(weights[cause], certainty * share)
+    weights["plain-loop"] = max(weights["plain-loop"], _WARM)  # For want of anything better.
+    ranked = sorted(weights, key=weights.__getitem__, reverse=True)
     return [
-        f"{lesson.advice} For example,\n{fenced(lesson.slow.strip())}\n"
-        f"becomes\n{fenced(lesson.fast.strip())}"
-        for cause, weight in sorted(weights.items(), key=lambda each: -each[1])
-        if weight >= _WARM and (lesson := rubric.lessons.get(cause))
+        rubric.lessons[each] for each in ranked if weights[each] >= _WARM and each in rubric.lessons
     ]
 
 
-def _cause_of_loop(
-    unit: Unit, loop: ast.For | ast.While, profile: LineProfile | None
-) -> tuple[str, float]:
-    if profile and "rows" in profile.workload.family.base:
-        return "query-per-row", 1.0
-    if not any(isinstance(each, Function) for each in unit.module.ancestors(loop)):
-        return "top-level-loop", 0.5
-    return ("nested-search", 0.3) if loop_depth(unit.module, loop) else ("plain-loop", 0.2)
+def _causes_in(unit: Unit, loop: ast.AST, *, has_rows: bool) -> Iterator[tuple[str, float]]:
+    """What a loop may be doing badly. It is less sure than a known pattern, by the given factor."""
+    inside = list(ast.walk(loop))
+    calls = [each for each in inside if isinstance(each, ast.Call)]
+    is_statement = isinstance(loop, ast.For | ast.While)
+    if has_rows:
+        yield "query-per-row", 1.0
+    if is_statement and not any(isinstance(e, Function) for e in unit.module.ancestors(loop)):
+        yield "top-level-loop", 0.6
+    if any(_divides_by_a_variable(each) for each in inside):
+        yield "divisors", 0.5
+    if any(last_name(each) in ("min", "max") and len(each.args) == 2 for each in calls):
+        yield "small-calls", 0.45
+    if any(last_name(each) in _ABOUT_LETTERS for each in calls):
+        yield "per-letter", 0.4
+    yield ("nested-search", 0.3) if loop_depth(unit.module, loop) else ("plain-loop", 0.2)
+
+
+def _divides_by_a_variable(node: ast.AST) -> bool:
+    match node:
+        case ast.Compare(ast.BinOp(op=ast.Mod(), right=ast.Name()), _, [ast.Constant(value=0)]):
+            return True
+    return False
 
 
 def _times(count: int) -> str:

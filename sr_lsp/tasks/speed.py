@@ -90,13 +90,16 @@ class SpeedTask:
         unit = _unit(candidate)
         profile = await self._timer.profile(unit) if self._timer else None
         piece = self._pieces[candidate.text] = pieces.hot_piece(unit, profile) if profile else None
-        lessons = hot_spots.lessons(unit, profile, self._rubric)[: self._profile.max_lessons]
-        hints = {"lessons": "\n".join(lessons), "piece": pieces.shown(piece) if piece else ""}
+        lessons = hot_spots.lessons(unit, profile, self._rubric)
+        candidate = replace(
+            candidate, lessons=tuple(lessons), piece=pieces.shown(piece) if piece else ""
+        )
         if not profile:
-            return replace(candidate, hints=hints)
-        faults = hot_spots.findings(unit, profile, next(iter(self._rubric.aspects)))
+            return candidate
+        advice = lessons[0].advice if lessons else ""
+        faults = hot_spots.findings(unit, profile, next(iter(self._rubric.aspects)), advice)
         report = _report(candidate.draft.timing, profile, faults)
-        return replace(candidate, faults=tuple(faults), report=report, hints=hints)
+        return replace(candidate, faults=tuple(faults), report=report)
 
 
 def _unit(candidate: _Candidate) -> Unit:

@@ -26,6 +26,8 @@ class Part:
     """The number of values on a line."""
     letters: Count | None = None
     """The length of a line's one word."""
+    values: int = 0
+    """The number of values on a plain line."""
 
     @property
     def counts(self) -> list[Count]:
@@ -93,7 +95,9 @@ def _guesses(lines: Lines, layout: Layout, reading: Reading) -> Iterator[Layout]
         if rows.offset < 1 and (value_of(rows, reading) or 0) > 0
         for shape in (*words, *(each for each in widths if len(first) > 2), Part())
     ]
-    plain = [Part()] * (sum(not part.counts for part in layout) < _MOST_PLAIN_LINES)
+    plain = [Part(values=len(first))] * (
+        sum(not part.counts for part in layout) < _MOST_PLAIN_LINES
+    )
     for part in (*widths, *words, *blocks, *plain):
         if (taken := _take(part, lines, reading)) is not None:
             yield from _guesses(lines[len(taken) :], (*layout, part), [*reading, taken])
@@ -115,6 +119,8 @@ def _take(part: Part, lines: Lines, reading: Reading) -> Lines | None:
         return None
     for line in lines[:rows]:
         if part.width and value_of(part.width, reading) != len(line):
+            return None
+        if not part.counts and part.values != len(line):
             return None
         if part.letters and [value_of(part.letters, reading)] != list(map(len, line)):
             return None

@@ -64,8 +64,11 @@ def _families(tried: Sequence[Tried]) -> list[Family]:
     working = [each for each in tried if each.report["status"] == "returned"]
     given = [each for each in working if each.input.is_given]
     if working and "function" not in working[0].input.case:
-        busiest = sorted(working, key=lambda each: -each.report["steps"])
-        return list(stdin.families([each.input.case for each in given or busiest[:12]]))
+        # Of inputs that were made up, those with negative numbers are the least likely to be real.
+        busiest = sorted(
+            working, key=lambda each: ("-" in each.input.case["stdin"], -each.report["steps"])
+        )
+        return list(stdin.families([each.input.case for each in given or busiest[:16]]))
     by_base = [arguments.families(each.input.case) for each in given or _bases(working)]
     in_turn = itertools.chain.from_iterable(itertools.zip_longest(*by_base))
     every = [each for each in in_turn if each]

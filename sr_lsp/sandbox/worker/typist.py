@@ -20,6 +20,7 @@ class Typist:
         self._alphabet = self._chance.choice(
             [*plan["alphabets"], *plan["alphabets"], "ab", "abcxyz", "0123456789"]
         )
+        self._offset = self._chance.choice([0, 0, 0, 0, 0, 0, -1, 1])
         self.typed: list[str] = []
         self.buffer = _Bytes(self)
 
@@ -65,7 +66,8 @@ class Typist:
     def _size(self) -> int:
         if not self._counts:
             return self._chance.randint(1, 6)
-        return self._counts[0] if self._chance.random() < 0.6 else self._chance.choice(self._counts)
+        first = self._counts[0] + self._offset
+        return first if first and self._chance.random() < 0.6 else self._chance.choice(self._counts)
 
     def _token(self, kind: str) -> str:
         chance = self._chance
