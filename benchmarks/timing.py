@@ -1,8 +1,9 @@
 """`sr-lsp verify --time` on pairs whose answer is known. No model. Resumable.
 
-    python benchmarks/timing.py DATA_FOLDER OUT.jsonl cases|same|functions|programs [STEP]
+    python benchmarks/timing.py DATA_FOLDER OUT.jsonl KIND [STEP]
 
-`cases` reads speed.toml. `functions` reads slow_functions.jsonl, without its bench_args or tests,
+KIND: `libraries` reads the file of that name here, and `cases` speed.toml in the folder.
+`functions` reads slow_functions.jsonl, without its bench_args or tests,
 and `programs` pie.jsonl, with its sample inputs. `same` races 100 of the slow functions against
 themselves: keep the other cores busy while it runs. STEP takes every STEP-th row.
 """
@@ -27,6 +28,22 @@ Row = dict[str, Any]
 
 
 def pairs(folder: Path, kind: str) -> Iterator[Row]:
+    if kind == "libraries":
+        listed = tomllib.loads(Path(__file__).with_name("libraries.toml").read_text("utf-8"))
+        for case in listed["case"]:
+            row = case | {
+                "slow": case["before"],
+                "files": listed["files"] if "django" in case else {},
+            }
+            yield row | {"id": case["function"], "fast": case["after"], "expect": "faster"}
+            for name, cut in case["mistakes"].items():
+                wrong = case["after"].replace(cut, "")
+                yield row | {
+                    "id": f"{case['function']}, {name}",
+                    "fast": wrong,
+                    "expect": "different",
+                }
+        return
     if kind == "cases":
         for case in tomllib.loads((folder / "speed.toml").read_text("utf-8"))["case"]:
             yield case | {"id": case["name"], "slow": case["before"], "fast": case["after"]}
@@ -40,14 +57,14 @@ def pairs(folder: Path, kind: str) -> Iterator[Row]:
 
 
 def verified(row: Row, folder: Path) -> Row:
-    (folder / "old.py").write_text(row["slow"], "utf-8")
-    (folder / "new.py").write_text(row["fast"], "utf-8")
+    files = {"old.py": row["slow"], "new.py": row["fast"], **row.get("files", {})}
+    files |= {f"in/{at}.txt": each["input"] for at, each in enumerate(row.get("tests", ()))}
+    for name, text in files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(text, "utf-8")
     flags = (
         ["--function", row["function"]] if "function" in row else ["--stdin-dir", f"{folder}/in"]
     )
-    (folder / "in").mkdir()
-    for at, sample in enumerate(row.get("tests", ())):
-        (folder / "in" / f"{at}.txt").write_text(sample["input"], "utf-8")
     command = ["verify", f"{folder}/old.py", f"{folder}/new.py", "--time", "--format", "json"]
     started = time.perf_counter()
     with contextlib.redirect_stdout(io.StringIO()) as output:

@@ -1,8 +1,10 @@
 """The verifier on functions of real packages, with the packages' own tests left out. Resumable.
 
-    python benchmarks/verify_packages.py OUT.jsonl equivalent|mutants COUNT PACKAGE_FOLDER...
+    python benchmarks/verify_packages.py OUT.jsonl KIND COUNT PACKAGE_FOLDER...
 
 Functions of five lines or more are drawn by a fixed seed, the same number from each package.
+KIND: `equivalent` checks each against a copy that means the same.
+`with-tests` takes the OUT of `equivalent`, and tries its unverified ones again with those tests.
 `mutants` keeps one mutant of each, if the package's own pytest tests kill it. It edits
 the files while it does so: give it copies, whose tests pass.
 """
@@ -18,6 +20,7 @@ import time
 from collections import Counter
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 from equivalents import equivalent, mutants
 
@@ -38,7 +41,7 @@ def drawn(package: Path) -> list[tuple[Path, Module, str, Function]]:
             for name, node in Version(module).functions.items():
                 if last_line(node) - first_line(node) >= 4 and name[-1] != "'":
                     found.append((path, module, name, node))
-    random.Random(0).shuffle(found)
+    random.Random(1).shuffle(found)
     return found
 
 
@@ -60,7 +63,7 @@ def is_killed(package: Path, path: Path, text: str) -> bool:
 
 def changed(kind: str, package: Path, path: Path, module: Module, node: Function) -> str | None:
     """None where the function offers nothing to change, or the mutant survives."""
-    if kind == "equivalent":
+    if kind != "mutants":
         text = equivalent(module, node)
         return text if "_fresh" in text or text.count("not ") != module.text.count("not ") else None
     options = list(mutants(module, node))
@@ -68,36 +71,33 @@ def changed(kind: str, package: Path, path: Path, module: Module, node: Function
     return text if text and is_killed(package, path, text) else None
 
 
+def checked(path: Path, module: Module, name: str, text: str, *, tests: bool) -> dict[str, Any]:
+    settings = Settings(python=sys.executable, no_project_tests=not tests)
+    checker, started = checker_for(path, settings, script=False), time.perf_counter()
+    evidence = asyncio.run(checker.between(module, Module(text), Scope(name), proof=False))
+    seconds = time.perf_counter() - started
+    return {"verdict": evidence.verdict.value, "reason": evidence.reason, "seconds": seconds}
+
+
 def main(out: Path, kind: str, count: int, packages: list[Path]) -> None:
     out.touch()
-    rows = [json.loads(line) for line in out.read_text("utf-8").splitlines()]
+    rows = {row["function"]: row for row in map(json.loads, out.read_text("utf-8").splitlines())}
+    tests = kind == "with-tests"
     for index, package in enumerate(packages):
-        share = (count + index) // len(packages)
+        wanted = (count + index) // len(packages)
         for path, module, name, node in drawn(package):
             label = f"{path.relative_to(package.parent)}::{name}"
-            own = [row for row in rows if row["package"] == package.name]
-            if sum(row["verdict"] is not None for row in own) >= share:
+            row = rows.get(label)
+            if not row or (tests and row["verdict"] == "unverified" and not row["tests"]):
+                row = {"package": package.name, "function": label, "verdict": None, "tests": tests}
+                if text := changed(kind, package, path, module, node):
+                    row |= checked(path, module, name, text, tests=tests)
+                rows[label] = row
+                with out.open("a", encoding="utf-8") as file:
+                    print(json.dumps(row), file=file)
+            if not (wanted := wanted - bool(row["verdict"])):
                 break
-            if any(row["function"] == label for row in own):
-                continue
-            row = {"package": package.name, "function": label, "verdict": None}
-            if text := changed(kind, package, path, module, node):
-                checker = checker_for(
-                    path, Settings(python=sys.executable, no_project_tests=True), script=False
-                )
-                started = time.perf_counter()
-                evidence = asyncio.run(
-                    checker.between(module, Module(text), Scope(name), proof=False)
-                )
-                row |= {
-                    "verdict": evidence.verdict,
-                    "reason": evidence.reason,
-                    "seconds": time.perf_counter() - started,
-                }
-            rows.append(row)
-            with out.open("a", encoding="utf-8") as file:
-                print(json.dumps(row), file=file)
-    judged = [row for row in rows if row["verdict"]]
+    judged = [row for row in rows.values() if row["verdict"]]
     for name in [package.name for package in packages] + ["all"]:
         own = [row for row in judged if name in (row["package"], "all")]
         print(

@@ -176,8 +176,9 @@ def test_optimization_feeds_a_rejection_back_and_labels_the_result(server, capsy
         critique("PASS", 5, aspects=SPEED),
     ]
     result = refine(server, capsys, SLOW, replies, "--task", "optimization", "--no-run")
-    assert "Write a faster version, as in the example" in server.prompt(1)
+    assert "Test against a set, not a list." in server.prompt(1)
     assert "`OrderedDict` is not defined" in server.prompt(2)
+    assert result["timing"] is None and "running is turned off" in result["unmeasured"]
     assert (result["verdict"], result["notes"]) == (
         "unverified",
         ["Drops the comment `# first one wins`"],

@@ -34,6 +34,7 @@ DIFFERENT = {
     "an undefined name": "def f(n):\n    return «n→count»",
     "a script": "n = int(input())\nrows = [list(map(int, input().split())) for _ in range(n)]\nprint(«max→min»(a * b for a, b in rows))",
     "a returned function": "def f(step: int):\n    def add(n):\n        return n «+→-» step\n    return add",
+    "a captured value": "def make(strict):\n    return lambda n: n * strict\ndef f():\n    return make(«True→False»)",
     "a handler": "def f(client):\n    try:\n        return client.fetch()\n    except ConnectionError:\n        return «None→[]»",
     "a sentinel": "UNSET = object()\ndef f(n: int, limit):\n    if limit is UNSET:\n        return «n→-n»\n    return min(n, limit)",
     "an exit status": "import sys\nif int(input()) > 2:\n    sys.exit(«1→2»)",
@@ -52,7 +53,8 @@ TESTED = {
 UNVERIFIED = {
     "always fails": ("def f(n):\n    return «n→(n + 0)».no.such().thing + object()", "fails on nearly all"),
     "never reached": ("def f(n: int):\n    return «1→2» if n != n else 0", "No input reached"),
-    "a condition that goes one way": ("def f(n: int):\n    if hash(n) == «hash('a')→hash('b')»:\n        return 1", "No input reached"),
+    "a condition that goes one way": ("def f(n: int):\n    if n * n == «-1→-2»:\n        return 1", "No input reached"),
+    "a loop that never turns": ("def f(n: int):\n    for _ in range(n - n - «1→2»):\n        print(n)", "No input reached"),
     "unsteady": ("import time\ndef f():\n    return time.monotonic_ns()«→ + 0»", "each run"),
     "a new reach": ("def f(n: int):\n    return «n→eval('n')»", "reaches for eval"),
     "a placeholder": ("def f(n: int):\n    «→# rest of the code unchanged»\n    return n«→ + 0»", "left out"),

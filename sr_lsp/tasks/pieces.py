@@ -39,7 +39,8 @@ def with_the_rest(unit: Unit, piece: Unit, reply: str) -> str:
         return reply
     new = textwrap.dedent(blocks[min(1, len(blocks) - 1)]).strip("\n").split("\n")
     imports = [line for line in new if re.fullmatch(r"(from \S+ )?import [^(\\]+", line)]
-    imports *= not unit.is_whole_file
+    if re.match(r"[\"'#]|from __future__", lines[0]):
+        imports = []  # Nothing may come before a file's header.
     margin = piece.margin.removeprefix(unit.margin)
     placed = [margin * bool(line) + line for line in new if line not in imports]
     return fenced("\n".join([*imports, *above, *placed, *below]))

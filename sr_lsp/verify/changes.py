@@ -12,6 +12,8 @@ from sr_lsp.syntax.module import Definition, Function, Module, last_name, walk, 
 from sr_lsp.verify.static import definitions_by_name
 
 _BODIES = ("body", "orelse", "finalbody", "handlers", "cases")
+_Probed = ast.stmt | ast.expr
+_Fork = ast.If | ast.IfExp | ast.For | ast.While
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ class Version:
 def changed_probes(old: Iterable[ast.stmt], new: Iterable[ast.stmt]) -> tuple[set[int], set[int]]:
     """The probes that only the old code has, and those that only the new code has.
 
-    A new condition has not been tried until it has gone both ways, so its branches count too.
+    A condition has not been tried until it has gone both ways, nor a loop until it has turned.
     """
     before, after = _listing(old), _listing(new)
     gone, added = set(before), set(after)
@@ -60,25 +62,31 @@ def changed_probes(old: Iterable[ast.stmt], new: Iterable[ast.stmt]) -> tuple[se
     for at, to, size in matcher.get_matching_blocks():
         gone -= set(before[at : at + size])
         added -= set(after[to : to + size])
-    known = {ast.dump(each.test) for each in walk(before) if isinstance(each, ast.If | ast.IfExp)}
-    conditions: list[ast.If | ast.IfExp] = [each for each in added if isinstance(each, ast.If)]
-    conditions += [
-        each for each in walk(after) if isinstance(each, ast.IfExp) and each.body in after
-    ]
-    ways = {
-        probe
-        for each in conditions
-        if ast.dump(each.test) not in known and last_name(each.test) != "TYPE_CHECKING"
-        for probe in _ways_out(each)
-    }
+    ways = {probe for each in _untried(before, after, added) for probe in _ways_out(each)}
     return set(map(probe_id, gone)), set(map(probe_id, added)) | ways
 
 
-def _ways_out(node: ast.If | ast.IfExp) -> list[int]:
+def _untried(before: list[_Probed], after: list[_Probed], added: set[_Probed]) -> list[_Fork]:
+    """The new loops and conditions, and those that test a flag which is set in a new way."""
+    known = {ast.dump(each.test) for each in walk(before) if isinstance(each, ast.If | ast.IfExp)}
+    flags = {name for each in added if isinstance(each, ast.Assign) for name in _bound_by(each)}
+    loops: list[_Fork] = [each for each in added if isinstance(each, ast.For | ast.While)]
+    return loops + [
+        each
+        for each in set(walk(after))
+        if isinstance(each, ast.If | ast.IfExp)
+        and (each if isinstance(each, ast.If) else each.body) in after
+        and (test := ast.unparse(each.test).removeprefix("not ")) != "TYPE_CHECKING"
+        and (ast.dump(each.test) not in known or test in flags)
+    ]
+
+
+def _ways_out(node: _Fork) -> list[int]:
     if isinstance(node, ast.IfExp):
         return [probe_id(node.body), probe_id(node.orelse)]
-    firsts = [probe_id(each) for block in (node.body, node.orelse) for each in _listing(block)[:1]]
-    return firsts + [-probe_id(node)] * (not node.orelse)
+    blocks = (node.body, node.orelse) if isinstance(node, ast.If) else (node.body,)
+    firsts = [probe_id(each) for block in blocks for each in _listing(block)[:1]]
+    return firsts + [-probe_id(node)] * (isinstance(node, ast.If) and not node.orelse)
 
 
 def all_probes(function: ast.AST) -> set[int]:
@@ -130,7 +138,7 @@ def _bound_by(statement: ast.stmt) -> set[str]:
     return {last_name(getattr(each, "value", each)) for each in stored} - {""}
 
 
-def _listing(statements: Iterable[ast.stmt]) -> list[ast.stmt | ast.expr]:
+def _listing(statements: Iterable[ast.stmt]) -> list[_Probed]:
     return sorted({node for each in statements for node in probed_nodes(each)}, key=probe_id)
 
 

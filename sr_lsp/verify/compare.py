@@ -58,6 +58,11 @@ def alike(old: Any, new: Any) -> bool:
             old, new, rel_tol=RELATIVE_TOLERANCE, abs_tol=ABSOLUTE_TOLERANCE
         )
     if isinstance(old, list):
+        match old, new:
+            case ["closure", dict(before)], ["closure", dict(after)] if (
+                before.keys() != after.keys()
+            ):
+                return True  # Other code holds other things, and only running it can tell.
         return len(old) == len(new) and all(map(alike, old, new))
     if isinstance(old, dict):
         return old.keys() == new.keys() and all(alike(old[key], new[key]) for key in old)

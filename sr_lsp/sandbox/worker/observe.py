@@ -7,6 +7,7 @@ place], which is how aliasing shows.
 from __future__ import annotations
 
 import collections
+import contextlib
 import enum
 import hashlib
 import io
@@ -68,6 +69,8 @@ class Observer:
             return ["value", self.text(repr(value))]
         if kind is StandIn:
             return [f"<{label_of(value)}>", self._fields(vars(value), place, depth)]
+        if kind is types.FunctionType and value.__closure__ and place == "result":
+            return ["closure", self._captured(value, place, depth)]
         if isinstance(value, _OPAQUE):
             return ["value", f"<{getattr(value, '__name__', kind.__name__)}>"]
         if hasattr(kind, "_queryset_class"):
@@ -77,6 +80,14 @@ class Observer:
         if _is_mutable(value):
             self._places[id(value)] = place, value
         return [_type_name(value), self._content(value, place, depth + 1)]
+
+    def _captured(self, function: Any, place: str, depth: int) -> dict[str, Any]:
+        """A function that is returned and not called is known by the values that it holds."""
+        held = {}
+        for name, cell in zip(function.__code__.co_freevars, function.__closure__):
+            with contextlib.suppress(ValueError):
+                held[name] = cell.cell_contents
+        return self._fields(held, place, depth)
 
     def _content(self, value: Any, place: str, depth: int) -> Any:
         library = type(value).__module__.partition(".")[0].lstrip("_")
