@@ -132,6 +132,7 @@ async def _confirmed(
 def within_limits(rubric: Rubric, settings: Settings) -> Rubric:
     stop = replace(
         rubric.stop,
+        threshold=rubric.profiles[settings.profile_name].threshold or rubric.stop.threshold,
         max_iterations=settings.max_iterations or rubric.stop.max_iterations,
         max_seconds=settings.max_seconds or rubric.stop.max_seconds,
         max_tokens=settings.max_tokens or rubric.stop.max_tokens,

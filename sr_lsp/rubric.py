@@ -65,6 +65,8 @@ class Profile:
     shows_callers: bool = False
     starts_afresh: bool = False
     """Whether rewrites are asked for apart from the history, whose mistakes small models copy."""
+    threshold: float | None = None
+    """In place of the rubric's, for a model that seldom improves on its own success."""
     retry_temperature: float = 0
     """The least that is used after an answer was refused."""
 

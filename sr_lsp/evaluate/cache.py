@@ -21,7 +21,7 @@ class CachedModel:
 
     async def complete(self, request: Request, on_text: Callable[[str], None]) -> Reply:
         request = replace(request, seed=self._seed + (request.seed or 0))
-        key = json.dumps([self.name, asdict(request)])
+        key = json.dumps([self.name, {k: v for k, v in asdict(request).items() if v is not None}])
         path = self._folder / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.json"
         # A file that an interrupt cut short is no JSON, and is asked for again.
         with contextlib.suppress(FileNotFoundError, ValueError):

@@ -147,6 +147,8 @@ class Dialogue:
     ) -> Reply:
         overflow, shown = None, question.demonstration
         history = History(self._system, (shown,)) if shown else self._history
+        # A small model explains its code at length, however it is asked, and nothing reads that.
+        stop = "\n```\n" if shown and "```" not in question.subject else None
         while True:
             limit = min(question.max_tokens, self._context_tokens // 2)
             room = self._context_tokens - limit
@@ -157,7 +159,7 @@ class Dialogue:
             self._on_text(question.stage, "")
             try:
                 reply = await self._model.complete(
-                    Request(messages, limit, temperature, question.schema, seed),
+                    Request(messages, limit, temperature, question.schema, seed, stop),
                     lambda text: self._on_text(question.stage, text),
                 )
             except ContextOverflowError as error:

@@ -21,6 +21,8 @@ class Request:
     temperature: float
     schema: Schema | None = None
     seed: int | None = None
+    stop: str | None = None
+    """Text at which the reply may end."""
 
 
 @dataclass(frozen=True)

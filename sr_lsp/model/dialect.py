@@ -12,6 +12,7 @@ class Dialect:
     limit_key: str = "max_tokens"
     takes_temperature: bool = True
     takes_seed: bool = True
+    takes_stop: bool = True
     reports_usage: bool = True
     json_mode: str = "json_schema"
     reasoning_tokens: int = 0
@@ -27,6 +28,8 @@ class Dialect:
             sent["temperature"] = request.temperature
         if self.takes_seed and request.seed is not None:
             sent["seed"] = request.seed
+        if self.takes_stop and request.stop:
+            sent["stop"] = [request.stop]
         if self.reports_usage:
             sent["stream_options"] = {"include_usage": True}
         if request.schema and self.json_mode == "json_schema":
@@ -60,5 +63,6 @@ _FALLBACKS: list[tuple[tuple[str, ...], dict[str, Any]]] = [
     (("max_tokens",), {"limit_key": "max_completion_tokens", "reasoning_tokens": REASONING_TOKENS}),
     (("temperature",), {"takes_temperature": False}),
     (("seed",), {"takes_seed": False}),
+    (("stop",), {"takes_stop": False}),
     (("stream_options", "include_usage"), {"reports_usage": False}),
 ]
