@@ -116,6 +116,12 @@ def test_only_the_hot_piece_of_a_large_function_is_rewritten():
     assert pieces.with_the_rest(unit, piece, block(source)) == block(source)
 
 
+def test_a_reply_may_hold_one_function_of_a_program():
+    unit = unit_in("def f(n):\n    return n + n\ndef main():\n    print(f(input()))\nmain()\n")
+    assert pieces.answered_piece(unit, block("import re\ndef f(n):\n    return 2 * n")).name == "f"
+    assert pieces.answered_piece(unit, block("def main():\n    print(2 * input())\nmain()")) is None
+
+
 RUBRIC = load_rubric("optimization")
 SET_UP = {"array-loop": "import pandas\n"}
 NOT_TOLD_BY_SYNTAX_ALONE = {"membership", "building", "query-per-row"}

@@ -26,18 +26,27 @@ def hot_piece(unit: Unit, profile: LineProfile) -> Unit | None:
     return piece if len(piece.lines) * 2 <= len(unit.lines) else None
 
 
+def answered_piece(unit: Unit, reply: str) -> Unit | None:
+    """Asked for a whole program, a model often sends only the one function that it changed."""
+    code = code_blocks(reply)[:2][-1]
+    outermost = re.findall(r"(?m)^(?!import |from |[#@)\s])(?:def (\w+)|.)", code)
+    functions = [each for each in unit.statements if isinstance(each, ast.FunctionDef)]
+    same = [each for each in functions if [each.name] == outermost]
+    return unit_of(unit.module, same[-1:]) if same and len(unit.statements) > 1 else None
+
+
 def shown(piece: Unit) -> str:
     return f"\n{fenced(dedented(piece))}"
 
 
 def with_the_rest(unit: Unit, piece: Unit, reply: str) -> str:
     """A reply for the piece, as one for the unit. A model that sent the whole is left alone."""
-    lines, blocks = dedented(unit).split("\n"), code_blocks(reply)
+    lines = dedented(unit).split("\n")
     above, below = lines[: piece.first - unit.first], lines[piece.last + 1 - unit.first :]
     rest = {line.strip() for line in above + below} - {""}
     if 2 * len(rest & {line.strip() for line in reply.split("\n")}) > len(rest):
         return reply
-    new = textwrap.dedent(blocks[min(1, len(blocks) - 1)]).strip("\n").split("\n")
+    new = textwrap.dedent(code_blocks(reply)[:2][-1]).strip("\n").split("\n")
     imports = [line for line in new if re.fullmatch(r"(from \S+ )?import [^(\\]+", line)]
     if re.match(r"[\"'#]|from __future__", lines[0]):
         imports = []  # Nothing may come before a file's header.

@@ -46,8 +46,9 @@ class SpeedTask:
         return self._code.edit_schema(current)
 
     async def revise(self, current: _Candidate, way: Way, reply: str) -> _Candidate:
-        if piece := self._pieces.get(current.text):
-            reply = pieces.with_the_rest(current.draft.draft.unit, piece, reply)
+        unit = _unit(current)
+        if piece := pieces.answered_piece(unit, reply) or self._pieces.get(current.text):
+            reply = pieces.with_the_rest(unit, piece, reply)
         self._on_stage("check")
         candidate = await self._code.revise(current, way, reply)
         if candidate.needs_examples and self._profile.inputs:

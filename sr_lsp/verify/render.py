@@ -73,7 +73,11 @@ def _other_text(recipe: dict[str, Any]) -> str:
             return repr(recipe["v"].encode("latin-1", "replace"))
         case "object":
             made = f"{name}({keywords(recipe['init'] or {})})"
-            return f"<{made} with {keywords(recipe['v'])}>" if recipe["v"] else made
+            steps = [f"with {keywords(recipe['v'])}"] * bool(recipe["v"]) + [
+                f"after .{method}({', '.join(map(value_text, given))})"
+                for method, given in recipe.get("history", ())
+            ]
+            return f"<{made} {' '.join(steps)}>" if steps else made
         case "standin":
             fault = (
                 f"that raises {recipe['raises'].partition(':')[2]}" if "raises" in recipe else ""

@@ -101,7 +101,7 @@ class Search:
     async def _on_original(self, inputs: Sequence[Input]) -> list[Tried]:
         reports = await self._old.run([each.case for each in inputs], self._steps, self._seconds)
         for each, report in zip(inputs, reports, strict=True):
-            if report["status"] in ("returned", "raised"):
+            if report["status"] in ("returned", "raised", "unbuildable"):
                 self._frontier.setdefault(frozenset(report["hits"]), each)
         return [
             Tried(_as_typed(each, report), report)

@@ -265,7 +265,7 @@ class _RowMaker:
         if "Integer" in kind or "Auto" in kind:
             return abs(amount) if "Positive" in kind else amount
         if kind in ("CharField", "TextField", "SlugField"):
-            return (chance.choice(self._words) + str(number) * field.unique)[
+            return (chance.choice(self._words) + str(number or "") * field.unique)[
                 -(field.max_length or 99) :
             ]
         moment = datetime.datetime.fromtimestamp(

@@ -41,6 +41,10 @@ def probed_nodes(tree: ast.AST) -> Iterator[ast.stmt | ast.expr]:
             pending += ast.iter_child_nodes(node)
 
 
+def raise_probes(source: str) -> set[int]:
+    return {probe_id(each) for each in ast.walk(ast.parse(source)) if isinstance(each, ast.Raise)}
+
+
 def _is_inert(node: ast.stmt) -> bool:
     if isinstance(node, ast.Expr):
         return isinstance(node.value, ast.Constant)

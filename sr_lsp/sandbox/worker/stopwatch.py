@@ -36,6 +36,8 @@ _HAS_FINE_CPU_CLOCK = len({time.thread_time() for _ in range(20)}) > 10
 def time_cases(bench: Bench, request: dict[str, Any]) -> Iterator[dict[str, Any]]:
     """For each case: "timed" with the seconds that a call takes, or a status that says why not."""
     caches = Caches(bench.subject.module)
+    for name in {case["function"] for case in request["cases"] if "function" in case}:
+        bench.subject.function(name)  # While the collector can still find it.
     gc.freeze()
     if request["warm_up"]:
         _Stopwatch(bench, caches, request["warm_up"], request["set_up_seconds"]).report({})

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import functools
+import gc
 import importlib
 import importlib.machinery
 import importlib.util
 import inspect
 import os
 import sys
-from types import CodeType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from . import django_site, hints
-from .probes import instrumented
+from .probes import instrumented, raise_probes
 from .values import recipe_for, reference_to
 
 _LARGEST_EXAMPLE = 100_000
@@ -27,6 +29,7 @@ class Subject:
             self.code = instrumented(options["source"], self.path, watched)
         else:
             self.code = compile(options["source"], self.path, "exec", dont_inherit=True)
+        self.raises = raise_probes(options["source"])
         self.module = ModuleType(self.name)
         self.uses_django = False
         sys.path[:0] = options["import_paths"]
@@ -73,27 +76,31 @@ class Subject:
         home = self.options["home"]
         return path.startswith(home) and "site-packages" not in path[len(home) :]
 
-    def find(self, qualified_name: str) -> tuple[Any, Any]:
-        """The owner of a function, and the function as its owner stores it."""
-        *path, name = qualified_name.split(".")
-        owner: Any = self.module
-        for step in path:
-            owner = getattr(owner, step)
-        if path and name.startswith("__") and not name.endswith("__"):
-            name = f"_{path[-1].lstrip('_')}{name}"
-        return owner, vars(owner)[name.rstrip("'")]
+    def _owner(self, qualified_name: str) -> Any:
+        return functools.reduce(getattr, qualified_name.split(".")[:-1], self.module)
 
     def function(self, qualified_name: str) -> Any:
         """Something to call with every parameter of the definition, `self` or `cls` included."""
-        _, stored = self.find(qualified_name)
+        *path, name = qualified_name.rstrip("'").split(".")
+        if path and name.startswith("__") and not name.endswith("__"):
+            name = f"_{path[-1].lstrip('_')}{name}"
+        stored = vars(self._owner(qualified_name)).get(name)
         if isinstance(stored, property):
             accessors = [each for each in (stored.fget, stored.fset, stored.fdel) if each]
             return accessors[qualified_name.count("'")]
-        if type(stored).__name__ == "cached_property":
-            return getattr(stored, "real_func", stored.func)
         if type(stored).__module__.startswith(("click", "typer")):
-            return stored.callback
-        return stored.__func__ if isinstance(stored, (classmethod, staticmethod)) else stored
+            return stored.callback  # type: ignore[union-attr]
+        if isinstance(stored, (classmethod, staticmethod)):
+            return stored.__func__
+        return stored if callable(stored) else self._hidden(qualified_name)
+
+    @functools.cache  # noqa: B019
+    def _hidden(self, qualified_name: str) -> FunctionType:
+        """One that a descriptor such as `cached_property` holds, or whose name was deleted."""
+        for each in (each for each in gc.get_objects() if type(each) is FunctionType):
+            if (each.__code__.co_filename, each.__qualname__) == (self.path, qualified_name):
+                return each
+        raise LookupError(f"importing the file leaves no function {qualified_name}")
 
     def evaluate(self, expressions: dict[str, str]) -> dict[str, Any]:
         """Recipes for the arguments of a call that the user wrote."""
@@ -101,7 +108,7 @@ class Subject:
         return {k: recipe_for(eval(v, namespace), _LARGEST_EXAMPLE) for k, v in expressions.items()}
 
     def describe(self, qualified_name: str, classes: list[str], names: list[str]) -> dict[str, Any]:
-        owner, _ = self.find(qualified_name)
+        owner = self._owner(qualified_name)
         namespace = vars(self.module)
         return {
             "parameters": hints.parameters_of(self.function(qualified_name)),

@@ -184,13 +184,17 @@ class _Trial:
             on_purpose = self._was_raised_on_purpose(error)
             self._seen[aspect] = ["raises", type(error).__name__]
             if aspect == "result":
+                coverage = self._bench.coverage
+                # A bare `raise` did what it was written for, though the error is not its own.
+                was_passed_on = coverage.last in self._bench.subject.raises
                 self.report.update(
                     status="raised",
                     on_purpose=on_purpose,
                     by_type=isinstance(error, (TypeError, AttributeError)),
                     why=self._observer.text(_summary(error)),
-                    last=self._bench.coverage.last,
-                    statement=self._bench.coverage.statement,
+                    broke_at=[]
+                    if on_purpose or was_passed_on
+                    else [coverage.last, coverage.statement],
                 )
         return None
 

@@ -95,6 +95,13 @@ class Builder:
         path.write_text(recipe["v"], encoding="utf-8", errors="replace")
         return path if recipe["path"] else os.fspath(path)
 
+    def _folder(self, recipe: Any, label: str) -> Any:
+        folder = pathlib.Path("".join(filter(str.isalnum, label)))
+        for name in recipe["as"]:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_text(f"{name}\n")
+        return os.fspath(folder)
+
     def _standin(self, recipe: Any, label: str) -> Any:
         self.stand_ins.add(label.partition("[")[0])
         known = {f".{name}": value for name, value in self.named(recipe["v"], label).items()}
@@ -108,7 +115,10 @@ class Builder:
         return StandIn(f"{self._seed}:{label}", record, known, list(results))
 
     def _object(self, recipe: Any, label: str) -> Any:
-        """By its constructor if "init" is given, and then with the attributes in "v" put in."""
+        """By its constructor if "init" is given, and then with the attributes in "v" put in.
+
+        Last come the calls in its "history".
+        """
         kind = resolve(recipe["of"])
         if getattr(kind, "__abstractmethods__", None):
             kind.__abstractmethods__ = frozenset()
@@ -120,6 +130,8 @@ class Builder:
         for name, each in recipe["v"].items():
             if not hasattr(type(getattr(kind, name, None)), "__get__") or name in _slots(kind):
                 object.__setattr__(made, name, self.build(each, f"{label}.{name}"))
+        for method, arguments in recipe.get("history", ()):
+            getattr(made, method)(*arguments)
         return made
 
     def _array(self, recipe: Any, label: str) -> Any:

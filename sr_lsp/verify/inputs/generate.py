@@ -185,6 +185,10 @@ class Generator:
 
     _path = _file
 
+    def _folder(self, shape: Shape) -> Any:
+        names = ["a.txt", "b.py", "empty", "inner/c.txt", "inner/deeper/d.py", ".hidden"]
+        return {"t": "folder", "as": self._chance.sample(names, self._chance.randint(1, 5))}
+
     def _decimal(self, shape: Shape) -> Any:
         return {"t": shape.kind, "as": str(self.scalar("float", shape.constants))}
 

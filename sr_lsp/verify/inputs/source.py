@@ -44,8 +44,7 @@ class Tried:
 
 def reached_in(report: dict[str, Any]) -> set[int]:
     """A statement that broke off with an error has not been shown to work."""
-    broke = report["status"] == "raised" and not report["on_purpose"]
-    return set(report["hits"]) - ({report["last"], report["statement"]} if broke else set())
+    return set(report["hits"]) - set(report.get("broke_at", ()))
 
 
 class Source(Protocol):

@@ -5,6 +5,7 @@ reaches is then the evidence that the code was written for it.
 """
 
 import ast
+import re
 from collections.abc import Mapping
 from random import Random
 from typing import Any
@@ -23,7 +24,8 @@ _PLAIN = (
     Shape("dict", (_STR, _INT)),
     Shape("list", (Shape("fixed", (_STR, _INT)),)),
     Shape("datetime"),
-    Shape("file"),
+    *(Shape("file"), Shape("folder"), Shape("stream")),
+    Shape("choice", constants=({"t": "ref", "to": "posixpath:basename"},)),
 )
 _TABLES = {
     "array": [Shape("array", (_FLOAT,), reference=each) for each in "12"],
@@ -46,6 +48,13 @@ class Strays:
         for model in callee.template.get("rows", {}).get("models", ()):
             row = Shape("model", reference=model)
             self._library += [row, row, Shape("queryset", reference=model), Shape("list", (row,))]
+        self._receiver = callee.template.get("keep", "")
+        owner = callee.module.parents[callee.node]
+        self._methods = [
+            (each.name, len(each.args.args) - 1 - len(each.args.defaults))
+            for each in (owner.body if isinstance(owner, ast.ClassDef) and self._receiver else ())
+            if isinstance(each, ast.FunctionDef) and not each.decorator_list and _may_fill(each)
+        ]
         handlers = [each for each in ast.walk(callee.node) if isinstance(each, ast.ExceptHandler)]
         self._caught = [
             f"{described['module']}:{ast.unparse(kind)}"
@@ -56,6 +65,15 @@ class Strays:
     def changed(self, arguments: Json) -> Json:
         chance, roll = self._chance, self._chance.random()
         places = [path for path, _ in vary.places(arguments) if path[1:] and path[-1] != "v"]
+        receiver = arguments.get(self._receiver)
+        if (
+            roll > 0.75
+            and self._methods
+            and isinstance(receiver, dict)
+            and receiver["t"] == "object"
+        ):
+            history = [*receiver.get("history", ()), self._earlier_call(arguments)][-6:]
+            return arguments | {self._receiver: receiver | {"history": history}}
         if roll < 0.15 and (tweaks := self._tweaks(arguments)):
             return dict(vary.replaced(arguments, *chance.choice(tweaks)))
         if roll < 0.35 and places:
@@ -67,7 +85,23 @@ class Strays:
             return dict(vary.replaced(arguments, (owner, "v", attribute), self._value(name)))
         if attribute or name in self._callee.bound_parameters:
             return arguments | {owner: self._generator().draw(chance.choice(self._options[owner]))}
+        if roll > 0.65 and isinstance(receiver, dict):
+            return arguments | {
+                name: chance.choice([receiver, {"t": "same", "as": self._receiver}])
+            }
         return arguments | {name: self._value(name)}
+
+    def _earlier_call(self, arguments: Json) -> list[Any]:
+        """Some states only an object's own methods can bring about, often given the same values."""
+        method, count = self._chance.choice(self._methods)
+        given = [
+            each for name, each in arguments.items() if name not in self._callee.bound_parameters
+        ]
+        given = [each for each in given if not isinstance(each, dict)]
+        if self._chance.random() < 0.3:
+            given = []
+        values = [*given, *(self._chance.randint(0, 3) for _ in range(count))]
+        return [method, values[: max(count, 0)]]
 
     def _tweaks(self, arguments: Json) -> list[tuple[vary.Path, Any]]:
         """A table indexed by date, and a stand-in that raises what the code is ready to catch."""
@@ -95,3 +129,13 @@ class Strays:
 
     def _generator(self) -> Generator:
         return Generator(self._chance, self._callee.constants)
+
+
+def _may_fill(method: ast.FunctionDef) -> bool:
+    """Whether it takes something, and looks as if it stores it."""
+    stores = any(
+        isinstance(getattr(node, "ctx", None), ast.Store) and not isinstance(node, ast.Name)
+        for node in ast.walk(method)
+    )
+    is_named_so = bool(re.match(r"_*(add|set|append|insert|push|put|update|register)", method.name))
+    return len(method.args.args) > 1 and method.name != "__init__" and (stores or is_named_so)
