@@ -10,6 +10,7 @@ from typing import Any
 from sr_lsp.errors import InputError
 from sr_lsp.syntax.module import Module
 from sr_lsp.syntax.units import Unit, named, whole_file
+from sr_lsp.verify.changes import Version
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,8 @@ def _read(path: Path) -> list[Problem]:
     for number, line in enumerate(lines, 1):
         try:
             problems += [_problem(json.loads(line))] if line.strip() else []
+        except InputError as error:
+            raise InputError(f"{path}:{number}: {error}") from error
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             cause = f"has no {error}" if isinstance(error, KeyError) else "is not such an object"
             raise InputError(
@@ -61,6 +64,8 @@ def _problem(row: dict[str, Any]) -> Problem:
     label = str(row["id"])
     module = Module(row["slow"].rstrip() + "\n", label)
     if function := row.get("function"):
+        if function not in Version(module).functions:
+            raise InputError(f"{label} defines no function {function}. Correct its name.")
         Module(row["test"], f"the test of {label}")
         return Problem(label, named(module, function), function, str(row["test"]), ())
     samples = tuple((str(each["input"]), str(each["output"])) for each in row["tests"])

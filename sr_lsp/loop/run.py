@@ -8,13 +8,13 @@ from enum import StrEnum
 from typing import Generic
 
 from sr_lsp.errors import ModelError, UnusableRepliesError
-from sr_lsp.loop.critique import Critique, critique_schema, read_critique
-from sr_lsp.loop.dialogue import Dialogue, Question, Usage
-from sr_lsp.loop.lessons import as_text, demonstrated
+from sr_lsp.loop.critique import Critique, read_critique
+from sr_lsp.loop.dialogue import Dialogue, Usage
+from sr_lsp.loop.questions import Questions
 from sr_lsp.loop.ranking import Iteration, best_of, weighted_score
-from sr_lsp.loop.replies import BadReplyError, fenced
+from sr_lsp.loop.replies import BadReplyError
 from sr_lsp.loop.task import Candidate, D, RejectedError, Task
-from sr_lsp.model.chat import Model, estimate_tokens
+from sr_lsp.model.chat import Model
 from sr_lsp.rubric import Profile, Rubric, Way, fill
 
 
@@ -70,8 +70,7 @@ class SelfRefine(Generic[D]):
         on_event: Callable[[Writing | Checked[D] | Critiqued[D]], None],
         candidates: int = 1,
     ) -> None:
-        """`candidates` is how many rewrites each iteration asks for, side by side."""
-        self._candidates = candidates
+        self._questions = Questions(task, rubric, profile, candidates)
         self._task, self._model, self._rubric, self._profile = task, model, rubric, profile
         self._emit = on_event
         aspects = "\n".join(f"- {name}: {each.question}" for name, each in rubric.aspects.items())
@@ -148,33 +147,18 @@ class SelfRefine(Generic[D]):
     async def _feedback(self, iteration: Iteration[D]) -> None:
         candidate = iteration.candidate
         assert candidate
-        values = {
-            "context": self._task.context,
-            "code": fenced(candidate.text),
-            "measurements": candidate.report,
-            "dropped": "; ".join(candidate.dropped),
-        }
-        question = Question(
-            "critique",
-            fill(self._profile.feedback, values),
-            critique_schema(self._rubric, self._profile, candidate.faults, candidate.text),
-            max_tokens=200 + 150 * self._profile.max_findings + 30 * len(candidate.faults),
-            subject=candidate.text,
-            shows_work=True,
-        )
 
         async def read(answer: str) -> Critique:
             return read_critique(answer, self._rubric, candidate.faults, candidate.text)
 
-        iteration.critique = await self._dialogue.ask(question, read)
+        iteration.critique = await self._dialogue.ask(self._questions.critique(candidate), read)
         iteration.score = self._score(candidate, iteration.critique)
         self._emit(Critiqued(iteration))
 
     async def _refine(self, parent: Iteration[D], way: Way) -> Iteration[D]:
-        """REFINE, or INIT for the first rewrite of a rubric that has a prompt for it."""
         current = parent.candidate
         assert current
-        question = self._question(parent, way)
+        question = self._questions.revision(parent, self._iterations[-1], way)
         try:
             candidate = await self._dialogue.ask(
                 question,
@@ -189,47 +173,12 @@ class SelfRefine(Generic[D]):
             way, candidate, judged_as=parent.critique or self._iterations[0].critique
         )
 
-    def _question(self, parent: Iteration[D], way: Way) -> Question:
-        current, profile, last = parent.candidate, self._profile, self._iterations[-1]
-        assert current
-        is_init = way == "rewrite" and profile.init and len(self._iterations) == 1
-        template = profile.init if is_init else profile.edits if way == "edits" else profile.rewrite
-        went_back = last is not parent and last.candidate is not None
-        advice, demonstration = "", None
-        if profile.starts_afresh and current.lessons:
-            attempt = last.number - parent.number
-            advice, demonstration = demonstrated(
-                current.lessons, parent.critique, attempt, template
-            )
-        values = {
-            "rejection": " ".join(last.failure or (() if parent.critique else current.dropped)),
-            "code": fenced(current.text) if went_back else "",
-            "context": self._task.context,
-            "work": fenced(current.text),
-            "piece": current.piece,
-            "place": next((each.quote for each in current.faults), ""),
-            "lessons": as_text(current.lessons),
-            "advice": advice,
-        }
-        return Question(
-            way,
-            fill(template, values),
-            self._task.edit_schema(current) if way == "edits" else None,
-            max_tokens=400 + 2 * estimate_tokens(current.text),
-            subject=current.text,
-            shows_work=went_back,
-            replies=self._candidates if way == "rewrite" else 1,
-            least_temperature=profile.retry_temperature * bool(last.failure),
-            demonstration=demonstration,
-        )
-
     async def _with_examples(self, candidate: Candidate[D]) -> Candidate[D]:
         """The model's word is no evidence, but inputs that it suggests can be run."""
         if candidate.needs_examples and self._profile.inputs:
-            prompt = fill(self._profile.inputs, {"reason": candidate.needs_examples})
             with contextlib.suppress(BadReplyError):
                 return await self._dialogue.ask(
-                    Question("inputs", prompt, None, 600, candidate.text),
+                    self._questions.inputs(candidate),
                     lambda answer: self._task.with_examples(candidate, answer),
                 )
         return candidate

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from . import django_site
+from . import django_rows
 from .calling import alarm, as_main, finished, spread
 from .chance import Chance
 from .console import Console
@@ -33,7 +33,7 @@ class Bench:
     def __init__(self, subject: Subject, guard: Guard, scratch: str) -> None:
         self.subject, self.guard, self.scratch = subject, guard, scratch
         self.console, self.coverage, self.chance = Console(scratch), Coverage(), Chance()
-        self.rows = django_site.Rows()
+        self.rows = django_rows.Rows()
 
     def begin(self, case: dict[str, Any]) -> None:
         self.coverage.start(2**62)
@@ -85,7 +85,7 @@ class _Trial:
                 )
             executed = self._run_and_observe()
             self._seen["database"] = self._observer.see(
-                django_site.tables(filled, executed), "rows"
+                django_rows.tables(filled, executed), "rows"
             )
 
     def _run_and_observe(self) -> list[str]:
@@ -104,7 +104,7 @@ class _Trial:
         function = subject.function(case["function"])
         passed = self._arguments({})
         self._bench.coverage.start(self._steps)
-        counting: Any = django_site.statements() if "rows" in case else contextlib.nullcontext([])
+        counting: Any = django_rows.statements() if "rows" in case else contextlib.nullcontext([])
         with counting as executed:
             result = self._attempt("result", lambda: self._call(function, passed))
             self.report["queries"] = len(executed)

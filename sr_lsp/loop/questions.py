@@ -1,0 +1,77 @@
+"""What the model is asked at each stage, from the profile's templates."""
+
+from dataclasses import dataclass
+from typing import Generic
+
+from sr_lsp.loop.critique import critique_schema
+from sr_lsp.loop.dialogue import Question
+from sr_lsp.loop.lessons import as_text, demonstrated
+from sr_lsp.loop.ranking import Iteration
+from sr_lsp.loop.replies import fenced
+from sr_lsp.loop.task import Candidate, D, Task
+from sr_lsp.model.chat import estimate_tokens
+from sr_lsp.rubric import Profile, Rubric, Way, fill
+
+
+@dataclass(frozen=True)
+class Questions(Generic[D]):
+    task: Task[D]
+    rubric: Rubric
+    profile: Profile
+    candidates: int
+    """How many rewrites each iteration asks for, side by side."""
+
+    def critique(self, candidate: Candidate[D]) -> Question:
+        values = {
+            "context": self.task.context,
+            "code": fenced(candidate.text),
+            "measurements": candidate.report,
+            "dropped": "; ".join(candidate.dropped),
+        }
+        return Question(
+            "critique",
+            fill(self.profile.feedback, values),
+            critique_schema(self.rubric, self.profile, candidate.faults, candidate.text),
+            max_tokens=200 + 150 * self.profile.max_findings + 30 * len(candidate.faults),
+            subject=candidate.text,
+            shows_work=True,
+        )
+
+    def revision(self, parent: Iteration[D], last: Iteration[D], way: Way) -> Question:
+        """REFINE, or INIT for the first rewrite of a rubric that has a prompt for it."""
+        current, profile = parent.candidate, self.profile
+        assert current
+        is_init = way == "rewrite" and profile.init and not last.number
+        template = profile.init if is_init else profile.edits if way == "edits" else profile.rewrite
+        went_back = last is not parent and last.candidate is not None
+        advice, demonstration = "", None
+        if profile.starts_afresh and current.lessons:
+            attempt = last.number - parent.number
+            advice, demonstration = demonstrated(
+                current.lessons, parent.critique, attempt, template
+            )
+        values = {
+            "rejection": " ".join(last.failure or (() if parent.critique else current.dropped)),
+            "code": fenced(current.text) if went_back else "",
+            "context": self.task.context,
+            "work": fenced(current.text),
+            "piece": current.piece,
+            "place": next((each.quote for each in current.faults), ""),
+            "lessons": as_text(current.lessons),
+            "advice": advice,
+        }
+        return Question(
+            way,
+            fill(template, values),
+            self.task.edit_schema(current) if way == "edits" else None,
+            max_tokens=400 + 2 * estimate_tokens(current.text),
+            subject=current.text,
+            shows_work=went_back,
+            replies=self.candidates if way == "rewrite" else 1,
+            least_temperature=profile.retry_temperature * bool(last.failure),
+            demonstration=demonstration,
+        )
+
+    def inputs(self, candidate: Candidate[D]) -> Question:
+        prompt = fill(self.profile.inputs, {"reason": candidate.needs_examples})
+        return Question("inputs", prompt, None, 600, candidate.text)
