@@ -21,11 +21,16 @@ class Typist:
             [*plan["alphabets"], *plan["alphabets"], "ab", "abcxyz", "0123456789"]
         )
         self._offset = self._chance.choice([0, 0, 0, 0, 0, 0, -1, 1])
+        self._has_ended = False
         self.typed: list[str] = []
         self.buffer = _Bytes(self)
 
     def readline(self, _limit: int = -1) -> str:
         if len(self.typed) >= _MOST_LINES:
+            # A loop that reads to the end stops here. One that goes on was promised more lines.
+            if self._has_ended:
+                raise EOFError
+            self._has_ended = True
             return ""
         kind, count = self._form()
         if count == "many":
@@ -81,7 +86,7 @@ class Typist:
         if self._style == "constants" and self._plan["numbers"] and chance.random() < 0.6:
             return str(chance.choice(self._plan["numbers"]) + chance.choice([-1, 0, 0, 1]))
         if not self._counts:
-            return str(chance.randint(1, 60 if self._style == "wide" else 6))
+            return str(chance.randint(1, 40 if self._style == "wide" else 6))
         limits = {"tiny": (1, min(self._counts)), "wide": (1, 100)}
         return str(chance.randint(*limits.get(self._style, (0, 6))))
 
