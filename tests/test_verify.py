@@ -51,6 +51,7 @@ TESTED = {
     "a method": "class A:\n    def __init__(self):\n        self.items = []\n    def add(self, item):\n        «self.items.append(item)→self.items.extend([item])»",
     "a class method": "class A:\n    @classmethod\n    def of(cls, *sizes, **named):\n        return cls(), «len(sizes)→sum(1 for _ in sizes)»",
     "another way to read": "import sys\n«input = sys.stdin.readline→»\nfor _ in range(int(input()) * 9):\n    print(input().strip())",
+    "a count and a length": "n = int(input())\nrow = list(map(int, input().split()))\nprint(sum(row) / «n→len(row)»)",
     "a script that evaluates": "«n→size» = int(eval(input()))\nprint(«n→size» * 2)",
 }  # fmt: skip
 

@@ -20,7 +20,7 @@ class Typist:
         self._alphabet = self._chance.choice(
             [*plan["alphabets"], *plan["alphabets"], "ab", "abcxyz", "0123456789"]
         )
-        self._offset = self._chance.choice([0, 0, 0, 0, 0, 0, -1, 1])
+        self._offset = self._chance.choice(plan["offsets"])
         self._has_ended = False
         self.typed: list[str] = []
         self.buffer = _Bytes(self)

@@ -20,6 +20,7 @@ class ProgramInputs:
         letters = "".join(text for text in constants.texts if len(text) == 1 and text.strip())
         self._plan: dict[str, Any] = {
             "lines": _forms(module),
+            "offsets": [0],
             "numbers": [
                 each for each in constants.numbers if isinstance(each, int) and abs(each) < 10**5
             ],
@@ -35,9 +36,15 @@ class ProgramInputs:
 
     def first(self) -> list[Input]:
         given = [Input({"stdin": text}, is_given=True, is_written=True) for text in self._given]
-        return given + self.more(6, [])
+        return given + self._some(6, [])
 
     def more(self, count: int, promising: Sequence[Input]) -> list[Input]:
+        if not promising:
+            # Nothing has worked yet. A count may be one off from the number of values after it.
+            self._plan = self._plan | {"offsets": [0, -1, 1]}
+        return self._some(count, promising)
+
+    def _some(self, count: int, promising: Sequence[Input]) -> list[Input]:
         """Samples that were given define the format, so the rest are variations of them."""
         inputs = []
         for _ in range(count):
