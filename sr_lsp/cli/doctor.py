@@ -20,6 +20,8 @@ from sr_lsp.rubric import load_rubric, rubric_names
 from sr_lsp.sandbox.interpreter import find_interpreter
 from sr_lsp.sandbox.process import CannotRunError, Sandbox, Worker
 from sr_lsp.settings import NAMES, Settings, user_config_path
+from sr_lsp.syntax.module import Module
+from sr_lsp.verify.differential import subject_for
 from sr_lsp.verify.site import Site
 
 
@@ -59,10 +61,8 @@ async def _try_the_sandbox(settings: Settings) -> None:
     _line("interpreter", f"{python} ({origin})")
     if settings.no_run:
         return
-    empty = Site(root / "empty.py", Sandbox(python)).subject("")
-    async with Worker(
-        Sandbox(python), empty | {"mode": "program", "imports": [], "watched": {}, "django": None}
-    ) as worker:
+    empty = subject_for(Site(root / "empty.py", Sandbox(python)), Module(""), as_program=True)
+    async with Worker(Sandbox(python), empty | {"django": None}) as worker:
         try:
             await worker.start()
         except CannotRunError as error:

@@ -50,6 +50,8 @@ class Search:
         self._old_changed, self._new_changed = changed
         self._steps, self._seconds = _STEPS, _SECONDS
         self._known: set[str] = set()
+        self._drawn = 0
+        """Inputs so far, repeats too: code with few possible inputs is not therefore slow."""
         self._paths: set[frozenset[int]] = set()
         self._promising: list[Input] = []
         self._frontier: dict[frozenset[int], Input] = {}
@@ -70,7 +72,7 @@ class Search:
             is_enough = self._all_reached() and (index >= len(_ROUNDS) or spent > _SOFT_SECONDS)
             if found.counterexample or is_enough or spent > _HARD_SECONDS:
                 break
-            per_input = spent / max(1, len(self._known))
+            per_input = spent / max(1, self._drawn)
             count = min(count, max(3, int(_ROUND_SECONDS / per_input)))
             if index > 1 and not self._all_reached():
                 await self._explore(count)
@@ -85,6 +87,7 @@ class Search:
         parents = [self._frontier[path] for path in (*furthest, *list(self._frontier)[-10:])]
         reached, adopted = set(self._found.old_reached), []
         for tried in await self._on_original(self._source.strays(count, parents)):
+            self._drawn += 1
             is_sound = tried.report["status"] == "returned" or tried.report.get("on_purpose")
             if is_sound and tried.reached - reached:
                 reached |= tried.reached
@@ -138,6 +141,7 @@ class Search:
         )
         is_new = key not in self._known
         self._known.add(key)
+        self._drawn += 1
         return is_new
 
     def _record(self, tried: Tried, report: Json) -> None:

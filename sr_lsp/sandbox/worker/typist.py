@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from types import FrameType
 from typing import Any
 
-_MOST_LINES = 60
+_MOST_LINES, _LARGEST_COUNT = 60, 200
 
 
 class Typist:
@@ -37,7 +37,9 @@ class Typist:
             count = self._size()
         tokens = [self._token(kind) for _ in range(count)]
         if len(self._counts) < 3 and count <= 4:
-            self._counts += [int(each) for each in tokens if each.isdigit() and 0 < int(each) <= 12]
+            self._counts += [
+                int(each) for each in tokens if each.isdigit() and 0 < int(each) <= _LARGEST_COUNT
+            ]
         self.typed.append(" ".join(tokens) + "\n")
         return self.typed[-1]
 

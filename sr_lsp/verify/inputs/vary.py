@@ -99,7 +99,7 @@ def foreign(arguments: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
         if isinstance(value, dict) and value["t"] == "list":
             wrapped = [{"t": "list", "v": [item]} for item in value["v"]]
             variants: dict[str, dict[str, Any]] = {
-                f"differs when `{name}` is a one-shot iterator: it may now be read twice": {
+                f"differs when `{name}` is a one-shot iterator: one version may read it twice": {
                     "t": "iter"
                 },
                 f"differs when `{name}` is a tuple": {"t": "tuple"},
