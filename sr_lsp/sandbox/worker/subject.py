@@ -89,7 +89,7 @@ class Subject:
             accessors = [each for each in (stored.fget, stored.fset, stored.fdel) if each]
             return accessors[qualified_name.count("'")]
         if type(stored).__module__.startswith(("click", "typer")):
-            return stored.callback  # type: ignore[union-attr]
+            return stored.callback
         if isinstance(stored, (classmethod, staticmethod)):
             return stored.__func__
         return stored if callable(stored) else self._hidden(qualified_name)
