@@ -5,20 +5,22 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from sr_lsp.loop.ranking import best_of
+from sr_lsp.loop.ranking import Iteration, best_of
 from sr_lsp.loop.run import Checked, Critiqued, Outcome, SelfRefine, Writing
-from sr_lsp.loop.task import RejectedError
+from sr_lsp.loop.task import RejectedError, Task
 from sr_lsp.model.chat import Model
 from sr_lsp.project import Neighbours, project_of
-from sr_lsp.review.proposal import propose
+from sr_lsp.review.proposal import Proposal, propose
 from sr_lsp.review.result import Result
-from sr_lsp.rubric import Profile, Rubric
+from sr_lsp.rubric import Rubric
 from sr_lsp.sandbox.interpreter import find_interpreter
 from sr_lsp.sandbox.process import CannotRunError, Sandbox
 from sr_lsp.settings import Settings
 from sr_lsp.syntax.module import Module
+from sr_lsp.syntax.scopes import Binding
 from sr_lsp.syntax.units import Unit
 from sr_lsp.tasks.code import CheckedDraft, CodeTask
+from sr_lsp.tasks.one_name import OneNameTask
 from sr_lsp.tasks.speed import SpeedTask
 from sr_lsp.timing.timer import Timer
 from sr_lsp.timing.timing import Timing
@@ -37,6 +39,7 @@ class Working:
 
 
 Event = Working | Writing | Checked[CheckedDraft] | Critiqued[CheckedDraft]
+_Iterations = Sequence[Iteration[CheckedDraft]]
 
 
 @dataclass(frozen=True)
@@ -63,29 +66,101 @@ def checker_for(path: Path, settings: Settings, *, script: bool) -> Checker:
 
 async def refine(job: Job, model: Model, on_event: Callable[[Event], None]) -> Result:
     """Cancelling the call stops the model."""
-    rubric = within_limits(job.rubric, job.settings)
-    profile = rubric.profiles[job.settings.profile_name]
-    checker = checker_for(job.path, job.settings, script=job.script)
-    checker = replace(checker, stdin=job.stdin, examples=job.examples)
-    neighbours = checker.site.neighbours if checker.site else Neighbours(job.path)
-    code = await asyncio.to_thread(CodeTask, job.unit, rubric, profile, checker, neighbours)
-    speed, unmeasured = None, ""
-    if rubric.timed:
-        on_event(Working("profile"))
+    return await Refinement(job, on_event).run(model)
+
+
+class Refinement:
+    """One conversation about a job. It begins with any of its calls, and `follow` continues it."""
+
+    def __init__(self, job: Job, on_event: Callable[[Event], None]) -> None:
+        self._job, self._on_event = job, on_event
+        self._rubric = within_limits(job.rubric, job.settings)
+        self._profile = self._rubric.profiles[job.settings.profile_name]
+        checker = checker_for(job.path, job.settings, script=job.script)
+        self._checker = replace(checker, stdin=job.stdin, examples=job.examples)
+        self._loop: SelfRefine[CheckedDraft] | None = None
+        self._speed: SpeedTask | None = None
+        self._unmeasured = ""
+
+    async def run(self, model: Model) -> Result:
+        outcome = await (await self._begin(model)).run()
+        return await self._result(model, outcome, self._best)
+
+    async def critique(self, model: Model) -> Result:
+        return await self._result(model, await (await self._begin(model)).critique())
+
+    async def rename(self, model: Model, variable: Binding) -> Result:
+        self._profile = replace(self._profile, ways=("edits",))
+        outcome = await (await self._begin(model, variable)).run()
+        self._loop = None  # Its task would refuse anything else that `follow` asks for.
+        return await self._result(model, outcome)
+
+    async def follow(self, model: Model, instruction: str, start: int = 0) -> Result:
+        """Do as the user asks, to the iteration with that number."""
+        if not self._loop:
+            self._loop, start = await self._begin(model), 0
+        outcome = await self._loop.follow(model, instruction, start)
+        return await self._result(model, outcome, lambda iterations: iterations[start])
+
+    async def propose(self, iterations: Sequence[Iteration[CheckedDraft]], number: int) -> Proposal:
+        original, chosen = iterations[0], iterations[number]
+        assert original.candidate and chosen.candidate
+        asked = chosen.instruction and f"You asked: {chosen.instruction}"
+        return await propose(
+            chosen.candidate.draft.draft,
+            self._checker,
+            original.critique.findings if original.critique else original.candidate.faults,
+            purpose=asked or f"The model's own change, for {self._rubric.name}.",
+            # A race was won by the whole rewrite, and says nothing of a part.
+            divisible=not self._rubric.timed,
+        )
+
+    async def _begin(self, model: Model, only: Binding | None = None) -> SelfRefine[CheckedDraft]:
+        job, rubric, profile, checker = self._job, self._rubric, self._profile, self._checker
+        neighbours = checker.site.neighbours if checker.site else Neighbours(job.path)
+        code = await asyncio.to_thread(CodeTask, job.unit, rubric, profile, checker, neighbours)
+        if rubric.timed:
+            self._speed = await self._timed(code)
+        task: Task[CheckedDraft] = OneNameTask(code, only) if only else self._speed or code
+        candidates = job.settings.candidates or 1
+        self._loop = SelfRefine(task, model, rubric, profile, self._on_event, candidates)
+        return self._loop
+
+    async def _timed(self, code: CodeTask) -> SpeedTask:
+        job, timer = self._job, None
+        self._on_event(Working("profile"))
         scope = Scope(None, job.script, job.stdin, examples=job.examples)
         try:
-            timer = await _timer(checker, job.unit.module, scope, _functions_in(job.unit))
+            timer = await _timer(self._checker, job.unit.module, scope, _functions_in(job.unit))
         except CannotRunError as error:
-            timer, unmeasured = None, f"No speed-up is claimed. It could not be timed: {error}."
-        speed = SpeedTask(code, timer, rubric, profile, lambda stage: on_event(Working(stage)))
-    loop = SelfRefine(speed or code, model, rubric, profile, on_event, job.settings.candidates or 1)
-    outcome = await loop.run()
-    if speed:
-        outcome = await _confirmed(outcome, speed, rubric, profile)
-    proposal = None
-    if outcome.best.number and outcome.best.candidate:
-        proposal = await propose(outcome.best.candidate.draft.draft, checker)
-    return Result(job.unit, rubric.name, model.name, outcome, proposal, unmeasured)
+            self._unmeasured = f"No speed-up is claimed. It could not be timed: {error}."
+        return SpeedTask(
+            code, timer, self._rubric, self._profile, lambda stage: self._on_event(Working(stage))
+        )
+
+    def _best(self, iterations: _Iterations) -> Iteration[CheckedDraft]:
+        return best_of(iterations, self._rubric, self._profile)
+
+    async def _result(
+        self,
+        model: Model,
+        outcome: Outcome[CheckedDraft],
+        next_best: Callable[[_Iterations], Iteration[CheckedDraft]] = lambda each: each[0],
+    ) -> Result:
+        """Where the best fails its second race, the next best gets one."""
+        best, iterations = outcome.best, outcome.iterations
+        while self._speed and best.number and best.candidate:
+            try:
+                best.candidate = await self._speed.confirmed(best.candidate)
+                break
+            except RejectedError as error:
+                best.candidate, best.refused, best.failure = None, error.candidate, error.reasons
+                best = next_best(iterations)
+        best = best if best.candidate else iterations[0]
+        proposal = await self.propose(iterations, best.number) if best.number else None
+        outcome = replace(outcome, best=best)
+        unit, task = self._job.unit, self._rubric.name
+        return Result(unit, task, model.name, outcome, proposal, self._unmeasured)
 
 
 async def time_both(
@@ -114,19 +189,6 @@ async def _timer(checker: Checker, module: Module, scope: Scope, functions: list
 
 def _functions_in(unit: Unit) -> list[str]:
     return [name for name, each in Version(unit.module).functions.items() if each in unit.functions]
-
-
-async def _confirmed(
-    outcome: Outcome[CheckedDraft], task: SpeedTask, rubric: Rubric, profile: Profile
-) -> Outcome[CheckedDraft]:
-    """Where the best fails its second race, the next best gets one."""
-    while (best := best_of(outcome.iterations, rubric, profile)).number and best.candidate:
-        try:
-            best.candidate = await task.confirmed(best.candidate)
-            break
-        except RejectedError as error:
-            best.candidate, best.refused, best.failure = None, error.candidate, error.reasons
-    return replace(outcome, best=best)
 
 
 def within_limits(rubric: Rubric, settings: Settings) -> Rubric:

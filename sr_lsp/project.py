@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -22,6 +22,17 @@ def find_root(start: Path) -> Path | None:
 def project_of(path: Path) -> Path:
     """A file's project, or its own folder if it is in none."""
     return find_root(path.parent) or path.absolute().parent
+
+
+def matches(path: Path, patterns: Sequence[str]) -> bool:
+    """Patterns are written as in .gitignore, and count from the file's project."""
+    if not patterns:
+        return False
+    from pathspec import GitIgnoreSpec
+
+    return GitIgnoreSpec.from_lines(patterns).match_file(
+        path.absolute().relative_to(project_of(path))
+    )
 
 
 def python_files(folder: Path) -> Iterator[Path]:

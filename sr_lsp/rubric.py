@@ -12,6 +12,14 @@ from sr_lsp.tables import build, nearest, read_toml
 Way = Literal["edits", "rewrite"]
 TOP_SCORE = 5
 """A critic scores each aspect from 1 to this."""
+_INSTRUCTED = """
+$context
+$work
+An earlier attempt was refused. $rejection
+The author asks: $instruction
+Do that and nothing else. Keep the behaviour, every signature and the comments. \
+Reply with one Python block that has the whole of the code.
+"""
 
 
 @dataclass(frozen=True)
@@ -52,6 +60,8 @@ class Profile:
     """Asks for the first rewrite. Without it, `rewrite` does."""
     inputs: str = ""
     """Asks for example calls, when those that were generated did not reach a change."""
+    instructed: str = _INSTRUCTED
+    """Asks for a rewrite that follows the user's own words."""
     examples: tuple[Turn, ...] = ()
     temperature: float = 0.7
     judge_weight: float = 0.5

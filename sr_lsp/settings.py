@@ -15,7 +15,14 @@ from sr_lsp.errors import InputError
 from sr_lsp.tables import checked, nearest, read_toml
 
 _FORMAT_VERSION = 1
-_PROJECT_MAY_SET = {"max_iterations", "max_seconds", "max_tokens", "profile"}
+_PROJECT_MAY_SET = {
+    "max_iterations",
+    "max_seconds",
+    "max_tokens",
+    "profile",
+    "live_findings",
+    "ignore",
+}
 """A repository must not choose an endpoint, a key, a download or a program to start."""
 
 
@@ -36,6 +43,8 @@ class Settings:
     setup_module: str | None = None
     allow_native: bool = False
     no_project_tests: bool = False
+    live_findings: bool = True
+    ignore: tuple[str, ...] = ()
     origins: Mapping[str, str] = field(default_factory=dict, compare=False)
     """Where each setting that is not a default came from."""
 
@@ -98,7 +107,7 @@ def _environment() -> tuple[str, dict[str, Any]]:
     layer = {}
     for name in NAMES:
         variable = f"SR_LSP_{name.upper()}"
-        if name != "env" and (text := os.environ.get(variable)):
+        if name not in ("env", "ignore") and (text := os.environ.get(variable)):
             layer[name] = _valid(name, _parsed(text, _HINTS[name]), variable)
     return "the environment", layer
 

@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
@@ -23,6 +23,9 @@ class Span:
 
     def of(self, text: str) -> str:
         return text[self.start : self.end]
+
+    def moved(self, by: int) -> "Span":
+        return Span(self.start + by, self.end + by)
 
 
 @dataclass(frozen=True)
@@ -139,7 +142,7 @@ def stretch(span: Span, replacements: Sequence[Replacement]) -> Span:
 def differences(old: str, new: str) -> list[Replacement]:
     """Small replacements that turn `old` into `new`: by line, then by word."""
     found = []
-    for block in _differences(split_lines(old), split_lines(new), 0):
+    for block in line_differences(old, new):
         old_lines, new_lines = split_lines(block.span.of(old)), split_lines(block.text)
         if len(old_lines) != len(new_lines):
             found.append(block)
@@ -149,6 +152,37 @@ def differences(old: str, new: str) -> list[Replacement]:
             found += _differences(_TOKEN.findall(before), _TOKEN.findall(after), offset)
             offset += len(before)
     return found
+
+
+def line_differences(old: str, new: str) -> list[Replacement]:
+    return _differences(split_lines(old), split_lines(new), 0)
+
+
+def differences_around(span: Span, old: str, new: str) -> list[Replacement]:
+    """`differences` that leave a span of whole lines alone, if its text is plainly still there.
+
+    A diff may otherwise match one of its lines with a like one that was added next to it.
+    """
+    changes, kept = differences(old, new), span.of(old)
+    if follow(span, changes) or not old.count(kept) == new.count(kept) == 1:
+        return changes
+    head, _, tail = new.partition(kept)
+    if head[-1:] not in "\r\n":
+        return changes
+    below = differences(old[span.end :], tail)
+    return [
+        *differences(old[: span.start], head),
+        *(Replacement(each.span.moved(span.end), each.text) for each in below),
+    ]
+
+
+def changed_span(old: str, new: str) -> Span:
+    """The one span of `old` outside which both texts are the same."""
+    limit = min(len(old), len(new))
+    head = bisect_left(range(1, limit + 1), True, key=lambda size: not new.startswith(old[:size]))
+    sizes = range(1, limit - head + 1)
+    tail = bisect_left(sizes, True, key=lambda size: not new.endswith(old[-size:]))
+    return Span(head, len(old) - tail)
 
 
 def _differences(old: list[str], new: list[str], offset: int) -> list[Replacement]:

@@ -5,9 +5,10 @@ from rich.table import Table
 from rich.text import Text
 
 from sr_lsp.cli.chart import show_timing
-from sr_lsp.metrics.measures import Measures, measure
+from sr_lsp.metrics.measures import measure
 from sr_lsp.review.proposal import Proposal
 from sr_lsp.review.result import Result, diff_of, findings_of
+from sr_lsp.review.wording import cost_of_run
 from sr_lsp.text import printable, unix_newlines
 from sr_lsp.verify.evidence import Evidence, Verdict
 
@@ -22,17 +23,6 @@ _DIFF_STYLES = {"+++": "bold", "---": "bold", "+": "green", "-": "red", "@": "cy
 
 def plain(text: str, style: str = "") -> Text:
     return Text(printable(text), style)
-
-
-def figures(measures: Measures) -> dict[str, str]:
-    ratio = measures.meaningful_variable_ratio
-    return {
-        "meaningful variables": "-" if ratio is None else f"{ratio:.2f}",
-        "comments per line": f"{measures.comments_per_line:.2f}",
-        "function units": str(measures.function_units),
-        "complexity": str(measures.complexity),
-        "nesting": str(measures.nesting),
-    }
 
 
 def show_evidence(console: Console, evidence: Evidence) -> None:
@@ -61,9 +51,9 @@ def show_result(console: Console, result: Result) -> None:
             console.print(plain("unmeasured", "bold yellow") + plain(f": {result.unmeasured}"))
     else:
         console.print(plain(f"\nNothing better was found for {result.unit.name}.", "bold"))
-    usage = result.outcome.usage
-    cost = f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out, {usage.seconds:.0f} s"
-    console.print(plain(f"{result.what_was_tried()} Calls: {usage.calls}, {cost}.", "dim"))
+    usage = result.usage_json()
+    cost = f"Calls: {usage['calls']}, {cost_of_run(usage)}."
+    console.print(plain(f"{result.what_was_tried()} {cost}", "dim"))
 
 
 def _show_critique(console: Console, result: Result) -> None:
@@ -76,9 +66,7 @@ def _show_critique(console: Console, result: Result) -> None:
     table.add_column(style="cyan")
     for finding, _, line in findings:
         quote = "" if finding.name else f"`{finding.quote}`: "
-        table.add_row(
-            f"{line + 1:>4}", finding.aspect, plain(f"{quote}{finding.problem} {finding.fix}")
-        )
+        table.add_row(f"{line + 1:>4}", finding.aspect, plain(f"{quote}{finding.message}"))
     console.print(table)
 
 
@@ -92,7 +80,7 @@ def _show_hunks(console: Console, proposal: Proposal) -> None:
 
 
 def _show_scores(console: Console, result: Result, proposal: Proposal) -> None:
-    before, after = figures(measure(result.unit)), figures(measure(proposal.draft.unit))
+    before, after = measure(result.unit).shown(), measure(proposal.draft.unit).shown()
     before["score"] = f"{result.outcome.iterations[0].score:.2f}"
     after["score"] = f"{result.outcome.best.score:.2f}"
     table = Table("", "before", "after", box=None, padding=(0, 2), header_style="dim")

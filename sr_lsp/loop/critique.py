@@ -28,6 +28,10 @@ class Finding:
     """The line that shows what the name holds. The critic writes it out just before it answers."""
 
     @property
+    def message(self) -> str:
+        return f"{self.problem} {self.fix}".strip()
+
+    @property
     def slot(self) -> str:
         return f"{self.name} in {self.cue}" if self.cue else self.name
 

@@ -67,6 +67,11 @@ class Dialogue:
     def seconds(self) -> float:
         return time.monotonic() - self._started
 
+    def resume(self, model: Model) -> None:
+        """Go on after a pause, which is not counted. The model may have been loaded again."""
+        self._model = model
+        self._started = time.monotonic() - self.usage.seconds
+
     async def ask(
         self,
         question: Question,

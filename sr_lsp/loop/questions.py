@@ -64,7 +64,7 @@ class Questions(Generic[D]):
             way,
             fill(template, values),
             self.task.edit_schema(current) if way == "edits" else None,
-            max_tokens=400 + 2 * estimate_tokens(current.text),
+            max_tokens=_room_for(current),
             subject=current.text,
             shows_work=went_back,
             replies=self.candidates if way == "rewrite" else 1,
@@ -72,6 +72,27 @@ class Questions(Generic[D]):
             demonstration=demonstration,
         )
 
+    def instructed(self, current: Candidate[D], instruction: str, rejection: str) -> Question:
+        values = {
+            "context": self.task.context,
+            "work": fenced(current.text),
+            "rejection": rejection,
+            "instruction": instruction,
+        }
+        return Question(
+            "rewrite",
+            fill(self.profile.instructed, values),
+            None,
+            max_tokens=_room_for(current),
+            subject=current.text,
+            shows_work=True,
+            least_temperature=self.profile.retry_temperature * bool(rejection),
+        )
+
     def inputs(self, candidate: Candidate[D]) -> Question:
         prompt = fill(self.profile.inputs, {"reason": candidate.needs_examples})
         return Question("inputs", prompt, None, 600, candidate.text)
+
+
+def _room_for(candidate: Candidate[D]) -> int:
+    return 400 + 2 * estimate_tokens(candidate.text)

@@ -24,6 +24,11 @@ class Iteration(Generic[D]):
     """What the reply made, if it got as far as being checked."""
     critique: Critique | None = None
     score: float = 0.0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    """Counted up to the same moment as `seconds`."""
+    instruction: str = ""
+    """What the user asked of it."""
 
 
 def weighted_score(

@@ -9,7 +9,7 @@ from typing import Generic
 
 from sr_lsp.errors import ModelError, UnusableRepliesError
 from sr_lsp.loop.critique import Critique, read_critique
-from sr_lsp.loop.dialogue import Dialogue, Usage
+from sr_lsp.loop.dialogue import Dialogue, Question, Usage
 from sr_lsp.loop.questions import Questions
 from sr_lsp.loop.ranking import Iteration, best_of, weighted_score
 from sr_lsp.loop.replies import BadReplyError
@@ -28,6 +28,7 @@ class StopReason(StrEnum):
     TIME_BUDGET = "time-budget"
     NOTHING_TO_GAIN = "nothing-to-gain"
     MODEL_ERROR = "model-error"
+    AS_ASKED = "as-asked"
 
 
 @dataclass(frozen=True)
@@ -97,12 +98,48 @@ class SelfRefine(Generic[D]):
                 raise
             reason, error = StopReason.MODEL_ERROR, str(failure)
         if self._bad_replies and len(self._bad_replies) == len(self._iterations) - 1:
-            raise UnusableRepliesError(
-                f"{self._model.name} gave no usable answer: its reply {self._bad_replies[-1]}. "
-                "Try a stronger model."
-            )
+            raise self._unusable(self._bad_replies[-1])
+        return self._outcome(self._best, reason, error)
+
+    async def critique(self) -> Outcome[D]:
+        """FEEDBACK alone."""
+        original = self._record(candidate=await self._task.original())
+        try:
+            await self._feedback(original)
+        except BadReplyError as error:
+            raise self._unusable(str(error)) from error
+        return self._outcome(original, StopReason.AS_ASKED)
+
+    async def follow(self, model: Model, instruction: str, start: int = 0) -> Outcome[D]:
+        """Rewrite an iteration as the user asks. What passes the checks wins, at any score."""
+        self._dialogue.resume(model)
+        if not self._iterations:
+            self._record(candidate=await self._task.original())
+        parent, rejection = self._iterations[start], ""
+        assert parent.candidate
+        for _ in range(self._rubric.stop.max_iterations):
+            question = self._questions.instructed(parent.candidate, instruction, rejection)
+            try:
+                latest = await self._refine(parent, "rewrite", question, instruction)
+            except BadReplyError as error:
+                latest = self._record(failure=(f"The reply {error}.",), instruction=instruction)
+            if self._repeats(latest):
+                return self._outcome(parent, StopReason.REPEATED)
+            if latest.candidate:
+                return self._outcome(latest, StopReason.AS_ASKED)
+            rejection = " ".join(latest.failure)
+        return self._outcome(parent, StopReason.MAX_ITERATIONS)
+
+    def _outcome(
+        self, best: Iteration[D], reason: StopReason, error: str | None = None
+    ) -> Outcome[D]:
         self._dialogue.usage.seconds = self._dialogue.seconds
-        return Outcome(self._iterations, self._best, reason, self._dialogue.usage, error)
+        return Outcome(self._iterations, best, reason, self._dialogue.usage, error)
+
+    def _unusable(self, fault: str) -> UnusableRepliesError:
+        return UnusableRepliesError(
+            f"{self._model.name} gave no usable answer: its reply {fault}. Try a stronger model."
+        )
 
     async def _iterate(self) -> StopReason:
         self._parent = self._iterations[0]
@@ -137,7 +174,8 @@ class SelfRefine(Generic[D]):
             return StopReason.NO_IMPROVEMENT
         if self._best.number and (reason := self._out_of_budget()):
             return reason
-        latest = await self._refine(self._parent, way)
+        question = self._questions.revision(self._parent, self._iterations[-1], way)
+        latest = await self._refine(self._parent, way, question)
         if latest.candidate:
             self._parent = latest
         elif self._profile.starts_afresh and self._best.number:
@@ -155,10 +193,11 @@ class SelfRefine(Generic[D]):
         iteration.score = self._score(candidate, iteration.critique)
         self._emit(Critiqued(iteration))
 
-    async def _refine(self, parent: Iteration[D], way: Way) -> Iteration[D]:
+    async def _refine(
+        self, parent: Iteration[D], way: Way, question: Question, instruction: str = ""
+    ) -> Iteration[D]:
         current = parent.candidate
         assert current
-        question = self._questions.revision(parent, self._iterations[-1], way)
         try:
             candidate = await self._dialogue.ask(
                 question,
@@ -167,11 +206,12 @@ class SelfRefine(Generic[D]):
             )
             candidate = await self._with_examples(candidate)
         except RejectedError as rejection:
-            return self._record(way, failure=rejection.reasons, refused=rejection.candidate)
+            return self._record(
+                way, failure=rejection.reasons, refused=rejection.candidate, instruction=instruction
+            )
         # Until it has its own critique, a candidate is judged as its parent was.
-        return self._record(
-            way, candidate, judged_as=parent.critique or self._iterations[0].critique
-        )
+        judged_as = parent.critique or self._iterations[0].critique
+        return self._record(way, candidate, judged_as=judged_as, instruction=instruction)
 
     async def _with_examples(self, candidate: Candidate[D]) -> Candidate[D]:
         """The model's word is no evidence, but inputs that it suggests can be run."""
@@ -190,9 +230,19 @@ class SelfRefine(Generic[D]):
         failure: tuple[str, ...] = (),
         judged_as: Critique | None = None,
         refused: Candidate[D] | None = None,
+        instruction: str = "",
     ) -> Iteration[D]:
+        usage = self._dialogue.usage
         iteration = Iteration(
-            len(self._iterations), self._dialogue.seconds, way, candidate, failure, refused
+            len(self._iterations),
+            self._dialogue.seconds,
+            way,
+            candidate,
+            failure,
+            refused,
+            input_tokens=usage.input_tokens,
+            output_tokens=usage.output_tokens,
+            instruction=instruction,
         )
         if candidate:
             iteration.score = self._score(candidate, judged_as)

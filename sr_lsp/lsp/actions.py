@@ -1,50 +1,84 @@
-"""The code actions, and the commands that they name. Titles and command names are public."""
+"""The code actions. An editor asks on every move of the cursor, so nothing is analysed here."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
 
 from lsprotocol import types
 
+from sr_lsp.lsp.documents import Document, as_json
+from sr_lsp.lsp.runs import Run
 from sr_lsp.lsp.session import Session
-from sr_lsp.rubric import rubric_names
 
-REFINE, ACCEPT, REJECT, CANCEL = (
-    f"sr-lsp.{each}" for each in ("refine", "accept", "reject", "cancel")
-)
-KIND = f"{types.CodeActionKind.RefactorRewrite.value}.selfRefine"
+Action = dict[str, Any]
+"""A CodeAction as JSON: converting lsprotocol's classes would take most of the request's time."""
+
+REFINE_KIND = f"{types.CodeActionKind.RefactorRewrite.value}.selfRefine"
+FIX_KIND = f"{types.CodeActionKind.QuickFix.value}.selfRefine"
+_MOST_FIXES = 5
 
 
-def code_actions(session: Session, params: types.CodeActionParams) -> list[types.CodeAction]:
-    """Nothing is parsed here: an editor asks on every move of the cursor."""
+def code_actions(session: Session, params: types.CodeActionParams) -> list[Action]:
     uri = params.text_document.uri
-    if uri not in session.documents:
+    if not (document := session.documents.get(uri)):
         return []
-    where = {
-        end: {"line": position.line, "character": position.character}
-        for end, position in (("start", params.range.start), ("end", params.range.end))
-    }
+    where = {"uri": uri, "range": as_json(params.range)}
     actions = [
-        _action(f"Self-Refine selection: {task}", task, REFINE, uri=uri, range=where, task=task)
-        for task in sorted(rubric_names(), key=lambda name: name != "readability")
+        *_fixes(document, params.range),
+        *(
+            _action(f"Self-Refine selection: {task}", "refine", where | {"task": task}, task)
+            for task in _tasks()
+        ),
+        _action("Self-Refine selection: critique only", "critique", where),
+        *(action for run in session.runs_in(uri) for action in _about(run)),
     ]
-    for run, review in session.reviews.items():
-        if review.uri == uri:
-            actions += (
-                _action(
-                    f"Self-Refine: accept the proposal for {review.name}", "accept", ACCEPT, run=run
-                ),
-                _action(
-                    f"Self-Refine: reject the proposal for {review.name}", "reject", REJECT, run=run
-                ),
-            )
-    if uri in session.runs.values():
-        actions.append(_action("Self-Refine: cancel", "cancel", CANCEL, uri=uri))
     only = [getattr(kind, "value", kind) for kind in params.context.only or ()]
-    return [
-        action
-        for action in actions
-        if not only or any(f"{action.kind}.".startswith(f"{kind}.") or not kind for kind in only)
-    ]
+    if not only or "" in only:
+        return actions
+    prefixes = tuple(f"{kind}." for kind in only)
+    return [action for action in actions if f"{action['kind']}.".startswith(prefixes)]
 
 
-def _action(title: str, kind: str, command: str, **argument: object) -> types.CodeAction:
-    return types.CodeAction(
-        title, kind=f"{KIND}.{kind}", command=types.Command(title, command, arguments=[argument])
-    )
+@cache
+def _tasks() -> list[str]:
+    from sr_lsp.rubric import rubric_names
+
+    return sorted(rubric_names(), key=lambda name: name != "readability")
+
+
+def _fixes(document: Document, where: types.Range) -> Iterator[Action]:
+    if not (marks := document.marks()):
+        return
+    snapshot = document.current
+    span = snapshot.span_of(where)
+    start, end = span.start, span.end
+    touched = [each for each in marks if each.span.start <= end and start <= each.span.end]
+    for mark in touched[:_MOST_FIXES]:
+        diagnostic, quote = snapshot.diagnostic(mark), " ".join(mark.span.of(snapshot.text).split())
+        argument = {"uri": snapshot.uri, "range": diagnostic["range"], "task": mark.task}
+        title = f"Self-Refine: fix this finding ({quote[:30]})"
+        action = _action(title, "fix", argument | {"finding": mark.message})
+        yield action | {"kind": FIX_KIND, "diagnostics": [diagnostic]}
+
+
+def _about(run: Run) -> Iterator[Action]:
+    which, view = {"run": run.id}, run.view
+    if run.working:
+        yield _action(f"Self-Refine: cancel {view.name if view else run.task}", "cancel", which)
+    if not view or (run.working and not view.proposal):
+        return
+    if view.proposal:
+        yield _action(f"Self-Refine: review the proposal for {view.name}", "show", which)
+        yield _action(f"Self-Refine: accept the proposal for {view.name}", "accept", which)
+    if not (view.stale or run.working):
+        yield _action(f"Self-Refine: refine {view.name} again, with an instruction", "again", which)
+    what = "reject the proposal for" if view.has_proposal else "clear the critique of"
+    yield _action(f"Self-Refine: {what} {view.name}", "reject", which)
+
+
+def _action(title: str, command: str, argument: dict[str, Any], kind: str = "") -> Action:
+    return {
+        "title": title,
+        "kind": f"{REFINE_KIND}.{kind or command}",
+        "command": {"title": title, "command": f"sr-lsp.{command}", "arguments": [argument]},
+    }

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import uuid
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -12,9 +12,10 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
-from sr_lsp.errors import InputError
-from sr_lsp.lsp.documents import Document, Snapshot
-from sr_lsp.text import differences, printable
+from sr_lsp.errors import InputError, UserError
+from sr_lsp.lsp.documents import Snapshot
+from sr_lsp.lsp.messages import Mark
+from sr_lsp.text import Replacement, printable
 
 Report = Callable[[str, int | None], None]
 """Shows a message, and a percentage if there is one."""
@@ -25,6 +26,12 @@ class Client:
         self._server = server
         self.initial_settings: Any = None
         self.pushed_settings: Any = None
+        self._warned: set[str] = set()
+
+    @property
+    def draws_reviews(self) -> bool:
+        extras = self._server.client_capabilities.experimental
+        return isinstance(extras, dict) and extras.get("srLspReview") is True
 
     def can(self, capability: str) -> bool:
         capabilities: Any = self._server.client_capabilities
@@ -33,10 +40,31 @@ class Client:
         )
 
     def say(self, message: str, kind: types.MessageType = types.MessageType.Info) -> None:
-        self._server.window_show_message(types.ShowMessageParams(kind, _inert(message)))
+        text = _inert(f"Self-Refine: {message}")
+        self._server.window_show_message(types.ShowMessageParams(kind, text))
 
-    def publish(self, document: Document) -> None:
-        self._server.text_document_publish_diagnostics(document.diagnostics())
+    def warn(self, message: str) -> None:
+        self.say(message, types.MessageType.Warning)
+
+    def warn_once(self, message: str) -> None:
+        if message not in self._warned:
+            self._warned.add(message)
+            self.warn(message)
+
+    @contextlib.contextmanager
+    def telling_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except UserError as error:
+            self.say(str(error), types.MessageType.Error)
+
+    def notify(self, method: str, params: dict[str, Any]) -> None:
+        self._server.protocol.notify(method, params)
+
+    def publish(self, snapshot: Snapshot, marks: list[Mark]) -> None:
+        found = [snapshot.diagnostic(mark) for mark in marks]
+        params = {"uri": snapshot.uri, "version": snapshot.version, "diagnostics": found}
+        self.notify(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, params)
 
     async def ask(self, question: str, choices: Sequence[str]) -> str | None:
         """The choice, or None if the question was dismissed."""
@@ -54,12 +82,9 @@ class Client:
                 return (await self._server.window_show_document_async(params)).success
         return False
 
-    async def edit(self, snapshot: Snapshot, text: str, label: str) -> bool:
-        """Turn that version of the document into the text, in small edits and one undo step."""
-        edits = [
-            types.TextEdit(snapshot.range_of(each.span), each.text)
-            for each in differences(snapshot.text, text)
-        ]
+    async def edit(self, snapshot: Snapshot, changes: Sequence[Replacement], label: str) -> bool:
+        """Change that version of the document, in one undo step."""
+        edits = [types.TextEdit(snapshot.range_of(each.span), each.text) for each in changes]
         target = types.OptionalVersionedTextDocumentIdentifier(snapshot.uri, snapshot.version)
         edit = types.WorkspaceEdit(document_changes=[types.TextDocumentEdit(target, edits)])
         with contextlib.suppress(JsonRpcException):

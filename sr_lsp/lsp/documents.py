@@ -3,11 +3,19 @@
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from lsprotocol import types
 from pygls.uris import to_fs_path
 
+from sr_lsp.lsp.messages import Mark
 from sr_lsp.text import Lines, Span, differences, follow
+
+_SEVERITIES = {
+    "measure": types.DiagnosticSeverity.Warning,
+    "critic": types.DiagnosticSeverity.Information,
+    "live": types.DiagnosticSeverity.Hint,
+}
 
 
 @dataclass(frozen=True)
@@ -38,45 +46,54 @@ class Snapshot:
         )
         return Span(min(start, end), max(start, end))
 
+    def diagnostic(self, mark: Mark) -> dict[str, Any]:
+        return {
+            "range": as_json(self.range_of(mark.span)),
+            "message": mark.message,
+            "severity": _SEVERITIES[mark.source].value,
+            "code": mark.aspect,
+            "source": "sr-lsp",
+        }
 
-@dataclass(frozen=True)
-class Mark:
-    """A finding, where its text now stands."""
 
-    span: Span
-    aspect: str
-    message: str
-    measured: bool
+def as_json(where: types.Range) -> dict[str, dict[str, int]]:
+    return {
+        "start": {"line": where.start.line, "character": where.start.character},
+        "end": {"line": where.end.line, "character": where.end.character},
+    }
 
 
 @dataclass
 class Document:
     current: Snapshot
-    marks: dict[str, list[Mark]] = field(default_factory=dict)
+    hints: list[Mark] = field(default_factory=list)
+    """The live findings for the current text, once they are known."""
+    _marks: dict[str, list[Mark]] = field(default_factory=dict)
     """By the run that made them."""
 
     def change(self, text: str, version: int) -> None:
         before, self.current = self.current, replace(self.current, text=text, version=version)
-        for run, marks in list(self.marks.items()):
+        self.hints = []
+        for run, marks in list(self._marks.items()):
             self.mark(run, marks, before)
 
     def mark(self, run: str, marks: list[Mark], placed_in: Snapshot) -> None:
         """Set a run's marks. They follow their text from that snapshot, and go if it was edited."""
-        changes = differences(placed_in.text, self.current.text)
+        text = self.current.text
+        changes = differences(placed_in.text, text) if marks else []
         moved = ((mark, follow(mark.span, changes)) for mark in marks)
-        self.marks[run] = [replace(mark, span=span) for mark, span in moved if span]
+        self._marks[run] = [replace(mark, span=span) for mark, span in moved if span]
 
-    def diagnostics(self) -> types.PublishDiagnosticsParams:
-        severity = types.DiagnosticSeverity
-        found = [
-            types.Diagnostic(
-                self.current.range_of(mark.span),
-                mark.message,
-                severity.Warning if mark.measured else severity.Information,
-                code=mark.aspect,
-                source="sr-lsp",
-            )
-            for marks in self.marks.values()
-            for mark in marks
-        ]
-        return types.PublishDiagnosticsParams(self.current.uri, found, self.current.version)
+    def unmark(self, run: str) -> None:
+        self._marks.pop(run, None)
+
+    def marks_of(self, run: str) -> list[Mark]:
+        return self._marks.get(run, [])
+
+    def marks(self) -> list[Mark]:
+        """A hint gives way to what a run says of the same text, and a run to a later one."""
+        if not self._marks:
+            return self.hints
+        made = {(each.span, each.aspect): each for run in self._marks.values() for each in run}
+        covered = {span for span, _ in made}
+        return [*made.values(), *(each for each in self.hints if each.span not in covered)]

@@ -1,134 +1,194 @@
-"""One refinement in an editor: progress, diagnostics, and the hand-over to a review."""
+"""One run as the editor sees it: its progress, its diagnostics, and the review of its proposal."""
 
 import asyncio
 import uuid
-from dataclasses import replace
-from typing import Any
+from collections.abc import Awaitable, Callable, Collection
+from typing import TYPE_CHECKING, Any
 
 from lsprotocol import types
 
-from sr_lsp import engine
-from sr_lsp.errors import UserError
-from sr_lsp.loop.critique import locate
-from sr_lsp.loop.ranking import Iteration
-from sr_lsp.loop.run import Checked, Critiqued, Writing
+from sr_lsp.errors import InputError, UserError
+from sr_lsp.lsp.background import Refresher
 from sr_lsp.lsp.client import Report
-from sr_lsp.lsp.consent import may_run
-from sr_lsp.lsp.documents import Mark, Snapshot
-from sr_lsp.lsp.review import Review
-from sr_lsp.lsp.session import Session
-from sr_lsp.model.host import ModelHost, Preparation
-from sr_lsp.project import Neighbours, project_of
-from sr_lsp.review.result import Result, findings_of
-from sr_lsp.rubric import load_rubric
-from sr_lsp.settings import load_settings
-from sr_lsp.syntax.layout import dedented, span_in_file
-from sr_lsp.syntax.module import Module
-from sr_lsp.syntax.units import Unit, is_script, select
-from sr_lsp.tasks.code import CheckedDraft
+from sr_lsp.lsp.documents import Document
+from sr_lsp.lsp.messages import Mark, Order, Purpose, View
+from sr_lsp.lsp.presenters import Presenter, presenter_for
 from sr_lsp.text import Span
+
+if TYPE_CHECKING:
+    from sr_lsp.lsp.session import Session
+
+Token = types.ProgressToken | None
+_ACCEPT_ATTEMPTS = 3
 
 
 class Run:
-    def __init__(self, session: Session, snapshot: Snapshot) -> None:
-        self._session, self._client, self._snapshot = session, session.client, snapshot
-        self._id = str(uuid.uuid4())
-        self._marks: list[Mark] = []
-        self._pieces = 0
+    def __init__(self, session: "Session", document: Document, purpose: Purpose, task: str) -> None:
+        self.id, self.document, self.purpose, self.task = str(uuid.uuid4()), document, purpose, task
+        self.view: View | None = None
+        self.working: asyncio.Task[Any] | None = None
+        self.report: Report = lambda _message, _percentage: None
+        self._session, self._client = session, session.client
+        self._began_with = self._viewed = document.current
+        self._workshop = session.workshop()
+        self._presenter: Presenter = presenter_for(session.client, self)
+        self._refresher = Refresher(self._refresh)
+        self._deciding = asyncio.Lock()
+        self._is_open = True
 
-    async def refine(
-        self, selection: Span, task: str, token: types.ProgressToken | None
-    ) -> dict[str, Any] | None:
-        """The result as JSON, or None after a failure that the user has been told of."""
-        try:
-            async with self._client.progress(f"Self-Refine: {task}", token) as report:
-                given = await self._client.settings(self._snapshot.uri)
-                job = await asyncio.to_thread(self._job, selection, task, given)
-                result = await self._run(await self._with_consent(job), report)
-            self._hand_over(result)
-            return result.as_json() | {"run": self._id}
-        except UserError as error:
-            self._client.say(f"Self-Refine: {error}", types.MessageType.Error)
-            return None
-        finally:
-            if self._id not in self._session.reviews:
-                self._session.forget(self._id, self._snapshot.uri)
+    @property
+    def pending(self) -> list[int]:
+        proposal = self.view and self.view.proposal
+        return [hunk.number for hunk in proposal.hunks] if proposal else []
 
-    def _job(self, selection: Span, task: str, given: dict[str, Any]) -> engine.Job:
-        snapshot, path = self._snapshot, self._snapshot.path
-        module = Module(snapshot.text, path.name)
-        # A selection of whole lines ends at the start of the next one.
-        last = module.lines.line_of(max(selection.start, selection.end - 1))
-        unit = select(module, module.lines.line_of(selection.start), last)
-        settings = load_settings(given, "the editor's settings", path)
-        return engine.Job(
-            unit, path, load_rubric(task), settings, is_script(module, Neighbours(path))
-        )
-
-    async def _with_consent(self, job: engine.Job) -> engine.Job:
-        root = project_of(job.path)
-        if job.settings.no_run or not await may_run(self._client, root):
-            return replace(job, settings=replace(job.settings, no_run=True))
-        checker = engine.checker_for(job.path, job.settings, script=job.script)
-        if trouble := await checker.trouble_running(job.unit.module):
-            self._client.say(f"Self-Refine: {trouble}", types.MessageType.Warning)
-        return job
-
-    async def _run(self, job: engine.Job, report: Report) -> Result:
-        async def may_download(cost: str) -> bool:
-            question = f"Self-Refine needs a model. {cost}"
-            return await self._client.ask(question, ["Download", "Not now"]) == "Download"
-
-        def on_progress(stage: str, done: int, total: int) -> None:
-            report(stage, done * 100 // total if total else None)
-
-        def on_event(event: engine.Event) -> None:
-            match event:
-                case engine.Working(stage=stage):
-                    report(f"{stage}: running the code", None)
-                case Writing(stage=stage, text=text):
-                    self._pieces = self._pieces + 1 if text else 0
-                    if self._pieces % 10 == 0:
-                        report(
-                            f"{stage}: {self._pieces} tokens" if text else f"{stage}: reading", None
-                        )
-                case Checked(iteration=iteration) if iteration.number == 0:
-                    self._show_findings(job.unit, iteration)
-                case Critiqued(iteration=iteration):
-                    self._show_findings(job.unit, iteration)
-
-        host = self._session.host = self._session.host or ModelHost()
-        async with host.model(job.settings, Preparation(may_download, on_progress)) as (
-            model,
-            name,
-        ):
-            report(name, None)
-            return await engine.refine(job, model, on_event)
-
-    def _show_findings(self, unit: Unit, iteration: Iteration[CheckedDraft]) -> None:
-        """A later critique adds its findings about text that the document still has."""
-        if iteration.number == 0:
-            self._marks = []
-        for finding, span, _ in findings_of(iteration):
-            if iteration.number:
-                found = None if finding.measured else locate(finding.quote, dedented(unit))
-                if not found or (span := span_in_file(unit, found)) in (
-                    m.span for m in self._marks
-                ):
-                    continue
-            message = f"{finding.problem} {finding.fix}".strip()
-            self._marks.append(Mark(span, finding.aspect, message, finding.measured))
-        if document := self._session.documents.get(self._snapshot.uri):
-            document.mark(self._id, self._marks, self._snapshot)
-            self._client.publish(document)
-
-    def _hand_over(self, result: Result) -> None:
-        if result.proposal:
-            review = Review(self._session, self._id, self._snapshot, result, result.proposal)
-            self._session.reviews[self._id] = review
-            review.begin()
-        else:
-            self._client.say(
-                f"Self-Refine: nothing better was found for {result.unit.name}. "
-                + result.what_was_tried()
+    async def begin(self, selection: Span, instruction: str, token: Token) -> dict[str, Any] | None:
+        async def work() -> dict[str, Any]:
+            snapshot = self._began_with
+            settings = await self._client.settings(snapshot.uri)
+            order = Order(
+                self.purpose,
+                snapshot.text,
+                snapshot.path,
+                selection,
+                self.task,
+                instruction,
+                settings,
             )
+            return await self._workshop.begin(self.id, order)
+
+        return await self._work(work, token)
+
+    async def again(self, instruction: str, token: Token) -> dict[str, Any] | None:
+        if self.working:
+            raise InputError("that run is still going. Wait for it, or cancel it.")
+        if not (instruction := instruction or await self._presenter.ask_for_instruction()):
+            return None
+        text = self.document.current.text
+        return await self._work(lambda: self._workshop.again(self.id, text, instruction), token)
+
+    async def pick(self, iteration: int) -> None:
+        await self._workshop.pick(self.id, self.document.current.text, iteration)
+        await self._refresh()
+        self.show()
+
+    async def accept(self, hunks: Collection[int] | None = None) -> None:
+        """The hunks are replayed on the document as it is now, and that text is checked."""
+        async with self._deciding:
+            if not self._is_open:
+                return
+            self.cancel()
+            await self._refresh()
+            chosen = self.pending if hunks is None else self._among_pending(hunks)
+            is_last = chosen == self.pending
+            await self._apply(chosen)
+            if is_last:
+                self.close()
+            else:
+                self.refresh()
+
+    async def reject(self, hunks: Collection[int] | None = None) -> None:
+        async with self._deciding:
+            if hunks is None:
+                self.close()
+            else:
+                await self._workshop.reject(self.id, self._among_pending(hunks))
+                await self._refresh()
+
+    def show(self) -> None:
+        self._presenter.reveal(asked=True)
+
+    def cancel(self) -> None:
+        if self.working and self.working is not asyncio.current_task():
+            self.working.cancel()
+
+    def close(self) -> None:
+        """Take the run's diagnostics and its proposal away."""
+        if self._is_open:
+            self._is_open = False
+            self.cancel()
+            self._refresher.stop()
+            self._presenter.close()
+            self._workshop.forget(self.id)
+            self.document.unmark(self.id)
+            self._session.forget(self)
+
+    def refresh(self) -> None:
+        self._refresher.request()
+
+    def mark(self, marks: list[Mark]) -> None:
+        self.document.mark(self.id, marks, self._began_with)
+        self.refresh()
+
+    async def _work(
+        self, work: Callable[[], Awaitable[dict[str, Any]]], token: Token
+    ) -> dict[str, Any] | None:
+        """The result as JSON. After a failure or a cancel, only a proposal keeps the run open."""
+        self.working = asyncio.current_task()
+        self._presenter.update(self._viewed)
+        before = self.view.proposal.iteration if self.view and self.view.proposal else 0
+        try:
+            async with self._client.progress(f"Self-Refine: {self.task}", token) as self.report:
+                result = await work()
+        except BaseException:
+            self.working = None
+            if self.view and self.view.has_proposal:
+                self.refresh()
+            else:
+                self.close()
+            raise
+        self.working = None
+        await self._refresh()
+        self._announce(result, is_new=result["best_iteration"] != before)
+        return result | {"run": self.id}
+
+    def _announce(self, result: dict[str, Any], *, is_new: bool) -> None:
+        if not (view := self.view):
+            return
+        self._session.supersede(self)
+        if view.proposal and is_new:
+            self._presenter.reveal(asked=False)
+        elif self.purpose == "critique" and len(view.iterations) == 1:
+            count = len(self.document.marks_of(self.id))
+            found = f"{count or 'no'} finding{'s' * (count != 1)}"
+            self._client.say(f"{found} in {view.name}. {' '.join(view.iterations[0].lines)}")
+        elif not (view.stale and is_new):
+            refusals = result["iterations"][-1]["refused"][:1]
+            why = " ".join([result["stopped"], *refusals])
+            self._client.say(f"nothing better was found for {view.name}. {why}")
+
+    async def _refresh(self) -> None:
+        snapshot, before = self.document.current, self.view
+        try:
+            view = await self._workshop.view(self.id, snapshot.text)
+        except UserError:
+            view = None
+        if not (self._is_open and view):
+            return
+        self.view, self._viewed = view, snapshot
+        matters = view.has_proposal or (self.working and self.purpose != "critique")
+        if view.stale and matters and not (before and before.stale):
+            self._client.warn(
+                f"{view.name} was edited, so its proposal is stale. Nothing will be overwritten. "
+                "Undo the edit, or refine again."
+            )
+        is_settled = view.proposal and not view.proposal.hunks
+        is_spent = view.stale and not (view.has_proposal or self.document.marks_of(self.id))
+        self._presenter.update(snapshot)
+        if (is_settled or is_spent) and not self.working:
+            self.close()
+
+    def _among_pending(self, hunks: Collection[int]) -> list[int]:
+        if self.view and self.view.proposal and (unknown := set(hunks) - set(self.pending)):
+            raise InputError(f"hunk {min(unknown)} is settled already, or does not exist.")
+        return [number for number in self.pending if number in hunks]
+
+    async def _apply(self, hunks: list[int]) -> None:
+        for _ in range(_ACCEPT_ATTEMPTS):
+            snapshot = self.document.current
+            edits = await self._workshop.accept(self.id, snapshot.text, hunks)
+            if snapshot is self.document.current:
+                if await self._client.edit(snapshot, edits, "Self-Refine"):
+                    return
+                if snapshot is self.document.current:
+                    break
+        raise InputError("the editor did not apply the edit. Nothing changed; accept it again.")

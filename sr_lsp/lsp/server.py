@@ -1,7 +1,6 @@
-"""Wire the protocol to the session. The engine is imported by the first refinement, not here."""
+"""Wire the protocol to the session. The engine is not imported here: it runs in the workshop."""
 
-import asyncio
-import importlib
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 from lsprotocol import types
@@ -10,9 +9,10 @@ from pygls.lsp.server import LanguageServer
 from pygls.protocol import LanguageServerProtocol, lsp_method
 
 from sr_lsp import __version__
-from sr_lsp.lsp import actions
+from sr_lsp.lsp.actions import Action, code_actions
 from sr_lsp.lsp.client import Client
-from sr_lsp.lsp.documents import Document, Snapshot
+from sr_lsp.lsp.commands import COMMANDS, Call
+from sr_lsp.lsp.documents import Snapshot
 from sr_lsp.lsp.session import Session
 
 
@@ -26,6 +26,11 @@ class _Protocol(LanguageServerProtocol):
                 return await handler(argument, params.work_done_token)
         raise JsonRpcInvalidParams(f"{params.command} is unknown, or did not get its one object.")
 
+    def get_message_type(self, method: str) -> type[Any] | None:
+        """Diagnostics go out as the JSON that they already are."""
+        is_json = method == types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS
+        return None if is_json else super().get_message_type(method)
+
 
 def create_server() -> LanguageServer:
     # Full sync: pygls splits lines at form feeds when it applies an incremental change.
@@ -33,9 +38,25 @@ def create_server() -> LanguageServer:
         "sr-lsp", __version__, types.TextDocumentSyncKind.Full, protocol_cls=_Protocol
     )
     session = Session(Client(server))
+    _follow_the_client(server, session)
     _follow_documents(server, session)
-    _offer_commands(server, session)
+    _answer_requests(server, session)
+    for name, command in COMMANDS.items():
+        server.command(name)(_handler(session, command))
+    return server
 
+
+def _handler(
+    session: Session, command: Callable[[Call], Awaitable[Any]]
+) -> Callable[..., Awaitable[Any]]:
+    async def handle(argument: dict[str, Any], token: Any) -> Any:
+        with session.client.telling_errors():
+            return await command(Call(session, argument, token))
+
+    return handle
+
+
+def _follow_the_client(server: LanguageServer, session: Session) -> None:
     @server.feature(types.INITIALIZE)
     def initialize(params: types.InitializeParams) -> None:
         session.client.initial_settings = params.initialization_options
@@ -44,21 +65,22 @@ def create_server() -> LanguageServer:
     def configure(params: types.DidChangeConfigurationParams) -> None:
         pushed = params.settings
         session.client.pushed_settings = pushed.get("sr-lsp") if isinstance(pushed, dict) else None
+        for live in session.live.values():
+            live.refresh(settings_changed=True)
 
     @server.feature(types.SHUTDOWN)
     def shut_down(_: None) -> None:
         for uri in list(session.documents):
             session.close_document(uri)
-
-    return server
+        session.stop_workshop()
 
 
 def _follow_documents(server: LanguageServer, session: Session) -> None:
     @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
     def opened(params: types.DidOpenTextDocumentParams) -> None:
         item, encoding = params.text_document, server.workspace.position_encoding or "utf-16"
-        snapshot = Snapshot(item.uri, item.version, item.text, getattr(encoding, "value", encoding))
-        session.documents[item.uri] = Document(snapshot)
+        encoding = getattr(encoding, "value", encoding)
+        session.open_document(Snapshot(item.uri, item.version, item.text, encoding))
 
     @server.feature(types.TEXT_DOCUMENT_DID_CHANGE)
     def changed(params: types.DidChangeTextDocumentParams) -> None:
@@ -69,50 +91,21 @@ def _follow_documents(server: LanguageServer, session: Session) -> None:
                     old, span = document.current.text, document.current.span_of(change.range)
                     text = old[: span.start] + text + old[span.end :]
                 document.change(text, params.text_document.version)
-            if document.marks:
-                session.client.publish(document)
+            session.document_changed(params.text_document.uri)
 
     @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
     def closed(params: types.DidCloseTextDocumentParams) -> None:
         session.close_document(params.text_document.uri)
 
 
-def _offer_commands(server: LanguageServer, session: Session) -> None:
-    kinds = types.CodeActionOptions(code_action_kinds=[types.CodeActionKind.RefactorRewrite])
+def _answer_requests(server: LanguageServer, session: Session) -> None:
+    kinds = [types.CodeActionKind.RefactorRewrite, types.CodeActionKind.QuickFix]
 
-    @server.feature(types.TEXT_DOCUMENT_CODE_ACTION, kinds)
-    def code_actions(params: types.CodeActionParams) -> list[types.CodeAction]:
-        return actions.code_actions(session, params)
+    @server.feature(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions(list(kinds)))
+    def actions(params: types.CodeActionParams) -> list[Action]:
+        return code_actions(session, params)
 
-    @server.command(actions.REFINE)
-    async def refine(argument: dict[str, Any], token: Any) -> dict[str, Any] | None:
-        try:
-            snapshot = session.documents[argument["uri"]].current
-            ends = (types.Position(**argument["range"][end]) for end in ("start", "end"))
-            selection = snapshot.span_of(types.Range(*ends))
-        except (KeyError, TypeError, ValueError) as error:
-            raise JsonRpcInvalidParams("Give the uri of an open document, and a range.") from error
-        task = asyncio.current_task()
-        assert task
-        session.runs[task] = snapshot.uri
-        task.add_done_callback(session.runs.pop)
-        await asyncio.to_thread(importlib.import_module, "sr_lsp.lsp.runs")
-        from sr_lsp.lsp.runs import Run
-
-        return await Run(session, snapshot).refine(
-            selection, argument.get("task", "readability"), token
-        )
-
-    @server.command(actions.ACCEPT)
-    async def accept(argument: dict[str, Any], _token: Any) -> None:
-        if review := session.reviews.get(str(argument.get("run"))):
-            await review.accept(review.proposal.hunks)
-
-    @server.command(actions.REJECT)
-    async def reject(argument: dict[str, Any], _token: Any) -> None:
-        if review := session.reviews.get(str(argument.get("run"))):
-            review.settle()
-
-    @server.command(actions.CANCEL)
-    async def cancel(argument: dict[str, Any], _token: Any) -> None:
-        session.cancel_runs(argument.get("uri"))
+    @server.feature(types.TEXT_DOCUMENT_HOVER)
+    async def hover(params: types.HoverParams) -> types.Hover | None:
+        live = session.live.get(params.text_document.uri)
+        return await live.hover(params.position) if live else None

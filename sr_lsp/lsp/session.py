@@ -1,49 +1,118 @@
-"""What the server holds: open documents, runs under way, and proposals that await an answer."""
+"""What the server holds: open documents, their runs, and the workshop that does the runs' work."""
 
 import asyncio
-from collections.abc import Coroutine
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+import subprocess
+import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from sr_lsp.lsp.client import Client
-from sr_lsp.lsp.documents import Document
+from sr_lsp.lsp.documents import Document, Snapshot
+from sr_lsp.lsp.live import Live
+from sr_lsp.lsp.messages import Mark
 
 if TYPE_CHECKING:
-    from sr_lsp.lsp.review import Review
-    from sr_lsp.model.host import ModelHost
+    from sr_lsp.lsp.link import Link
+    from sr_lsp.lsp.runs import Run
+    from sr_lsp.lsp.workshop import Workshop
+
+_IDLE_SECONDS = 300
 
 
-@dataclass
 class Session:
-    client: Client
-    documents: dict[str, Document] = field(default_factory=dict)
-    reviews: dict[str, "Review"] = field(default_factory=dict)
-    runs: dict[asyncio.Task[Any], str] = field(default_factory=dict)
-    """Each with the URI of its document."""
-    host: "ModelHost | None" = None
-    """Made by the first run. The embedded model's process ends with ours."""
-    _background: set[asyncio.Task[None]] = field(default_factory=set)
+    def __init__(self, client: Client) -> None:
+        self.client = client
+        self.documents: dict[str, Document] = {}
+        self.live: dict[str, Live] = {}
+        self.runs: dict[str, Run] = {}
+        self._workshop: tuple[subprocess.Popen[bytes], Link] | None = None
+        self._idle: asyncio.TimerHandle | None = None
 
-    def in_background(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
-        task = asyncio.create_task(work)
-        self._background.add(task)
-        task.add_done_callback(self._background.discard)
-        return task
+    def open_document(self, snapshot: Snapshot) -> None:
+        self.close_document(snapshot.uri)
+        document = self.documents[snapshot.uri] = Document(snapshot)
+        self.live[snapshot.uri] = Live(self.client, document)
+        self.live[snapshot.uri].refresh()
 
-    def cancel_runs(self, uri: str | None = None) -> None:
-        for task, document in self.runs.items():
-            if uri in (None, document):
-                task.cancel()
-
-    def forget(self, run: str, uri: str) -> None:
-        """Take a run's diagnostics and its proposal away."""
-        if review := self.reviews.pop(run, None):
-            review.discard()
-        if (document := self.documents.get(uri)) and document.marks.pop(run, None):
-            self.client.publish(document)
+    def document_changed(self, uri: str) -> None:
+        self.live[uri].refresh()
+        for run in self.runs_in(uri):
+            run.refresh()
 
     def close_document(self, uri: str) -> None:
-        self.cancel_runs(uri)
-        for run in list(self.documents[uri].marks if uri in self.documents else ()):
-            self.forget(run, uri)
-        self.documents.pop(uri, None)
+        for run in self.runs_in(uri):
+            run.close()
+        if self.documents.pop(uri, None):
+            self.live.pop(uri).close()
+
+    def runs_in(self, uri: str | None) -> "list[Run]":
+        return [run for run in self.runs.values() if uri in (None, run.document.current.uri)]
+
+    def supersede(self, latest: "Run") -> None:
+        """Close the finished runs that asked the same about the same unit."""
+        for run in self.runs_in(latest.document.current.uri):
+            is_alike = (run.task, run.purpose) == (latest.task, latest.purpose)
+            same_unit = run.view and latest.view and run.view.name == latest.view.name
+            is_done = run is not latest and not run.working
+            if is_alike and same_unit and is_done and latest.purpose != "fix":
+                run.close()
+
+    def forget(self, run: "Run") -> None:
+        self.runs.pop(run.id, None)
+        self.live[run.document.current.uri].refresh()
+        if not self.runs:
+            self._idle = asyncio.get_running_loop().call_later(_IDLE_SECONDS, self.stop_workshop)
+
+    def workshop(self) -> "Workshop":
+        """Started by the first run, and ended some minutes after the last."""
+        from sr_lsp.lsp.link import Link
+
+        if self._idle:
+            self._idle.cancel()
+        if not self._workshop or self._workshop[1].closed.is_set():
+            self.stop_workshop()
+            # -P keeps the working folder, which is the user's project, off the import path.
+            command = [sys.executable, "-P", "-m", "sr_lsp.lsp.workshop"]
+            process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+            assert process.stdin and process.stdout
+            self._workshop = process, Link(process.stdout, process.stdin, _Front(self))
+        workshop: Workshop = self._workshop[1].remote
+        return workshop
+
+    def stop_workshop(self) -> None:
+        """At the end of its input it stops its workers and the model, and then ends."""
+        if self._workshop:
+            (process, _), self._workshop = self._workshop, None
+            asyncio.get_running_loop().run_in_executor(None, _end, process)
+
+
+def _end(process: subprocess.Popen[bytes]) -> None:
+    assert process.stdin
+    try:
+        process.stdin.close()
+        process.wait(timeout=10)
+    except (OSError, subprocess.TimeoutExpired):
+        process.kill()
+        process.wait()
+
+
+class _Front:
+    """The workshop calls these methods through the link."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    async def ask(self, question: str, choices: Sequence[str]) -> str | None:
+        return await self._session.client.ask(question, choices)
+
+    def warn(self, message: str) -> None:
+        self._session.client.warn(message)
+
+    def on_progress(self, run: str, message: str, percentage: int | None) -> None:
+        if (found := self._session.runs.get(run)) and found.working:
+            found.report(message, percentage)
+
+    def on_iteration(self, run: str, marks: list[Mark]) -> None:
+        if found := self._session.runs.get(run):
+            found.mark(marks)
+            self._session.live[found.document.current.uri].refresh()

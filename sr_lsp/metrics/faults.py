@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from sr_lsp.metrics import structure
 from sr_lsp.metrics.cost import costly_patterns
 from sr_lsp.metrics.measures import COMPLEXITY_LIMIT, NESTING_LIMIT, unclear_variables
+from sr_lsp.metrics.silence import is_silenced
 from sr_lsp.syntax.locate import name_span
 from sr_lsp.syntax.module import Module
 from sr_lsp.syntax.scopes import Binding
@@ -24,6 +25,10 @@ class Fault:
     fix: str
     variable: Binding | None = None
 
+    @property
+    def message(self) -> str:
+        return f"{self.problem} {self.fix}"
+
 
 def faults(
     unit: Unit, measures: tuple[str, ...] = READABILITY, original: Unit | None = None
@@ -34,7 +39,13 @@ def faults(
         "complexity": _high_complexity(unit),
         "costly-patterns": _costly_patterns(unit),
     }
-    found = (fault for name in measures for fault in finders.get(name, ()))
+    module = unit.module
+    found = (
+        fault
+        for name in measures
+        for fault in finders.get(name, ())
+        if not is_silenced(module, module.lines.line_of(fault.span.start), name)
+    )
     return sorted(found, key=lambda fault: fault.span)
 
 

@@ -3,12 +3,11 @@
 import html
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 from sr_lsp.review.plot import plot
+from sr_lsp.review.wording import Json, cost_of_iteration, cost_of_run, critique_of, title_of
 from sr_lsp.text import printable, unix_newlines
 
-_Json = dict[str, Any]
 _PAGE = """<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -22,35 +21,37 @@ _PAGE = """<!doctype html>
 _DIFF_CLASSES = {"+": "added", "-": "removed", "@": "place"}
 
 
-def html_report(results: Sequence[_Json]) -> str:
+def html_report(results: Sequence[Json]) -> str:
     style = Path(__file__).with_suffix(".css").read_text("utf-8")
     body = "\n".join(part for result in results for part in _result(result))
     return _PAGE.format(style=style, body=body)
 
 
-def _result(result: _Json) -> Iterator[str]:
-    usage = result["usage"]
+def iteration_html(iteration: Json, before: Json | None) -> str:
+    return "".join(_iteration(iteration, before))
+
+
+def _result(result: Json) -> Iterator[str]:
     yield _tag("h1", f"{result['path']}::{result['unit']}")
-    cost = f"{usage['input_tokens']:,} tokens in, {usage['output_tokens']:,} out"
-    about = f"{result['task']} with {result['model']}: {cost}, {usage['seconds']:.0f} s."
+    about = f"{result['task']} with {result['model']}: {cost_of_run(result['usage'])}."
     yield _tag("p", f"{about} {result['stopped']}", "quiet")
     if result["changed"]:
         yield from _evidence(result)
-        yield plot(result["timing"]["curve"]) if result["timing"] else ""
         yield _diff(result["diff"])
     else:
         yield _tag("p", result["reason"])
     yield _tag("h2", "Iterations")
-    for iteration in result["iterations"]:
-        title = f"Iteration {iteration['number']}" if iteration["number"] else "The original"
-        if result["changed"] and iteration["number"] == result["best_iteration"]:
-            title += ": proposed"
-        elif iteration["score"] is None:
-            title += ": refused"
-        yield f"<details open>{_tag('summary', title)}{''.join(_iteration(iteration))}</details>"
+    for before, iteration in zip([None, *result["iterations"]], result["iterations"], strict=False):
+        is_proposed = result["changed"] and iteration["number"] == result["best_iteration"]
+        title = _tag("summary", title_of(iteration) + ", proposed" * is_proposed)
+        yield f"<details open>{title}{iteration_html(iteration, before)}</details>"
 
 
-def _iteration(iteration: _Json) -> Iterator[str]:
+def _iteration(iteration: Json, before: Json | None) -> Iterator[str]:
+    if asked := iteration["instruction"]:
+        yield _tag("p", f"You asked: {asked}")
+    if cost := cost_of_iteration(iteration, before):
+        yield _tag("p", cost, "quiet")
     evidence = iteration["evidence"]
     if evidence:
         yield from _evidence(evidence | {"timing": iteration["timing"]})
@@ -60,9 +61,8 @@ def _iteration(iteration: _Json) -> Iterator[str]:
     yield _diff(iteration["diff"])
     if not iteration["number"]:
         yield _tag("p", iteration["measured"].partition("\n")[0])
-    if iteration["scores"]:
-        scores = ", ".join(f"{name} {score}/5" for name, score in iteration["scores"].items())
-        yield _tag("p", f"Critique ({scores}): {iteration['summary']}")
+    if critique := critique_of(iteration):
+        yield _tag("p", critique)
     items = (
         f"<li>{_tag('span', 'line ' + str(each['line']), 'quiet')} {_tag('code', each['quote'])} "
         f"{_tag('span', each['problem'] + ' ' + each['fix'])}</li>"
@@ -71,7 +71,7 @@ def _iteration(iteration: _Json) -> Iterator[str]:
     yield f"<ul>{''.join(items)}</ul>"
 
 
-def _evidence(checked: _Json) -> Iterator[str]:
+def _evidence(checked: Json) -> Iterator[str]:
     yield _verdict(checked["verdict"], checked["reason"])
     yield _list(
         [*checked["notes"], *(f"Caveat: {each}." for each in checked["caveats"])], "warning"
@@ -79,6 +79,7 @@ def _evidence(checked: _Json) -> Iterator[str]:
     if timing := checked["timing"]:
         yield _verdict(timing["verdict"], timing["summary"])
         yield _list(timing["details"]) + _list(timing["warnings"], "warning")
+        yield plot(timing["curve"])
     elif unmeasured := checked.get("unmeasured"):
         yield _verdict("unmeasured", unmeasured)
 

@@ -26,6 +26,7 @@ _STOPPED_BECAUSE = {
     StopReason.TIME_BUDGET: "the time budget ran out",
     StopReason.NOTHING_TO_GAIN: "there is nothing to gain",
     StopReason.MODEL_ERROR: "the model failed",
+    StopReason.AS_ASKED: "that is what was asked for",
 }
 
 
@@ -68,13 +69,16 @@ class Result:
             "hunks": [_hunk_json(proposal, hunk) for hunk in proposal.hunks] if proposal else [],
             "before": asdict(measure(self.unit)),
             "after": asdict(measure(proposal.draft.unit if proposal else self.unit)),
-            "iterations": [_iteration_json(each) for each in outcome.iterations],
+            "iterations": [iteration_json(each) for each in outcome.iterations],
             "best_iteration": outcome.best.number,
             "stop_reason": outcome.stop_reason.value,
             "stopped": self.what_was_tried(),
             "error": outcome.error,
-            "usage": asdict(outcome.usage) | {"seconds": round(outcome.usage.seconds, 2)},
+            "usage": self.usage_json(),
         }
+
+    def usage_json(self) -> dict[str, Any]:
+        return asdict(self.outcome.usage) | {"seconds": round(self.outcome.usage.seconds, 2)}
 
 
 def diff_of(draft: Draft) -> str:
@@ -136,20 +140,24 @@ def timing_json(timing: Timing | None) -> dict[str, Any] | None:
 def _hunk_json(proposal: Proposal, hunk: Hunk) -> dict[str, Any]:
     return {
         "title": hunk.title,
+        "why": hunk.why,
         "interface": hunk.interface,
         **evidence_json(hunk.evidence),
         "diff": diff_of(proposal.only([hunk])),
     }
 
 
-def _iteration_json(iteration: Iteration[CheckedDraft]) -> dict[str, Any]:
+def iteration_json(iteration: Iteration[CheckedDraft]) -> dict[str, Any]:
     candidate, critique = iteration.candidate, iteration.critique
     made = candidate or iteration.refused
     evidence = made.draft.evidence if made else None
     return {
         "number": iteration.number,
         "way": iteration.way or None,
+        "instruction": iteration.instruction or None,
         "seconds": round(iteration.seconds, 2),
+        "input_tokens": iteration.input_tokens,
+        "output_tokens": iteration.output_tokens,
         "score": round(iteration.score, 3) if candidate else None,
         "verdict": evidence.verdict.value if evidence else None,
         "evidence": evidence and evidence_json(evidence),

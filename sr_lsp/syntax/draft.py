@@ -13,6 +13,7 @@ from sr_lsp.syntax.edits import (
     RefusedError,
     Rename,
     SetDocstring,
+    StaleError,
     changes_interface,
 )
 from sr_lsp.syntax.module import Definition, InvalidSyntaxError, Module, first_line
@@ -20,7 +21,7 @@ from sr_lsp.syntax.rename import rename
 from sr_lsp.syntax.rewrite import splice
 from sr_lsp.syntax.scopes import Binding
 from sr_lsp.syntax.units import Unit, qualified_name
-from sr_lsp.text import Replacement, Span, apply, differences, follow, stretch
+from sr_lsp.text import Replacement, Span, apply, differences, differences_around, follow, stretch
 
 
 @dataclass(frozen=True)
@@ -56,10 +57,9 @@ class Draft:
     def text(self) -> str:
         return self.unit.module.text
 
-    def keeping(self, edits: Iterable[Edit], *, rewrite: bool = True) -> "Draft":
+    def keeping(self, edits: Iterable[Edit]) -> "Draft":
         wanted = set(edits)
-        kept = tuple(edit for edit in self.edits if edit in wanted)
-        return replace(self, edits=kept) if rewrite else Draft(self.original, self.original, kept)
+        return replace(self, edits=tuple(edit for edit in self.edits if edit in wanted))
 
     @cached_property
     def behind_the_interface(self) -> "Draft":
@@ -104,10 +104,10 @@ class Draft:
         """Replay this draft on a later text of the file, in which the unit must be as it was."""
         if module.text == self.original.module.text:
             return self
-        changes = differences(self.original.module.text, module.text)
+        changes = differences_around(self.original.span, self.original.module.text, module.text)
         original = Unit(module, _followed(self.original.span, changes))
         if _identity(original) != _identity(self.original):
-            raise RefusedError("the code was edited")
+            raise StaleError
         base = original
         if self.is_rewrite:
             before = self.original.module.text[: self.original.span.start]
@@ -188,5 +188,5 @@ def _identity(unit: Unit) -> list[str]:
 def _followed(span: Span, changes: list[Replacement]) -> Span:
     moved = follow(span, changes)
     if moved is None:
-        raise RefusedError("the code was edited")
+        raise StaleError
     return moved

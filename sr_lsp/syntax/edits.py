@@ -9,6 +9,11 @@ class RefusedError(Exception):
     """An edit or rewrite cannot be made. The message is for the model and for the review."""
 
 
+class StaleError(RefusedError):
+    def __init__(self) -> None:
+        super().__init__("the code was edited")
+
+
 @dataclass(frozen=True)
 class Rename:
     address: Address

@@ -18,7 +18,7 @@ Function = ast.FunctionDef | ast.AsyncFunctionDef
 Definition = Function | ast.ClassDef
 
 _DIRECTIVE = re.compile(
-    r"#\s*(?:noqa|nosec|type:|pragma|(?:pylint|pyright|mypy|ruff|flake8|fmt|isort|ty):)"
+    r"#\s*(?:noqa|nosec|type:|pragma|(?:pylint|pyright|mypy|ruff|flake8|fmt|isort|ty|sr-lsp):)"
     r"|^#!|coding[:=]",
     re.IGNORECASE,
 )

@@ -67,14 +67,14 @@ class CodeTask:
             raise RejectedError(*dropped)
         if problems := self._checker.problems(draft):
             raise RejectedError(*(f"{each[0].upper()}{each[1:]}." for each in problems))
-        return await self._checked(draft, dropped)
+        return await self.checked(draft, dropped)
 
     async def with_examples(
         self, candidate: Candidate[CheckedDraft], reply: str
     ) -> Candidate[CheckedDraft]:
-        return await self._checked(candidate.draft.draft, list(candidate.dropped), reply)
+        return await self.checked(candidate.draft.draft, list(candidate.dropped), reply)
 
-    async def _checked(
+    async def checked(
         self, draft: Draft, dropped: list[str], calls: str = ""
     ) -> Candidate[CheckedDraft]:
         evidence = await self._checker.evidence(draft.behind_the_interface, calls)
@@ -158,5 +158,5 @@ class CodeTask:
                 role = ", ".join(role_of(unit.module, fault.variable).work[:1])
                 names.append(f"{finding.name} ({role})" if role else finding.name)
             else:
-                lines.append(f"At `{finding.quote}`: {fault.problem} {fault.fix}")
+                lines.append(f"At `{finding.quote}`: {fault.message}")
         return "\n".join(lines + [f"Unclear names: {'; '.join(names)}"] * bool(names))

@@ -123,5 +123,5 @@ def _if_faster(candidate: _Candidate, found: Timing | Counterexample) -> _Candid
 
 def _report(timing: Timing | None, profile: LineProfile, faults: list[Finding]) -> str:
     measured = f"{timing.times}." if timing else profile.summary
-    places = (f"At `{each.quote}`: {each.problem} {each.fix}".strip() for each in faults)
+    places = (f"At `{each.quote}`: {each.message}" for each in faults)
     return "\n".join([f"Measured: {measured}", *places])

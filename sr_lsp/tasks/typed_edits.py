@@ -32,6 +32,7 @@ _FIELDS = {
     "extractions": ("lines", "name"),
 }
 _TEXT: Schema = {"type": "string"}
+NEW_NAME: Schema = {"type": "string", "pattern": "^[a-z][a-z0-9_]{2,39}$"}
 
 
 def variable_keys(unit: Unit) -> dict[Binding, str]:
@@ -63,9 +64,8 @@ class TypedEdits:
             )
         # Names come first and alone: a description written with them in view is more often right.
         if unclear:
-            name = {"type": "string", "pattern": "^[a-z][a-z0-9_]{2,39}$"}
             return object_schema(
-                {"renames": object_schema(dict.fromkeys(unclear + _item_names(unit), name))}
+                {"renames": object_schema(dict.fromkeys(unclear + _item_names(unit), NEW_NAME))}
             )
         # In a script, with no names or callers to go by, a small model's sentence is mostly wrong.
         wanting = unexplained(unit) if wants_words and not self.script else []

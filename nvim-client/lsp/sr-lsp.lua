@@ -1,0 +1,30 @@
+-- The configuration that vim.lsp.enable("sr-lsp") uses.
+
+local server = require("sr-lsp.server")
+
+-- Code actions go the way of :SelfRefine, which asks for an instruction and is quiet on cancel.
+local commands = {}
+for _, name in ipairs({ "refine", "critique", "fix", "again" }) do
+  commands["sr-lsp." .. name] = function(command, context)
+    server.execute(context.client_id, name, command.arguments[1])
+  end
+end
+
+---@type vim.lsp.Config
+return {
+  cmd = { server.command(), "serve" },
+  filetypes = { "python" },
+  root_markers = { "pyproject.toml", "setup.py", "setup.cfg", ".git" },
+  capabilities = { experimental = { srLspReview = true } },
+  handlers = {
+    ["sr-lsp/review"] = function(_, review, context)
+      require("sr-lsp.reviews").update(review, context.client_id)
+    end,
+  },
+  commands = commands,
+  on_exit = function(_, _, client_id)
+    vim.schedule(function()
+      require("sr-lsp.reviews").close_all(client_id)
+    end)
+  end,
+}

@@ -1,0 +1,59 @@
+-- Finding the server, and talking to it.
+
+local M = {}
+
+local REQUEST_CANCELLED = -32800
+local clone = vim.fs.normalize(debug.getinfo(1, "S").source:sub(2) .. "/../../../..")
+
+---The command on PATH, or else the one that `python3 run` set up in this plugin's clone.
+---@return string
+function M.command()
+  local own = clone .. (vim.fn.has("win32") == 1 and "/.venv/Scripts" or "/.venv/bin") .. "/sr-lsp"
+  return vim.fn.executable("sr-lsp") == 0 and vim.fn.executable(own) == 1 and own or "sr-lsp"
+end
+
+---@param message string
+---@param level? integer
+function M.say(message, level)
+  vim.notify("Self-Refine: " .. message, level or vim.log.levels.INFO)
+end
+
+---@param client_id integer
+---@param name string A command of the server, without its prefix.
+---@param argument table
+function M.execute(client_id, name, argument)
+  if name == "again" and not argument.instruction then
+    return vim.ui.input({ prompt = "What should change? " }, function(instruction)
+      if instruction and vim.trim(instruction) ~= "" then
+        M.execute(client_id, name, { run = argument.run, instruction = instruction })
+      end
+    end)
+  end
+  local client = assert(vim.lsp.get_client_by_id(client_id))
+  local params = { command = "sr-lsp." .. name, arguments = { argument } }
+  -- Naming a buffer makes Neovim send its latest edits first.
+  for buffer in pairs(client.attached_buffers) do
+    return client:request("workspace/executeCommand", params, function(failure)
+      if failure and failure.code ~= REQUEST_CANCELLED then
+        M.say(failure.message, vim.log.levels.ERROR)
+      end
+    end, buffer)
+  end
+end
+
+---@param data { client_id: integer, params: lsp.ProgressParams }
+function M.show_progress(data)
+  local client = vim.lsp.get_client_by_id(data.client_id)
+  local is_ours = client and client.name == "sr-lsp"
+  if not is_ours or vim.g.sr_lsp_progress == false or vim.fn.mode() ~= "n" then
+    return
+  end
+  local value = data.params.value
+  local percentage = value.percentage and (" %d%%"):format(value.percentage) or ""
+  local text = ("%s: %s%s"):format(value.title, value.message or "starting", percentage)
+  -- A message that fills the line would stop for a key.
+  text = value.kind == "end" and "" or vim.fn.strcharpart(text, 0, vim.v.echospace - 1)
+  vim.api.nvim_echo({ { text, "Comment" } }, false, {})
+end
+
+return M

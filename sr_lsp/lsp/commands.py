@@ -1,0 +1,92 @@
+"""The commands, whose names and arguments are public. Each takes one object."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcInvalidParams
+
+from sr_lsp.errors import InputError
+from sr_lsp.lsp.messages import Purpose
+from sr_lsp.lsp.runs import Run, Token
+from sr_lsp.lsp.session import Session
+
+
+@dataclass(frozen=True)
+class Call:
+    session: Session
+    argument: dict[str, Any]
+    token: Token
+
+    def get(self, key: str, kind: type, default: Any = None) -> Any:
+        value = self.argument.get(key)
+        if value is not None and type(value) is not kind:
+            raise JsonRpcInvalidParams(f"{key} must be a JSON {kind.__name__}.")
+        return default if value is None else value
+
+    @property
+    def run(self) -> Run:
+        if not (run := self.session.runs.get(self.get("run", str, ""))):
+            raise InputError("that proposal has been settled.")
+        return run
+
+    @property
+    def hunks(self) -> list[int] | None:
+        hunks: list[int] | None = self.get("hunks", list)
+        if hunks is not None and not all(type(each) is int for each in hunks):
+            raise JsonRpcInvalidParams("hunks must be a list of their numbers.")
+        return hunks
+
+
+async def _begin(purpose: Purpose, call: Call) -> dict[str, Any] | None:
+    try:
+        document = call.session.documents[call.argument["uri"]]
+        ends = (types.Position(**call.argument["range"][end]) for end in ("start", "end"))
+        selection = document.current.span_of(types.Range(*ends))
+    except (KeyError, TypeError, ValueError) as error:
+        raise JsonRpcInvalidParams("Give the uri of an open document, and a range.") from error
+    instruction = call.get("finding" if purpose == "fix" else "instruction", str, "").strip()
+    run = Run(call.session, document, purpose, call.get("task", str, "readability"))
+    call.session.runs[run.id] = run
+    return await run.begin(selection, instruction, call.token)
+
+
+async def _again(call: Call) -> dict[str, Any] | None:
+    return await call.run.again(call.get("instruction", str, "").strip(), call.token)
+
+
+async def _pick(call: Call) -> None:
+    await call.run.pick(call.get("iteration", int, 0))
+
+
+async def _show(call: Call) -> None:
+    call.run.show()
+
+
+async def _accept(call: Call) -> None:
+    await call.run.accept(call.hunks)
+
+
+async def _reject(call: Call) -> None:
+    await call.run.reject(call.hunks)
+
+
+async def _cancel(call: Call) -> None:
+    for run in call.session.runs_in(call.get("uri", str)):
+        if call.get("run", str) in (None, run.id):
+            run.cancel()
+
+
+COMMANDS: dict[str, Callable[[Call], Awaitable[Any]]] = {
+    "sr-lsp.refine": partial(_begin, "refine"),
+    "sr-lsp.critique": partial(_begin, "critique"),
+    "sr-lsp.fix": partial(_begin, "fix"),
+    "sr-lsp.again": _again,
+    "sr-lsp.pick": _pick,
+    "sr-lsp.show": _show,
+    "sr-lsp.accept": _accept,
+    "sr-lsp.reject": _reject,
+    "sr-lsp.cancel": _cancel,
+}

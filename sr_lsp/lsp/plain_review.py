@@ -1,0 +1,94 @@
+"""A review in the standard protocol alone: a diff to read, and questions to answer."""
+
+import asyncio
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sr_lsp.lsp.client import Client
+from sr_lsp.lsp.documents import Snapshot
+from sr_lsp.lsp.messages import HunkView, ProposalView, View
+from sr_lsp.text import printable, unified_diff, unix_newlines
+
+if TYPE_CHECKING:
+    from sr_lsp.lsp.runs import Run
+
+_ACCEPT, _CHOOSE, _AGAIN, _REJECT = "Accept", "Choose hunks", "Refine again", "Reject"
+
+
+class PlainReview:
+    def __init__(self, client: Client, run: "Run") -> None:
+        self._client, self._run = client, run
+        self._snapshot = run.document.current
+        self._folder = tempfile.TemporaryDirectory(prefix="sr-lsp-")
+        self._asking: asyncio.Task[None] | None = None
+
+    def update(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+
+    def reveal(self, *, asked: bool) -> None:
+        self._stop_asking()
+        if (view := self._run.view) and view.proposal:
+            self._asking = asyncio.create_task(self._ask(view, view.proposal))
+
+    async def ask_for_instruction(self) -> str:
+        """The protocol has no way to ask for text, but every editor can edit a file."""
+        path = Path(self._folder.name, "instruction.txt")
+        path.touch()
+        where = "the file that has opened" if await self._client.show(path) else str(path)
+        question = f"Self-Refine: write your instruction in {where}, and save it."
+        while await self._client.ask(question, ["Done", "Cancel"]) == "Done":
+            if instruction := path.read_text("utf-8-sig", "replace").strip():
+                return instruction
+            question = f"Self-Refine: {path} is empty. Write your instruction there, and save it."
+        return ""
+
+    def close(self) -> None:
+        self._stop_asking()
+        self._folder.cleanup()
+
+    def _stop_asking(self) -> None:
+        if self._asking and self._asking is not asyncio.current_task():
+            self._asking.cancel()
+
+    async def _ask(self, view: View, proposal: ProposalView) -> None:
+        """A dismissed question leaves the proposal open, to be settled from the code actions."""
+        page = self._page(view, proposal)
+        path = Path(self._folder.name, f"{self._snapshot.path.stem}-{proposal.iteration}.diff")
+        path.write_text(page, encoding="utf-8", errors="replace")
+        question = f"Self-Refine has a proposal for {view.name} ({proposal.label})."
+        if not await self._client.show(path):
+            question += f"\n{page}"
+        choices = [_ACCEPT, *[_CHOOSE] * (len(proposal.hunks) > 1), _AGAIN, _REJECT]
+        answer = await self._client.ask(question, choices)
+        with self._client.telling_errors():
+            if answer == _ACCEPT:
+                await self._run.accept()
+            elif answer == _CHOOSE:
+                await self._choose(proposal.hunks)
+            elif answer == _AGAIN:
+                await self._run.again("", None)
+            elif answer == _REJECT:
+                await self._run.reject()
+
+    async def _choose(self, hunks: list[HunkView]) -> None:
+        """All that is taken goes in as one edit."""
+        taken = []
+        for place, hunk in enumerate(hunks, 1):
+            question = f"Self-Refine, {place} of {len(hunks)}: {_described(hunk)}"
+            if not (answer := await self._client.ask(question, ["Take", "Leave"])):
+                return
+            taken += [hunk.number] * (answer == "Take")
+        if taken:
+            await self._run.accept(taken)
+        await self._run.reject()
+
+    def _page(self, view: View, proposal: ProposalView) -> str:
+        header = [*proposal.evidence, *(f"  {_described(each)}" for each in proposal.hunks)]
+        comments = "".join(f"# {line}\n" for line in (*header, view.summary))
+        diff = unified_diff(self._snapshot.text, proposal.text, self._snapshot.path.name)
+        return comments + printable(unix_newlines(diff))
+
+
+def _described(hunk: HunkView) -> str:
+    return f"{hunk.title} ({hunk.verdict}{', interface change' * hunk.interface}). {hunk.why}"

@@ -1,0 +1,68 @@
+"""The process in which refinements run, so that none of their work delays an editor's request."""
+
+import asyncio
+import os
+import sys
+from collections.abc import Collection
+from typing import Any
+
+from sr_lsp.errors import UserError
+from sr_lsp.lsp.case import Case
+from sr_lsp.lsp.link import Link
+from sr_lsp.lsp.messages import Front, Order, View
+from sr_lsp.lsp.views import view_of
+from sr_lsp.model.host import ModelHost
+from sr_lsp.text import Replacement
+
+
+class Workshop:
+    """The server calls these methods through a link."""
+
+    front: Front
+
+    def __init__(self) -> None:
+        self.host = ModelHost()
+        self._cases: dict[str, Case] = {}
+
+    async def begin(self, run: str, order: Order) -> dict[str, Any]:
+        case = self._cases[run] = Case(run, order, self.front, self.host)
+        return await case.begin()
+
+    async def again(self, run: str, text: str, instruction: str) -> dict[str, Any]:
+        return await self._case(run).again(text, instruction)
+
+    async def view(self, run: str, text: str) -> View | None:
+        return view_of(self._cases[run], text) if run in self._cases else None
+
+    async def pick(self, run: str, text: str, iteration: int) -> None:
+        await self._case(run).pick(text, iteration)
+
+    async def accept(self, run: str, text: str, hunks: Collection[int]) -> list[Replacement]:
+        return await self._case(run).accept(text, hunks)
+
+    async def reject(self, run: str, hunks: Collection[int]) -> None:
+        if decisions := self._case(run).decisions:
+            decisions.rejected.update(hunks)
+
+    def forget(self, run: str) -> None:
+        self._cases.pop(run, None)
+
+    def _case(self, run: str) -> Case:
+        if run not in self._cases:
+            raise UserError("that proposal is gone. Refine again.")
+        return self._cases[run]
+
+
+async def _serve() -> None:
+    # Whatever a library prints must not land in the link.
+    outgoing = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    workshop = Workshop()
+    link = Link(sys.stdin.buffer, outgoing, workshop)
+    workshop.front = link.remote
+    await link.closed.wait()
+    await workshop.host.close()
+
+
+if __name__ == "__main__":
+    asyncio.run(_serve())

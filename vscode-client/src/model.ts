@@ -1,0 +1,87 @@
+/** Asking which model to use. */
+
+import * as vscode from "vscode";
+
+import { secretName } from "./settings";
+
+const CHOSEN = "hasChosenModel";
+
+export function hasModel(context: vscode.ExtensionContext): boolean {
+  const configuration = vscode.workspace.getConfiguration("sr-lsp");
+  const named = [
+    configuration.get("baseUrl"),
+    configuration.get("model"),
+    process.env.SR_LSP_BASE_URL,
+  ];
+  return context.globalState.get(CHOSEN, false) || named.some(Boolean);
+}
+
+/** False if the user backed out, in which case nothing has changed. */
+export async function chooseModel(context: vscode.ExtensionContext): Promise<boolean> {
+  const embedded = {
+    label: "Embedded model",
+    detail:
+      "No account, and nothing leaves this machine. Slow, and downloaded once after you agree.",
+  };
+  const endpoint = {
+    label: "OpenAI-compatible endpoint…",
+    detail: "Ollama, LM Studio, vLLM, OpenAI and the like. The code that you refine is sent to it.",
+  };
+  const title = "Self-Refine: which model?";
+  const choice = await vscode.window.showQuickPick([embedded, endpoint], {
+    title,
+    ignoreFocusOut: true,
+  });
+  const answers = choice === endpoint ? await askForEndpoint(context) : choice && {};
+  if (!answers) {
+    return false;
+  }
+  for (const name of ["baseUrl", "model"] as const) {
+    const value = (answers as Partial<Endpoint>)[name] || undefined;
+    await vscode.workspace
+      .getConfiguration("sr-lsp")
+      .update(name, value, vscode.ConfigurationTarget.Global);
+  }
+  await context.globalState.update(CHOSEN, true);
+  return true;
+}
+
+interface Endpoint {
+  baseUrl: string;
+  model: string;
+}
+
+async function askForEndpoint(context: vscode.ExtensionContext): Promise<Endpoint | undefined> {
+  const configuration = vscode.workspace.getConfiguration("sr-lsp");
+  const ask = async (options: vscode.InputBoxOptions) =>
+    (await vscode.window.showInputBox({ ...options, ignoreFocusOut: true }))?.trim();
+  const baseUrl = await ask({
+    title: "The endpoint's base URL",
+    value: configuration.get("baseUrl") || "http://localhost:11434/v1",
+    validateInput: (text) =>
+      /^https?:\/\/\S+$/.test(text.trim()) ? "" : "Begin with http:// or https://.",
+  });
+  if (!baseUrl) {
+    return undefined;
+  }
+  const model = await ask({
+    title: "The model's name",
+    prompt: "Leave it empty if the endpoint serves only one.",
+    value: configuration.get("model"),
+  });
+  if (model === undefined) {
+    return undefined;
+  }
+  const name = secretName(baseUrl);
+  const key = await ask({
+    title: "The endpoint's key",
+    prompt: "It goes into VS Code's secret storage. Leave it empty if none is needed.",
+    password: true,
+    value: await context.secrets.get(name),
+  });
+  if (key === undefined) {
+    return undefined;
+  }
+  await (key ? context.secrets.store(name, key) : context.secrets.delete(name));
+  return { baseUrl, model };
+}
