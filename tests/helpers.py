@@ -5,7 +5,10 @@ import json
 import re
 import sys
 import textwrap
+import time
 from pathlib import Path
+
+import psutil
 
 from sr_lsp.cli.main import main
 from sr_lsp.project import Neighbours
@@ -25,6 +28,21 @@ ROOT = Path(__file__).parent.parent
 
 def code(text):
     return textwrap.dedent(text).lstrip("\n")
+
+
+def until(holds, patience=60):
+    deadline = time.monotonic() + patience
+    while not (value := holds()):
+        assert time.monotonic() < deadline, "it never came true"
+        time.sleep(0.02)
+    return value
+
+
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
 def unit_in(source, name=None):

@@ -2,12 +2,20 @@
 
 import json
 import queue
+import re
 import subprocess
 import sys
 import threading
 
 CAPABILITIES = {"window": {"workDoneProgress": True, "showDocument": {"support": True}}}
+RICH = CAPABILITIES | {"experimental": {"srLspReview": True}}
 _PATIENCE = 60
+
+
+def offset_in(text, position, codec="utf-16-le"):
+    lines = re.findall(r"[^\r\n]*(?:\r\n?|\n|\Z)", text)
+    units = lines[position["line"]].encode(codec)[: position["character"] * len("a".encode(codec))]
+    return len("".join(lines[: position["line"]]) + units.decode(codec))
 
 
 class Editor:
@@ -38,19 +46,40 @@ class Editor:
             self.process.kill()
 
     def open(self, path, text):
-        self.uri, self.version = path.as_uri(), 1
+        self.uri, self.version, self.text = path.as_uri(), 1, text
         document = {"uri": self.uri, "languageId": "python", "version": 1, "text": text}
         self.notify("textDocument/didOpen", textDocument=document)
 
     def type(self, text):
-        self.version += 1
+        self.version, self.text = self.version + 1, text
         document = {"uri": self.uri, "version": self.version}
         self.notify(
             "textDocument/didChange", textDocument=document, contentChanges=[{"text": text}]
         )
 
-    def actions(self, line=0, **context):
-        at = {"line": line, "character": 0}
+    def apply_edit(self):
+        request, text = self.expect("workspace/applyEdit"), self.text
+        (change,) = request["params"]["edit"]["documentChanges"]
+        assert change["textDocument"]["version"] == self.version
+        for edit in reversed(change["edits"]):
+            start, end = (offset_in(self.text, edit["range"][end]) for end in ("start", "end"))
+            text = text[:start] + edit["newText"] + text[end:]
+        self.type(text)
+        self.answer(request, {"applied": True})
+        return text
+
+    def quoted(self, where):
+        return self.text[offset_in(self.text, where["start"]) : offset_in(self.text, where["end"])]
+
+    def diagnostics(self, holds=lambda found: True):
+        """The first for the current text that the condition holds for."""
+        return self.expect(
+            "textDocument/publishDiagnostics",
+            lambda params: params["version"] == self.version and holds(params["diagnostics"]),
+        )["params"]["diagnostics"]
+
+    def actions(self, line=0, character=0, **context):
+        at = {"line": line, "character": character}
         asked = self.request(
             "textDocument/codeAction",
             textDocument={"uri": self.uri},
@@ -59,11 +88,12 @@ class Editor:
         )
         return {action["title"]: action for action in self.result(asked)["result"]}
 
-    def run(self, title, line=0):
-        command = self.actions(line)[title]["command"]
-        return self.request(
-            "workspace/executeCommand", command=command["command"], arguments=command["arguments"]
-        )
+    def run(self, title, line=0, character=0):
+        command = self.actions(line, character)[title]["command"]
+        return self.command(command["command"], **command["arguments"][0])
+
+    def command(self, name, **argument):
+        return self.request("workspace/executeCommand", command=name, arguments=[argument])
 
     def request(self, method, **params):
         self._next_id += 1

@@ -3,9 +3,11 @@ from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
+import psutil
 import pytest
+from helpers import is_alive, until
 from lsp_client import Editor
-from scripted import PASS, Refusal, Stream, critique, renames
+from scripted import PASS, Refusal, Stream, block, critique, renames
 
 READABILITY = "Self-Refine selection: readability"
 SOURCE = 'def f():\r\n    s = "🐍🐍é"; t = g()\r\n    return s, t\r\n'
@@ -14,15 +16,14 @@ REPLIES = [critique(), renames(t="reading"), PASS]
 
 @pytest.fixture
 def editor(server, project):
-    with Editor({"baseUrl": server.url, "model": "scripted", "noRun": True}) as running:
+    settings = {"baseUrl": server.url, "model": "scripted", "noRun": True, "liveFindings": False}
+    with Editor(settings) as running:
         running.open(project / "sample.py", SOURCE)
         yield running
 
 
-def diagnostics(editor, holds):
-    return editor.expect("textDocument/publishDiagnostics", lambda p: holds(p["diagnostics"]))[
-        "params"
-    ]
+def page_of(editor, place=0):
+    return Path(url2pathname(urlsplit(editor.shown[place]).path))
 
 
 def starts(edits):
@@ -39,6 +40,7 @@ def test_actions_call_no_model_and_honour_only(editor, server):
     assert list(editor.actions(only=["refactor"])) == [
         READABILITY,
         "Self-Refine selection: optimization",
+        "Self-Refine selection: critique only",
     ]
     assert editor.actions(only=["quickfix"]) == {}
     assert server.requests == []
@@ -46,16 +48,12 @@ def test_actions_call_no_model_and_honour_only(editor, server):
 
 def test_diagnostics_a_diff_and_small_versioned_edits(editor, server):
     question = proposal(editor, server)
-    assert starts(diagnostics(editor, bool)["diagnostics"]) == [(1, 4), (1, 17)]
-    page = Path(url2pathname(urlsplit(editor.shown[0]).path))
+    assert starts(editor.diagnostics(bool)) == [(1, 4), (1, 17)]
+    page = page_of(editor)
     assert "+    return s, reading" in page.read_text(encoding="utf-8")
 
     editor.type("import os\r\n" + SOURCE)
-    assert starts(
-        editor.expect("textDocument/publishDiagnostics", lambda p: p["version"] == 2)["params"][
-            "diagnostics"
-        ]
-    ) == [(2, 4), (2, 17)]
+    assert starts(editor.diagnostics()) == [(2, 4), (2, 17)]
     editor.answer(question, {"title": "Accept"})
     request = editor.expect("workspace/applyEdit")
     (change,) = request["params"]["edit"]["documentChanges"]
@@ -63,7 +61,7 @@ def test_diagnostics_a_diff_and_small_versioned_edits(editor, server):
     assert starts(change["edits"]) == [(2, 17), (3, 14)]
     assert [each["newText"] for each in change["edits"]] == ["reading"] * 2
     editor.answer(request, {"applied": True})
-    diagnostics(editor, lambda found: not found)
+    editor.diagnostics(lambda found: not found)
     assert not page.exists()
 
 
@@ -77,8 +75,26 @@ def test_an_edit_inside_the_unit_makes_the_proposal_stale(editor, server):
 def test_a_dismissed_proposal_can_be_settled_from_the_actions(editor, server):
     editor.answer(proposal(editor, server), None)
     editor.result(editor.run("Self-Refine: reject the proposal for f"))
-    diagnostics(editor, lambda found: not found)
-    assert len(editor.actions()) == 2
+    editor.diagnostics(lambda found: not found)
+    assert len(editor.actions()) == 3
+
+
+def test_a_plain_client_can_choose_hunks_and_give_an_instruction(editor, server):
+    server.replies += [critique(), renames(s="snakes", t="reading"), PASS]
+    editor.run(READABILITY)
+    editor.answer(editor.expect("window/showMessageRequest"), {"title": "Refine again"})
+    question = editor.expect("window/showMessageRequest")
+    page_of(editor, -1).write_text("Return a list.")
+    server.replies.append(block('def f():\n    snakes = "🐍🐍é"; reading = g()\n    return [snakes, reading]'))
+    editor.answer(question, {"title": "Done"})
+    editor.answer(editor.expect("window/showMessageRequest"), {"title": "Reject"})
+    assert "The author asks: Return a list." in server.prompt()
+
+    server.replies += [critique(), renames(s="snakes", t="reading"), PASS]
+    editor.run(READABILITY)
+    for answer in ("Choose hunks", "Leave", "Take"):
+        editor.answer(editor.expect("window/showMessageRequest"), {"title": answer})
+    assert editor.apply_edit() == SOURCE.replace(" t", " reading")
 
 
 @pytest.mark.parametrize("how", ["request", "progress", "action", "close"])
@@ -92,13 +108,27 @@ def test_cancelling_hangs_up_on_the_model(editor, server, how):
     elif how == "progress":
         editor.notify("window/workDoneProgress/cancel", token=token)
     elif how == "action":
-        editor.run("Self-Refine: cancel")
+        editor.run(next(title for title in editor.actions() if "cancel" in title))
     else:
         editor.notify("textDocument/didClose", textDocument={"uri": editor.uri})
     assert editor.result(request)["error"]["code"] == -32800
     assert server.hung_up.wait(60)
     editor.expect("$/progress", lambda params: params["value"]["kind"] == "end")
     assert len(server.requests) == 1
+
+
+@pytest.mark.parametrize("how", ["politely", "killed"])
+def test_quitting_leaves_no_process(server, project, how):
+    editor = Editor({"baseUrl": server.url, "noRun": True})
+    editor.open(project / "sample.py", SOURCE)
+    server.replies.append(Stream([PASS], release=threading.Event()))
+    editor.run(READABILITY)
+    assert server.waiting.wait(60)
+    children = psutil.Process(editor.process.pid).children(recursive=True)
+    editor.__exit__() if how == "politely" else editor.process.kill()
+    assert server.hung_up.wait(60)
+    assert children
+    until(lambda: not any(map(is_alive, children)))
 
 
 def test_a_failure_is_one_message(editor, server):
@@ -114,7 +144,7 @@ def test_a_plain_client_sees_the_diff_in_the_question(server, project):
     with Editor({"sr-lsp": {"baseUrl": server.url, "noRun": True}}, plain) as editor:
         editor.open(project / "sample.py", SOURCE)
         assert "+    return s, reading" in proposal(editor, server)["params"]["message"]
-        assert starts(diagnostics(editor, bool)["diagnostics"]) == [(1, 4), (1, 22)]
+        assert starts(editor.diagnostics(bool)) == [(1, 4), (1, 22)]
 
 
 @pytest.mark.parametrize(

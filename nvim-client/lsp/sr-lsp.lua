@@ -6,6 +6,10 @@ local server = require("sr-lsp.server")
 local commands = {}
 for _, name in ipairs({ "refine", "critique", "fix", "again" }) do
   commands["sr-lsp." .. name] = function(command, context)
+    -- The selection has served, and the diff does not open over one.
+    if vim.fn.mode():match("^[vV\22]") then
+      vim.cmd.normal({ vim.keycode("<Esc>"), bang = true })
+    end
     server.execute(context.client_id, name, command.arguments[1])
   end
 end
