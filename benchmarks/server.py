@@ -26,7 +26,8 @@ import libcst
 import psutil
 
 Message = dict[str, Any]
-LINES, STARTS, REQUESTS, EDITS = 5000, 15, 500, 40
+LINES, STARTS, REQUESTS, JEDI_REQUESTS, EDITS = 5000, 15, 2000, 5, 40
+SECONDS_TO_LOAD = 8
 EMPTY = """
 from pygls.lsp.server import LanguageServer
 server = LanguageServer("empty", "0")
@@ -40,7 +41,7 @@ class Peer:
         began, self._numbers = time.perf_counter(), itertools.count()
         self.uri = (folder / "sample.py").as_uri()
         pipe = subprocess.PIPE
-        self.process = subprocess.Popen(command, stdin=pipe, stdout=pipe, cwd=folder)
+        self.process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, cwd=folder)
         self.request("initialize", capabilities={}, initializationOptions={"noRun": True})
         self.initialize = time.perf_counter() - began
         self.send("initialized")
@@ -69,9 +70,8 @@ class Peer:
 
     def actions(self, line: int) -> list[Message]:
         where = {"textDocument": {"uri": self.uri}, "range": lines(line, line)}
-        return self.request("textDocument/codeAction", **where, context={"diagnostics": []})[
-            "result"
-        ]
+        reply = self.request("textDocument/codeAction", **where, context={"diagnostics": []})
+        return reply.get("result") or []  # jedi fails at some places.
 
     def findings(self, line: int, inserted: str, version: int) -> None:
         self.send(
@@ -121,14 +121,15 @@ def report(title: str, figures: dict[str, float], unit: str) -> None:
 
 
 def action_p95(peers: dict[str, Peer]) -> dict[str, float]:
-    """The servers take turns, so that each meets the same load."""
-    rounds = [
-        {name: timed(peer.actions, line) for name, peer in peers.items()}
-        for line in random.Random(0).choices(range(LINES), k=REQUESTS)
-    ]
+    """The servers take turns, so that each meets the same load. jedi is too slow to take all."""
+    times: dict[str, list[float]] = {name: [] for name in peers}
+    for turn, line in enumerate(random.Random(0).choices(range(LINES), k=REQUESTS)):
+        for name, peer in peers.items():
+            if name != "jedi" or turn < JEDI_REQUESTS:
+                times[name].append(timed(peer.actions, line))
     return {
-        name: 1000 * statistics.quantiles([each[name] for each in rounds], n=20)[-1]
-        for name in peers
+        name: 1000 * statistics.quantiles(each, n=20, method="inclusive")[-1]
+        for name, each in times.items()
     }
 
 
@@ -172,7 +173,9 @@ def main(jedi: str, folder: Path) -> None:
         ours, at = peers["sr-lsp"], text.split("\n").index("class HelpFormatter(object):") + 10
         order = {"uri": ours.uri, "range": lines(at, at)}
         ours.send("workspace/executeCommand", -1, command="sr-lsp.refine", arguments=[order])
-        report("code actions during a refinement, p95", action_p95(peers), "ms")
+        time.sleep(SECONDS_TO_LOAD)
+        quick = {name: peers[name] for name in ("empty", "sr-lsp")}
+        report("code actions during a refinement, p95", action_p95(quick), "ms")
         if not any("cancel" in action["title"] for action in ours.actions(0)):
             sys.exit("The refinement ended too soon, so the last line does not count.")
 

@@ -106,10 +106,11 @@ class Refinement:
         original, chosen = iterations[0], iterations[number]
         assert original.candidate and chosen.candidate
         asked = chosen.instruction and f"You asked: {chosen.instruction}"
+        findings = original.critique.findings if original.critique else original.candidate.faults
         return await propose(
             chosen.candidate.draft.draft,
             self._checker,
-            original.critique.findings if original.critique else original.candidate.faults,
+            () if asked else findings,
             purpose=asked or f"The model's own change, for {self._rubric.name}.",
             # A race was won by the whole rewrite, and says nothing of a part.
             divisible=not self._rubric.timed,

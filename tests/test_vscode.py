@@ -43,7 +43,7 @@ def first_use(model, home, tmp_path_factory):
         window.answer("Allow")
         window.find(DIFF).wait_for()
         window.command("Self-Refine: Reject Proposal")
-        window.find(DIFF).wait_for(state="hidden")
+        window.review_closes()
         yield window
 
 
@@ -57,7 +57,6 @@ def window(first_use, model, request):
     first_use.command("Notifications: Clear All Notifications")
     first_use.open(first_use.name)
     yield first_use
-    first_use.picture(f"{request.node.name}-end")
     first_use.press("Escape")
 
 
@@ -96,7 +95,7 @@ def test_diagnostics_then_accept_all_and_one_undo(window, model):
     window.panel.get_by_text("Iteration 1").wait_for()
     window.picture("diff")
     window.panel.get_by_text("Accept all").click()
-    window.find(DIFF).wait_for(state="hidden")
+    window.review_closes()
     window.find(".squiggly-warning").wait_for(state="hidden")
     assert window.saved(window.name) == BOTH_HUNKS
     window.press("Control+z")
@@ -110,14 +109,14 @@ def test_accept_one_hunk_and_reject_the_other(window, model):
     until(lambda: lenses.count() == 1)
     window.picture("one-hunk")
     window.find(".monaco-diff-editor .codelens-decoration a", "Reject").click()
-    window.find(DIFF).wait_for(state="hidden")
+    window.review_closes()
     assert window.saved(window.name) == ONE_HUNK
 
 
 def test_reject_from_the_title_bar(window, model):
     propose(window, model)
     window.find(".editor-actions [aria-label*='Reject Proposal']").click()
-    window.find(DIFF).wait_for(state="hidden")
+    window.review_closes()
     window.find(".squiggly-warning").wait_for(state="hidden")
     assert window.saved(window.name) == SOURCE
 
@@ -132,7 +131,7 @@ def test_refine_again_then_pick_the_first_iteration(window, model):
     window.panel.get_by_text("Propose this one").click()
     window.panel.get_by_text("rename t to size").first.wait_for()
     window.panel.get_by_text("Accept all").click()
-    window.find(DIFF).wait_for(state="hidden")
+    window.review_closes()
     assert window.saved(window.name) == BOTH_HUNKS
 
 
@@ -163,18 +162,21 @@ def test_typing_elsewhere_shifts_the_proposal(window, model):
     window.answer("Review")
     window.find(DIFF).wait_for()
     window.command("Self-Refine: Accept Proposal")
-    window.find(DIFF).wait_for(state="hidden")
+    window.review_closes()
     assert window.saved(window.name) == "# 🐍\r\n" + BOTH_HUNKS
 
 
 def test_typing_inside_makes_it_stale(window, model):
+    window.command("Self-Refine: Focus on Self-Refine View")
+    window.open(window.name)
     release = held_back(model)
     window.action(ACTION)
     assert model.waiting.wait(60)
     window.press("ArrowDown", "End")
     window.page.keyboard.insert_text(" + 1")
-    release.set()
     window.message("stale")
+    release.set()
+    window.panel.get_by_text("this proposal is stale").wait_for()
     window.picture("stale")
     assert window.saved(window.name) == SOURCE.replace("len(s)", "len(s) + 1")
 

@@ -105,12 +105,16 @@ class Window:
         row = self.find(".action-widget .monaco-list-row.action", title)
         row.hover(force=True)
         row.click()
+        self.page.mouse.move(0, 400)
 
     def answer(self, button):
         self.find(".notification-toast .monaco-button", button).click()
 
     def message(self, text):
         self.find(".notification-toast", text).wait_for()
+
+    def review_closes(self):
+        self.page.locator(".tab", has_text="Self-Refine").wait_for(state="detached")
 
     def saved(self, name):
         self.open(name)

@@ -6,12 +6,15 @@ sorted file in the user's cache, and looked up there by bisection.
 
 import contextlib
 import gzip
+import io
 import json
 import tempfile
 import unicodedata
-from functools import cache
+from bisect import bisect_left
+from functools import cache, lru_cache
 from importlib import util
 from pathlib import Path
+from typing import BinaryIO
 
 import platformdirs
 
@@ -28,34 +31,43 @@ def is_word(word: str) -> bool:
     return is_english(word) or _listed(f"{_unaccented(word)}\t")
 
 
+@lru_cache(maxsize=20_000)
 def _listed(entry: str) -> bool:
-    index, wanted = _index(), entry.encode()
-    low, high = 0, len(index)
-    while low < high:
-        start = index.rfind(b"\n", 0, (low + high) // 2) + 1
-        end = index.index(b"\n", start)
-        if index[start:end] == wanted:
-            return True
-        low, high = (end + 1, high) if index[start:end] < wanted else (low, start)
-    return False
+    wanted = f"{entry}\n".encode()
+    with _index() as index:
+
+        def line_after(offset: int) -> bytes:
+            index.seek(offset)
+            index.readline()
+            return index.readline() or b"\xff"
+
+        offsets = range(index.seek(0, io.SEEK_END))
+        return line_after(bisect_left(offsets, wanted, key=line_after)) == wanted
 
 
-@cache
-def _index() -> bytes:
-    path = platformdirs.user_cache_path("sr-lsp") / "words-1.txt"
-    with contextlib.suppress(OSError):
-        if (saved := path.read_bytes()).endswith(b"\n"):
-            return saved
-    index = _build()
+def _index() -> BinaryIO:
+    """It is read in place: in memory, it would be a third of the server's size."""
+    path = _path()
+    try:
+        return path.open("rb", buffering=256)
+    except OSError:
+        index = _build()
     with contextlib.suppress(OSError):  # A cache that cannot be written only costs time.
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=path.parent) as folder:
             staged = Path(folder, path.name)
             staged.write_bytes(index)
             staged.replace(path)
-    return index
+        _build.cache_clear()
+    return io.BytesIO(index)
 
 
+@cache
+def _path() -> Path:
+    return platformdirs.user_cache_path("sr-lsp") / "words-2.txt"
+
+
+@cache
 def _build() -> bytes:
     entries = {f"{word}\ten" for word in _frequencies("en")}
     for language in _OTHER_LANGUAGES:
@@ -63,7 +75,8 @@ def _build() -> bytes:
             # Nearly any three letters are a word somewhere, so short words must be common.
             if len(word) > 4 or (len(word) > 2 and frequency > _NEVER_SEEN * 40):
                 entries.add(f"{_unaccented(word)}\t")
-    return b"".join(entry + b"\n" for entry in sorted(each.encode() for each in entries))
+    # A search skips the line that it lands in, so the first is blank.
+    return b"\n" + b"".join(sorted(f"{each}\n".encode() for each in entries))
 
 
 def _frequencies(language: str) -> dict[str, int]:

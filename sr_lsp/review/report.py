@@ -63,12 +63,14 @@ def _iteration(iteration: Json, before: Json | None) -> Iterator[str]:
         yield _tag("p", iteration["measured"].partition("\n")[0])
     if critique := critique_of(iteration):
         yield _tag("p", critique)
-    items = (
-        f"<li>{_tag('span', 'line ' + str(each['line']), 'quiet')} {_tag('code', each['quote'])} "
-        f"{_tag('span', each['problem'] + ' ' + each['fix'])}</li>"
-        for each in iteration["findings"]
-    )
-    yield f"<ul>{''.join(items)}</ul>"
+    yield f"<ul>{''.join(map(_finding, iteration['findings']))}</ul>"
+
+
+def _finding(finding: Json) -> str:
+    place = _tag("span", f"line {finding['line']}", "quiet")
+    problem = finding["problem"].removeprefix(f"`{finding['quote']}` ")
+    message = _tag("span", f"{problem} {finding['fix']}")
+    return f"<li>{place} {_tag('code', finding['quote'])} {message}</li>"
 
 
 def _evidence(checked: Json) -> Iterator[str]:

@@ -41,6 +41,8 @@ export function showDiffs(reviews: Reviews): vscode.Disposable {
     if (review.reveal && review.proposal) {
       const isWelcome = review.reveal === "asked" || isWaiting(review, versionsAtStart);
       await (isWelcome ? openDiff(review) : offer(review));
+    } else if (review.reveal === "asked") {
+      await vscode.commands.executeCommand("selfRefine.iterations.focus");
     }
   }
 
@@ -96,17 +98,17 @@ async function openDiff(review: Review): Promise<void> {
 }
 
 async function closeDiff(review: Review): Promise<void> {
+  // With the file in a tab of its own, closing the diff does not ask whether to save it.
+  const source = vscode.workspace.textDocuments.find(({ uri }) => uri.toString() === review.uri);
+  if (source && activeRun() === review.run) {
+    await vscode.window.showTextDocument(source, { preview: false });
+  }
   const tabs = vscode.window.tabGroups.all
     .flatMap((group) => group.tabs)
     .filter(
       ({ input }) =>
         input instanceof vscode.TabInputTextDiff && runOf(input.modified) === review.run,
     );
-  // With the file in a tab of its own, closing the diff does not ask whether to save it.
-  const source = vscode.workspace.textDocuments.find(({ uri }) => uri.toString() === review.uri);
-  if (source && activeRun() === review.run) {
-    await vscode.window.showTextDocument(source, { preview: false });
-  }
   await vscode.window.tabGroups.close(tabs);
 }
 

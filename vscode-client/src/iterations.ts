@@ -76,7 +76,7 @@ function row(run: string, hunk: Hunk): string {
     [
       tag("span", hunk.title),
       hunk.interface ? tag("span", "Callers can see this name.", "warning") : "",
-      tag("span", hunk.why, "quiet"),
+      tag("div", hunk.why, "quiet"),
     ].join(" "),
   ];
   return `<tr>${cells.map((cell) => `<td>${cell}</td>`).join("")}</tr>`;
@@ -86,7 +86,7 @@ function iterations(review: Review): string {
   const shown = review.proposal?.iteration;
 
   function section({ number, title, passing, html }: Iteration): string {
-    const pick = passing
+    const pick = passing && review.state !== "stale"
       ? link("Propose this one", "pick", { run: review.run, iteration: number })
       : "";
     const note = number === shown ? tag("span", "proposed", "quiet") : pick;

@@ -21,7 +21,7 @@ export async function chooseModel(context: vscode.ExtensionContext): Promise<boo
   const embedded = {
     label: "Embedded model",
     detail:
-      "No account, and nothing leaves this machine. Slow, and downloaded once after you agree.",
+      "No account, and your code stays here. Slow, and a large download.",
   };
   const endpoint = {
     label: "OpenAI-compatible endpoint…",

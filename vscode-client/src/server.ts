@@ -3,8 +3,11 @@
 import * as vscode from "vscode";
 import {
   LanguageClient,
+  MessageType,
   Middleware,
   RevealOutputChannelOn,
+  ShowMessageNotification,
+  ShowMessageParams,
   State,
 } from "vscode-languageclient/node";
 
@@ -15,6 +18,17 @@ import { Reviews } from "./reviews";
 import { serverSettings } from "./settings";
 
 const NEED_A_MODEL = ["sr-lsp.refine", "sr-lsp.critique", "sr-lsp.fix"];
+
+/** VS Code cuts a message to one line, and so hides its cure, unless it has a button. */
+function showInFull({ type, message }: ShowMessageParams): void {
+  const show =
+    type === MessageType.Error
+      ? vscode.window.showErrorMessage
+      : type === MessageType.Warning
+        ? vscode.window.showWarningMessage
+        : vscode.window.showInformationMessage;
+  void show(message, "OK");
+}
 
 export class Server {
   private starting: Promise<LanguageClient | undefined> = Promise.resolve(undefined);
@@ -69,6 +83,7 @@ export class Server {
       ({ newState }) => newState === State.Stopped && this.reviews.closeAll(),
     );
     await client.start();
+    client.onNotification(ShowMessageNotification.type, showInFull);
     if (isNew && !hasModel(this.context)) {
       void this.welcome();
     }
