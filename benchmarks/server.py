@@ -41,7 +41,9 @@ class Peer:
         began, self._numbers = time.perf_counter(), itertools.count()
         self.uri = (folder / "sample.py").as_uri()
         pipe = subprocess.PIPE
-        self.process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, cwd=folder)
+        self.process = subprocess.Popen(
+            command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, cwd=folder
+        )
         self.request("initialize", capabilities={}, initializationOptions={"noRun": True})
         self.initialize = time.perf_counter() - began
         self.send("initialized")
@@ -142,7 +144,9 @@ def edit_times(peers: dict[str, Peer], text: str) -> dict[str, float]:
         for name, peer in peers.items():
             times[name].append(timed(peer.findings, at, "        q = 1\n", version))
     parses = [timed(libcst.parse_module, text) for _ in range(7)]
-    return {name: 1000 * statistics.median(each) for name, each in ({"libcst": parses} | times).items()}
+    return {
+        name: 1000 * statistics.median(each) for name, each in ({"libcst": parses} | times).items()
+    }
 
 
 def main(jedi: str, folder: Path) -> None:

@@ -1,10 +1,12 @@
 """The one way in for every front end: a job in, a result out, events on the way."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from sr_lsp.errors import ContextOverflowError
 from sr_lsp.loop.ranking import Iteration, best_of
 from sr_lsp.loop.run import Checked, Critiqued, Outcome, SelfRefine, Writing
 from sr_lsp.loop.task import RejectedError, Task
@@ -16,11 +18,13 @@ from sr_lsp.rubric import Rubric
 from sr_lsp.sandbox.interpreter import find_interpreter
 from sr_lsp.sandbox.process import CannotRunError, Sandbox
 from sr_lsp.settings import Settings
+from sr_lsp.syntax.formatter import formatter_for
 from sr_lsp.syntax.module import Module
 from sr_lsp.syntax.scopes import Binding
 from sr_lsp.syntax.units import Unit
 from sr_lsp.tasks.code import CheckedDraft, CodeTask
 from sr_lsp.tasks.one_name import OneNameTask
+from sr_lsp.tasks.size import require_workable, smaller_parts
 from sr_lsp.tasks.speed import SpeedTask
 from sr_lsp.timing.timer import Timer
 from sr_lsp.timing.timing import Timing
@@ -73,21 +77,25 @@ class Refinement:
     """One conversation about a job. It begins with any of its calls, and `follow` continues it."""
 
     def __init__(self, job: Job, on_event: Callable[[Event], None]) -> None:
+        require_workable(job.unit, job.settings.context)
         self._job, self._on_event = job, on_event
         self._rubric = within_limits(job.rubric, job.settings)
         self._profile = self._rubric.profiles[job.settings.profile_name]
         checker = checker_for(job.path, job.settings, script=job.script)
         self._checker = replace(checker, stdin=job.stdin, examples=job.examples)
+        self._formatter = formatter_for(job.path)
         self._loop: SelfRefine[CheckedDraft] | None = None
         self._speed: SpeedTask | None = None
         self._unmeasured = ""
 
     async def run(self, model: Model) -> Result:
-        outcome = await (await self._begin(model)).run()
+        with self._offering_smaller_parts():
+            outcome = await (await self._begin(model)).run()
         return await self._result(model, outcome, self._best)
 
     async def critique(self, model: Model) -> Result:
-        return await self._result(model, await (await self._begin(model)).critique())
+        with self._offering_smaller_parts():
+            return await self._result(model, await (await self._begin(model)).critique())
 
     async def rename(self, model: Model, variable: Binding) -> Result:
         self._profile = replace(self._profile, ways=("edits",))
@@ -108,13 +116,23 @@ class Refinement:
         asked = chosen.instruction and f"You asked: {chosen.instruction}"
         findings = original.critique.findings if original.critique else original.candidate.faults
         return await propose(
-            chosen.candidate.draft.draft,
+            replace(chosen.candidate.draft.draft, formatter=self._formatter),
             self._checker,
             () if asked else findings,
             purpose=asked or f"The model's own change, for {self._rubric.name}.",
             # A race was won by the whole rewrite, and says nothing of a part.
             divisible=not self._rubric.timed,
         )
+
+    @contextlib.contextmanager
+    def _offering_smaller_parts(self) -> Iterator[None]:
+        try:
+            yield
+        except ContextOverflowError as error:
+            offer = smaller_parts(
+                self._job.unit, error.context_tokens or self._job.settings.context
+            )
+            raise ContextOverflowError(f"{error} {offer}") from None
 
     async def _begin(self, model: Model, only: Binding | None = None) -> SelfRefine[CheckedDraft]:
         job, rubric, profile, checker = self._job, self._rubric, self._profile, self._checker

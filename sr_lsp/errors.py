@@ -27,3 +27,7 @@ class ContextOverflowError(ModelError):
 
 class UnusableRepliesError(ModelError):
     """The model answered, but never in a form that could be used."""
+
+
+class BudgetSpentError(ModelError):
+    """The next request could cost more tokens than the whole run has left."""

@@ -1,6 +1,7 @@
 """Read and write source files without changing a byte that was not meant to change."""
 
 import codecs
+import contextlib
 import os
 import re
 import shutil
@@ -8,6 +9,7 @@ import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from sr_lsp import limits
 from sr_lsp.errors import InputError
 from sr_lsp.text import split_lines
 
@@ -20,6 +22,10 @@ class SourceFile:
     text: str
     encoding: str
 
+    def require_writable(self) -> None:
+        if not os.access(self.path, os.W_OK) or not self.path.stat().st_mode & 0o222:
+            raise InputError(f"{self.path} is read-only. Make it writable, or drop --write.")
+
     def write(self, text: str) -> "SourceFile":
         """Replace the file atomically, unless it has changed since it was read."""
         target = self.path.resolve()
@@ -28,11 +34,15 @@ class SourceFile:
                 raise InputError(
                     f"{self.path} changed after it was read, so nothing was written. Run again."
                 )
-            if not os.access(target, os.W_OK) or not target.stat().st_mode & 0o222:
-                raise InputError(f"{self.path} is read-only. Make it writable, or drop --write.")
+            self.require_writable()
             with tempfile.TemporaryDirectory(dir=target.parent, prefix=".sr-lsp-") as folder:
                 staged = Path(folder, target.name)
-                staged.write_bytes(text.encode(self.encoding))
+                with staged.open("wb") as file:
+                    file.write(text.encode(self.encoding))
+                    file.flush()
+                    os.fsync(file.fileno())
+                with contextlib.suppress(AttributeError, OSError):  # Windows, or not ours to give.
+                    os.chown(staged, target.stat().st_uid, target.stat().st_gid)
                 shutil.copymode(target, staged)
                 staged.replace(target)
         except OSError as error:
@@ -53,10 +63,28 @@ def declared_encoding(text: str) -> str:
 
 
 def read_source(path: Path) -> SourceFile:
+    return decoded(path, read_bytes(path))
+
+
+def read_bytes(path: Path) -> bytes:
     try:
-        data = path.read_bytes()
+        with path.open("rb") as file:
+            data = file.read(limits.FILE_BYTES + 1)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    require_small(path, len(data))
+    return data
+
+
+def require_small(path: Path, size: int) -> None:
+    if size > limits.FILE_BYTES:
+        raise InputError(
+            f"{path} is over the limit of {limits.FILE_BYTES // 10**6} MB. Split it, or leave it "
+            "out with the ignore setting."
+        )
+
+
+def decoded(path: Path, data: bytes) -> SourceFile:
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise InputError(f"{path} is UTF-16, which Python cannot run. Save it as UTF-8.")
     if b"\0" in data:
@@ -69,8 +97,8 @@ def read_source(path: Path) -> SourceFile:
         raise InputError(
             f"{path} declares the unknown encoding {encoding!r}. Correct its `coding:` line."
         ) from error
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
+    except UnicodeError as error:
+        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise InputError(
             f"{path}:{line} is not valid {encoding}. Save the file as UTF-8, or name its "
             "encoding in a first line such as `# coding: latin-1`."

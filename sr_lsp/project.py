@@ -38,11 +38,11 @@ def matches(path: Path, patterns: Sequence[str]) -> bool:
 def python_files(folder: Path) -> Iterator[Path]:
     """Python files below a folder, leaving out hidden folders and environments."""
     for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(name for name in folders if _holds_source(Path(parent, name)))
+        folders[:] = sorted(name for name in folders if holds_source(Path(parent, name)))
         yield from (Path(parent, name) for name in sorted(names) if name.endswith(".py"))
 
 
-def _holds_source(folder: Path) -> bool:
+def holds_source(folder: Path) -> bool:
     if folder.name.startswith(".") or folder.name in _NOT_SOURCE:
         return False
     return not any(os.path.lexists(folder / mark) for mark in ("pyvenv.cfg", "conda-meta"))

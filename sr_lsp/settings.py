@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 import platformdirs
 
 from sr_lsp.errors import InputError
-from sr_lsp.tables import checked, nearest, read_toml
+from sr_lsp.tables import checked, nearest, read_toml, section
 
 _FORMAT_VERSION = 1
 _PROJECT_MAY_SET = {
@@ -33,6 +33,7 @@ class Settings:
     api_key: str | None = field(default=None, repr=False)
     profile: Literal["small", "capable"] | None = None
     context_tokens: int | None = None
+    request_seconds: float = 900
     max_iterations: int | None = None
     max_seconds: float | None = None
     max_tokens: int | None = None
@@ -51,6 +52,10 @@ class Settings:
     @property
     def profile_name(self) -> str:
         return self.profile or ("capable" if self.base_url else "small")
+
+    @property
+    def context(self) -> int:
+        return self.context_tokens or (32_768 if self.base_url else 8192)
 
 
 NAMES = tuple(each.name for each in fields(Settings) if each.name != "origins")
@@ -116,7 +121,7 @@ def _parsed(text: str, hint: Any) -> Any:
     """The text as the hinted type, or unchanged for the check that follows to reject."""
     if hint is bool:
         return {"1": True, "true": True, "0": False, "false": False}.get(text.lower(), text)
-    for kind in {int, float} & set(get_args(hint)):
+    for kind in {int, float} & {hint, *get_args(hint)}:
         with contextlib.suppress(ValueError):
             return kind(text)
     return text
@@ -126,7 +131,7 @@ def _project(near: Path) -> tuple[str, dict[str, Any]]:
     near = near.absolute()
     for folder in (near, *near.parents):
         if (path := folder / "pyproject.toml").is_file():
-            layer = _file_layer(read_toml(path).get("tool", {}).get("sr-lsp", {}), path)
+            layer = _file_layer(section(read_toml(path), "tool").get("sr-lsp", {}), path)
             for name in sorted(layer.keys() - _PROJECT_MAY_SET):
                 if name != "no_run" or not layer[name]:
                     raise InputError(

@@ -24,6 +24,11 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} is not valid TOML: {error}. Correct it.") from error
 
 
+def section(table: Mapping[str, Any], name: str) -> dict[str, Any]:
+    """A table in another tool's settings, whose mistakes are not ours to report."""
+    return found if isinstance(found := table.get(name), dict) else {}
+
+
 def nearest(name: str, valid: Iterable[str]) -> str:
     """The cure for a name that is not among the valid ones."""
     names = sorted(valid)

@@ -4,6 +4,8 @@ import pytest
 from hypothesis import settings
 from scripted import ScriptedServer
 
+from sr_lsp.model import shared
+
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -14,6 +16,11 @@ def _no_user_settings(monkeypatch, tmp_path_factory):
         if name.startswith("SR_LSP_"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
+
+
+@pytest.fixture(autouse=True)
+def _no_unfinished_runs(monkeypatch, tmp_path_factory):
+    monkeypatch.setattr(shared, "_home", lambda: tmp_path_factory.getbasetemp() / "unfinished")
 
 
 @pytest.fixture

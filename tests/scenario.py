@@ -5,7 +5,9 @@ import threading
 
 from scripted import PASS, Stream, critique, renames
 
-SOURCE = 'def snakes():\r\n    s = "🐍🐍é"; t = len(s)\r\n    return s, t\r\n\r\n\r\nprint(snakes())\r\n'
+SOURCE = (
+    'def snakes():\r\n    s = "🐍🐍é"; t = len(s)\r\n    return s, t\r\n\r\n\r\nprint(snakes())\r\n'
+)
 ONE_HUNK = SOURCE.replace(" t ", " size ").replace(", t", ", size")
 BOTH_HUNKS = ONE_HUNK.replace(" s ", " text ").replace("(s)", "(text)").replace(" s,", " text,")
 REPLIES = [critique(findings=[("len(s)", "structure")]), renames(s="text", t="size"), PASS]

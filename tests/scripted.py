@@ -10,6 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 @dataclass
 class Stream:
     pieces: list
+    """Text, deltas, or whole chunks."""
     finish: str | None = "stop"
     prompt_tokens: int = 100
     release: threading.Event | None = None
@@ -48,7 +49,9 @@ class ScriptedServer(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
-        self.replies, self.requests, self.headers = [], [], []
+        self.replies, self.requests, self.headers, self.paths = [], [], [], []
+        self.answer = lambda request: Refusal(400, {"error": "the script has run out"})
+        """Gives the reply once `replies` is empty."""
         self.models = ["scripted"]
         self.waiting, self.hung_up = threading.Event(), threading.Event()
 
@@ -72,12 +75,12 @@ class _Handler(BaseHTTPRequestHandler):
         self._refuse(Refusal(200, {"data": [{"id": name} for name in self.server.models]}))
 
     def do_POST(self):
-        self.server.requests.append(
-            json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        )
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.requests.append(request)
+        self.server.paths.append(self.path)
         self.server.headers.append(dict(self.headers))
         replies = self.server.replies
-        reply = replies.pop(0) if replies else Refusal(400, {"error": "the script has run out"})
+        reply = replies.pop(0) if replies else self.server.answer(request)
         if isinstance(reply, Refusal):
             self._refuse(reply)
         else:
@@ -102,11 +105,14 @@ class _Handler(BaseHTTPRequestHandler):
         deltas = [
             {"content": piece} if isinstance(piece, str) else piece for piece in stream.pieces
         ]
-        chunks = [{"choices": [{"index": 0, "delta": delta}]} for delta in deltas]
+        chunks = [
+            delta if "choices" in delta else {"choices": [{"index": 0, "delta": delta}]}
+            for delta in deltas
+        ]
         chunks[-1]["choices"][0]["finish_reason"] = stream.finish
         usage = {"prompt_tokens": stream.prompt_tokens, "completion_tokens": 10}
         try:
             for chunk in [*chunks, {"choices": [], "usage": usage}]:
-                self.wfile.write(f"data: {json.dumps(chunk)}\n\n".encode())
+                self.wfile.write(f": still here\n\ndata: {json.dumps(chunk)}\n\n".encode())
         except OSError:
             self.server.hung_up.set()

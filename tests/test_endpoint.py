@@ -9,9 +9,9 @@ from sr_lsp.model.chat import Message, Request
 from sr_lsp.model.endpoint import Endpoint
 
 
-def ask(server, replies, *, key=None, prompt="Hello", times=1):
+def ask(server, replies, *, key=None, prompt="Hello", times=1, seconds=60):
     async def talk():
-        endpoint = Endpoint(server.url, "scripted", key, 8000)
+        endpoint = Endpoint(server.url, "scripted", key, 8000, seconds)
         request = Request([Message("user", prompt)], 50, 0.7, {"type": "object"})
         try:
             return [await endpoint.complete(request, lambda _: None) for _ in range(times)][-1]
@@ -85,7 +85,7 @@ def test_a_prompt_that_is_cut_or_refused_is_an_overflow(server, reply):
 
 def test_cancelling_hangs_up(server):
     async def talk():
-        endpoint = Endpoint(server.url, "scripted", None, 8000)
+        endpoint = Endpoint(server.url, "scripted", None, 8000, 60)
         call = asyncio.create_task(endpoint.complete(Request([], 5, 0), lambda _: None))
         await asyncio.to_thread(server.waiting.wait, 30)
         call.cancel()

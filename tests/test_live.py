@@ -42,7 +42,9 @@ def test_hints_follow_typing_and_a_hover_gives_the_scores(server, project):
         assert editor.quoted(hover["range"]) == "second"
         assert "complexity 1" in hover["contents"]["value"]
 
-        editor.notify("workspace/didChangeConfiguration", settings={"sr-lsp": {"liveFindings": False}})
+        editor.notify(
+            "workspace/didChangeConfiguration", settings={"sr-lsp": {"liveFindings": False}}
+        )
         editor.diagnostics(lambda found: not found)
     assert server.requests == []
 
@@ -85,10 +87,20 @@ def test_only_the_edited_function_is_analysed(monkeypatch):
     assert [text.split()[1] for text in seen if "def " in text] == ["second(self):"]
 
 
-LINES = ["", "q = 1", "    z = 2; y = z", "        w = u", "def third():", "    def inner(k, j):", "    pass"]
+LINES = [
+    "",
+    "q = 1",
+    "    z = 2; y = z",
+    "        w = u",
+    "def third():",
+    "    def inner(k, j):",
+    "    pass",
+]
 
 
-@given(st.lists(st.tuples(st.integers(0, 11), st.integers(0, 1), st.sampled_from(LINES)), max_size=5))
+@given(
+    st.lists(st.tuples(st.integers(0, 11), st.integers(0, 1), st.sampled_from(LINES)), max_size=5)
+)
 def test_an_updated_outline_agrees_with_a_fresh_one(edits):
     lines, current = SOURCE.split("\n"), Outline().updated(SOURCE)
     for at, removed, line in edits:

@@ -96,7 +96,9 @@ def test_action_diagnostics_diff_accept_all_and_one_undo(nvim, server):
     until(lambda: marked(nvim) == ["s", "t", "len(s)"])
     release.set()
     assert panel(nvim)[0].startswith("proved     rename `s` to `text`")
-    source, proposal = (each.buffer for each in nvim.current.tabpage.windows if each.options["diff"])
+    source, proposal = (
+        each.buffer for each in nvim.current.tabpage.windows if each.options["diff"]
+    )
     assert (source[:], proposal[:]) == (SOURCE.splitlines(), BOTH_HUNKS.splitlines())
     nvim.input("A")
     assert saved(nvim) == BOTH_HUNKS
@@ -116,7 +118,10 @@ def test_hunk_by_hunk(nvim, server, keys, expected):
 
 
 def test_refine_again_and_step_through_iterations(nvim, server):
-    server.replies += [*REPLIES, block('def snakes():\n    text = "🐍🐍é"\n    return text, len(text)')]
+    server.replies += [
+        *REPLIES,
+        block('def snakes():\n    text = "🐍🐍é"\n    return text, len(text)'),
+    ]
     start(nvim)
     panel(nvim)
     nvim.input("iInline the size.<CR>")

@@ -4,12 +4,17 @@ import asyncio
 import json
 import subprocess
 import sys
+from urllib.parse import urlsplit
 
 import psutil
 import pytest
-from helpers import ROOT
+from helpers import ROOT, until
+from scenario import dead_endpoint
 
+from sr_lsp.errors import ContextOverflowError
 from sr_lsp.model.chat import Message, Request
+from sr_lsp.model.embedded.catalog import find_weights
+from sr_lsp.model.endpoint import Endpoint
 from sr_lsp.model.host import ModelHost, Preparation
 from sr_lsp.settings import Settings
 
@@ -37,6 +42,32 @@ def test_the_loop_runs_on_a_real_model():
     assert result["usage"]["calls"] >= 2
     assert result["usage"]["output_tokens"] > 0
     assert result["verdict"] == ("proved" if result["changed"] else None)
+
+
+def test_the_client_against_llama_server(monkeypatch):
+    url = dead_endpoint()
+    command = ["llama-server", "-m", find_weights(SMALLEST).path, "-c", "2048", "--api-key", "key"]
+    with subprocess.Popen(
+        [*command, "--host", "127.0.0.1", "--port", str(urlsplit(url).port)]
+    ) as server:
+        try:
+            refine = [*REFINE[:-2], "--base-url", url, "--profile", "small", "--format", "json"]
+            until(lambda: b"401" in subprocess.run(refine, capture_output=True).stderr)
+            monkeypatch.setenv("SR_LSP_API_KEY", "key")
+            (result,) = json.loads(subprocess.check_output([*refine, "--max-iterations=1"]))[
+                "results"
+            ]
+            assert set(result["iterations"][0]["scores"]) == {"naming", "comments", "structure"}
+
+            async def overflow():
+                request = Request([Message("user", "word " * 3000)], 10, 0)
+                await Endpoint(url, "any", "key", 32_768, 60).complete(request, lambda _: None)
+
+            with pytest.raises(ContextOverflowError) as raised:
+                asyncio.run(overflow())
+            assert raised.value.context_tokens == 2048
+        finally:
+            server.kill()
 
 
 def test_the_converted_model_writes_sense_and_is_unloaded_when_idle():

@@ -163,7 +163,7 @@ def test_the_worker_needs_only_the_standard_library_of_3_9():
                 assert name.partition(".")[0] in sys.stdlib_module_names
 
 
-@pytest.mark.old_python
+@pytest.mark.other_python
 def test_the_worker_runs_in_python_3_9():
     python = os.environ["OLD_PYTHON"]
     marked = (

@@ -45,7 +45,11 @@ def launched(home, workspace, settings=(), trusted=True):
     (home / "User/settings.json").write_text(json.dumps(SETTINGS | dict(settings)))
     # code-server must find the Node that it came with.
     path = f"{Path(shutil.which('code-server')).parent}{os.pathsep}{os.environ['PATH']}"
-    environment = os.environ | {"EXTENSIONS_GALLERY": "{}", "XDG_CONFIG_HOME": str(home), "PATH": path}
+    environment = os.environ | {
+        "EXTENSIONS_GALLERY": "{}",
+        "XDG_CONFIG_HOME": str(home),
+        "PATH": path,
+    }
     command = ["code-server", f"--user-data-dir={home}", f"--extensions-dir={home / 'extensions'}"]
     package = ROOT / "vscode-client/sr-lsp.vsix"
     subprocess.run([*command, "--install-extension", package], env=environment, check=True)

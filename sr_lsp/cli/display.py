@@ -6,9 +6,10 @@ from rich.text import Text
 
 from sr_lsp.cli.chart import show_timing
 from sr_lsp.metrics.measures import measure
-from sr_lsp.review.proposal import Proposal
+from sr_lsp.review.proposal import Hunk, Proposal
 from sr_lsp.review.result import Result, diff_of, findings_of
 from sr_lsp.review.wording import cost_of_run
+from sr_lsp.syntax.draft import Draft
 from sr_lsp.text import printable, unix_newlines
 from sr_lsp.verify.evidence import Evidence, Verdict
 
@@ -36,9 +37,7 @@ def show_result(console: Console, result: Result) -> None:
     _show_critique(console, result)
     if proposal := result.proposal:
         console.print()
-        for line in unix_newlines(diff_of(proposal.draft)).rstrip("\n").split("\n"):
-            style = next((s for mark, s in _DIFF_STYLES.items() if line.startswith(mark)), "")
-            console.print(plain(line, style), soft_wrap=True)
+        _show_diff(console, proposal.draft)
         if result.timing or result.unmeasured:
             console.print()
         else:
@@ -54,6 +53,22 @@ def show_result(console: Console, result: Result) -> None:
     usage = result.usage_json()
     cost = f"Calls: {usage['calls']}, {cost_of_run(usage)}."
     console.print(plain(f"{result.what_was_tried()} {cost}", "dim"))
+
+
+def show_hunk(console: Console, result: Result, hunk: Hunk) -> None:
+    assert result.proposal
+    console.print(plain(f"\n{result.unit.module.name}::{result.unit.name}: {hunk.title}", "bold"))
+    console.print(plain(hunk.why))
+    _show_diff(console, result.proposal.only([hunk]))
+    show_evidence(console, hunk.evidence)
+    if speed := result.timing.summary if result.timing else result.unmeasured:
+        console.print(plain(speed))
+
+
+def _show_diff(console: Console, draft: Draft) -> None:
+    for line in unix_newlines(diff_of(draft)).rstrip("\n").split("\n"):
+        style = next((s for mark, s in _DIFF_STYLES.items() if line.startswith(mark)), "")
+        console.print(plain(line, style), soft_wrap=True)
 
 
 def _show_critique(console: Console, result: Result) -> None:

@@ -8,7 +8,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from sr_lsp import __version__
-from sr_lsp.cli.targets import settings_from
+from sr_lsp.cli.arguments import settings_from
 from sr_lsp.errors import InputError
 from sr_lsp.loop.replies import BadReplyError, json_object, object_schema
 from sr_lsp.model.chat import Message, Request
@@ -35,7 +35,7 @@ def run(options: Namespace) -> int:
             value = (
                 "set"
                 if name in ("api_key", "env")
-                else re.sub(r"//[^/]*@", "//", str(getattr(settings, name)))
+                else re.sub(r"(?<=//)[^/]*@|\?.*", "", str(getattr(settings, name)))
             )
             _line(name.replace("_", "-"), f"{value}, from {settings.origins[name]}")
     asyncio.run(_try_the_sandbox(settings))

@@ -10,8 +10,8 @@ from pathlib import Path
 from rich.console import Console
 from rich.table import Table
 
+from sr_lsp.cli.arguments import settings_from
 from sr_lsp.cli.progress import LiveProgress
-from sr_lsp.cli.targets import settings_from
 from sr_lsp.errors import InputError
 from sr_lsp.evaluate.dataset import Problem, draw
 from sr_lsp.evaluate.experiment import ARMS, Experiment, Row

@@ -30,7 +30,7 @@ class LiveProgress:
     def __init__(self) -> None:
         self._console = Console(stderr=True, highlight=False)
         self._live: Progress | None = None
-        self._stage = self._written = ""
+        self._stage = self._written = self._count = ""
         self._tenths = -1
 
     def preparation(self) -> Preparation:
@@ -44,7 +44,13 @@ class LiveProgress:
         self._console.print(Text(printable(line), style), soft_wrap=True)
 
     def begin(self, unit: Unit, task: str) -> None:
-        self.say(f"\nRefining {unit.module.name}::{unit.name} for {task}", "bold")
+        self.say(f"\nRefining {unit.module.name}::{unit.name} for {task}{self._count}", "bold")
+
+    def count(self, done: int, total: int, tokens: int) -> None:
+        """How far a run of several units has come."""
+        if total > 1:
+            self._count = f" ({min(done + 1, total)} of {total})"
+            self._show("Units", done, total, f"{done} of {total}, {tokens:,} tokens")
 
     def stop(self) -> None:
         if self._live:
@@ -95,7 +101,7 @@ class LiveProgress:
             self._stage, self._live = stage, self._display(has_bar=bool(total))
             self._live.add_task(stage, detail="")
             self._live.start()
-        detail = f"{done / total:.0%}" if total else printable(detail)
+        detail = printable(detail) or (f"{done / total:.0%}" if total else "")
         self._live.update(
             self._live.task_ids[0], completed=done, total=total or None, detail=detail
         )

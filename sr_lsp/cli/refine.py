@@ -2,166 +2,128 @@
 
 import asyncio
 import json
-import sys
 from argparse import Namespace
-from dataclasses import dataclass, field
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from rich.console import Console
 
+from sr_lsp.cli.arguments import settings_from
+from sr_lsp.cli.batch import Batch
 from sr_lsp.cli.display import show_result
 from sr_lsp.cli.given import example_calls, stdin_samples
 from sr_lsp.cli.progress import LiveProgress
 from sr_lsp.cli.saving import check_report_path, save_report, save_tests
-from sr_lsp.cli.targets import Target, resolve, settings_from
-from sr_lsp.engine import Job, checker_for, refine
-from sr_lsp.model.chat import Model
-from sr_lsp.model.host import ModelHost
-from sr_lsp.review.proposal import Hunk, Proposal
+from sr_lsp.cli.settle import Settlement, print_patch
+from sr_lsp.cli.targets import Planner, Target, location_of
+from sr_lsp.engine import Job
+from sr_lsp.errors import InputError, ModelError
+from sr_lsp.model.shared import Journal
 from sr_lsp.review.result import Result
-from sr_lsp.rubric import Rubric, load_rubric
-from sr_lsp.settings import Settings
-from sr_lsp.syntax.draft import Draft
-from sr_lsp.syntax.units import Unit
-from sr_lsp.text import differences, stretch, unified_diff
-from sr_lsp.verify.evidence import Verdict
+from sr_lsp.rubric import load_rubric
+
+_SIDE_BY_SIDE = 4
 
 
 def run(options: Namespace) -> int:
-    rubric = load_rubric(options.task)
-    targets = resolve(options.targets, script=options.script or bool(options.stdin_dir))
-    examples = example_calls(options.example, (target.module for target in targets))
-    settings = settings_from(options, targets[0].source.path)
-    command = _Command(options, rubric, settings, stdin_samples(options.stdin_dir), examples)
-    if options.report:
-        check_report_path(Path(options.report))
-    try:
-        asyncio.run(command.run(targets))
-    except BaseException:
-        # What was finished before a failure is still worth having.
-        if command.results:
-            command.publish()
-        raise
-    command.publish()
-    if options.save_tests:
-        save_tests(
-            Path(options.save_tests), [(each.checker, each.evidence) for each in command.proposals]
-        )
-    return 0
+    return _Command(options).run()
 
 
-@dataclass
 class _Command:
-    options: Namespace
-    rubric: Rubric
-    settings: Settings
-    stdin: list[str]
-    examples: list[str]
-    results: list[dict[str, Any]] = field(default_factory=list)
-    proposals: list[Proposal] = field(default_factory=list)
-    progress: LiveProgress = field(default_factory=LiveProgress)
+    def __init__(self, options: Namespace) -> None:
+        self._options, self._progress = options, LiveProgress()
+        self._settings = settings = settings_from(options, location_of(options.targets[0]))
+        self._rubric = load_rubric(options.task)
+        if options.report:
+            check_report_path(Path(options.report))
+        self._work = Planner(options, settings, self._rubric, self._warn).work()
+        self._written: list[Result] = []
+        self._status = 0
 
-    async def run(self, targets: list[Target]) -> None:
-        host = ModelHost()
+    def run(self) -> int:
+        batch, say = self._batch(), self._progress.say
+        if batch.journal and batch.journal.exists:
+            say("Resuming: the replies of the unfinished run are used again.")
         try:
-            for target in targets:
-                checker = checker_for(target.source.path, self.settings, script=target.script)
-                if trouble := await checker.trouble_running(target.module):
-                    self.progress.say(f"{target.module.name}: {trouble}", "yellow")
-            async with host.model(self.settings, self.progress.preparation()) as (
-                model,
-                description,
-            ):
-                self.progress.say(f"Model: {description}")
-                for target in targets:
-                    await self._refine_file(target, model)
-        finally:
-            self.progress.stop()
-            await host.close()
-
-    def publish(self) -> None:
-        if self.options.format == "json":
-            print(json.dumps({"results": self.results}, indent=2))
-        if self.options.report:
-            save_report(Path(self.options.report), self.results)
-
-    async def _refine_file(self, target: Target, model: Model) -> None:
-        """Where changes add up, in the file or in one patch, each unit starts from the last."""
-        module, spans = target.module, list(target.spans)
-        try:
-            while spans:
-                unit = Unit(module, spans.pop(0))
-                self.progress.begin(unit, self.rubric.name)
-                job = Job(
-                    unit,
-                    target.source.path,
-                    self.rubric,
-                    self.settings,
-                    target.script,
-                    self.stdin,
-                    self.examples,
-                )
-                result = await refine(job, model, self.progress.on_event)
-                self.progress.stop()
-                if kept := await self._settle(result, target):
-                    changes = differences(module.text, kept.text)
-                    module, spans = kept.unit.module, [stretch(span, changes) for span in spans]
-        finally:
-            if self.options.format == "diff":
-                _print_patch(target, module.text)
-
-    async def _settle(self, result: Result, target: Target) -> Draft | None:
-        proposal, options = result.proposal, self.options
-        if options.format == "text":
-            show_result(Console(highlight=False), result)
-        self.results.append(result.as_json() | {"written": False})
-        self.proposals += filter(None, [proposal])
-        if not proposal or not options.write:
-            if proposal and options.format == "text":
-                self.progress.say("Nothing was written. Add --write to apply.")
-            return proposal.draft if proposal and options.format == "diff" else None
-        if result.unmeasured and not options.allow_unverified:
-            self.progress.say("Not written without --allow-unverified: its speed is unmeasured.")
-            return None
-        draft = await self._writable(proposal)
-        if draft:
-            target.source = target.source.write(draft.text)
-            self.results[-1]["written"] = True
-            self.progress.say(f"Wrote {target.module.name}.")
-        return draft
-
-    async def _writable(self, proposal: Proposal) -> Draft | None:
-        taken = []
-        for hunk in proposal.hunks:
-            if flag := self._flag_needed(hunk):
-                self.progress.say(f"Not written without {flag}: {hunk.title}")
+            if batch.jobs:
+                asyncio.run(batch.run())
             else:
-                taken.append(hunk)
-        if not taken:
-            return None
-        draft, evidence = await proposal.checked_subset(taken)
-        was_passed = all(hunk.evidence.verdict.passed for hunk in taken)
-        is_weaker = was_passed and not evidence.verdict.passed and not self.options.allow_unverified
-        if is_weaker or evidence.verdict is Verdict.DIFFERENT:
-            self.progress.say(
-                f"Not written: together, these hunks are {evidence.verdict}. {evidence.reason}"
-            )
-            return None
-        return draft
+                say("There is nothing to refine.")
+        except BaseException:
+            # What was finished is worth having. Writing it would change what --top chooses next.
+            if batch.results:
+                self._options.write = self._options.interactive = False
+                self._finish(batch)
+            if batch.journal and batch.journal.exists:
+                say("No file was written. Run the same command again to resume.")
+            raise
+        self._finish(batch)
+        if batch.is_out_of_budget:
+            left = len(batch.jobs) - len(batch.results) - len(batch.failures)
+            self._warn(f"The token budget is spent, with {left} left to do. Run again to go on.")
+        elif batch.journal:
+            batch.journal.discard()
+        return self._status or ModelError.exit_status * bool(batch.failures)
 
-    def _flag_needed(self, hunk: Hunk) -> str | None:
-        if hunk.interface:
-            return None if self.options.allow_interface else "--allow-interface"
-        allowed = hunk.evidence.verdict.passed or self.options.allow_unverified
-        return None if allowed else "--allow-unverified"
+    def _batch(self) -> Batch:
+        options, settings, rubric = self._options, self._settings, self._rubric
+        stdin = stdin_samples(options.stdin_dir)
+        examples = example_calls(options.example, {target.module for target, _ in self._work})
+        jobs = [
+            Job(unit, target.source.path, rubric, settings, target.script, stdin, examples)
+            for target, unit in self._work
+        ]
+        is_bulk = settings.base_url and (options.top or options.changed)
+        # Races would disturb one another.
+        side_by_side = 1 if rubric.timed else options.jobs or (_SIDE_BY_SIDE if is_bulk else 1)
+        identity = [Path.cwd(), options.targets, rubric, replace(settings, origins={})]
+        journal = Journal(identity) if len(jobs) > 1 else None
+        side_by_side = min(side_by_side, len(jobs))
+        return Batch(jobs, side_by_side, options.total_tokens, journal, self._progress, self._show)
 
+    def _show(self, result: Result) -> None:
+        if self._options.format == "text" and not self._options.interactive:
+            show_result(Console(highlight=False), result)
 
-def _print_patch(target: Target, text: str) -> None:
-    """In the file's own bytes, so that the patch applies."""
-    encoding, old = target.source.encoding, target.module.text
-    old, new = (each.encode(encoding).decode("utf-8", "surrogateescape") for each in (old, text))
-    sys.stdout.buffer.write(
-        unified_diff(old, new, target.module.name).encode("utf-8", "surrogateescape")
-    )
-    sys.stdout.flush()
+    def _finish(self, batch: Batch) -> None:
+        options, by_file = self._options, dict[Target, list[Result]]()
+        results = [result for _, result in sorted(batch.results.items())]
+        for place, result in sorted(batch.results.items()):
+            by_file.setdefault(self._work[place][0], []).append(result)
+        proposals = [each.proposal for each in results if each.proposal]
+        if options.write or options.interactive or options.format == "diff":
+            settlement = Settlement(options, self._progress.say)
+            for target, found in by_file.items():
+                self._settle(target, found, settlement)
+        elif proposals and options.format == "text":
+            self._progress.say("Nothing was written. Add --write to apply, or -i to choose.")
+        told = [
+            each.as_json() | {"written": any(each is other for other in self._written)}
+            for each in results
+        ]
+        if options.format == "json":
+            print(json.dumps({"results": told}, indent=2))
+        if options.report:
+            save_report(Path(options.report), told)
+        if options.save_tests:
+            save_tests(Path(options.save_tests), [(e.checker, e.evidence) for e in proposals])
+
+    def _settle(self, target: Target, results: list[Result], settlement: Settlement) -> None:
+        chosen = [(result, settlement.choose(result)) for result in results]
+        text, applied = asyncio.run(settlement.merged(target, chosen))
+        is_writing = self._options.write or self._options.interactive
+        if self._options.format == "diff":
+            print_patch(target, text)
+        if not (is_writing and applied):
+            return
+        try:
+            target.source.write(text)
+        except InputError as error:
+            self._warn(f"sr-lsp: {error}")
+            self._status = error.exit_status
+        else:
+            self._written += applied
+            self._progress.say(f"Wrote {target.module.name}.")
+
+    def _warn(self, message: str) -> None:
+        self._progress.say(message, "yellow")

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from sr_lsp.cli.targets import shown_name
+from sr_lsp.cli.arguments import shown_name
 from sr_lsp.errors import InputError
 from sr_lsp.review.report import html_report
 from sr_lsp.verify.check import Checker

@@ -8,11 +8,12 @@ from pathlib import Path
 
 from rich.console import Console
 
+from sr_lsp.cli.arguments import settings_from, shown_name
+from sr_lsp.cli.branch import verify_branch
 from sr_lsp.cli.chart import show_timing
 from sr_lsp.cli.display import show_evidence
 from sr_lsp.cli.given import example_calls, stdin_samples
 from sr_lsp.cli.saving import save_tests
-from sr_lsp.cli.targets import settings_from, shown_name
 from sr_lsp.engine import checker_for, time_both
 from sr_lsp.errors import InputError
 from sr_lsp.files import read_source
@@ -23,10 +24,21 @@ from sr_lsp.syntax.units import is_script, named
 from sr_lsp.verify.differential import DoesNotCompileError, Scope
 from sr_lsp.verify.evidence import Verdict
 
-_EXIT_STATUS = {Verdict.DIFFERENT: 1, Verdict.UNVERIFIED: 3}
+_EXIT_STATUS: dict[Verdict | None, int] = {Verdict.DIFFERENT: 1, Verdict.UNVERIFIED: 3}
 
 
 def run(options: Namespace) -> int:
+    if bool(options.git) == bool(options.old) or bool(options.old) != bool(options.new):
+        raise InputError("Name two files, as in `verify OLD.py NEW.py`, or use `verify --git REF`.")
+    if not options.git:
+        return _verify_files(options)
+    for flag in ("function", "time", "example", "stdin_dir", "script", "save_tests"):
+        if getattr(options, flag):
+            raise InputError(f"--{flag.replace('_', '-')} needs two files. Drop it, or --git.")
+    return _EXIT_STATUS.get(verify_branch(options), 0)
+
+
+def _verify_files(options: Namespace) -> int:
     paths = Path(options.old), Path(options.new)
     old, new = (Module(read_source(path).text, shown_name(path)) for path in paths)
     # One of the two is often a loose copy. Both are run in the place of the one that has a home.

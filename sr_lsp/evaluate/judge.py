@@ -38,7 +38,7 @@ class Judge:
         self._timer: Timer | None = None
 
     async def judge(self, text: str) -> Judgement:
-        old, new = self._problem.unit.module, Module(text)
+        old, new = self._problem.unit.module, Module(text, "the answer")
         if not await self._passes_tests(text):
             return Judgement(passes_tests=False)
         try:

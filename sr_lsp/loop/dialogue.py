@@ -160,7 +160,7 @@ class Dialogue:
             try:
                 messages = history.ending_with(pending, room, shows_work=question.shows_work)
             except ContextOverflowError as error:
-                raise overflow or error from None
+                raise ContextOverflowError(str(overflow or error), self._context_tokens) from None
             self._on_text(question.stage, "")
             try:
                 reply = await self._model.complete(

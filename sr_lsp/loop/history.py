@@ -29,8 +29,8 @@ class History:
         while estimate_prompt(messages := self._messages() + pending) > room:
             if not self._shorten(keep_work=not shows_work):
                 raise ContextOverflowError(
-                    "The selection is too long for the model's context. Select less code, or use "
-                    "a model with a larger context and set context-tokens to it."
+                    "The prompt is too long for the model's context. Use a model with a larger "
+                    "one, and set context-tokens to it."
                 )
         return messages
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from sr_lsp import engine
 from sr_lsp.errors import InputError
+from sr_lsp.files import require_small
 from sr_lsp.loop.critique import locate
 from sr_lsp.loop.ranking import Iteration
 from sr_lsp.loop.run import Checked, Critiqued, Writing
@@ -25,6 +26,7 @@ from sr_lsp.syntax.edits import RefusedError, StaleError
 from sr_lsp.syntax.layout import dedented, span_in_file
 from sr_lsp.syntax.units import is_script, select
 from sr_lsp.tasks.code import CheckedDraft
+from sr_lsp.tasks.size import require_workable
 from sr_lsp.text import Replacement, Span
 
 _TOKENS_PER_REPORT = 10
@@ -177,6 +179,7 @@ class Case:
 def _job_for(order: Order) -> tuple[engine.Job, list[int]]:
     """With it, the lines of the syntax errors whose blocks are left out."""
     path, selection = order.path, order.selection
+    require_small(path, len(order.text))
     module, errors = without_broken_blocks(order.text, path.name)
     # A selection of whole lines ends at the start of the next one.
     ends = selection.start, max(selection.start, selection.end - 1)
@@ -190,6 +193,7 @@ def _job_for(order: Order) -> tuple[engine.Job, list[int]]:
     unit = select(module, first, last)
     require_sound(unit.span)
     settings = load_settings(order.settings, "the editor's settings", path)
+    require_workable(unit, settings.context)
     script = not errors and is_script(module, Neighbours(path))
     job = engine.Job(unit, path, load_rubric(order.task), settings, script)
     return job, [error.line for error in errors]

@@ -9,7 +9,7 @@ from lsprotocol import types
 from pygls.uris import to_fs_path
 
 from sr_lsp.lsp.messages import Mark
-from sr_lsp.text import Lines, Span, differences, follow
+from sr_lsp.text import Lines, Replacement, Span, apply, differences, follow
 
 _SEVERITIES = {
     "measure": types.DiagnosticSeverity.Warning,
@@ -71,7 +71,10 @@ class Document:
     _marks: dict[str, list[Mark]] = field(default_factory=dict)
     """By the run that made them."""
 
-    def change(self, text: str, version: int) -> None:
+    def edit(self, where: types.Range | None, text: str, version: int) -> None:
+        """With no range, the text is the whole document."""
+        if where:
+            text = apply(self.current.text, [Replacement(self.current.span_of(where), text)])
         before, self.current = self.current, replace(self.current, text=text, version=version)
         self.hints = []
         for run, marks in list(self._marks.items()):

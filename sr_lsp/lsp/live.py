@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from lsprotocol import types
 
+from sr_lsp import limits
 from sr_lsp.errors import UserError
 from sr_lsp.lsp.background import Refresher
 from sr_lsp.lsp.client import Client
@@ -52,7 +53,8 @@ class Live:
             # If they changed meanwhile, another pass reads them again.
             self._enabled = None if self._enabled is None else enabled
         snapshot = self._document.current
-        hints = await asyncio.to_thread(self._hints, snapshot) if self._enabled else []
+        is_wanted = self._enabled and len(snapshot.text) <= limits.FILE_BYTES
+        hints = await asyncio.to_thread(self._hints, snapshot) if is_wanted else []
         if snapshot is self._document.current:
             self._document.hints = hints
             self._publish(snapshot, self._document.marks())

@@ -86,11 +86,8 @@ def _follow_documents(server: LanguageServer, session: Session) -> None:
     def changed(params: types.DidChangeTextDocumentParams) -> None:
         if document := session.documents.get(params.text_document.uri):
             for change in params.content_changes:
-                text = change.text
-                if isinstance(change, types.TextDocumentContentChangePartial):
-                    old, span = document.current.text, document.current.span_of(change.range)
-                    text = old[: span.start] + text + old[span.end :]
-                document.change(text, params.text_document.version)
+                where = getattr(change, "range", None)
+                document.edit(where, change.text, params.text_document.version)
             session.document_changed(params.text_document.uri)
 
     @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)

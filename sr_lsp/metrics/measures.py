@@ -3,12 +3,14 @@
 import ast
 from collections.abc import Callable
 from dataclasses import dataclass
+from statistics import fmean
 
 from sr_lsp.metrics import structure
 from sr_lsp.metrics.comments import has_informative_docstring, is_informative
 from sr_lsp.metrics.conventions import is_conventional
 from sr_lsp.metrics.cost import costly_patterns
 from sr_lsp.metrics.names import is_meaningful
+from sr_lsp.rubric import Rubric
 from sr_lsp.syntax.module import Function, first_line, last_line
 from sr_lsp.syntax.scopes import Binding
 from sr_lsp.syntax.units import Unit
@@ -53,12 +55,27 @@ def measure(unit: Unit) -> Measures:
     )
 
 
+def aspect_scores(unit: Unit, original: Unit, rubric: Rubric) -> dict[str, float]:
+    """From 0 to 1, for each aspect that has measures."""
+    return {
+        name: fmean(
+            SCORES[each](unit, original, target) for each, target in aspect.measures.items()
+        )
+        for name, aspect in rubric.aspects.items()
+        if aspect.measures
+    }
+
+
 def unclear_variables(unit: Unit, original: Unit | None = None) -> list[Binding]:
     """The variables whose names would stop a reader.
 
     One that was unclear in the original stays so, however good its neighbours have become.
     """
-    known = {each.address for each in unclear_variables(original)} if original else set()
+    known = (
+        {each.address for each in unclear_variables(original)}
+        if original and original is not unit
+        else set()
+    )
     return [
         variable
         for variable in unit.variables
@@ -103,7 +120,7 @@ def _explanations(unit: Unit, function: Function | None) -> float:
     if has_informative_docstring(owner):
         return float("inf")
     lines = range(first_line(function) - 2, last_line(function) + 1) if function else unit.lines
-    comments = (each for each in unit.module.comments if each.line in lines)
+    comments = unit.module.comments_on(lines)
     return len({each.text for each in comments if is_informative(unit.module, each)})
 
 

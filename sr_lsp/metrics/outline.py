@@ -86,7 +86,7 @@ class Outline:
 
     def _parsed_again(self, text: str) -> "Outline":
         try:
-            module, _ = without_broken_blocks(text, "<code>")
+            module, _ = without_broken_blocks(text, "")
         except InvalidSyntaxError:
             return Outline(text)
         known = {piece.span.of(self.text): piece.faults for piece in self._pieces}

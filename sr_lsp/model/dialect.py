@@ -1,6 +1,8 @@
 """The request parameters that a server accepts, learnt from what it refuses."""
 
 import json
+import re
+import sys
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,14 +17,19 @@ class Dialect:
     takes_stop: bool = True
     reports_usage: bool = True
     json_mode: str = "json_schema"
-    reasoning_tokens: int = 0
+    thinks: bool = False
+    thinking_tokens: int = 8000
     """Room on top of the answer's limit, for a model that thinks before it answers."""
+    most_tokens: int = sys.maxsize
+
+    def limit(self, request: Request) -> int:
+        return min(request.max_tokens + self.thinks * self.thinking_tokens, self.most_tokens)
 
     def parameters(self, request: Request) -> dict[str, Any]:
         messages = [{"role": each.role, "content": each.content} for each in request.messages]
         sent: dict[str, Any] = {
             "messages": messages,
-            self.limit_key: request.max_tokens + self.reasoning_tokens,
+            self.limit_key: self.limit(request),
         }
         if self.takes_temperature:
             sent["temperature"] = request.temperature
@@ -46,6 +53,9 @@ class Dialect:
     def after_refusal(self, complaint: str, request: Request) -> "Dialect | None":
         """The dialect to try next, or None if no parameter of ours explains the complaint."""
         complaint = complaint.lower()
+        most = re.search(r"at most (\d+) completion tokens", complaint)
+        if most and int(most[1]) < self.limit(request):
+            return replace(self, most_tokens=int(most[1]))
         for words, change in _FALLBACKS:
             if any(word in complaint for word in words):
                 changed = replace(self, **change)
@@ -57,10 +67,9 @@ class Dialect:
         return None
 
 
-REASONING_TOKENS = 8000
 _JSON_WORDS = ("response_format", "json", "schema", "grammar")
 _FALLBACKS: list[tuple[tuple[str, ...], dict[str, Any]]] = [
-    (("max_tokens",), {"limit_key": "max_completion_tokens", "reasoning_tokens": REASONING_TOKENS}),
+    (("max_tokens",), {"limit_key": "max_completion_tokens", "thinks": True}),
     (("temperature",), {"takes_temperature": False}),
     (("seed",), {"takes_seed": False}),
     (("stop",), {"takes_stop": False}),

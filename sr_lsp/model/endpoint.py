@@ -3,47 +3,76 @@
 import asyncio
 import ipaddress
 import re
+import urllib.request
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 import httpx2
 import openai
 
-from sr_lsp.errors import ContextOverflowError, ModelError
+from sr_lsp import limits
+from sr_lsp.errors import ContextOverflowError, InputError, ModelError
+from sr_lsp.model import complaints
 from sr_lsp.model.chat import Reply, Request, estimate_prompt, estimate_tokens
-from sr_lsp.model.dialect import REASONING_TOKENS, Dialect
+from sr_lsp.model.complaints import DroppedError
+from sr_lsp.model.dialect import Dialect
 from sr_lsp.text import printable
 
-_DEADLINE_SECONDS = 900
-"""For one whole call: keep-alive pings would defeat a read timeout."""
+_STREAM_ATTEMPTS = 3
 _MAX_BLANKS = 200
 _MAX_CHARACTERS_PER_TOKEN = 16
-_OVERFLOW = re.compile(r"context.(size|length|window)|too many tokens|prompt is too long", re.I)
-_CURES = {
-    401: "Set SR_LSP_API_KEY to a key for this endpoint.",
-    403: "Check that the key may use this model.",
-    404: "Check the model's name, and the base URL, which usually ends in /v1.",
-    429: "Wait and try again, or check the account's quota.",
-}
 _HARMLESS_HEADERS = {"host", "accept", "accept-encoding", "connection", "user-agent"}
+_FAILURES = (
+    openai.OpenAIError,
+    httpx2.HTTPError,
+    TimeoutError,
+    AttributeError,
+    TypeError,
+    ValueError,
+)
+"""The last three come from an answer that is not of this API."""
 
 
 class Endpoint:
-    def __init__(self, base_url: str, name: str, api_key: str | None, context_tokens: int) -> None:
-        self.name = name
-        self.context_tokens = context_tokens
-        self._key = api_key
-        self.address = re.sub(r"//[^/]*@|\?.*", lambda m: "//" * m[0].startswith("/"), base_url)
+    def __init__(
+        self,
+        base_url: str,
+        name: str,
+        api_key: str | None,
+        context_tokens: int,
+        request_seconds: float,
+    ) -> None:
+        self.name, self.context_tokens, self._key = name, context_tokens, api_key
+        self._seconds = request_seconds
+        url = urlsplit(base_url)
+        self.address = f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}"
+        self._query = dict(parse_qsl(url.query))
+        secrets = [
+            api_key,
+            url.password,
+            *(v for k, v in self._query.items() if "version" not in k),
+        ]
+        self._secrets = [each for each in secrets if each]
         self._dialect = Dialect()
+        self._proxied = _goes_by_proxy(url.scheme, url.hostname or "")
+        try:
+            http = httpx2.AsyncClient(
+                trust_env=not _is_loopback(url.hostname or ""),
+                event_hooks={"request": [self._own_headers]},
+            )
+        except (ImportError, ValueError, OSError, httpx2.InvalidURL) as error:
+            raise InputError(
+                f"The proxy or certificate settings cannot be used ({type(error).__name__}). "
+                "Check HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE."
+            ) from error
         self._client = openai.AsyncOpenAI(
-            base_url=base_url,
+            base_url=url._replace(query="").geturl(),
             api_key=api_key or "none",
-            timeout=httpx2.Timeout(_DEADLINE_SECONDS, connect=10),
-            http_client=httpx2.AsyncClient(
-                trust_env=not _is_loopback(base_url), event_hooks={"request": [self._own_headers]}
-            ),
+            default_query=self._query,
+            timeout=httpx2.Timeout(None, connect=10),
+            http_client=http,
         )
 
     async def close(self) -> None:
@@ -52,105 +81,140 @@ class Endpoint:
     async def served_models(self) -> list[str]:
         try:
             return [model.id async for model in self._client.models.list(timeout=20)]
-        except (openai.OpenAIError, AttributeError, TypeError, ValueError) as error:
-            raise self._explained(error) from error
+        except _FAILURES as error:
+            raise self._explained(error) from None
 
     async def complete(self, request: Request, on_text: Callable[[str], None]) -> Reply:
+        """The openai package retries a request that fails; a stream that fails is retried here."""
+        attempts = _STREAM_ATTEMPTS
         while True:
             try:
-                async with asyncio.timeout(_DEADLINE_SECONDS):
-                    return await self._stream(request, on_text)
-            except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
-                complaint = str(error.body or error.message)
-                if _OVERFLOW.search(complaint):
-                    raise self._overflow(_stated_context(complaint)) from error
-                if not (dialect := self._dialect.after_refusal(complaint, request)):
-                    raise self._explained(error) from error
-                self._dialect = dialect
-            except (openai.OpenAIError, httpx2.HTTPError, TimeoutError, ValueError) as error:
-                raise self._explained(error) from error
+                # For the whole call, since keep-alive pings would defeat a read timeout.
+                async with asyncio.timeout(self._seconds):
+                    return self._reply(request, await self._stream(request, on_text))
+            except (DroppedError, *_FAILURES) as error:
+                if complaints.is_overflow(error):
+                    self._make_room(request, complaints.stated_context(error))
+                elif isinstance(error, DroppedError) and (attempts := attempts - 1):
+                    on_text("")
+                elif getattr(error, "status_code", 0) in (400, 422) and (
+                    dialect := self._dialect.after_refusal(complaints.complaint_in(error), request)
+                ):
+                    self._dialect = dialect
+                else:
+                    # Without its cause, which may quote the key.
+                    raise self._explained(error) from None
 
-    async def _stream(self, request: Request, on_text: Callable[[str], None]) -> Reply:
-        limit = (request.max_tokens + self._dialect.reasoning_tokens) * _MAX_CHARACTERS_PER_TOKEN
+    async def _stream(self, request: Request, on_text: Callable[[str], None]) -> "_Received":
+        limit = min(
+            self._dialect.limit(request) * _MAX_CHARACTERS_PER_TOKEN, limits.REPLY_CHARACTERS
+        )
         stream = await self._client.chat.completions.create(
             model=self.name, stream=True, **self._dialect.parameters(request)
         )
-        text, finish, usage, thought = "", None, None, 0
+        received = _Received()
         async with stream:
+            if "html" in stream.response.headers.get("Content-Type", ""):
+                raise ValueError("a web page")
             try:
                 async for chunk in stream:
-                    usage = chunk.usage or usage
-                    for choice in chunk.choices or ():
-                        finish = choice.finish_reason or finish
-                        thought += len(_reasoning(choice.delta))
-                        if piece := getattr(choice.delta, "content", None):
-                            text += piece
-                            on_text(piece)
-                    if len(text) + thought > limit or len(text) - len(text.rstrip()) > _MAX_BLANKS:
-                        finish = "length"
-                        break
-            except (httpx2.TransportError, openai.APIConnectionError):
-                finish = None
-        if thought or text.lstrip().startswith("<think>"):
-            self._dialect = replace(self._dialect, reasoning_tokens=REASONING_TOKENS)
+                    if piece := received.add(chunk):
+                        on_text(piece)
+                    if received.is_endless(limit):
+                        return replace(received, finish="endless")
+            except (httpx2.TransportError, openai.APIError) as error:
+                if not received.finish:
+                    raise DroppedError(error) from error
+        if received.finish in (None, "error"):
+            raise DroppedError
+        return received
+
+    def _reply(self, request: Request, received: "_Received") -> Reply:
+        text, usage = received.text, received.usage
+        if received.refusal or received.finish == "content_filter":
+            said = self._quoted(received.refusal or "its content filter")
+            raise ModelError(f"{self.name} declined ({said}). Try another selection or model.")
+        # Some models think out of sight, and only a short reply at the limit shows it.
+        is_starved = received.finish == "length" and len(text) < request.max_tokens
+        if received.thought or is_starved or text.lstrip().startswith("<think>"):
+            self._dialect = replace(self._dialect, thinks=True)
         sent = estimate_prompt(request.messages)
         read = (usage and usage.prompt_tokens) or sent
         if 1000 <= read < sent * 0.45:
             # Ollama cuts a long prompt and answers as if all were well.
             raise self._overflow(read)
         written = (usage and usage.completion_tokens) or estimate_tokens(text)
-        return Reply(text, finish == "stop", read, written)
+        return Reply(text, received.finish in ("stop", "eos"), read, written)
+
+    def _make_room(self, request: Request, context_tokens: int | None) -> None:
+        """Give up room for thinking, if that is what did not fit. Raises otherwise."""
+        spare = (context_tokens or 0) - estimate_prompt(request.messages) - request.max_tokens
+        if not (self._dialect.thinks and 0 <= spare < self._dialect.thinking_tokens):
+            raise self._overflow(context_tokens) from None
+        self._dialect = replace(self._dialect, thinking_tokens=spare)
 
     async def _own_headers(self, request: httpx2.Request) -> None:
         """The openai package adds headers from OPENAI_* variables, meant for another endpoint."""
+        basic = request.headers.get("Authorization", "")
         for name in list(request.headers):
             if name not in _HARMLESS_HEADERS and not name.startswith("content-"):
                 del request.headers[name]
-        if self._key:
-            request.headers["Authorization"] = f"Bearer {self._key}"
+        if self._key and "api-version" in self._query:  # Azure's older, dated API.
+            request.headers["api-key"] = self._key
+        elif self._key or basic.startswith("Basic "):
+            request.headers["Authorization"] = f"Bearer {self._key}" if self._key else basic
 
     def _overflow(self, context_tokens: int | None) -> ContextOverflowError:
         return ContextOverflowError(
-            f"The prompt is too long for {self.name} at {self.address}. Select less code, or "
-            "raise the server's context size (for Ollama, OLLAMA_CONTEXT_LENGTH).",
+            f"The prompt is too long for {self.name} at {self.address}. Raise the server's "
+            "context size (for Ollama, OLLAMA_CONTEXT_LENGTH).",
             context_tokens,
         )
 
     def _explained(self, error: Exception) -> ModelError:
-        if isinstance(error, openai.APIStatusError):
-            body = (
-                error.body.get("message", error.body)
-                if isinstance(error.body, dict)
-                else error.body
-            )
-            cure = _CURES.get(error.status_code, "Check the server's log and the model's name.")
-            cause = f"answered {error.status_code} ({self._quoted(body)})"
-        elif isinstance(error, TimeoutError | openai.APITimeoutError):
-            cause, cure = "did not answer in time", "Check the server, or use a smaller model."
-        elif isinstance(error, openai.APIConnectionError):
-            cause, cure = "cannot be reached", "Start the server, or correct the base URL."
-        else:
-            cause = f"gave no usable answer ({self._quoted(error)})"
-            cure = "Check that the base URL is that of an OpenAI-compatible API."
-        return ModelError(f"{self.address} {cause}. {cure}")
+        cause, said, cure = complaints.explained(error, proxied=self._proxied)
+        return ModelError(
+            f"{self.address} {cause}{f' ({self._quoted(said)})' * bool(said)}. {cure}"
+        )
 
-    def _quoted(self, said: object) -> str:
-        text = str(said).replace(self._key, "[key]") if self._key else str(said)
-        return printable(" ".join(text.split()))[:300]
+    def _quoted(self, said: str) -> str:
+        for secret in self._secrets:
+            said = said.replace(secret, "[key]")
+        return printable(" ".join(re.sub(r"//\S*@", "//", said).split()))[:300]
 
 
-def _reasoning(delta: Any) -> str:
-    return str(getattr(delta, "reasoning_content", None) or getattr(delta, "reasoning", None) or "")
+@dataclass
+class _Received:
+    text: str = ""
+    refusal: str = ""
+    thought: int = 0
+    finish: str | None = None
+    usage: Any = None
+
+    def add(self, chunk: Any) -> str:
+        """Gives the chunk's part of the answer. Any field may be null or missing."""
+        self.usage, piece = chunk.usage or self.usage, ""
+        for choice in chunk.choices or ():
+            delta = dict(choice.delta or ())
+            self.finish = choice.finish_reason or self.finish
+            self.thought += len(str(delta.get("reasoning_content") or delta.get("reasoning") or ""))
+            self.refusal += delta.get("refusal") or ""
+            piece += delta.get("content") or ""
+        self.text += piece
+        return piece
+
+    def is_endless(self, limit: int) -> bool:
+        is_blank = len(self.text) > _MAX_BLANKS and self.text[-_MAX_BLANKS:].isspace()
+        return is_blank or len(self.text) + len(self.refusal) + self.thought > limit
 
 
-def _stated_context(complaint: str) -> int | None:
-    match = re.search(r"(?:n_ctx\W+|context (?:length|size) (?:is |of |\())(\d+)", complaint)
-    return int(match[1]) if match else None
+def _goes_by_proxy(scheme: str, host: str) -> bool:
+    is_set = urllib.request.getproxies().keys() & {scheme, "all"}
+    return bool(is_set) and not (_is_loopback(host) or urllib.request.proxy_bypass(host))
 
 
-def _is_loopback(url: str) -> bool:
+def _is_loopback(host: str) -> bool:
     """A proxy from the environment cannot reach a server on this machine."""
-    host = urlsplit(url).hostname or ""
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:

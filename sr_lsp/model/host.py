@@ -17,9 +17,6 @@ from sr_lsp.settings import Settings
 if TYPE_CHECKING:
     from sr_lsp.model.endpoint import Endpoint
 
-_EMBEDDED_CONTEXT = 8192
-_ENDPOINT_CONTEXT = 32_768
-
 
 @dataclass(frozen=True)
 class Preparation:
@@ -49,7 +46,8 @@ class ModelHost:
     @contextlib.asynccontextmanager
     async def model(self, settings: Settings, how: Preparation) -> AsyncIterator[tuple[Model, str]]:
         """The model, and a line that tells the user which it is."""
-        key = (settings.base_url, settings.model, settings.api_key, settings.context_tokens)
+        where = settings.base_url, settings.model, settings.api_key
+        key = (*where, settings.context, settings.request_seconds)
         async with self._loading:
             loaded = self._loaded.get(key)
             if loaded and loaded.unloading:
@@ -93,8 +91,13 @@ async def _connect(settings: Settings) -> _Loaded:
     from sr_lsp.model.endpoint import Endpoint
 
     assert settings.base_url
-    context = settings.context_tokens or _ENDPOINT_CONTEXT
-    endpoint = Endpoint(settings.base_url, settings.model or "", settings.api_key, context)
+    endpoint = Endpoint(
+        settings.base_url,
+        settings.model or "",
+        settings.api_key,
+        settings.context,
+        settings.request_seconds,
+    )
     if not settings.model:
         async with contextlib.AsyncExitStack() as on_failure:
             on_failure.push_async_callback(endpoint.close)
@@ -119,10 +122,11 @@ async def _embed(settings: Settings, how: Preparation) -> _Loaded:
             raise ModelError("No model was downloaded. To use a server instead, set baseUrl.")
         await _download(weights, how)
     how.on_progress(f"Loading {weights.name}", 0, 0)
-    context = settings.context_tokens or _EMBEDDED_CONTEXT
-    runtime = await start_runtime(weights.path, context)
+    runtime = await start_runtime(weights.path, settings.context)
     why = f", since {weights.why}" if weights.why else ""
-    endpoint = Endpoint(runtime.base_url, weights.name, runtime.token, context)
+    endpoint = Endpoint(
+        runtime.base_url, weights.name, runtime.token, settings.context, settings.request_seconds
+    )
     return _Loaded(endpoint, runtime, f"{weights.name} (embedded{why})")
 
 

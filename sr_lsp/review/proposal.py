@@ -78,7 +78,7 @@ def _drafted(whole: Draft, changes: Collection[Edit | Part]) -> Draft:
     if not whole.is_rewrite:
         return whole.keeping(edits)
     base = with_part(whole.original, joined(parts)) if parts else whole.original
-    return Draft(whole.original, base, edits)
+    return Draft(whole.original, base, edits, whole.formatter)
 
 
 async def _parts(rewrite: Draft, checker: Checker, *, divisible: bool) -> list[Part]:

@@ -1,6 +1,7 @@
 """A version of a unit, kept as the changes that make it, so that any subset can be replayed."""
 
 import ast
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -16,6 +17,7 @@ from sr_lsp.syntax.edits import (
     StaleError,
     changes_interface,
 )
+from sr_lsp.syntax.formatter import Formatter
 from sr_lsp.syntax.module import Definition, InvalidSyntaxError, Module, first_line
 from sr_lsp.syntax.rename import rename
 from sr_lsp.syntax.rewrite import splice
@@ -31,6 +33,8 @@ class Draft:
     """The latest rewrite, or the original. It has the original's interface."""
     edits: tuple[Edit, ...] = ()
     """Each is addressed to `base`, and is valid there with or without the others."""
+    formatter: Formatter | None = None
+    """Set once no more edits are to come, since it moves the lines that they go by."""
     _made: dict[Edit, list[Replacement]] = field(default_factory=dict, compare=False, repr=False)
 
     @classmethod
@@ -44,6 +48,10 @@ class Draft:
     @cached_property
     def unit(self) -> Unit:
         """The unit in the file that this draft makes."""
+        unit = self._edited()
+        return self.formatter.applied(self.original.module, unit) if self.formatter else unit
+
+    def _edited(self) -> Unit:
         if not self.edits:
             return self.base
         module, replacements = self.base.module, self._replacements
@@ -114,11 +122,13 @@ class Draft:
             above = [
                 Replacement(_followed(each.span, changes), each.text)
                 for each in differences(before, self.base.module.text[: self.base.span.start])
+                # Another proposal may have brought the same import or helper.
+                if not (each.text.strip() and _has_lines(module, each.text, original.first))
             ]
             start = original.span.start + sum(each.growth for each in above)
             text = apply(module.text, [*above, Replacement(original.span, self.base.text)])
             base = Unit(Module(text, module.name), Span(start, start + len(self.base.text)))
-        return Draft(original, base, self.edits)._encodable()
+        return Draft(original, base, self.edits, self.formatter)._encodable()
 
     def in_base(self, binding: Binding) -> Binding:
         """The binding of `base` that became this binding of `unit`."""
@@ -183,6 +193,11 @@ def _identity(unit: Unit) -> list[str]:
         ast.dump(each) + (qualified_name(unit.module, each) if isinstance(each, Definition) else "")
         for each in unit.statements
     ]
+
+
+def _has_lines(module: Module, text: str, above: int) -> bool:
+    head, wanted = module.text[: module.lines.start(above)], re.escape(text.strip("\r\n"))
+    return bool(re.search(rf"(?m)^{wanted}\r?$", head))
 
 
 def _followed(span: Span, changes: list[Replacement]) -> Span:

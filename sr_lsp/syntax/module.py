@@ -5,12 +5,14 @@ import io
 import re
 import tokenize
 import warnings
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from sr_lsp.errors import InputError
+from sr_lsp.syntax.newer import Lowered, lowered
 from sr_lsp.syntax.scopes import Scopes
 from sr_lsp.text import Lines, Span, unix_newlines
 
@@ -23,12 +25,15 @@ _DIRECTIVE = re.compile(
     re.IGNORECASE,
 )
 _PYTHON_2 = re.compile(r"Missing parentheses in call|multiple exception types|leading zeros in")
+_PYTHON_2_LINE = re.compile(
+    r"""\bur["']|\braise [\w.]+,|\b\d+L\b|\s<>\s|^\s*(?:print|exec) +[^\s(=]"""
+)
 
 
 class InvalidSyntaxError(InputError):
-    def __init__(self, name: str, line: int, cause: str) -> None:
+    def __init__(self, name: str, line: int, cause: str, source: str = "") -> None:
         cure = "Fix the syntax error first."
-        if _PYTHON_2.match(cause):
+        if _PYTHON_2.match(cause) or _PYTHON_2_LINE.search(source):
             cure = "This looks like Python 2: port it to Python 3 first."
         super().__init__(f"{name}:{line}: {cause.rstrip('.?')}. {cure}")
         self.line = line
@@ -52,21 +57,44 @@ def is_directive(comment: str) -> bool:
 
 
 class Module:
-    """Source text with its tree. Raises InvalidSyntaxError unless Python would compile it."""
+    """Source text with its tree. Raises InvalidSyntaxError unless Python would compile it.
 
-    def __init__(self, text: str, name: str = "<code>") -> None:
+    A fragment, which has no name, need only parse: it may `return` or `break` at its top level.
+    """
+
+    def __init__(self, text: str, name: str = "") -> None:
         self.text = text
-        self.name = name
+        self.name = name or "<code>"
         self.lines = Lines(text)
         # An editor may pass a BOM through. A form feed has its length and is ignored.
         self.plain = re.sub("^\ufeff", "\f", unix_newlines(text))
+        self.newer: Lowered | None = None
+        """Set if the text has syntax that our own Python lacks. The tree is then a likeness."""
         try:
-            self.tree: ast.Module = compile_quietly(self.plain, ast.PyCF_ONLY_AST)
-            compile_quietly(self.plain)
+            self.tree = self._parsed()
+            if name:
+                compile_quietly(self._readable)
         except SyntaxError as error:
-            raise InvalidSyntaxError(name, error.lineno or 1, error.msg) from error
+            line = error.lineno or 1
+            source = self.lines[min(line, len(self.lines)) - 1]
+            raise InvalidSyntaxError(self.name, line, error.msg, source) from error
         except (ValueError, RecursionError, MemoryError) as error:
-            raise InvalidSyntaxError(name, 1, f"Python cannot parse it ({error})") from error
+            raise InvalidSyntaxError(self.name, 1, f"Python cannot parse it ({error})") from error
+
+    def _parsed(self) -> ast.Module:
+        try:
+            tree: ast.Module = compile_quietly(self.plain, ast.PyCF_ONLY_AST)
+        except SyntaxError as error:
+            self.newer = lowered(self.plain, error)
+            if not self.newer:
+                raise
+            tree = compile_quietly(self.newer.text, ast.PyCF_ONLY_AST)
+            self.newer.restore(tree)
+        return tree
+
+    @property
+    def _readable(self) -> str:
+        return self.newer.text if self.newer else self.plain
 
     @cached_property
     def scopes(self) -> Scopes:
@@ -82,7 +110,7 @@ class Module:
         for token in self._tokens:
             if token.type == tokenize.COMMENT:
                 line = token.start[0] - 1
-                start = self.lines.offset(line, token.start[1])
+                start = self.lines.offset(line, len(self.lines[line])) - len(token.string)
                 found.append(Comment(line, Span(start, start + len(token.string)), token.string))
         return found
 
@@ -94,7 +122,7 @@ class Module:
             for token in self._tokens
             if token.type == tokenize.STRING or tokenize.tok_name[token.type].endswith("_MIDDLE")
             for line in range(token.start[0], token.end[0])
-        }
+        } | (self.newer.string_lines if self.newer else set())
 
     @cached_property
     def indent_step(self) -> str:
@@ -104,7 +132,31 @@ class Module:
 
     @cached_property
     def _tokens(self) -> list[tokenize.TokenInfo]:
-        return list(tokenize.generate_tokens(io.StringIO(self.plain).readline))
+        return list(tokenize.generate_tokens(io.StringIO(self._readable).readline))
+
+    @cached_property
+    def _logical_lines(self) -> list[range]:
+        found, first = [], None
+        for token in self._tokens:
+            if token.type == tokenize.NEWLINE and first is not None:
+                found.append(range(first, token.start[0]))
+                first = None
+            elif first is None and token.type != tokenize.COMMENT and token.string.strip():
+                first = token.start[0] - 1
+        return found
+
+    def logical_line(self, line: int) -> range:
+        """The lines of the simple statement or header that this one is part of."""
+        at = bisect_right(self._logical_lines, line, key=lambda lines: lines.start)
+        inside = at and line in self._logical_lines[at - 1]
+        return self._logical_lines[at - 1] if inside else range(line, line + 1)
+
+    def comments_on(self, lines: range) -> list[Comment]:
+        start, stop = (
+            bisect_left(self.comments, line, key=lambda comment: comment.line)
+            for line in (lines.start, lines.stop)
+        )
+        return self.comments[start:stop]
 
     def span(self, node: Any) -> Span:
         return Span(

@@ -1,12 +1,11 @@
 """Cut a rewrite into parts that do not depend on one another."""
 
-import ast
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import combinations
 
-from sr_lsp.syntax.module import Module, compile_quietly
+from sr_lsp.syntax.module import InvalidSyntaxError, Module
 from sr_lsp.syntax.units import Unit
 from sr_lsp.text import Replacement, Span, apply, line_differences
 
@@ -89,10 +88,8 @@ def _subsets(parts: list[Part]) -> Iterator[tuple[Part, ...]]:
 
 
 def _compiles(old: Unit, part: Part) -> bool:
-    text = apply(old.text, part.inside).removeprefix("\ufeff")
     try:
-        tree = compile_quietly("if 1:\n" * bool(old.margin) + text, ast.PyCF_ONLY_AST)
-        compile_quietly(tree)
-    except SyntaxError:
+        with_part(old, part)
+    except InvalidSyntaxError:
         return False
     return True

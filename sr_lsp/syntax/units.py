@@ -2,6 +2,7 @@
 
 import ast
 import difflib
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,12 +17,12 @@ from sr_lsp.syntax.module import (
     first_line,
     last_line,
     last_name,
-    walk,
     walk_own,
 )
 from sr_lsp.syntax.scopes import Binding, Use
 from sr_lsp.text import Span, margin
 
+LONG_FUNCTION = 40
 _INPUT_NAMES = {"input", "stdin", "argv", "parse_args", "parse_known_args"}
 
 
@@ -45,7 +46,7 @@ class Unit:
 
     @property
     def comments(self) -> list[Comment]:
-        return [each for each in self.module.comments if self.span.contains(each.span)]
+        return self.module.comments_on(self.lines)
 
     @property
     def text(self) -> str:
@@ -61,15 +62,12 @@ class Unit:
 
     def _outermost(self, node: ast.AST) -> Iterator[ast.stmt]:
         first, last = self.first, self.last
-        for child in ast.iter_child_nodes(node):
-            if not isinstance(child, ast.stmt | ast.ExceptHandler | ast.match_case):
-                continue
-            if not isinstance(child, ast.stmt):
-                yield from self._outermost(child)
-            elif first <= first_line(child) and last_line(child) <= last:
-                yield child
-            elif first_line(child) <= last and first <= last_line(child):
-                yield from self._outermost(child)
+        for block in blocks_in(node):
+            for child in _overlapping(block, first, last):
+                if first <= first_line(child) and last_line(child) <= last:
+                    yield child
+                else:
+                    yield from self._outermost(child)
 
     @property
     def margin(self) -> str:
@@ -77,7 +75,11 @@ class Unit:
 
     @cached_property
     def functions(self) -> list[Function]:
-        found = (node for node in walk(self.statements) if isinstance(node, Function))
+        found, pending = [], list(self.statements)
+        while pending:
+            node = pending.pop()
+            found += [node] if isinstance(node, Function) else []
+            pending += (child for block in blocks_in(node) for child in block)
         return sorted(found, key=first_line)
 
     @property
@@ -99,6 +101,13 @@ class Unit:
             case [definition] if isinstance(definition, Definition):
                 return qualified_name(self.module, definition)
         return "<module>" if self.is_whole_file else f"lines {self.first + 1}-{self.last + 1}"
+
+
+def blocks_in(node: ast.AST) -> list[list[ast.stmt]]:
+    """The lists of statements that a node holds, in source order."""
+    clauses = (*getattr(node, "handlers", ()), *getattr(node, "cases", ()))
+    own = [getattr(node, name, []) for name in ("body", "orelse", "finalbody")]
+    return [block for block in (own[0], *(each.body for each in clauses), *own[1:]) if block]
 
 
 def qualified_name(module: Module, node: Definition) -> str:
@@ -150,7 +159,7 @@ def select(module: Module, first: int, last: int) -> Unit:
         touched = below
     for node in reversed(definitions(module)):
         if isinstance(node, Function) and first_line(node) <= first and last <= last_line(node):
-            return unit_of(module, [node])
+            return _block_in(module, node, first, last) or unit_of(module, [node])
     while len(touched) == 1 and isinstance(owner := touched[0], ast.ClassDef):
         members = _touching(owner.body, first, last)
         if first < owner.lineno or not any(isinstance(each, Definition) for each in members):
@@ -161,9 +170,24 @@ def select(module: Module, first: int, last: int) -> Unit:
     return whole_file(module) if touched == body else unit_of(module, touched)
 
 
+def _overlapping(body: list[ast.stmt], first: int, last: int) -> list[ast.stmt]:
+    return body[bisect_left(body, first, key=last_line) : bisect_right(body, last, key=first_line)]
+
+
+def _block_in(module: Module, function: Function, first: int, last: int) -> Unit | None:
+    """In a long function, the statements that stand side by side on exactly those lines."""
+    if first == last or last_line(function) - first_line(function) < LONG_FUNCTION:
+        return None
+    unit = Unit(module, module.lines.span(first, last))
+    found = unit.statements
+    is_exact = found and unit_of(module, found).span == unit.span and module.starts_line(found[0])
+    siblings = is_exact and blocks_in(module.parents[found[0]])
+    is_block = siblings and any(_touching(each, first, last) == found for each in siblings)
+    return unit if is_block and not unit.text.lstrip().startswith("elif") else None
+
+
 def _touching(body: list[ast.stmt], first: int, last: int) -> list[ast.stmt]:
-    found = [node for node in body if first_line(node) <= last and first <= last_line(node)]
-    if not found:
+    if not (found := _overlapping(body, first, last)):
         return []
     # Statements joined by `;` share lines, and a unit takes its lines whole.
     wider = min(first, first_line(found[0])), max(last, last_line(found[-1]))

@@ -2,12 +2,11 @@
 
 import asyncio
 from dataclasses import dataclass
-from statistics import mean
 
 from sr_lsp.loop.critique import Finding
 from sr_lsp.loop.task import Candidate, RejectedError
 from sr_lsp.metrics.faults import Fault, faults
-from sr_lsp.metrics.measures import SCORES, measure
+from sr_lsp.metrics.measures import aspect_scores, measure
 from sr_lsp.metrics.roles import role_of, telling_line
 from sr_lsp.model.chat import Schema
 from sr_lsp.project import Neighbours
@@ -119,7 +118,7 @@ class CodeTask:
         return Candidate(
             checked,
             text,
-            self._measured(unit),
+            aspect_scores(unit, self._unit, self._rubric),
             tuple(findings),
             self._report(unit, found, findings),
             passed_checks=not checked.evidence or checked.evidence.verdict.passed,
@@ -131,15 +130,6 @@ class CodeTask:
     def _shortfall(self, evidence: Evidence | None) -> str:
         ran_in_vain = evidence and evidence.runs and not evidence.verdict.passed
         return evidence.reason if evidence and ran_in_vain and not self._checker.script else ""
-
-    def _measured(self, unit: Unit) -> dict[str, float]:
-        return {
-            name: mean(
-                SCORES[each](unit, self._unit, target) for each, target in aspect.measures.items()
-            )
-            for name, aspect in self._rubric.aspects.items()
-            if aspect.measures
-        }
 
     def _report(self, unit: Unit, found: list[Fault], findings: list[Finding]) -> str:
         figures = measure(unit)

@@ -103,9 +103,10 @@ class Checker:
     async def _of_texts(
         self, old: Module, new: Module, scope: Scope, *, proof: bool = True
     ) -> Evidence:
-        obstacle = (
-            obstacle_to_proof(old, new, script=self.script) if proof else "no proof was sought"
-        )
+        python = self.site.sandbox.python if self.site else None
+        obstacle: str | None = "no proof was sought"
+        if proof:
+            obstacle = obstacle_to_proof(old, new, script=self.script, python=python)
         if not obstacle:
             return _PROVED
         if not self.site:

@@ -35,6 +35,7 @@ def problems(old: Unit, new: Unit, *, script: bool) -> list[str]:
     return [
         *interface_changes(old, new, script=script),
         *_omissions(old, new),
+        *_newer_syntax(old.module, new.module),
         *doubts(old, new),
     ]
 
@@ -154,6 +155,11 @@ def _decorator_changes(old: Unit, new: Unit) -> Iterator[str]:
         if before != after:
             wanted = " ".join(f"`@{each}`" for each in before) or "none"
             yield f"`{name}` must keep its decorators: {wanted}"
+
+
+def _newer_syntax(old: Module, new: Module) -> Iterator[str]:
+    if new.newer and new.newer.python > (old.newer.python if old.newer else ()):
+        yield f"it needs Python 3.{new.newer.python[1]}, which the original does not"
 
 
 def _placeholders(old: Unit, new: Unit) -> Iterator[str]:

@@ -54,6 +54,7 @@ function overview(review: Review): string {
       : link(state === "finished" ? "Clear" : "Reject all", "reject", { run }, "button"),
     state !== "running" && state !== "stale" && link("Refine again…", "again", { run }, "button"),
   ];
+  const evidence = proposal?.evidence.map((line) => tag("p", line)) ?? [];
   const news = {
     running: "Working…",
     stale: "The code was edited, so this proposal is stale. Undo the edit, or refine it anew.",
@@ -62,8 +63,9 @@ function overview(review: Review): string {
   return [
     `<header>${tag("h1", `${review.name || "Selection"}: ${review.task}`)}${buttons.filter(Boolean).join("")}</header>`,
     news ? tag("p", news, state === "stale" ? "warning" : "quiet") : "",
-    ...(proposal?.evidence.map((line) => tag("p", line)) ?? []),
+    ...evidence.slice(0, 1),
     `<table>${proposal?.hunks.map((hunk) => row(run, hunk)).join("") ?? ""}</table>`,
+    ...evidence.slice(1),
     tag("p", review.summary, "quiet"),
   ].join("");
 }
@@ -86,9 +88,10 @@ function iterations(review: Review): string {
   const shown = review.proposal?.iteration;
 
   function section({ number, title, passing, html }: Iteration): string {
-    const pick = passing && review.state !== "stale"
-      ? link("Propose this one", "pick", { run: review.run, iteration: number })
-      : "";
+    const pick =
+      passing && review.state !== "stale"
+        ? link("Propose this one", "pick", { run: review.run, iteration: number })
+        : "";
     const note = number === shown ? tag("span", "proposed", "quiet") : pick;
     const isOpen = number === (shown ?? review.iterations.length - 1);
     return `<details${isOpen ? " open" : ""}><summary>${escaped(title)} ${note}</summary>${html}</details>`;

@@ -20,8 +20,7 @@ export function hasModel(context: vscode.ExtensionContext): boolean {
 export async function chooseModel(context: vscode.ExtensionContext): Promise<boolean> {
   const embedded = {
     label: "Embedded model",
-    detail:
-      "No account, and your code stays here. Slow, and a large download.",
+    detail: "No account, and your code stays here. Slow, and a large download.",
   };
   const endpoint = {
     label: "OpenAI-compatible endpoint…",

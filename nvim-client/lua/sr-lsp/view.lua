@@ -8,7 +8,8 @@ local M = {}
 
 local text_marks = api.nvim_create_namespace("sr-lsp.text")
 local hunk_marks = api.nvim_create_namespace("sr-lsp.hunk")
-api.nvim_set_hl(0, "SelfRefineHunk", { link = "IncSearch", default = true })
+-- Not a colour, which the diff's own would cover.
+api.nvim_set_hl(0, "SelfRefineHunk", { reverse = true, default = true })
 
 ---@class sr-lsp.View
 ---@field review sr-lsp.Review
@@ -183,7 +184,7 @@ local function create(review)
   vim.cmd.diffthis()
   local height = math.min(12, math.floor(vim.o.lines / 3))
   view.panel_window = api.nvim_open_win(view.panel, true, { split = "below", win = -1, height = height })
-  api.nvim_buf_set_name(view.panel, ("sr-lsp://%s/%s"):format(review.run:sub(1, 4), review.name))
+  api.nvim_buf_set_name(view.panel, ("Self-Refine %s (%d)"):format(review.name, view.panel))
   vim.cmd("diffoff | setlocal nonumber norelativenumber signcolumn=no foldcolumn=0")
   vim.cmd("setlocal wrap linebreak breakindent breakindentopt=shift:11 cursorline filetype=sr-lsp")
   vim.wo[0][0].statusline = " " .. panel.KEYS

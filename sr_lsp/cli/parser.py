@@ -1,0 +1,161 @@
+"""The commands and their flags, which are public."""
+
+import argparse
+
+from sr_lsp import __version__
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="sr-lsp", description="Self-Refine for Python: a measured critique, a checked rewrite."
+    )
+    parser.add_argument("--version", action="version", version=f"sr-lsp {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    refine = commands.add_parser("refine", help="have a model critique and improve code")
+    refine.add_argument(
+        "targets",
+        nargs="+",
+        metavar="TARGET",
+        help="a folder, FILE, FILE::Class.method or FILE:10-24",
+    )
+    refine.add_argument(
+        "--task",
+        default="readability",
+        metavar="NAME",
+        help="readability (default) or optimization",
+    )
+    refine.add_argument("--format", choices=("text", "diff", "json"), default="text")
+    refine.add_argument("--write", action="store_true", help="apply the proved and tested hunks")
+    refine.add_argument(
+        "-i", "--interactive", action="store_true", help="ask about each hunk, and apply those"
+    )
+    refine.add_argument("--top", type=_count, metavar="N", help="the N functions with most to gain")
+    refine.add_argument("--changed", metavar="REF", help="the functions changed since a git ref")
+    refine.add_argument("--jobs", type=_count, metavar="N", help="units to refine side by side")
+    refine.add_argument(
+        "--total-tokens", type=_count, metavar="N", help="token budget for the whole run"
+    )
+    refine.add_argument(
+        "--allow-unverified", action="store_true", help="let --write apply unverified hunks too"
+    )
+    refine.add_argument(
+        "--allow-interface",
+        action="store_true",
+        help="let --write rename parameters and other names that callers can see",
+    )
+    refine.add_argument("--report", metavar="FILE", help="write the whole run as an HTML page")
+    refine.add_argument(
+        "--candidates", type=int, metavar="N", help="rewrites to ask for in each iteration"
+    )
+    refine.add_argument("--max-seconds", type=float, metavar="N", help="time budget for each unit")
+    _add_budget_options(refine)
+    _add_model_options(refine)
+    _add_running_options(refine)
+
+    score = commands.add_parser("score", help="measure code and list findings, with no model")
+    score.add_argument("paths", nargs="+", metavar="PATH", help="files or folders")
+    score.add_argument("--format", choices=("text", "json", "sarif"), default="text")
+    score.add_argument(
+        "--top", type=_count, default=10, metavar="N", help="how many functions to rank"
+    )
+    score.add_argument(
+        "--fail-under",
+        type=float,
+        default=0,
+        metavar="SCORE",
+        help="exit 1 below this, from 0 to 1",
+    )
+
+    verify = commands.add_parser(
+        "verify", help="check that two versions behave alike, with no model"
+    )
+    verify.add_argument("old", nargs="?", metavar="OLD.py")
+    verify.add_argument("new", nargs="?", metavar="NEW.py")
+    verify.add_argument("--git", metavar="REF", help="check every function changed since REF")
+    verify.add_argument("--function", metavar="NAME", help="default: every function that differs")
+    verify.add_argument("--time", action="store_true", help="also measure which is faster")
+    verify.add_argument("--format", choices=("text", "json"), default="text")
+    _add_running_options(verify)
+
+    evaluate = commands.add_parser("eval", help="compare this loop with the paper's, on your model")
+    evaluate.add_argument("datasets", nargs="+", metavar="DATASET", help="JSON Lines of slow code")
+    evaluate.add_argument(
+        "--out", required=True, metavar="DIR", help="for results and replies; run again to resume"
+    )
+    evaluate.add_argument("--count", type=int, metavar="N", help="problems to draw (default: all)")
+    evaluate.add_argument(
+        "--seed", type=int, default=0, metavar="N", help="for the draw and the model"
+    )
+    evaluate.add_argument("--arm", action="append", choices=("ours", "paper"), help="default: both")
+    evaluate.add_argument("--format", choices=("text", "json"), default="text")
+    evaluate.add_argument("--python", metavar="PATH", help="the interpreter that runs the problems")
+    _add_budget_options(evaluate)
+    _add_model_options(evaluate)
+
+    doctor = commands.add_parser("doctor", help="show what is configured and whether it works")
+    _add_model_options(doctor)
+    doctor.add_argument("--python", metavar="PATH", help="the project's interpreter")
+
+    serve = commands.add_parser(
+        "serve", help="run the language server on standard input and output"
+    )
+    serve.add_argument("--stdio", action="store_true", help="accepted for editors that pass it")
+    return parser
+
+
+def _count(text: str) -> int:
+    if not (text.isdecimal() and int(text)):
+        raise argparse.ArgumentTypeError("give a whole number above zero")
+    return int(text)
+
+
+def _add_budget_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--max-iterations", type=int, metavar="N", help="default: 4")
+    parser.add_argument("--max-tokens", type=int, metavar="N", help="token budget for each unit")
+
+
+def _add_model_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--base-url",
+        metavar="URL",
+        help="an OpenAI-compatible server (default: the embedded model)",
+    )
+    parser.add_argument(
+        "--model", metavar="NAME", help="the server's model; if embedded, a hub name or .gguf file"
+    )
+    parser.add_argument(
+        "--profile", choices=("small", "capable"), help="how much to ask of the model"
+    )
+
+
+def _add_running_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--script",
+        action="store_true",
+        help="the file is a script: its top-level names are its own",
+    )
+    parser.add_argument(
+        "--stdin-dir", metavar="DIR", help="sample inputs for a script, one to a file"
+    )
+    parser.add_argument(
+        "--example",
+        action="append",
+        default=[],
+        metavar="CALL",
+        help="a typical call, such as 'f(list(range(9)), 2)'; may be repeated",
+    )
+    parser.add_argument("--no-run", action="store_const", const=True, help="never run the code")
+    parser.add_argument("--python", metavar="PATH", help="the project's interpreter")
+    parser.add_argument(
+        "--no-project-tests", action="store_const", const=True, help="leave the project's tests out"
+    )
+    parser.add_argument(
+        "--allow-native",
+        action="store_const",
+        const=True,
+        help="run native extensions even where the system cannot isolate them",
+    )
+    parser.add_argument(
+        "--save-tests", metavar="FILE", help="write the inputs that were tried as a new pytest file"
+    )

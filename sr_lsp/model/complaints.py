@@ -1,0 +1,74 @@
+"""What a server's refusal means, and how to tell the user."""
+
+import re
+from typing import Any
+
+import httpx2
+import openai
+
+_OVERFLOW = re.compile(
+    r"context.(size|length|window)|too many tokens|prompt is too long|input token count", re.I
+)
+_STATED_CONTEXT = re.compile(
+    r"(?:n_ctx\W+|context (?:length|size) (?:is |of (?:only )?|\()|tokens allowed \(?|tokens > )"
+    r"(\d+)"
+)
+_CURES = {
+    401: "Set SR_LSP_API_KEY, or the editor's key, to a key for this endpoint.",
+    402: "Add credit to the account.",
+    403: "Check that the key may use this model.",
+    404: "Check the model's name, and the base URL, which usually ends in /v1.",
+    407: "Put the proxy's user and password into HTTPS_PROXY.",
+    429: "Wait and try again, or check the account's quota.",
+}
+
+
+class DroppedError(Exception):
+    """A stream ended before the model did."""
+
+
+def complaint_in(error: Exception) -> str:
+    return str(getattr(error, "body", None) or error)
+
+
+def is_overflow(error: Exception) -> bool:
+    status = getattr(error, "status_code", 400)
+    return status in (400, 413, 422, 500) and bool(_OVERFLOW.search(complaint_in(error)))
+
+
+def stated_context(error: Exception) -> int | None:
+    match = _STATED_CONTEXT.search(complaint_in(error))
+    return int(match[1]) if match else None
+
+
+def explained(error: Exception, *, proxied: bool) -> tuple[str, str, str]:
+    """What the server did, its own words if it had any, and the cure."""
+    if isinstance(error, openai.APIStatusError):
+        said, status = _message(error.body), error.status_code
+        # Gemini answers a wrong key with 400.
+        cure = _CURES.get(401 if status == 400 and "API key" in said else status)
+        if wait := error.response.headers.get("Retry-After", "").partition(".")[0].lstrip("0"):
+            said += f"; retry after {wait}{' s' * wait.isdigit()}"
+        usual = "Try again later" if status >= 500 else "Check the model's name"
+        return f"answered {status}", said, cure or f"{usual}, or see the server's log."
+    if isinstance(error, TimeoutError | openai.APITimeoutError):
+        return "did not answer in time", "", "Check the server, or raise request-seconds."
+    if isinstance(error, DroppedError):
+        return "keeps breaking off its reply", str(error), "Check the server and the network."
+    if isinstance(error, openai.APIConnectionError | httpx2.TransportError):
+        said = str(error.__cause__ or "")
+        if "CERTIFICATE" in said.upper():
+            return "is not trusted", said, "Name its authority's certificate in SSL_CERT_FILE."
+        if proxied:
+            return "cannot be reached through the proxy", said, "Check HTTPS_PROXY and NO_PROXY."
+        return "cannot be reached", "", "Start the server, or correct the base URL."
+    cure = "Check that the base URL is that of an OpenAI-compatible API."
+    return "gave no usable answer", str(error), cure
+
+
+def _message(body: Any) -> str:
+    """Servers wrap it in `error`, in a list, or in nothing."""
+    match body:
+        case [inner, *_] | {"message": inner} | {"error": inner} | {"detail": inner}:
+            return _message(inner)
+    return str(body or "")

@@ -1,0 +1,1 @@
+"""A whole repository without a model: its files, their scores, and what a branch changed."""

@@ -1,0 +1,49 @@
+"""A verdict for each part of a file that has changed."""
+
+import ast
+from collections.abc import AsyncIterator
+
+from sr_lsp.syntax.module import Module
+from sr_lsp.syntax.units import unit_of
+from sr_lsp.text import unix_newlines
+from sr_lsp.verify.changes import Version, affected_functions
+from sr_lsp.verify.check import Checker
+from sr_lsp.verify.differential import DoesNotCompileError, Scope
+from sr_lsp.verify.evidence import Evidence, Verdict
+
+
+async def changed_parts(
+    checker: Checker, old: Module, new: Module
+) -> AsyncIterator[tuple[str, Evidence]]:
+    """Each function that both have, and the file as a whole if more than those has changed."""
+    if old.plain == new.plain:
+        return
+    before, after = Version(old), Version(new)
+    affected = affected_functions(before, after)
+    names = [
+        name
+        for name in before.functions
+        if name in after.functions
+        and (name in affected or _text(before, name) != _text(after, name))
+    ]
+    # A property's getter and its setter share a name, and are checked with the whole.
+    is_shared = any(name.rstrip("'") + "'" in before.functions for name in names)
+    parts = {name: Scope(name) for name in names if not (checker.script or is_shared)}
+    gone = before.functions.keys() - after.functions.keys()
+    if checker.script or is_shared or gone or _top_level(before) - _top_level(after):
+        parts["<module>"] = Scope(as_program=checker.script)
+    for name, scope in parts.items():
+        try:
+            yield name, await checker.between(old, new, scope)
+        except DoesNotCompileError as error:
+            yield name, Evidence(Verdict.DIFFERENT, f"{error}.")
+
+
+def _text(version: Version, name: str) -> str:
+    return unix_newlines(unit_of(version.module, [version.functions[name]]).text).rstrip()
+
+
+def _top_level(version: Version) -> set[str]:
+    # The statements inside a block are listed by themselves.
+    inert = (ast.Import, ast.ImportFrom, ast.ClassDef, ast.If, ast.Try, ast.With)
+    return {ast.dump(e) for e in version.loose if not isinstance(e, inert)}
