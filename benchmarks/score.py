@@ -74,9 +74,7 @@ def main(folder: Path, scratch: Path) -> None:
         costs.append(measured(*SCORE, scratch / "sized.py")[:2])
     for at, name in enumerate(("time", "memory")):
         empty, one, ten = (each[at] for each in costs)
-        print(
-            f"{name} at ten times the size, above an empty file: {(ten - empty) / (one - empty):.1f}"
-        )
+        print(f"{name} at ten times the size: {(ten - empty) / (one - empty):.1f} times")
 
 
 if __name__ == "__main__":

@@ -59,7 +59,9 @@ def test_without_the_projects_python_nothing_is_proved(server, capsys, project):
 def test_the_projects_python_proves_it(server, capsys, project, marked):
     old, new = versions(marked)
     result = refine(server, capsys, old, RENAME, "--python", os.environ["NEW_PYTHON"], "--write")
-    assert (result["verdict"], Path("sample.py").read_text()) == ("proved", new)
+    # A template string shows the text of its expressions.
+    verdict = "tested" if "t'" in old else "proved"
+    assert (result["verdict"], Path("sample.py").read_text()) == (verdict, new)
 
 
 @pytest.mark.other_python

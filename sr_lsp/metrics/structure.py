@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator, Sequence
+from weakref import WeakKeyDictionary
 
 from radon.visitors import ComplexityVisitor
 
@@ -12,6 +13,8 @@ _BLOCKS = (
     *(ast.If, ast.For, ast.AsyncFor, ast.While, ast.Match),
     *(ast.Try, ast.TryStar, ast.With, ast.AsyncWith),
 )
+_COMPLEXITIES: WeakKeyDictionary[ast.stmt, dict[int, int]] = WeakKeyDictionary()
+"""By a body's first statement and its length. Several measures ask, and radon is slow."""
 
 
 def bodies(unit: Unit) -> list[tuple[Function | None, list[ast.stmt]]]:
@@ -21,6 +24,13 @@ def bodies(unit: Unit) -> list[tuple[Function | None, list[ast.stmt]]]:
 
 def complexity(body: Sequence[ast.stmt]) -> int:
     """McCabe's number, as radon counts it. Inner functions are not included."""
+    known = _COMPLEXITIES.setdefault(body[0], {}) if body else {}
+    if len(body) not in known:
+        known[len(body)] = _counted_paths(body)
+    return known[len(body)]
+
+
+def _counted_paths(body: Sequence[ast.stmt]) -> int:
     tree = ast.Module(list(body), [])
     try:
         return int(ComplexityVisitor.from_ast(tree).complexity)

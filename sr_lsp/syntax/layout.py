@@ -64,11 +64,12 @@ def fitted(code: Module, unit: Unit) -> str:
     new = [(line, at in fixed) for at, line in enumerate(code.text.removesuffix("\n").split("\n"))]
     lines = [(unit.margin if line and not keep else "") + line + newline for line, keep in new]
     originals = split_lines(unit.text.removeprefix("\ufeff"))
-    for at, to, size in difflib.SequenceMatcher(
-        None, old, new, autojunk=False
-    ).get_matching_blocks():
-        kept = originals[at : at + size]
-        lines[to : to + size] = [each if each[-1] in "\r\n" else each + newline for each in kept]
+    matcher = difflib.SequenceMatcher(None, old, new, autojunk=False)
+    for tag, old_from, old_to, new_from, new_to in matcher.get_opcodes():
+        for at, to in zip(range(old_from, old_to), range(new_from, new_to), strict=False):
+            content = originals[at].rstrip("\r\n")
+            ending = originals[at][len(content) :] or newline
+            lines[to] = (content if tag == "equal" else lines[to].removesuffix(newline)) + ending
     text = "\ufeff" * unit.text.startswith("\ufeff") + "".join(lines)
     return text if unit.text[-1] in "\r\n" else text.rstrip("\r\n")
 

@@ -1,11 +1,13 @@
 """A verdict for each part of a file that has changed."""
 
 import ast
+import contextlib
 from collections.abc import AsyncIterator
+from dataclasses import replace
 
-from sr_lsp.syntax.module import Module
+from sr_lsp.syntax.module import InvalidSyntaxError, Module
 from sr_lsp.syntax.units import unit_of
-from sr_lsp.text import unix_newlines
+from sr_lsp.text import Replacement, apply, unix_newlines
 from sr_lsp.verify.changes import Version, affected_functions
 from sr_lsp.verify.check import Checker
 from sr_lsp.verify.differential import DoesNotCompileError, Scope
@@ -34,9 +36,21 @@ async def changed_parts(
         parts["<module>"] = Scope(as_program=checker.script)
     for name, scope in parts.items():
         try:
-            yield name, await checker.between(old, new, scope)
+            evidence = await _proved_alone(checker, before, after, name) if scope.function else None
+            yield name, evidence or await checker.between(old, new, scope)
         except DoesNotCompileError as error:
             yield name, Evidence(Verdict.DIFFERENT, f"{error}.")
+
+
+async def _proved_alone(checker: Checker, old: Version, new: Version, name: str) -> Evidence | None:
+    """A proof is about a whole file, which the other changes would spoil."""
+    span, text = unit_of(old.module, [old.functions[name]]).span, _text(new, name)
+    if text != _text(old, name):
+        with contextlib.suppress(InvalidSyntaxError):
+            alone = Module(apply(old.module.text, [Replacement(span, f"{text}\n")]), name)
+            evidence = await replace(checker, site=None).between(old.module, alone, Scope(name))
+            return evidence if evidence.verdict is Verdict.PROVED else None
+    return None
 
 
 def _text(version: Version, name: str) -> str:
