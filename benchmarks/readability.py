@@ -27,8 +27,8 @@ from sr_lsp.metrics.measures import unclear_variables
 from sr_lsp.model.chat import Model
 from sr_lsp.model.host import ModelHost, Preparation
 from sr_lsp.project import Neighbours, python_files
-from sr_lsp.rubric import load_rubric
 from sr_lsp.settings import Settings, load_settings
+from sr_lsp.shelf.load import load_rubric
 from sr_lsp.syntax.module import Module
 from sr_lsp.syntax.units import Unit, function_units, is_script, whole_file
 

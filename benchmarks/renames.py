@@ -14,6 +14,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
+from sr_lsp.checks.proof import obstacle_to_proof
 from sr_lsp.files import read_source
 from sr_lsp.syntax.draft import Draft
 from sr_lsp.syntax.edits import RefusedError, Rename
@@ -21,7 +22,6 @@ from sr_lsp.syntax.module import Module
 from sr_lsp.syntax.reflection import name_reader
 from sr_lsp.syntax.rename import rename
 from sr_lsp.syntax.units import whole_file
-from sr_lsp.verify.proof import obstacle_to_proof
 
 
 def rename_all(path: Path, counts: Counter[str]) -> None:
@@ -47,13 +47,22 @@ def rename_all(path: Path, counts: Counter[str]) -> None:
 
 
 def outcomes(folder: Path, package: str) -> Counter[str]:
-    command = [sys.executable, "-B", "-m", "pytest", "-q", "-rA", "-p", "no:cacheprovider", package]
+    command = [
+        sys.executable,
+        "-B",
+        "-m",
+        "pytest",
+        "-q",
+        "-rA",
+        "--continue-on-collection-errors",
+        package,
+    ]
     output = subprocess.run(command, cwd=folder, capture_output=True, text=True).stdout
     return Counter(re.findall(r"(?m)^(?:PASSED|FAILED|ERROR) \S+", output))
 
 
 def main(source: Path, package: str, folder: Path) -> None:
-    shutil.copytree(source / package, folder / package, ignore=shutil.ignore_patterns("*.pyc"))
+    shutil.copytree(source, folder, ignore=shutil.ignore_patterns("*.pyc"), dirs_exist_ok=True)
     before, counts = outcomes(folder, package), Counter[str]()
     for path in sorted((folder / package).rglob("*.py")):
         if "tests" not in path.parts:

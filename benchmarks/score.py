@@ -1,11 +1,8 @@
 """`sr-lsp score` on one core, beside libcst and radon in the same run.
 
-    python benchmarks/score.py [FOLDER]      by default, the standard library
-
-libcst takes most of an hour over all of that, so the first run is compared on every SAMPLE-th file.
+python benchmarks/score.py [FOLDER]      by default, the standard library
 """
 
-import contextlib
 import json
 import os
 import subprocess
@@ -15,7 +12,6 @@ import tempfile
 import time
 from pathlib import Path
 
-SAMPLE = 12
 SCORE = [sys.executable, "-m", "sr_lsp", "score", "--format", "json"]
 LIBCST = """
 import sys, libcst
@@ -40,15 +36,23 @@ def measured(*command: str | Path) -> tuple[float, float, str]:
         return seconds, usage.ru_maxrss / 1000, output.read()
 
 
-def forget(cache: Path) -> None:
-    with contextlib.suppress(FileNotFoundError):
-        next(cache.glob("sr-lsp/reports-*"), cache / "none").unlink()
+def growth(scratch: Path) -> None:
+    """It goes first: a child's peak memory is never less than its parent's."""
+    usual = Path(sysconfig.get_path("stdlib"), "argparse.py").read_text()
+    costs = []
+    for copies in (0, 1, 10):
+        (scratch / "sized.py").write_text(usual * copies)
+        costs.append(measured(*SCORE, scratch / "sized.py")[:2])
+    for at, name in enumerate(("time", "memory")):
+        empty, one, ten = (each[at] for each in costs)
+        print(f"{name} at ten times the size: {(ten - empty) / (one - empty):.1f} times")
 
 
 def main(folder: Path, scratch: Path) -> None:
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     os.environ["XDG_CACHE_HOME"] = str(scratch)
     measured(*SCORE, __file__)  # Builds the word index.
+    growth(scratch)
     first, _, output = measured(*SCORE, folder)
     files = json.loads(output)["files"]
     paths = [each["path"] for each in files]
@@ -61,20 +65,8 @@ def main(folder: Path, scratch: Path) -> None:
     )
     print(f"second run {second:.2f} s, radon cc {radon:.1f} s: {second / radon:.3f}", flush=True)
 
-    forget(scratch)
-    ours, theirs = (
-        measured(*each, *paths[::SAMPLE])[0] for each in (SCORE, [sys.executable, "-c", LIBCST])
-    )
-    print(f"first run {ours:.1f} s, libcst with scopes {theirs:.1f} s: {ours / theirs:.2f}")
-
-    usual = Path(sysconfig.get_path("stdlib"), "argparse.py").read_text()
-    costs = []
-    for copies in (0, 1, 10):
-        (scratch / "sized.py").write_text(usual * copies)
-        costs.append(measured(*SCORE, scratch / "sized.py")[:2])
-    for at, name in enumerate(("time", "memory")):
-        empty, one, ten = (each[at] for each in costs)
-        print(f"{name} at ten times the size: {(ten - empty) / (one - empty):.1f} times")
+    theirs = measured(sys.executable, "-c", LIBCST, *paths)[0]
+    print(f"first run {first:.0f} s, libcst with scopes {theirs:.0f} s: {first / theirs:.2f}")
 
 
 if __name__ == "__main__":

@@ -20,11 +20,11 @@ from statistics import median
 
 from equivalents import equivalent, without_hints
 
+from sr_lsp.checks.changes import Version
+from sr_lsp.checks.differential import Scope
 from sr_lsp.engine import checker_for
 from sr_lsp.settings import Settings
 from sr_lsp.syntax.module import Module
-from sr_lsp.verify.changes import Version
-from sr_lsp.verify.differential import Scope
 
 Pair = tuple[str, str | None, str, str, tuple[str, ...]]
 """A label, the function, both versions, and the verdicts that are right."""

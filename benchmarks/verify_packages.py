@@ -24,13 +24,13 @@ from typing import Any
 
 from equivalents import equivalent, mutants
 
+from sr_lsp.checks.changes import Version
+from sr_lsp.checks.differential import Scope
 from sr_lsp.engine import checker_for
 from sr_lsp.files import read_source
 from sr_lsp.project import project_of, python_files
 from sr_lsp.settings import Settings
 from sr_lsp.syntax.module import Function, Module, first_line, last_line
-from sr_lsp.verify.changes import Version
-from sr_lsp.verify.differential import Scope
 
 
 def drawn(package: Path) -> list[tuple[Path, Module, str, Function]]:

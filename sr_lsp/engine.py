@@ -6,7 +6,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from sr_lsp.errors import ContextOverflowError
+from sr_lsp.checks.changes import Version, affected_functions
+from sr_lsp.checks.check import Checker
+from sr_lsp.checks.differential import Scope
+from sr_lsp.checks.evidence import Counterexample, Evidence, Verdict, differs
+from sr_lsp.checks.site import Site
+from sr_lsp.errors import ContextOverflowError, InputError
 from sr_lsp.loop.ranking import Iteration, best_of
 from sr_lsp.loop.run import Checked, Critiqued, Outcome, SelfRefine, Writing
 from sr_lsp.loop.task import RejectedError, Task
@@ -14,6 +19,7 @@ from sr_lsp.model.chat import Model
 from sr_lsp.project import Neighbours, project_of
 from sr_lsp.review.proposal import Proposal, propose
 from sr_lsp.review.result import Result
+from sr_lsp.review.saved import RunLog
 from sr_lsp.rubric import Rubric
 from sr_lsp.sandbox.interpreter import find_interpreter
 from sr_lsp.sandbox.process import CannotRunError, Sandbox
@@ -26,13 +32,9 @@ from sr_lsp.tasks.code import CheckedDraft, CodeTask
 from sr_lsp.tasks.one_name import OneNameTask
 from sr_lsp.tasks.size import require_workable, smaller_parts
 from sr_lsp.tasks.speed import SpeedTask
+from sr_lsp.tasks.validated import Validated, command_validator
 from sr_lsp.timing.timer import Timer
 from sr_lsp.timing.timing import Timing
-from sr_lsp.verify.changes import Version, affected_functions
-from sr_lsp.verify.check import Checker
-from sr_lsp.verify.differential import Scope
-from sr_lsp.verify.evidence import Counterexample, Evidence, Verdict, differs
-from sr_lsp.verify.site import Site
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,12 @@ class Job:
     examples: Sequence[str] = ()
     """Inputs that the user gave: samples for a script, and calls of a function."""
 
+    def __post_init__(self) -> None:
+        if self.rubric.kind != "python":
+            raise InputError(
+                f"{self.rubric.name} is for text. Use `sr-lsp run {self.rubric.name}`."
+            )
+
 
 def checker_for(path: Path, settings: Settings, *, script: bool) -> Checker:
     if settings.no_run:
@@ -83,6 +91,7 @@ class Refinement:
         self._profile = self._rubric.profiles[job.settings.profile_name]
         checker = checker_for(job.path, job.settings, script=job.script)
         self._checker = replace(checker, stdin=job.stdin, examples=job.examples)
+        self.log = RunLog(job.settings, job.rubric.name)
         self._formatter = formatter_for(job.path)
         self._loop: SelfRefine[CheckedDraft] | None = None
         self._speed: SpeedTask | None = None
@@ -107,18 +116,17 @@ class Refinement:
         """Do as the user asks, to the iteration with that number."""
         if not self._loop:
             self._loop, start = await self._begin(model), 0
-        outcome = await self._loop.follow(model, instruction, start)
+        outcome = await self._loop.follow(self.log.recording(model), instruction, start)
         return await self._result(model, outcome, lambda iterations: iterations[start])
 
     async def propose(self, iterations: Sequence[Iteration[CheckedDraft]], number: int) -> Proposal:
         original, chosen = iterations[0], iterations[number]
         assert original.candidate and chosen.candidate
         asked = chosen.instruction and f"You asked: {chosen.instruction}"
-        findings = original.critique.findings if original.critique else original.candidate.faults
         return await propose(
             replace(chosen.candidate.draft.draft, formatter=self._formatter),
             self._checker,
-            () if asked else findings,
+            () if asked else original.findings,
             purpose=asked or f"The model's own change, for {self._rubric.name}.",
             # A race was won by the whole rewrite, and says nothing of a part.
             divisible=not self._rubric.timed,
@@ -142,7 +150,12 @@ class Refinement:
             self._speed = await self._timed(code)
         task: Task[CheckedDraft] = OneNameTask(code, only) if only else self._speed or code
         candidates = job.settings.candidates or 1
-        self._loop = SelfRefine(task, model, rubric, profile, self._on_event, candidates)
+        if command := job.settings.validator_for(rubric.name):
+            validator = command_validator(command, project_of(job.path))
+            task = Validated(task, rubric, validator, lambda checked: checked.draft.text)
+        self._loop = SelfRefine(
+            task, self.log.recording(model), rubric, profile, self._on_event, candidates
+        )
         return self._loop
 
     async def _timed(self, code: CodeTask) -> SpeedTask:
@@ -179,7 +192,9 @@ class Refinement:
         proposal = await self.propose(iterations, best.number) if best.number else None
         outcome = replace(outcome, best=best)
         unit, task = self._job.unit, self._rubric.name
-        return Result(unit, task, model.name, outcome, proposal, self._unmeasured)
+        result = Result(unit, task, model.name, outcome, proposal, self.log, self._unmeasured)
+        self.log.finished(result.as_json)
+        return result
 
 
 async def time_both(

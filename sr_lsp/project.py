@@ -24,6 +24,13 @@ def project_of(path: Path) -> Path:
     return find_root(path.parent) or path.absolute().parent
 
 
+def shown_name(path: Path) -> str:
+    """Relative to the working folder if it is below it, so that a diff applies from there."""
+    absolute = Path(os.path.normpath(path.absolute()))
+    below = absolute.is_relative_to(Path.cwd())
+    return (absolute.relative_to(Path.cwd()) if below else path).as_posix()
+
+
 def matches(path: Path, patterns: Sequence[str]) -> bool:
     """Patterns are written as in .gitignore, and count from the file's project."""
     if not patterns:

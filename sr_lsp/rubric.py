@@ -1,34 +1,35 @@
-"""A rubric: the aspects that a task is judged by, and the prompts and examples for each profile."""
+"""The rubric format. The docstrings here are also the descriptions in its JSON Schema."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Literal
 
-from sr_lsp.errors import InputError
-from sr_lsp.tables import build, nearest, read_toml
-
 Way = Literal["edits", "rewrite"]
-TOP_SCORE = 5
-"""A critic scores each aspect from 1 to this."""
-_INSTRUCTED = """
-$context
-$work
-An earlier attempt was refused. $rejection
-The author asks: $instruction
-Do that and nothing else. Keep the behaviour, every signature and the comments. \
-Reply with one Python block that has the whole of the code.
-"""
+CodeMeasure = Literal[
+    "meaningful-names",
+    "comments",
+    "function-length",
+    "complexity",
+    "nesting",
+    "costly-patterns",
+    "docstring",
+]
+TextMeasure = Literal["concepts", "acronym", "program", "html", "words"]
+_VARIABLE = re.compile(r"\$([A-Za-z_]\w*)|\$\$")
 
 
 @dataclass(frozen=True)
 class Aspect:
-    weight: float
     question: str
-    way: Way
+    """What the critic is asked."""
+    weight: float = 1
+    """Its share of the score. 0 takes an inherited aspect out."""
+    scale: int = 5
+    """The critic scores it from 1 to this."""
+    way: Way = "rewrite"
     """How a finding of this aspect is put right."""
-    measures: dict[str, float] = field(default_factory=dict)
+    measures: dict[CodeMeasure | TextMeasure, float] = field(default_factory=dict)
     """Built-in measures by name, each with the target past which more earns nothing."""
 
 
@@ -38,7 +39,9 @@ class Stop:
     max_seconds: float = 120
     max_tokens: int = 30_000
     threshold: float = 0.95
+    """The score, from 0 to 1, that is good enough."""
     min_gain: float = 0.02
+    """By how much an iteration must beat the original."""
 
 
 @dataclass(frozen=True)
@@ -53,16 +56,21 @@ class Profile:
 
     system: str
     feedback: str
+    """Asks for the critique."""
     ways: tuple[Way, ...]
+    """The ways to refine, in the order in which they are tried."""
+    instructed: str
+    """Asks for a rewrite that follows the user's own words."""
     edits: str = ""
+    """Asks for typed edits."""
     rewrite: str = ""
+    """Asks for a rewrite."""
     init: str = ""
-    """Asks for the first rewrite. Without it, `rewrite` does."""
+    """Asks for the first draft of a text, or the first rewrite of code."""
     inputs: str = ""
     """Asks for example calls, when those that were generated did not reach a change."""
-    instructed: str = _INSTRUCTED
-    """Asks for a rewrite that follows the user's own words."""
     examples: tuple[Turn, ...] = ()
+    """Exchanges that come before the real one, word for word."""
     temperature: float = 0.7
     judge_weight: float = 0.5
     """The critic's share of an aspect's score. The measures have the rest."""
@@ -72,6 +80,7 @@ class Profile:
     """Whether the reply's schema has a slot for each measured fault, and little room besides."""
     max_findings: int = 8
     context_chars: int = 6000
+    """How much of the code around the unit is shown."""
     shows_callers: bool = False
     starts_afresh: bool = False
     """Whether rewrites are asked for apart from the history, whose mistakes small models copy."""
@@ -89,40 +98,72 @@ class Lesson:
 
 
 @dataclass(frozen=True)
+class Example:
+    """One round of a text task, which is shown to the model in the words of the prompts."""
+
+    draft: str
+    scores: dict[str, int]
+    quote: str
+    """The words of the draft that the finding is about."""
+    aspect: str
+    problem: str
+    fix: str
+    better: str
+    given: dict[str, str] = field(default_factory=dict)
+    """The values of the task's fields."""
+
+
+@dataclass(frozen=True)
 class Rubric:
     version: Literal[1]
     name: str
+    """The file's own name."""
     aspects: dict[str, Aspect]
-    profiles: dict[str, Profile]
+    profiles: dict[Literal["small", "capable"], Profile]
+    description: str = ""
+    kind: Literal["python", "text"] = "python"
+    """Python code, whose behaviour must be kept, or any text."""
+    languages: tuple[str, ...] = ()
+    """The editor's language IDs in whose code actions it appears."""
     stop: Stop = Stop()
     timed: bool = False
-    """Whether the code is profiled, and a candidate must be measurably faster."""
+    """Python: whether the code is profiled, and a candidate must be measurably faster."""
+    edits: Literal["any", "docstrings"] = "any"
+    """Python: the typed edits on offer."""
     lessons: dict[str, Lesson] = field(default_factory=dict)
-    """By the cause of slowness that each one cures."""
+    """Python: worked examples, by the cause of slowness that each one cures."""
+    task: str = ""
+    """What is to be done. In a text rubric, it may name the fields as `$field`."""
+    input: str = ""
+    """Text: the field that a plain input fills."""
+    defaults: dict[str, str] = field(default_factory=dict)
+    """Text: the other fields, each with the value that it has unless one is given."""
+    output: Literal["text", "line", "python", "html"] = "text"
+    """Text: what part of a reply is the answer."""
+    checks: tuple[TextMeasure, ...] = ()
+    """Text: measures that a draft must pass, whatever its score."""
+    examples: tuple[Example, ...] = ()
+
+    @property
+    def measures(self) -> dict[str, str]:
+        """Each with the aspect that it counts for."""
+        return {each: name for name, aspect in self.aspects.items() for each in aspect.measures}
+
+    @property
+    def fence(self) -> str:
+        """The language of the code block in which the work is shown."""
+        return "python" if self.kind == "python" else self.output.replace("line", "text")
 
 
-def rubric_names() -> list[str]:
-    return sorted(path.stem for path in _folder().glob("*.toml"))
-
-
-def load_rubric(name: str) -> Rubric:
-    if name not in rubric_names():
-        raise InputError(f"There is no rubric called {name}. {nearest(name, rubric_names())}")
-    path = _folder() / f"{name}.toml"
-    return build(Rubric, read_toml(path), str(path))
+def variables_in(template: str) -> list[str]:
+    return list(filter(None, _VARIABLE.findall(template)))
 
 
 def fill(template: str, values: Mapping[str, str]) -> str:
     """Replace each `$name`, in one pass. A line with nothing but empty values is left out."""
     lines = []
     for line in template.strip().split("\n"):
-        names = re.findall(r"\$(\w+)", line)
+        names = variables_in(line)
         if not names or any(values[name] for name in names):
-            lines.append(re.sub(r"\$(\w+)", lambda match: values[match[1]], line))
+            lines.append(_VARIABLE.sub(lambda match: values[match[1]] if match[1] else "$", line))
     return "\n".join(lines)
-
-
-def _folder() -> Path:
-    """Inside the package in a wheel, beside it in a checkout."""
-    package = Path(__file__).parent
-    return package / "rubrics" if (package / "rubrics").is_dir() else package.parent / "rubrics"

@@ -4,7 +4,7 @@ import contextlib
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Literal, get_args, get_type_hints
 from urllib.parse import urlsplit
@@ -31,6 +31,9 @@ class Settings:
     base_url: str | None = None
     model: str | None = None
     api_key: str | None = field(default=None, repr=False)
+    critic_base_url: str | None = None
+    critic_model: str | None = None
+    critic_api_key: str | None = field(default=None, repr=False)
     profile: Literal["small", "capable"] | None = None
     context_tokens: int | None = None
     request_seconds: float = 900
@@ -46,16 +49,37 @@ class Settings:
     no_project_tests: bool = False
     live_findings: bool = True
     ignore: tuple[str, ...] = ()
+    validators: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    save_runs: str | None = None
     origins: Mapping[str, str] = field(default_factory=dict, compare=False)
     """Where each setting that is not a default came from."""
 
     @property
-    def profile_name(self) -> str:
+    def profile_name(self) -> Literal["small", "capable"]:
         return self.profile or ("capable" if self.base_url else "small")
 
     @property
     def context(self) -> int:
         return self.context_tokens or (32_768 if self.base_url else 8192)
+
+    def validator_for(self, rubric: str) -> tuple[str, ...] | None:
+        """Such a command may load the project's code, so no-run stops it too."""
+        return None if self.no_run else self.validators.get(rubric)
+
+    @property
+    def critic(self) -> "Settings | None":
+        """The settings for the model that critiques, if that is another."""
+        if self.critic_base_url in (None, self.base_url):
+            key = (self.critic_base_url and self.critic_api_key) or self.api_key
+            return (
+                replace(self, model=self.critic_model, api_key=key) if self.critic_model else None
+            )
+        return replace(
+            self,
+            base_url=self.critic_base_url,
+            model=self.critic_model,
+            api_key=self.critic_api_key,
+        )
 
 
 NAMES = tuple(each.name for each in fields(Settings) if each.name != "origins")
@@ -72,10 +96,11 @@ def load_settings(given: Mapping[str, Any], origin: str, near: Path) -> Settings
     values: dict[str, Any] = {}
     origins: dict[str, str] = {}
     for source, layer in reversed(layers):
-        if len({values.get("base_url"), layer.get("base_url")} - {None}) == 2:
-            # The key so far was given for another endpoint.
-            values.pop("api_key", None)
-            origins.pop("api_key", None)
+        for url, key in (("base_url", "api_key"), ("critic_base_url", "critic_api_key")):
+            if len({values.get(url), layer.get(url)} - {None}) == 2:
+                # The key so far was given for another endpoint.
+                values.pop(key, None)
+                origins.pop(key, None)
         values |= layer
         origins |= dict.fromkeys(layer, source)
     return Settings(**values, origins=origins)
@@ -97,14 +122,16 @@ def _valid(name: str, value: Any, where: str) -> Any:
     value = checked(_HINTS[name], value, where)
     if type(value) in (int, float) and not value > 0:
         raise InputError(f"{where} must be above zero.")
-    if name == "base_url":
+    if name.endswith("base_url"):
         with contextlib.suppress(ValueError):
             url = urlsplit(value.strip())
             if url.scheme in ("http", "https") and url.hostname and url.port != 0:
                 return url.geturl().rstrip("/")
         raise InputError(f"{where} is not a web address. Write it like http://localhost:11434/v1.")
-    if name == "api_key" and not re.fullmatch(r"[!-~]+", value := value.strip()):
+    if name.endswith("api_key") and not re.fullmatch(r"[!-~]+", value := value.strip()):
         raise InputError(f"{where} holds a space or a character that no key has. Paste it again.")
+    if name == "validators" and not all(value.values()):
+        raise InputError(f"{where} has an empty command. List the program and its arguments.")
     return value
 
 
@@ -112,7 +139,7 @@ def _environment() -> tuple[str, dict[str, Any]]:
     layer = {}
     for name in NAMES:
         variable = f"SR_LSP_{name.upper()}"
-        if name not in ("env", "ignore") and (text := os.environ.get(variable)):
+        if name not in ("env", "ignore", "validators") and (text := os.environ.get(variable)):
             layer[name] = _valid(name, _parsed(text, _HINTS[name]), variable)
     return "the environment", layer
 

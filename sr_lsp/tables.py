@@ -2,8 +2,9 @@
 
 import dataclasses
 import difflib
+import json
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
@@ -24,6 +25,24 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} is not valid TOML: {error}. Correct it.") from error
 
 
+def json_lines(path: Path, *, lenient: bool = False) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each object with its line number. If lenient, a line that is none is passed over."""
+    try:
+        lines = path.read_text("utf-8-sig").split("\n")
+    except (OSError, UnicodeDecodeError) as error:
+        cause = error.strerror if isinstance(error, OSError) else "it is not UTF-8"
+        raise InputError(f"Cannot read {path}: {cause}. Name a JSON Lines file.") from error
+    for number, line in enumerate(lines, 1):
+        try:
+            record = json.loads(line)
+        except (ValueError, RecursionError):
+            record = None
+        if isinstance(record, dict):
+            yield number, record
+        elif line.strip() and not lenient:
+            raise InputError(f"{path}:{number} is not a JSON object. Put one on each line.")
+
+
 def section(table: Mapping[str, Any], name: str) -> dict[str, Any]:
     """A table in another tool's settings, whose mistakes are not ours to report."""
     return found if isinstance(found := table.get(name), dict) else {}
@@ -36,14 +55,17 @@ def nearest(name: str, valid: Iterable[str]) -> str:
     return f"Did you mean {close[0]}?" if close else f"Use one of: {', '.join(names)}."
 
 
-def build(kind: type[T], table: Any, where: str) -> T:
-    """A dataclass from a table whose keys are its fields, spelled with hyphens."""
+def build(kind: type[T], table: Any, where: str, also: Iterable[str] = ()) -> T:
+    """A dataclass from a table whose keys are its fields, spelled with hyphens.
+
+    `also` are keys that the caller has already dealt with, which a misspelling may have meant.
+    """
     if not isinstance(table, Mapping):
         raise InputError(f"{where} must be a table.")
     hints = get_type_hints(kind)
     fields = {field.name.replace("_", "-"): field for field in dataclasses.fields(kind)}  # type: ignore[arg-type]
     for key in table.keys() - fields.keys():
-        raise InputError(f"{where}: unknown key {key}. {nearest(key, fields)}")
+        raise InputError(f"{where}: unknown key {key}. {nearest(key, [*fields, *also])}")
     for key, field in fields.items():
         if key not in table and field.default is field.default_factory is dataclasses.MISSING:
             raise InputError(f"{where}: {key} is missing. Add it.")
@@ -53,6 +75,11 @@ def build(kind: type[T], table: Any, where: str) -> T:
             for key, value in table.items()
         }
     )
+
+
+def choices(hint: Any) -> list[str]:
+    """The values of a literal type, or of a union of them."""
+    return [name for each in get_args(hint) for name in choices(each) or [each]]
 
 
 def checked(hint: Any, value: Any, where: str) -> Any:
@@ -74,6 +101,9 @@ def checked(hint: Any, value: Any, where: str) -> Any:
     if origin is dict:
         if not isinstance(value, Mapping):
             raise InputError(f"{where} must be a table.")
+        for key in value if (names := choices(arguments[0])) else ():
+            if key not in names:
+                raise InputError(f"{where}: unknown key {key}. {nearest(key, names)}")
         return {key: checked(arguments[1], item, f"{where}.{key}") for key, item in value.items()}
     if hint is float and type(value) is int:
         return float(value)

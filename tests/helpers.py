@@ -10,6 +10,9 @@ from pathlib import Path
 
 import psutil
 
+from sr_lsp.checks.check import Checker
+from sr_lsp.checks.differential import Scope
+from sr_lsp.checks.site import Site
 from sr_lsp.cli.main import main
 from sr_lsp.project import Neighbours
 from sr_lsp.review.proposal import propose
@@ -19,9 +22,6 @@ from sr_lsp.syntax.module import Module
 from sr_lsp.syntax.units import named, reads_its_input, whole_file
 from sr_lsp.tasks.rewrites import apply_rewrite
 from sr_lsp.tasks.typed_edits import TypedEdits
-from sr_lsp.verify.check import Checker
-from sr_lsp.verify.differential import Scope
-from sr_lsp.verify.site import Site
 
 ROOT = Path(__file__).parent.parent
 

@@ -45,9 +45,9 @@ class Editor:
         finally:
             self.process.kill()
 
-    def open(self, path, text):
+    def open(self, path, text, language="python"):
         self.uri, self.version, self.text = path.as_uri(), 1, text
-        document = {"uri": self.uri, "languageId": "python", "version": 1, "text": text}
+        document = {"uri": self.uri, "languageId": language, "version": 1, "text": text}
         self.notify("textDocument/didOpen", textDocument=document)
 
     def type(self, text):

@@ -8,7 +8,7 @@ from helpers import code, refine
 from scripted import PASS, Refusal, Stream, block, critique, renames
 
 from sr_lsp.cli.main import main
-from sr_lsp.rubric import load_rubric
+from sr_lsp.shelf.load import load_rubric
 
 pytestmark = pytest.mark.usefixtures("project")
 

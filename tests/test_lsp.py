@@ -40,6 +40,7 @@ def test_actions_call_no_model_and_honour_only(editor, server):
     assert list(editor.actions(only=["refactor"])) == [
         READABILITY,
         "Self-Refine selection: optimization",
+        "Self-Refine selection: docstring",
         "Self-Refine selection: critique only",
     ]
     assert editor.actions(only=["quickfix"]) == {}
@@ -76,7 +77,7 @@ def test_a_dismissed_proposal_can_be_settled_from_the_actions(editor, server):
     editor.answer(proposal(editor, server), None)
     editor.result(editor.run("Self-Refine: reject the proposal for f"))
     editor.diagnostics(lambda found: not found)
-    assert len(editor.actions()) == 3
+    assert len(editor.actions()) == 4
 
 
 def test_a_plain_client_can_choose_hunks_and_give_an_instruction(editor, server):

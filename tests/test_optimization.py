@@ -9,7 +9,7 @@ from helpers import code, refine, rewrite, unit_in, verify
 from scripted import block, critique
 
 from sr_lsp.cli.main import main
-from sr_lsp.rubric import load_rubric
+from sr_lsp.shelf.load import load_rubric
 from sr_lsp.tasks import hot_spots, pieces
 from sr_lsp.timing.estimate import estimate
 from sr_lsp.timing.profile import LineCost, LineProfile

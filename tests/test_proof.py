@@ -1,7 +1,7 @@
 import pytest
 
+from sr_lsp.checks.proof import obstacle_to_proof
 from sr_lsp.syntax.module import Module
-from sr_lsp.verify.proof import obstacle_to_proof
 
 
 def proved(old, new, script=False):

@@ -11,20 +11,20 @@ from hypothesis import strategies as st
 from lsp_client import offset_in
 from lsprotocol import types
 
+from sr_lsp.checks import static
 from sr_lsp.loop.critique import read_critique
 from sr_lsp.loop.replies import BadReplyError, answer_in
 from sr_lsp.loop.task import RejectedError
 from sr_lsp.lsp.documents import Document, Snapshot
 from sr_lsp.project import Neighbours
 from sr_lsp.review.decisions import Decisions
-from sr_lsp.rubric import load_rubric
+from sr_lsp.shelf.load import load_rubric
 from sr_lsp.syntax.draft import Draft
 from sr_lsp.syntax.layout import dedented
 from sr_lsp.syntax.parts import joined, parts_of, with_part
 from sr_lsp.tasks.rewrites import apply_rewrite
 from sr_lsp.tasks.typed_edits import TypedEdits
 from sr_lsp.text import apply
-from sr_lsp.verify import static
 
 STATEMENTS = [
     "p = g(q, '🐍é')",

@@ -12,12 +12,12 @@ import psutil
 import pytest
 from helpers import ROOT, verify, versions
 
+from sr_lsp.checks.check import Checker
+from sr_lsp.checks.differential import Scope
+from sr_lsp.checks.site import Site
 from sr_lsp.sandbox.interpreter import find_interpreter
 from sr_lsp.sandbox.process import GUARD_ONLY, Sandbox
 from sr_lsp.syntax.module import Module
-from sr_lsp.verify.check import Checker
-from sr_lsp.verify.differential import Scope
-from sr_lsp.verify.site import Site
 
 MODES = pytest.mark.parametrize("system_isolation", [True, False])
 

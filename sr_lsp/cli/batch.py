@@ -28,16 +28,18 @@ class Batch:
     is_out_of_budget: bool = False
 
     async def run(self) -> None:
-        settings, host = self.jobs[0].settings, ModelHost()
+        settings = self.jobs[0].settings
         try:
             await self._warn_of_trouble()
-            async with host.model(settings, self.progress.preparation()) as (model, description):
+            async with ModelHost().only_model(settings, self.progress.preparation()) as (
+                model,
+                description,
+            ):
                 self.progress.say(f"Model: {description}")
                 requests = max(self.side_by_side, settings.candidates or 1)
                 await self._run_on(Rationed(model, requests, self.total_tokens))
         finally:
             self.progress.stop()
-            await host.close()
 
     async def _warn_of_trouble(self) -> None:
         for job in {each.path: each for each in self.jobs}.values():

@@ -11,19 +11,19 @@ from typing import Any
 
 from rich.console import Console
 
-from sr_lsp.cli.arguments import settings_from, shown_name
+from sr_lsp.checks.branch import changed_parts
+from sr_lsp.checks.evidence import Evidence, Verdict
+from sr_lsp.cli.arguments import settings_from
 from sr_lsp.cli.display import plain, show_evidence
 from sr_lsp.engine import checker_for
 from sr_lsp.errors import InputError
 from sr_lsp.files import decoded, read_source
-from sr_lsp.project import Neighbours
+from sr_lsp.project import Neighbours, shown_name
 from sr_lsp.review.result import evidence_json
 from sr_lsp.settings import Settings
 from sr_lsp.survey.git import Change, changes_since
 from sr_lsp.syntax.module import Module
 from sr_lsp.syntax.units import is_script
-from sr_lsp.verify.branch import changed_parts
-from sr_lsp.verify.evidence import Evidence, Verdict
 
 _WORST_FIRST = (Verdict.DIFFERENT, Verdict.UNVERIFIED, Verdict.TESTED, Verdict.PROVED)
 

@@ -4,14 +4,15 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from sr_lsp.checks.evidence import Evidence, Verdict
 from sr_lsp.cli.chart import show_timing
+from sr_lsp.loop.account import outcome_json
 from sr_lsp.metrics.measures import measure
 from sr_lsp.review.proposal import Hunk, Proposal
 from sr_lsp.review.result import Result, diff_of, findings_of
-from sr_lsp.review.wording import cost_of_run
+from sr_lsp.review.wording import Json, cost_of_run
 from sr_lsp.syntax.draft import Draft
 from sr_lsp.text import printable, unix_newlines
-from sr_lsp.verify.evidence import Evidence, Verdict
 
 _VERDICT_STYLES = {
     Verdict.PROVED: "green",
@@ -50,9 +51,12 @@ def show_result(console: Console, result: Result) -> None:
             console.print(plain("unmeasured", "bold yellow") + plain(f": {result.unmeasured}"))
     else:
         console.print(plain(f"\nNothing better was found for {result.unit.name}.", "bold"))
-    usage = result.usage_json()
-    cost = f"Calls: {usage['calls']}, {cost_of_run(usage)}."
-    console.print(plain(f"{result.what_was_tried()} {cost}", "dim"))
+    show_cost(console, outcome_json(result.outcome))
+
+
+def show_cost(console: Console, outcome: Json) -> None:
+    cost = f"Calls: {outcome['usage']['calls']}, {cost_of_run(outcome['usage'])}."
+    console.print(plain(f"{outcome['stopped']} {cost}", "dim"))
 
 
 def show_hunk(console: Console, result: Result, hunk: Hunk) -> None:
@@ -80,7 +84,7 @@ def _show_critique(console: Console, result: Result) -> None:
     table.add_column(justify="right", style="dim")
     table.add_column(style="cyan")
     for finding, _, line in findings:
-        quote = "" if finding.name else f"`{finding.quote}`: "
+        quote = "" if finding.name or not finding.quote else f"`{finding.quote}`: "
         table.add_row(f"{line + 1:>4}", finding.aspect, plain(f"{quote}{finding.message}"))
     console.print(table)
 

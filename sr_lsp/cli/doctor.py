@@ -5,9 +5,12 @@ import platform
 import re
 import time
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 
 from sr_lsp import __version__
+from sr_lsp.checks.differential import subject_for
+from sr_lsp.checks.site import Site
 from sr_lsp.cli.arguments import settings_from
 from sr_lsp.errors import InputError
 from sr_lsp.loop.replies import BadReplyError, json_object, object_schema
@@ -15,14 +18,12 @@ from sr_lsp.model.chat import Message, Request
 from sr_lsp.model.embedded.catalog import find_weights
 from sr_lsp.model.embedded.process import require_runtime
 from sr_lsp.model.host import ModelHost, Preparation
-from sr_lsp.project import find_root
-from sr_lsp.rubric import load_rubric, rubric_names
+from sr_lsp.project import project_of
 from sr_lsp.sandbox.interpreter import find_interpreter
 from sr_lsp.sandbox.process import CannotRunError, Sandbox, Worker
 from sr_lsp.settings import NAMES, Settings, user_config_path
+from sr_lsp.shelf.find import folders, rubric_files
 from sr_lsp.syntax.module import Module
-from sr_lsp.verify.differential import subject_for
-from sr_lsp.verify.site import Site
 
 
 def run(options: Namespace) -> int:
@@ -34,12 +35,12 @@ def run(options: Namespace) -> int:
         if name in settings.origins:
             value = (
                 "set"
-                if name in ("api_key", "env")
+                if name in ("api_key", "critic_api_key", "env")
                 else re.sub(r"(?<=//)[^/]*@|\?.*", "", str(getattr(settings, name)))
             )
             _line(name.replace("_", "-"), f"{value}, from {settings.origins[name]}")
     asyncio.run(_try_the_sandbox(settings))
-    _line("rubrics", ", ".join(load_rubric(name).name for name in rubric_names()))
+    _line("rubrics", ", ".join(rubric_files(folders(Path.cwd()))))
     _line("prompts", f"for a {settings.profile_name} model")
     if not settings.base_url:
         require_runtime()
@@ -56,7 +57,7 @@ def run(options: Namespace) -> int:
 
 
 async def _try_the_sandbox(settings: Settings) -> None:
-    root = find_root(Path.cwd()) or Path.cwd()
+    root = project_of(Path("any.py"))
     python, origin = find_interpreter(settings.python, root)
     _line("interpreter", f"{python} ({origin})")
     if settings.no_run:
@@ -89,6 +90,8 @@ async def _try_the_model(settings: Settings) -> None:
             started = time.monotonic()
             request = Request(question, 30, 0, object_schema({"ready": {"type": "boolean"}}))
             reply = await model.complete(request, lambda _text: None)
+            if settings.critic:
+                await model.complete(replace(request, is_critique=True), lambda _text: None)
     finally:
         await host.close()
     try:

@@ -55,9 +55,9 @@ def run(options: Namespace) -> int:
 
 
 async def _experiment(options: Namespace, settings: Settings, problems: list[Problem]) -> list[Row]:
-    host, progress = ModelHost(), LiveProgress()
+    progress = LiveProgress()
     try:
-        async with host.model(settings, progress.preparation()) as (model, description):
+        async with ModelHost().only_model(settings, progress.preparation()) as (model, description):
             progress.stop()
             progress.say(f"Model: {description}. Problems: {len(problems)}.")
             experiment = Experiment(model, settings, options.seed, Path(options.out))
@@ -67,7 +67,6 @@ async def _experiment(options: Namespace, settings: Settings, problems: list[Pro
             )
     finally:
         progress.stop()
-        await host.close()
 
 
 def _line(row: Row) -> str:

@@ -1,8 +1,11 @@
 """The commands and their flags, which are public."""
 
 import argparse
+from typing import TypeAlias
 
 from sr_lsp import __version__
+
+_Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -12,6 +15,12 @@ def make_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"sr-lsp {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
+    for add in (_refine, _run, _score, _verify, _rubrics, _report, _evaluate, _doctor, _serve):
+        add(commands)
+    return parser
+
+
+def _refine(commands: _Commands) -> None:
     refine = commands.add_parser("refine", help="have a model critique and improve code")
     refine.add_argument(
         "targets",
@@ -23,7 +32,7 @@ def make_parser() -> argparse.ArgumentParser:
         "--task",
         default="readability",
         metavar="NAME",
-        help="readability (default) or optimization",
+        help="a rubric: readability (default), optimization, docstring, or your own",
     )
     refine.add_argument("--format", choices=("text", "diff", "json"), default="text")
     refine.add_argument("--write", action="store_true", help="apply the proved and tested hunks")
@@ -52,7 +61,28 @@ def make_parser() -> argparse.ArgumentParser:
     _add_budget_options(refine)
     _add_model_options(refine)
     _add_running_options(refine)
+    _add_saving_option(refine)
 
+
+def _run(commands: _Commands) -> None:
+    run = commands.add_parser("run", help="write and improve any text, by a rubric")
+    run.add_argument("rubric", metavar="RUBRIC", help="its name, or a .toml file")
+    run.add_argument(
+        "--input", help="the text, a file of it, or a .jsonl file of many; default: standard input"
+    )
+    run.add_argument("--draft", help="a text or file to start from, in place of the model's own")
+    run.add_argument(
+        "--set", action="append", default=[], metavar="NAME=VALUE", help="another field"
+    )
+    run.add_argument("--format", choices=("text", "json"), default="text")
+    run.add_argument("--report", metavar="FILE", help="write the whole run as an HTML page")
+    run.add_argument("--max-seconds", type=float, metavar="N", help="time budget for each input")
+    _add_budget_options(run)
+    _add_model_options(run)
+    _add_saving_option(run)
+
+
+def _score(commands: _Commands) -> None:
     score = commands.add_parser("score", help="measure code and list findings, with no model")
     score.add_argument("paths", nargs="+", metavar="PATH", help="files or folders")
     score.add_argument("--format", choices=("text", "json", "sarif"), default="text")
@@ -67,6 +97,8 @@ def make_parser() -> argparse.ArgumentParser:
         help="exit 1 below this, from 0 to 1",
     )
 
+
+def _verify(commands: _Commands) -> None:
     verify = commands.add_parser(
         "verify", help="check that two versions behave alike, with no model"
     )
@@ -78,6 +110,28 @@ def make_parser() -> argparse.ArgumentParser:
     verify.add_argument("--format", choices=("text", "json"), default="text")
     _add_running_options(verify)
 
+
+def _rubrics(commands: _Commands) -> None:
+    rubrics = commands.add_parser("rubrics", help="list, show, check and scaffold rubrics")
+    actions = rubrics.add_subparsers(dest="action", metavar="ACTION")
+    actions.add_parser("list", help="those that are found from here (the default)")
+    actions.add_parser("show", help="print one").add_argument("name", metavar="NAME")
+    check = actions.add_parser("check", help="look for mistakes")
+    check.add_argument("names", nargs="*", metavar="NAME", help="names or files; default: all")
+    new = actions.add_parser("new", help="start one in this project")
+    new.add_argument("name", metavar="NAME")
+    new.add_argument("--kind", choices=("python", "text"), default="python")
+    new.add_argument("--extends", metavar="NAME", help="the rubric to build on")
+    actions.add_parser("schema", help="print the format's JSON Schema")
+
+
+def _report(commands: _Commands) -> None:
+    report = commands.add_parser("report", help="show saved runs as an HTML page")
+    report.add_argument("runs", nargs="+", metavar="RUN", help="saved runs, or folders of them")
+    report.add_argument("--out", default="report.html", metavar="FILE", help="default: report.html")
+
+
+def _evaluate(commands: _Commands) -> None:
     evaluate = commands.add_parser("eval", help="compare this loop with the paper's, on your model")
     evaluate.add_argument("datasets", nargs="+", metavar="DATASET", help="JSON Lines of slow code")
     evaluate.add_argument(
@@ -93,15 +147,18 @@ def make_parser() -> argparse.ArgumentParser:
     _add_budget_options(evaluate)
     _add_model_options(evaluate)
 
+
+def _doctor(commands: _Commands) -> None:
     doctor = commands.add_parser("doctor", help="show what is configured and whether it works")
     _add_model_options(doctor)
     doctor.add_argument("--python", metavar="PATH", help="the project's interpreter")
 
+
+def _serve(commands: _Commands) -> None:
     serve = commands.add_parser(
         "serve", help="run the language server on standard input and output"
     )
     serve.add_argument("--stdio", action="store_true", help="accepted for editors that pass it")
-    return parser
 
 
 def _count(text: str) -> int:
@@ -124,8 +181,16 @@ def _add_model_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--model", metavar="NAME", help="the server's model; if embedded, a hub name or .gguf file"
     )
+    parser.add_argument("--critic-base-url", metavar="URL", help="another server for the critique")
+    parser.add_argument("--critic-model", metavar="NAME", help="another model for the critique")
     parser.add_argument(
         "--profile", choices=("small", "capable"), help="how much to ask of the model"
+    )
+
+
+def _add_saving_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--save-runs", metavar="DIR", help="keep prompts, replies and results there"
     )
 
 

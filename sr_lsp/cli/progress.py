@@ -1,5 +1,8 @@
 """Live progress on standard error: a download bar, the reply as it is written, each critique."""
 
+import textwrap
+from typing import Any
+
 from rich.console import Console
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 from rich.table import Column
@@ -9,12 +12,12 @@ from sr_lsp.engine import Event, Working
 from sr_lsp.loop.ranking import Iteration
 from sr_lsp.loop.run import Checked, Critiqued, Writing
 from sr_lsp.model.host import Preparation
-from sr_lsp.review.result import findings_of
 from sr_lsp.syntax.units import Unit
-from sr_lsp.tasks.code import CheckedDraft
 from sr_lsp.text import printable
+from sr_lsp.text_engine import TextEvent
 
 _DOING = {
+    "draft": "Drafting",
     "critique": "Critiquing",
     "edits": "Editing",
     "rewrite": "Rewriting",
@@ -57,7 +60,7 @@ class LiveProgress:
             self._live.stop()
         self._live, self._stage = None, ""
 
-    def on_event(self, event: Event) -> None:
+    def on_event(self, event: Event | TextEvent) -> None:
         match event:
             case Working(stage=stage):
                 self._show(_DOING[stage], 0, 0)
@@ -70,12 +73,17 @@ class LiveProgress:
             case Critiqued(iteration=iteration):
                 self._critiqued(iteration)
 
-    def _checked(self, iteration: Iteration[CheckedDraft]) -> None:
+    def _checked(self, iteration: Iteration[Any]) -> None:
         candidate = iteration.candidate
         if not candidate:
             self.say(
                 f"Iteration {iteration.number} failed. {' '.join(iteration.failure)}", "yellow"
             )
+        elif isinstance(candidate.draft, str):
+            opening = textwrap.shorten(candidate.text, 200)
+            self.say(f"Iteration {iteration.number}: {opening}", "none")
+            if candidate.report:
+                self.say(f"  {candidate.report}")
         elif evidence := candidate.draft.evidence:
             speed = f", {timing.times}" if (timing := candidate.draft.timing) else ""
             self.say(
@@ -86,11 +94,14 @@ class LiveProgress:
         else:
             self.say(candidate.report)
 
-    def _critiqued(self, iteration: Iteration[CheckedDraft]) -> None:
-        assert iteration.critique
-        scores = ", ".join(f"{name} {score}/5" for name, score in iteration.critique.scores.items())
+    def _critiqued(self, iteration: Iteration[Any]) -> None:
+        critique = iteration.critique
+        assert critique
+        scores = ", ".join(
+            f"{name} {score}/{critique.scales[name]}" for name, score in critique.scores.items()
+        )
         subject = f"iteration {iteration.number}" if iteration.number else "the original"
-        self.say(f"Critique of {subject}: {scores}; {len(findings_of(iteration))} to fix", "none")
+        self.say(f"Critique of {subject}: {scores}; {len(iteration.findings)} to fix", "none")
 
     def _show(self, stage: str, done: int, total: int, detail: str = "") -> None:
         if not self._console.is_terminal:

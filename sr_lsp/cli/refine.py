@@ -8,10 +8,10 @@ from pathlib import Path
 
 from rich.console import Console
 
+from sr_lsp.checks.given import example_calls, stdin_samples
 from sr_lsp.cli.arguments import settings_from
 from sr_lsp.cli.batch import Batch
 from sr_lsp.cli.display import show_result
-from sr_lsp.cli.given import example_calls, stdin_samples
 from sr_lsp.cli.progress import LiveProgress
 from sr_lsp.cli.saving import check_report_path, save_report, save_tests
 from sr_lsp.cli.settle import Settlement, print_patch
@@ -20,7 +20,7 @@ from sr_lsp.engine import Job
 from sr_lsp.errors import InputError, ModelError
 from sr_lsp.model.shared import Journal
 from sr_lsp.review.result import Result
-from sr_lsp.rubric import load_rubric
+from sr_lsp.shelf.load import load_rubric
 
 _SIDE_BY_SIDE = 4
 
@@ -32,8 +32,9 @@ def run(options: Namespace) -> int:
 class _Command:
     def __init__(self, options: Namespace) -> None:
         self._options, self._progress = options, LiveProgress()
-        self._settings = settings = settings_from(options, location_of(options.targets[0]))
-        self._rubric = load_rubric(options.task)
+        near = location_of(options.targets[0])
+        self._settings = settings = settings_from(options, near)
+        self._rubric = load_rubric(options.task, near)
         if options.report:
             check_report_path(Path(options.report))
         self._work = Planner(options, settings, self._rubric, self._warn).work()
@@ -97,6 +98,10 @@ class _Command:
                 self._settle(target, found, settlement)
         elif proposals and options.format == "text":
             self._progress.say("Nothing was written. Add --write to apply, or -i to choose.")
+        for result in (
+            each for each in results if each.proposal and (options.write or options.interactive)
+        ):
+            result.log.decided(accepted=any(result is each for each in self._written))
         told = [
             each.as_json() | {"written": any(each is other for other in self._written)}
             for each in results

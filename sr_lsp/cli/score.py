@@ -3,14 +3,13 @@
 import json
 import sys
 from argparse import Namespace
-from dataclasses import asdict
 from pathlib import Path
 
-from sr_lsp.cli.arguments import named_files, settings_from
+from sr_lsp.cli.arguments import settings_from
 from sr_lsp.errors import InputError
-from sr_lsp.rubric import load_rubric
+from sr_lsp.shelf.load import load_rubric
 from sr_lsp.survey.sarif import sarif
-from sr_lsp.survey.scores import Ranked, Report, overall, ranked, reports_on
+from sr_lsp.survey.scores import Ranked, Report, survey
 from sr_lsp.text import printable
 
 
@@ -18,17 +17,15 @@ def run(options: Namespace) -> int:
     if not 0 <= options.fail_under <= 1:
         raise InputError("--fail-under takes a score from 0 to 1, such as 0.8.")
     paths = [Path(each) for each in options.paths]
-    files = named_files(paths, settings_from(options, paths[0]))
-    reports = reports_on(files, load_rubric("readability"))
-    units = ranked(reports)
-    score, worst = overall(units), [each for each in units[: options.top] if each.score < 1]
+    rubric = load_rubric("readability", paths[0])
+    found = survey(paths, settings_from(options, paths[0]), rubric, options.top)
+    reports, score = found["files"], found["score"]
     if options.format == "text":
-        _print(reports, worst, score)
+        _print(reports, [Ranked(**each) for each in found["worst"]], score)
     elif options.format == "sarif":
         print(json.dumps(sarif(reports), indent=2))
     else:
-        summary = {"score": score, "worst": [asdict(each) for each in worst]}
-        print(json.dumps({"files": reports} | summary, indent=2 if len(reports) < 100 else None))
+        print(json.dumps(found, indent=2 if len(reports) < 100 else None))
     for error in (errors := [each["error"] for each in reports if "error" in each]):
         print(printable(f"sr-lsp: {error}"), file=sys.stderr)
     if is_low := score is not None and score < options.fail_under:

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from rich.console import Console
 
-from sr_lsp.cli.arguments import shown_name
 from sr_lsp.cli.display import show_hunk
 from sr_lsp.cli.targets import Target
+from sr_lsp.project import shown_name
 from sr_lsp.review.decisions import Decisions
 from sr_lsp.review.proposal import Hunk
 from sr_lsp.review.result import Result

@@ -9,14 +9,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from sr_lsp.cli.arguments import named_files, shown_name
 from sr_lsp.errors import InputError
 from sr_lsp.files import SourceFile, decoded, read_source
-from sr_lsp.project import Neighbours
+from sr_lsp.project import Neighbours, shown_name
 from sr_lsp.rubric import Rubric
 from sr_lsp.settings import Settings
 from sr_lsp.survey.git import changes_since
 from sr_lsp.survey.scores import ranked, reports_on
+from sr_lsp.survey.walk import named_files
 from sr_lsp.syntax import units
 from sr_lsp.syntax.module import Module
 from sr_lsp.syntax.units import Unit
@@ -76,7 +76,7 @@ class Planner:
     def _named(self) -> Work:
         spans: dict[Target, list[Span]] = {}
         for location, selector in map(_split, self.options.targets):
-            for path in named_files([location], self.settings).values():
+            for path in named_files([location], self.settings.ignore).values():
                 with self._skipping(location.is_dir()):
                     target = self._target(path)
                     spans.setdefault(target, []).extend(e.span for e in _units(target, selector))
@@ -90,7 +90,7 @@ class Planner:
         options = self.options
         if any(selector for _, selector in map(_split, options.targets)):
             raise InputError("--top and --changed choose the units. Name only files or folders.")
-        files = named_files(map(Path, options.targets), self.settings)
+        files = named_files(map(Path, options.targets), self.settings.ignore)
         changed = dict(self._changed(files)) if options.changed else None
         if not options.top:
             return [

@@ -1,16 +1,16 @@
 """Slow functions and programs, one to a line of JSON."""
 
-import json
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from sr_lsp.checks.changes import Version
 from sr_lsp.errors import InputError
 from sr_lsp.syntax.module import Module
 from sr_lsp.syntax.units import Unit, named, whole_file
-from sr_lsp.verify.changes import Version
+from sr_lsp.tables import json_lines
 
 
 @dataclass(frozen=True)
@@ -38,15 +38,10 @@ def draw(paths: Sequence[Path], count: int | None, seed: int) -> list[Problem]:
 
 
 def _read(path: Path) -> list[Problem]:
-    try:
-        lines = path.read_text("utf-8-sig").replace("\r\n", "\n").split("\n")
-    except (OSError, UnicodeDecodeError) as error:
-        cause = error.strerror if isinstance(error, OSError) else "it is not UTF-8"
-        raise InputError(f"Cannot read {path}: {cause}. Name a JSON Lines file.") from error
     problems = []
-    for number, line in enumerate(lines, 1):
+    for number, row in json_lines(path):
         try:
-            problems += [_problem(json.loads(line))] if line.strip() else []
+            problems.append(_problem(row))
         except InputError as error:
             raise InputError(f"{path}:{number}: {error}") from error
         except (ValueError, KeyError, TypeError, AttributeError) as error:

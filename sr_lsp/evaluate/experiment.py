@@ -16,8 +16,8 @@ from sr_lsp.evaluate.dataset import Problem
 from sr_lsp.evaluate.judge import Judge
 from sr_lsp.evaluate.paper import run_paper
 from sr_lsp.model.chat import Model
-from sr_lsp.rubric import load_rubric
 from sr_lsp.settings import Settings
+from sr_lsp.shelf.load import load_rubric
 
 Row = dict[str, Any]
 ARMS = ("paper", "ours")

@@ -3,15 +3,15 @@
 import contextlib
 from dataclasses import dataclass, replace
 
+from sr_lsp.checks.check import Checker
+from sr_lsp.checks.differential import DoesNotCompileError, Scope, subject_for
+from sr_lsp.checks.evidence import Verdict
 from sr_lsp.evaluate.dataset import Problem
 from sr_lsp.sandbox.process import CannotRunError, Worker
 from sr_lsp.syntax.module import Module
 from sr_lsp.timing.estimate import Speed
 from sr_lsp.timing.timer import Timer
 from sr_lsp.timing.timing import Timing
-from sr_lsp.verify.check import Checker
-from sr_lsp.verify.differential import DoesNotCompileError, Scope, subject_for
-from sr_lsp.verify.evidence import Verdict
 
 _TEST_SECONDS = 10
 

@@ -1,16 +1,17 @@
 """FEEDBACK: scores for each aspect, and findings that quote the place they mean."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from sr_lsp.loop.replies import BadReplyError, json_object, object_schema
 from sr_lsp.model.chat import Schema
-from sr_lsp.rubric import TOP_SCORE, Profile, Rubric
+from sr_lsp.rubric import Profile, Rubric
 from sr_lsp.text import Span, printable
 
 _LONGEST_TEXT = 500
+_LONGEST_QUOTE = 160
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Finding:
 @dataclass(frozen=True)
 class Critique:
     scores: Mapping[str, int]
+    scales: Mapping[str, int]
     findings: tuple[Finding, ...]
     """The measured faults, and then the critic's own."""
     passed: bool
@@ -57,13 +59,13 @@ def critique_schema(
     quote = words(200)
     names = [fault.slot for fault in faults if fault.name]
     if profile.guided:
-        quote = {"enum": list(dict.fromkeys(filter(None, map(str.strip, text.split("\n")))))}
+        quote = {"enum": list(dict.fromkeys(_quotable(text)))}
         if names:
             properties["names"] = object_schema({name: words(60) for name in names})
     properties["scores"] = object_schema(
         {
-            aspect: {"type": "integer", "enum": [*range(1, TOP_SCORE + 1)]}
-            for aspect in rubric.aspects
+            name: {"type": "integer", "enum": [*range(1, aspect.scale + 1)]}
+            for name, aspect in rubric.aspects.items()
         }
     )
     properties["verdict"] = {"type": "string", "enum": ["PASS", "REVISE"]}
@@ -79,12 +81,22 @@ def critique_schema(
     return object_schema(properties)
 
 
+def _quotable(text: str) -> Iterator[str]:
+    """Each line, or of a long line the opening of each sentence."""
+    for line in filter(None, map(str.strip, text.split("\n"))):
+        if len(line) <= _LONGEST_QUOTE:
+            yield line
+        else:
+            yield from (" ".join(each.split()[:8]) for each in re.split(r"(?<=[.!?])\s", line))
+
+
 def read_critique(answer: str, rubric: Rubric, faults: Sequence[Finding], text: str) -> Critique:
     reply = json_object(answer, ["scores"])
     scores = reply["scores"] if isinstance(reply["scores"], dict) else {}
-    for aspect in rubric.aspects:
-        if type(scores.get(aspect)) not in (int, float) or not 1 <= scores[aspect] <= TOP_SCORE:
-            raise BadReplyError(f"gives {aspect} no score from 1 to {TOP_SCORE}")
+    scales = {name: aspect.scale for name, aspect in rubric.aspects.items()}
+    for aspect, top in scales.items():
+        if type(scores.get(aspect)) not in (int, float) or not 1 <= scores[aspect] <= top:
+            raise BadReplyError(f"gives {aspect} no score from 1 to {top}")
     verdict = _words(reply.get("verdict")).upper()
     if verdict not in ("PASS", "REVISE"):
         raise BadReplyError("has no verdict of PASS or REVISE")
@@ -95,6 +107,7 @@ def read_critique(answer: str, rubric: Rubric, faults: Sequence[Finding], text: 
     meanings = reply.get("names")
     return Critique(
         scores={aspect: round(scores[aspect]) for aspect in rubric.aspects},
+        scales=scales,
         findings=(*(_explained(fault, meanings) for fault in faults), *dict.fromkeys(own)),
         passed=verdict == "PASS",
         summary=_words(reply.get("summary")),
@@ -117,12 +130,12 @@ def locate(quote: str, text: str) -> Span | None:
 
 
 def _finding(item: Any, rubric: Rubric, text: str) -> Finding | None:
-    if not isinstance(item, dict) or _words(item.get("aspect")).lower() not in rubric.aspects:
+    aspects = {name.lower(): name for name in rubric.aspects}
+    if not (isinstance(item, dict) and (aspect := aspects.get(_words(item.get("aspect")).lower()))):
         return None
     span, fix = locate(_words(item.get("quote")), text), _words(item.get("fix"))
     if not (span and fix):
         return None
-    aspect = _words(item["aspect"]).lower()
     return Finding(aspect, span, span.of(text), _words(item.get("problem")), fix)
 
 

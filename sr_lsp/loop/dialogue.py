@@ -130,7 +130,7 @@ class Dialogue:
             raise BadReplyError("was cut short")
         answer = answer_in(reply.text, question.subject)
         if self._copies_an_example(answer, question):
-            raise BadReplyError("copies the example instead of answering for this code")
+            raise BadReplyError("copies the example instead of answering")
         return answer
 
     def _remember(self, question: Question, answer: str) -> None:
@@ -143,9 +143,14 @@ class Dialogue:
     def _copies_an_example(self, answer: str, question: Question) -> bool:
         subject, shown = question.subject, question.demonstration
         examples = (shown,) if shown else self._profile.examples
-        if any(_squeezed(subject) in _squeezed(turn.user + turn.assistant) for turn in examples):
+        if subject and any(
+            _squeezed(subject) in _squeezed(turn.user + turn.assistant) for turn in examples
+        ):
             return False
-        return any(_squeezed(turn.assistant) in _squeezed(answer) for turn in examples)
+        if any(_squeezed(question.prompt) == _squeezed(turn.user) for turn in examples):
+            return False
+        copied = (_squeezed(turn.assistant) for turn in examples)
+        return any(e in _squeezed(answer) and 3 * len(e) > min(60, len(answer)) for e in copied)
 
     async def _send(
         self, question: Question, pending: list[Message], temperature: float, seed: int | None
@@ -153,7 +158,8 @@ class Dialogue:
         overflow, shown = None, question.demonstration
         history = History(self._system, (shown,)) if shown else self._history
         # A small model explains its code at length, however it is asked, and nothing reads that.
-        stop = "\n```\n" if shown and "```" not in question.subject else None
+        is_code = shown and "```" in shown.assistant and "```" not in question.subject
+        stop = "\n```\n" if is_code else None
         while True:
             limit = min(question.max_tokens, self._context_tokens // 2)
             room = self._context_tokens - limit
@@ -164,7 +170,15 @@ class Dialogue:
             self._on_text(question.stage, "")
             try:
                 reply = await self._model.complete(
-                    Request(messages, limit, temperature, question.schema, seed, stop),
+                    Request(
+                        messages,
+                        limit,
+                        temperature,
+                        question.schema,
+                        seed,
+                        stop,
+                        question.stage == "critique",
+                    ),
                     lambda text: self._on_text(question.stage, text),
                 )
             except ContextOverflowError as error:

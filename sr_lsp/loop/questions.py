@@ -1,5 +1,6 @@
 """What the model is asked at each stage, from the profile's templates."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Generic
 
@@ -10,7 +11,9 @@ from sr_lsp.loop.ranking import Iteration
 from sr_lsp.loop.replies import fenced
 from sr_lsp.loop.task import Candidate, D, Task
 from sr_lsp.model.chat import estimate_tokens
-from sr_lsp.rubric import Profile, Rubric, Way, fill
+from sr_lsp.rubric import Profile, Rubric, Turn, Way, fill
+
+_FIRST_DRAFT_TOKENS = 1500
 
 
 @dataclass(frozen=True)
@@ -21,10 +24,16 @@ class Questions(Generic[D]):
     candidates: int
     """How many rewrites each iteration asks for, side by side."""
 
+    def first_draft(self, example: Turn | None) -> Question:
+        """INIT, for a text."""
+        prompt = fill(self.profile.init, defaultdict(str, context=self.task.context))
+        room = _FIRST_DRAFT_TOKENS + 2 * estimate_tokens(self.task.context)
+        return Question("draft", prompt, None, room, "", demonstration=example)
+
     def critique(self, candidate: Candidate[D]) -> Question:
         values = {
             "context": self.task.context,
-            "code": fenced(candidate.text),
+            "code": fenced(candidate.text, self.rubric.fence),
             "measurements": candidate.report,
             "dropped": "; ".join(candidate.dropped),
         }
@@ -32,7 +41,10 @@ class Questions(Generic[D]):
             "critique",
             fill(self.profile.feedback, values),
             critique_schema(self.rubric, self.profile, candidate.faults, candidate.text),
-            max_tokens=200 + 150 * self.profile.max_findings + 30 * len(candidate.faults),
+            max_tokens=170
+            + 10 * len(self.rubric.aspects)
+            + 150 * self.profile.max_findings
+            + 30 * len(candidate.faults),
             subject=candidate.text,
             shows_work=True,
         )
@@ -41,7 +53,9 @@ class Questions(Generic[D]):
         """REFINE, or INIT for the first rewrite of a rubric that has a prompt for it."""
         current, profile = parent.candidate, self.profile
         assert current
-        is_init = way == "rewrite" and profile.init and not last.number
+        is_init = (
+            way == "rewrite" and profile.init and not last.number and self.rubric.kind == "python"
+        )
         template = profile.init if is_init else profile.edits if way == "edits" else profile.rewrite
         went_back = last is not parent and last.candidate is not None
         advice, demonstration = "", None
@@ -52,9 +66,9 @@ class Questions(Generic[D]):
             )
         values = {
             "rejection": " ".join(last.failure or (() if parent.critique else current.dropped)),
-            "code": fenced(current.text) if went_back else "",
+            "code": fenced(current.text, self.rubric.fence) if went_back else "",
             "context": self.task.context,
-            "work": fenced(current.text),
+            "work": fenced(current.text, self.rubric.fence),
             "piece": current.piece,
             "place": next((each.quote for each in current.faults), ""),
             "lessons": as_text(current.lessons),
@@ -75,7 +89,7 @@ class Questions(Generic[D]):
     def instructed(self, current: Candidate[D], instruction: str, rejection: str) -> Question:
         values = {
             "context": self.task.context,
-            "work": fenced(current.text),
+            "work": fenced(current.text, self.rubric.fence),
             "rejection": rejection,
             "instruction": instruction,
         }

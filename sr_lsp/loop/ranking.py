@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic
 
-from sr_lsp.loop.critique import Critique
+from sr_lsp.loop.critique import Critique, Finding
 from sr_lsp.loop.task import Candidate, D
-from sr_lsp.rubric import TOP_SCORE, Profile, Rubric
+from sr_lsp.rubric import Profile, Rubric
 
 
 @dataclass
@@ -30,6 +30,13 @@ class Iteration(Generic[D]):
     instruction: str = ""
     """What the user asked of it."""
 
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        """The measured ones, until it has its critique."""
+        if self.critique and self.candidate:
+            return self.critique.findings
+        return self.candidate.faults if self.candidate else ()
+
 
 def weighted_score(
     rubric: Rubric, judge_weight: float, measured: Mapping[str, float], judged: Mapping[str, int]
@@ -37,7 +44,9 @@ def weighted_score(
     """From 0 to 1. An aspect that has only one kind of score rests on that one."""
     total = 0.0
     for name, aspect in rubric.aspects.items():
-        opinion = (judged[name] - 1) / (TOP_SCORE - 1) if name in judged else measured.get(name, 0)
+        opinion = (
+            (judged[name] - 1) / (aspect.scale - 1) if name in judged else measured.get(name, 0)
+        )
         total += aspect.weight * (
             judge_weight * opinion + (1 - judge_weight) * measured.get(name, opinion)
         )
@@ -53,6 +62,12 @@ def best_of(iterations: Sequence[Iteration[D]], rubric: Rubric, profile: Profile
         return weighted_score(rubric, 0, iteration.candidate.measured, {})
 
     def gains(iteration: Iteration[D]) -> bool:
+        if (
+            iteration.candidate
+            and original.candidate
+            and iteration.candidate.is_valid > original.candidate.is_valid
+        ):
+            return True
         if not iteration.candidate or iteration.score < original.score + rubric.stop.min_gain:
             return False
         if iteration.candidate.score is not None:
@@ -62,6 +77,11 @@ def best_of(iterations: Sequence[Iteration[D]], rubric: Rubric, profile: Profile
     def rank(iteration: Iteration[D]) -> tuple[Any, ...]:
         assert iteration.candidate
         candidate = iteration.candidate
-        return candidate.passed_checks, round(iteration.score, 3), -candidate.distance
+        return (
+            candidate.passed_checks,
+            candidate.is_valid,
+            round(iteration.score, 3),
+            -candidate.distance,
+        )
 
     return max(filter(gains, later), key=rank, default=original)

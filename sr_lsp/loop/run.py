@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Generic
@@ -15,7 +15,7 @@ from sr_lsp.loop.ranking import Iteration, best_of, weighted_score
 from sr_lsp.loop.replies import BadReplyError
 from sr_lsp.loop.task import Candidate, D, RejectedError, Task
 from sr_lsp.model.chat import Model
-from sr_lsp.rubric import Profile, Rubric, Way, fill
+from sr_lsp.rubric import Profile, Rubric, Turn, Way, fill
 
 
 class StopReason(StrEnum):
@@ -74,16 +74,31 @@ class SelfRefine(Generic[D]):
         self._questions = Questions(task, rubric, profile, candidates)
         self._task, self._model, self._rubric, self._profile = task, model, rubric, profile
         self._emit = on_event
-        aspects = "\n".join(f"- {name}: {each.question}" for name, each in rubric.aspects.items())
+        aspects = "\n".join(
+            f"- {name} (1 to {each.scale}): {each.question}"
+            for name, each in rubric.aspects.items()
+        )
         self._dialogue = Dialogue(
             model,
             profile,
-            fill(profile.system, {"aspects": aspects}),
+            fill(
+                profile.system,
+                {"aspects": aspects, "task": rubric.task * (rubric.kind == "python")},
+            ),
             lambda stage, text: on_event(Writing(stage, text)),
         )
         self._iterations: list[Iteration[D]] = []
         self._spent_ways: set[Way] = set()
         self._bad_replies: list[str] = []
+
+    async def first_draft(
+        self, read: Callable[[str], Awaitable[None]], example: Turn | None
+    ) -> None:
+        """INIT, for a task that starts from nothing."""
+        try:
+            await self._dialogue.ask(self._questions.first_draft(example), read)
+        except BadReplyError as error:
+            raise self._unusable(str(error)) from error
 
     async def run(self) -> Outcome[D]:
         self._record(candidate=await self._task.original())
@@ -265,7 +280,7 @@ class SelfRefine(Generic[D]):
         assert iteration.candidate and iteration.critique
         # However fast code is, some line of it is the hottest.
         has_won_a_race = bool(iteration.candidate.score)
-        if iteration.candidate.faults and not has_won_a_race:
+        if not iteration.candidate.is_valid or (iteration.candidate.faults and not has_won_a_race):
             return None
         if iteration.critique.passed:
             return StopReason.PASS
@@ -292,12 +307,16 @@ class SelfRefine(Generic[D]):
         return StopReason.THRESHOLD if reached else StopReason.NO_IMPROVEMENT
 
     def _next_parent(self, latest: Iteration[D]) -> Iteration[D]:
-        """The latest if it gained. If not, its way is spent, and the best before it goes on."""
+        """The latest if it gained. If not, the best before it goes on.
+
+        That way of refining is then spent, unless nothing is valid yet.
+        """
         earlier = [each for each in self._iterations if each.critique and each is not latest]
-        leader = max(earlier, key=lambda each: each.score, default=None)
-        if not leader or latest.score > leader.score:
+        leader = max(earlier, key=_standing, default=None)
+        if not leader or _standing(latest) > _standing(leader):
             return latest
-        self._spent_ways |= {way for way in self._profile.ways if way == latest.way}
+        if _standing(leader)[0]:
+            self._spent_ways |= {way for way in self._profile.ways if way == latest.way}
         return leader
 
     def _way(self, iteration: Iteration[D]) -> Way | None:
@@ -346,3 +365,7 @@ class SelfRefine(Generic[D]):
         left = self._rubric.stop.max_seconds - self._dialogue.seconds
         now = asyncio.get_running_loop().time()
         self._deadline.reschedule(now + left if self._best.number else None)
+
+
+def _standing(iteration: Iteration[D]) -> tuple[bool, float]:
+    return bool(iteration.candidate and iteration.candidate.is_valid), iteration.score

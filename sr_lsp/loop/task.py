@@ -24,6 +24,8 @@ class Candidate(Generic[D]):
     report: str
     """The measurements, in words for the prompt."""
     passed_checks: bool = True
+    is_valid: bool = True
+    """Whether it meets the rubric's own checks and the user's validator. An original may not."""
     needs_examples: str = ""
     """Why its checks fell short, if inputs from the model could help."""
     distance: int = 0

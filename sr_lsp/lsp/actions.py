@@ -1,7 +1,6 @@
 """The code actions. An editor asks on every move of the cursor, so nothing is analysed here."""
 
 from collections.abc import Iterator
-from functools import cache
 from typing import Any
 
 from lsprotocol import types
@@ -27,9 +26,10 @@ def code_actions(session: Session, params: types.CodeActionParams) -> list[Actio
         *_fixes(document, params.range),
         *(
             _action(f"Self-Refine selection: {task}", "refine", where | {"task": task}, task)
-            for task in _tasks()
+            for task in session.offers[uri].names()
         ),
-        _action("Self-Refine selection: critique only", "critique", where),
+        *[_action("Self-Refine selection: critique only", "critique", where)]
+        * document.current.is_python,
         *(action for run in session.runs_in(uri) for action in _about(run)),
     ]
     only = [getattr(kind, "value", kind) for kind in params.context.only or ()]
@@ -37,13 +37,6 @@ def code_actions(session: Session, params: types.CodeActionParams) -> list[Actio
         return actions
     prefixes = tuple(f"{kind}." for kind in only)
     return [action for action in actions if f"{action['kind']}.".startswith(prefixes)]
-
-
-@cache
-def _tasks() -> list[str]:
-    from sr_lsp.rubric import rubric_names
-
-    return sorted(rubric_names(), key=lambda name: name != "readability")
 
 
 def _fixes(document: Document, where: types.Range) -> Iterator[Action]:

@@ -1,26 +1,25 @@
 """One run in the workshop: from an order to a proposal, and the decisions about it."""
 
 import contextlib
-from collections.abc import AsyncIterator, Collection, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import Any
 
 from sr_lsp import engine
 from sr_lsp.errors import InputError
-from sr_lsp.files import require_small
 from sr_lsp.loop.critique import locate
 from sr_lsp.loop.ranking import Iteration
 from sr_lsp.loop.run import Checked, Critiqued, Writing
 from sr_lsp.lsp.consent import may_run
-from sr_lsp.lsp.messages import Front, Mark, Order
+from sr_lsp.lsp.errand import Errand
+from sr_lsp.lsp.messages import Mark, Order
 from sr_lsp.metrics.faults import faults
 from sr_lsp.model.chat import Model
-from sr_lsp.model.host import ModelHost, Preparation
 from sr_lsp.project import Neighbours, project_of
 from sr_lsp.review.decisions import Decisions, find_unit
 from sr_lsp.review.result import Result, findings_of
-from sr_lsp.rubric import load_rubric
-from sr_lsp.settings import load_settings
+from sr_lsp.rubric import Rubric
+from sr_lsp.settings import Settings
 from sr_lsp.syntax.broken import without_broken_blocks
 from sr_lsp.syntax.edits import RefusedError, StaleError
 from sr_lsp.syntax.layout import dedented, span_in_file
@@ -29,13 +28,11 @@ from sr_lsp.tasks.code import CheckedDraft
 from sr_lsp.tasks.size import require_workable
 from sr_lsp.text import Replacement, Span
 
-_TOKENS_PER_REPORT = 10
-
 
 class Case:
-    def __init__(self, run: str, order: Order, front: Front, host: ModelHost) -> None:
-        self._run, self._order, self._front, self._host = run, order, front, host
-        self._job, self.left_out = _job_for(order)
+    def __init__(self, errand: Errand, order: Order, rubric: Rubric, settings: Settings) -> None:
+        self._errand, self._order = errand, order
+        self._job, self.left_out = _job_for(order, rubric, settings)
         self.unit = self._job.unit
         self.iterations: list[Iteration[CheckedDraft]] = []
         self.result: Result | None = None
@@ -43,13 +40,12 @@ class Case:
         self.shown = 0
         """The iteration that the decisions are about."""
         self._marks: list[Mark] = []
-        self._tokens = 0
 
     async def begin(self) -> dict[str, Any]:
         order = self._order
         await self._get_consent()
         refinement = self._refinement = engine.Refinement(self._job, self._on_event)
-        async with self._model() as model:
+        async with self._errand.model(self._job.settings) as model:
             if order.purpose == "critique":
                 return self._finish(await refinement.critique(model))
             if order.purpose == "fix":
@@ -63,7 +59,7 @@ class Case:
         if decisions := self.decisions:
             unwanted = [decisions.proposal.hunks[at].title for at in sorted(decisions.rejected)]
             instruction += f" Take back: {'; '.join(unwanted)}." * bool(unwanted)
-        async with self._model() as model:
+        async with self._errand.model(self._job.settings) as model:
             return self._finish(await self._refinement.follow(model, instruction, self.shown))
 
     async def pick(self, text: str, number: int) -> None:
@@ -77,7 +73,17 @@ class Case:
         if not self.decisions:
             raise InputError(f"there is no proposal for {self.unit.name}.")
         with self._explaining_refusals():
-            return await self.decisions.accept(text, hunks)
+            edits = await self.decisions.accept(text, hunks)
+        self._refinement.log.decided(accepted=True)
+        return edits
+
+    def reject(self, hunks: Collection[int]) -> None:
+        if self.decisions:
+            self.decisions.rejected.update(hunks)
+
+    def close(self) -> None:
+        if self.decisions:
+            self._refinement.log.decided(accepted=False)
 
     def _require_untouched(self, text: str) -> None:
         try:
@@ -119,42 +125,23 @@ class Case:
 
     async def _get_consent(self) -> None:
         job = self._job
-        if job.settings.no_run or not await may_run(self._front, project_of(job.path)):
+        if job.settings.no_run or not await may_run(self._errand.front, project_of(job.path)):
             self._job = replace(job, settings=replace(job.settings, no_run=True))
             return
         checker = engine.checker_for(job.path, job.settings, script=job.script)
         if trouble := await checker.trouble_running(job.unit.module):
-            self._front.warn(trouble)
-
-    @contextlib.asynccontextmanager
-    async def _model(self) -> AsyncIterator[Model]:
-        async def may_download(cost: str) -> bool:
-            question = f"Self-Refine needs a model. {cost}"
-            return await self._front.ask(question, ["Download", "Not now"]) == "Download"
-
-        def on_progress(stage: str, done: int, total: int) -> None:
-            self._report(stage, done * 100 // total if total else None)
-
-        how = Preparation(may_download, on_progress)
-        async with self._host.model(self._job.settings, how) as (model, description):
-            self._report(description)
-            yield model
-
-    def _report(self, message: str, percentage: int | None = None) -> None:
-        self._front.on_progress(self._run, message, percentage)
+            self._errand.front.warn(trouble)
 
     def _on_event(self, event: engine.Event) -> None:
         match event:
             case engine.Working(stage=stage):
-                self._report(f"{stage}: running the code")
-            case Writing(stage=stage, text=text):
-                self._tokens = self._tokens + 1 if text else 0
-                if self._tokens % _TOKENS_PER_REPORT == 0:
-                    self._report(f"{stage}: {self._tokens} tokens" if text else f"{stage}: reading")
+                self._errand.report(f"{stage}: running the code")
+            case Writing():
+                self._errand.report_writing(event)
             case Checked(iteration=iteration) | Critiqued(iteration=iteration):
                 self.iterations[iteration.number :] = [iteration]
                 self._mark(iteration)
-                self._front.on_iteration(self._run, self._marks)
+                self._errand.mark(self._marks)
 
     def _mark(self, iteration: Iteration[CheckedDraft]) -> None:
         """A later critique adds its findings about text that the document still has."""
@@ -168,6 +155,8 @@ class Case:
                 span = span_in_file(self.unit, found)
                 if any(span == mark.span for mark in self._marks):
                     continue
+            elif not finding.quote:
+                span = self.unit.module.lines.span(self.unit.first, self.unit.first)
             task, measured = self._order.task, finding.measured
             self._marks.append(
                 Mark(
@@ -176,10 +165,9 @@ class Case:
             )
 
 
-def _job_for(order: Order) -> tuple[engine.Job, list[int]]:
+def _job_for(order: Order, rubric: Rubric, settings: Settings) -> tuple[engine.Job, list[int]]:
     """With it, the lines of the syntax errors whose blocks are left out."""
     path, selection = order.path, order.selection
-    require_small(path, len(order.text))
     module, errors = without_broken_blocks(order.text, path.name)
     # A selection of whole lines ends at the start of the next one.
     ends = selection.start, max(selection.start, selection.end - 1)
@@ -192,8 +180,7 @@ def _job_for(order: Order) -> tuple[engine.Job, list[int]]:
     require_sound(module.lines.span(first, last))
     unit = select(module, first, last)
     require_sound(unit.span)
-    settings = load_settings(order.settings, "the editor's settings", path)
     require_workable(unit, settings.context)
     script = not errors and is_script(module, Neighbours(path))
-    job = engine.Job(unit, path, load_rubric(order.task), settings, script)
+    job = engine.Job(unit, path, rubric, settings, script)
     return job, [error.line for error in errors]

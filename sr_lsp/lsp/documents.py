@@ -24,6 +24,11 @@ class Snapshot:
     version: int
     text: str
     encoding: str
+    language: str = "python"
+
+    @property
+    def is_python(self) -> bool:
+        return self.language == "python"
 
     @cached_property
     def lines(self) -> Lines:

@@ -36,7 +36,7 @@ class Live:
     async def hover(self, at: types.Position) -> types.Hover | None:
         snapshot = self._document.current
         offset = snapshot.span_of(types.Range(at, at)).start
-        if "def" not in snapshot.lines[snapshot.lines.line_of(offset)]:
+        if not snapshot.is_python or "def" not in snapshot.lines[snapshot.lines.line_of(offset)]:
             return None
         found = await asyncio.to_thread(lambda: self._analysed(snapshot).scores_at(offset))
         if not found:
@@ -66,6 +66,8 @@ class Live:
 
     async def _read_settings(self) -> bool:
         snapshot = self._document.current
+        if not snapshot.is_python:
+            return False
         try:
             given = await self._client.settings(snapshot.uri)
             return await asyncio.to_thread(_is_wanted, snapshot, given)

@@ -80,7 +80,13 @@ def _follow_documents(server: LanguageServer, session: Session) -> None:
     def opened(params: types.DidOpenTextDocumentParams) -> None:
         item, encoding = params.text_document, server.workspace.position_encoding or "utf-16"
         encoding = getattr(encoding, "value", encoding)
-        session.open_document(Snapshot(item.uri, item.version, item.text, encoding))
+        language = getattr(item.language_id, "value", item.language_id).lower()
+        is_python = language.startswith("python") or item.uri.endswith(".py")
+        session.open_document(
+            Snapshot(
+                item.uri, item.version, item.text, encoding, "python" if is_python else language
+            )
+        )
 
     @server.feature(types.TEXT_DOCUMENT_DID_CHANGE)
     def changed(params: types.DidChangeTextDocumentParams) -> None:

@@ -10,6 +10,7 @@ from sr_lsp.lsp.client import Client
 from sr_lsp.lsp.documents import Document, Snapshot
 from sr_lsp.lsp.live import Live
 from sr_lsp.lsp.messages import Mark
+from sr_lsp.lsp.offer import Offer
 
 if TYPE_CHECKING:
     from sr_lsp.lsp.link import Link
@@ -24,6 +25,7 @@ class Session:
         self.client = client
         self.documents: dict[str, Document] = {}
         self.live: dict[str, Live] = {}
+        self.offers: dict[str, Offer] = {}
         self.runs: dict[str, Run] = {}
         self._workshop: tuple[subprocess.Popen[bytes], Link] | None = None
         self._idle: asyncio.TimerHandle | None = None
@@ -31,6 +33,7 @@ class Session:
     def open_document(self, snapshot: Snapshot) -> None:
         self.close_document(snapshot.uri)
         document = self.documents[snapshot.uri] = Document(snapshot)
+        self.offers[snapshot.uri] = Offer(snapshot.path, snapshot.language, self.client.warn_once)
         self.live[snapshot.uri] = Live(self.client, document)
         self.live[snapshot.uri].refresh()
 
@@ -43,6 +46,7 @@ class Session:
         for run in self.runs_in(uri):
             run.close()
         if self.documents.pop(uri, None):
+            del self.offers[uri]
             self.live.pop(uri).close()
 
     def runs_in(self, uri: str | None) -> "list[Run]":

@@ -1,14 +1,13 @@
 """What an editor is to show of a run, for the text that its document has now."""
 
-from sr_lsp.loop.ranking import Iteration
+from sr_lsp.loop.account import outcome_json
 from sr_lsp.lsp.case import Case
 from sr_lsp.lsp.messages import HunkView, IterationView, ProposalView, View
 from sr_lsp.review.decisions import Decisions, Standing, find_unit
 from sr_lsp.review.report import iteration_html
 from sr_lsp.review.result import iteration_json
-from sr_lsp.review.wording import cost_of_iteration, cost_of_run, critique_of, title_of
+from sr_lsp.review.wording import Json, cost_of_iteration, critique_of, summary_of, title_of
 from sr_lsp.syntax.edits import RefusedError, StaleError
-from sr_lsp.tasks.code import CheckedDraft
 from sr_lsp.text import differences, printable
 from sr_lsp.timing.timing import figure
 
@@ -24,8 +23,8 @@ def view_of(case: Case, text: str) -> View:
         stale = True
     summary = ""
     if result := case.result:
-        summary = f"{result.model}: {cost_of_run(result.usage_json())}. {result.what_was_tried()}"
-    iterations = [_iteration(case, each) for each in case.iterations]
+        summary = summary_of(result.model, outcome_json(result.outcome))
+    iterations = iteration_views([iteration_json(each) for each in case.iterations])
     return View(
         case.unit.name, stale, bool(case.decisions), proposal, iterations, printable(summary)
     )
@@ -61,17 +60,18 @@ def _hunk(decisions: Decisions, standing: Standing, number: int, proposed: str) 
     return HunkView(number, title, why, str(hunk.evidence.verdict), reason, hunk.interface, spans)
 
 
-def _iteration(case: Case, iteration: Iteration[CheckedDraft]) -> IterationView:
-    told = iteration_json(iteration)
-    before = iteration_json(case.iterations[iteration.number - 1]) if iteration.number else None
-    lines = [cost_of_iteration(told, before), critique_of(told), *told["refused"]]
-    return IterationView(
-        iteration.number,
-        title_of(told),
-        passing=bool(iteration.number and iteration.candidate),
-        lines=[_one_line(each) for each in lines if each],
-        html=iteration_html(told, before),
-    )
+def iteration_views(told: list[Json]) -> list[IterationView]:
+    return [
+        IterationView(
+            each["number"],
+            title_of(each),
+            passing=bool(each["number"]) and each["score"] is not None,
+            lines=[_one_line(line) for line in lines if line],
+            html=iteration_html(each, before),
+        )
+        for before, each in zip([None, *told], told, strict=False)
+        for lines in [[cost_of_iteration(each, before), critique_of(each), *each["refused"]]]
+    ]
 
 
 def _one_line(text: str) -> str:

@@ -7,11 +7,16 @@ from collections.abc import Collection
 from typing import Any
 
 from sr_lsp.errors import UserError
+from sr_lsp.files import require_small
 from sr_lsp.lsp.case import Case
+from sr_lsp.lsp.errand import Errand
 from sr_lsp.lsp.link import Link
 from sr_lsp.lsp.messages import Front, Order, View
+from sr_lsp.lsp.text_case import TextCase
 from sr_lsp.lsp.views import view_of
 from sr_lsp.model.host import ModelHost
+from sr_lsp.settings import load_settings
+from sr_lsp.shelf.load import load_rubric
 from sr_lsp.text import Replacement
 
 
@@ -22,17 +27,22 @@ class Workshop:
 
     def __init__(self) -> None:
         self.host = ModelHost()
-        self._cases: dict[str, Case] = {}
+        self._cases: dict[str, Case | TextCase] = {}
 
     async def begin(self, run: str, order: Order) -> dict[str, Any]:
-        case = self._cases[run] = Case(run, order, self.front, self.host)
+        require_small(order.path, len(order.text))
+        settings = load_settings(order.settings, "the editor's settings", order.path)
+        rubric = load_rubric(order.task, order.path)
+        kind = Case if rubric.kind == "python" else TextCase
+        case = self._cases[run] = kind(Errand(run, self.front, self.host), order, rubric, settings)
         return await case.begin()
 
     async def again(self, run: str, text: str, instruction: str) -> dict[str, Any]:
         return await self._case(run).again(text, instruction)
 
     async def view(self, run: str, text: str) -> View | None:
-        return view_of(self._cases[run], text) if run in self._cases else None
+        case = self._cases.get(run)
+        return view_of(case, text) if isinstance(case, Case) else case.view(text) if case else None
 
     async def pick(self, run: str, text: str, iteration: int) -> None:
         await self._case(run).pick(text, iteration)
@@ -41,13 +51,13 @@ class Workshop:
         return await self._case(run).accept(text, hunks)
 
     async def reject(self, run: str, hunks: Collection[int]) -> None:
-        if decisions := self._case(run).decisions:
-            decisions.rejected.update(hunks)
+        self._case(run).reject(hunks)
 
     def forget(self, run: str) -> None:
-        self._cases.pop(run, None)
+        if case := self._cases.pop(run, None):
+            case.close()
 
-    def _case(self, run: str) -> Case:
+    def _case(self, run: str) -> Case | TextCase:
         if run not in self._cases:
             raise UserError("that proposal is gone. Refine again.")
         return self._cases[run]

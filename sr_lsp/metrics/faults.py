@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from sr_lsp.metrics import structure
+from sr_lsp.metrics.contract import contracts
 from sr_lsp.metrics.cost import costly_patterns
 from sr_lsp.metrics.measures import COMPLEXITY_LIMIT, NESTING_LIMIT, unclear_variables
 from sr_lsp.metrics.silence import is_silenced
@@ -38,6 +39,7 @@ def faults(
         "nesting": _deep_nesting(unit),
         "complexity": _high_complexity(unit),
         "costly-patterns": _costly_patterns(unit),
+        "docstring": _untrue_docstrings(unit),
     }
     module = unit.module
     found = (
@@ -87,6 +89,13 @@ def _high_complexity(unit: Unit) -> Iterator[Fault]:
 def _costly_patterns(unit: Unit) -> Iterator[Fault]:
     for each in costly_patterns(unit):
         yield Fault("costly-patterns", _opening(unit.module, each.node), each.problem, each.fix)
+
+
+def _untrue_docstrings(unit: Unit) -> Iterator[Fault]:
+    for each in contracts(unit):
+        if each.complaint:
+            fix = "Put it right." if each.docstring else "Write one."
+            yield Fault("docstring", _opening(unit.module, each.function), each.complaint, fix)
 
 
 def _opening(module: Module, node: ast.AST) -> Span:

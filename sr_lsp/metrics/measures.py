@@ -7,6 +7,7 @@ from statistics import fmean
 
 from sr_lsp.metrics import structure
 from sr_lsp.metrics.comments import has_informative_docstring, is_informative
+from sr_lsp.metrics.contract import contracts
 from sr_lsp.metrics.conventions import is_conventional
 from sr_lsp.metrics.cost import costly_patterns
 from sr_lsp.metrics.names import is_meaningful
@@ -136,6 +137,16 @@ def _waste(unit: Unit, original: Unit, target: float) -> float:
     return 1 / (1 + max(0.0, len(list(costly_patterns(unit))) - target))
 
 
+def _true_docstrings(unit: Unit, original: Unit, target: float) -> float:
+    shares = [
+        1 - (len(each.missing) + len(each.untrue)) / (1 + len(each.needed) + len(each.untrue))
+        if each.docstring
+        else 0
+        for each in contracts(unit)
+    ]
+    return min(1.0, fmean(shares or [1]) / target)
+
+
 def _filled_lines(text: str) -> int:
     return sum(bool(line.strip()) for line in split_lines(text))
 
@@ -148,5 +159,6 @@ SCORES: dict[str, Callable[[Unit, Unit, float], float]] = {
     "complexity": _at_most(structure.complexity),
     "nesting": _at_most(structure.nesting),
     "costly-patterns": _waste,
+    "docstring": _true_docstrings,
 }
 """By the name that rubrics use: (unit, the original unit, the rubric's target) -> score."""

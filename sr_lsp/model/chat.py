@@ -23,6 +23,7 @@ class Request:
     seed: int | None = None
     stop: str | None = None
     """Text at which the reply may end."""
+    is_critique: bool = False
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,20 @@ class Model(Protocol):
 
     async def complete(self, request: Request, on_text: Callable[[str], None]) -> Reply:
         """Stream one reply. Cancelling the call stops the model."""
+
+
+class Pair:
+    """Mixed-Refine: one model critiques, and another does the rest."""
+
+    def __init__(self, refiner: Model, critic: Model) -> None:
+        self._refiner, self._critic = refiner, critic
+        self.name = f"{refiner.name}, critiqued by {critic.name}"
+        self.context_tokens = min(refiner.context_tokens, critic.context_tokens)
+
+    async def complete(self, request: Request, on_text: Callable[[str], None]) -> Reply:
+        return await (self._critic if request.is_critique else self._refiner).complete(
+            request, on_text
+        )
 
 
 def estimate_tokens(text: str) -> int:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from sr_lsp.errors import InputError, ModelError
-from sr_lsp.model.chat import Model
+from sr_lsp.model.chat import Model, Pair
 from sr_lsp.model.embedded.catalog import Weights, find_weights
 from sr_lsp.model.embedded.process import Runtime, require_runtime, start_runtime
 from sr_lsp.settings import Settings
@@ -46,6 +46,15 @@ class ModelHost:
     @contextlib.asynccontextmanager
     async def model(self, settings: Settings, how: Preparation) -> AsyncIterator[tuple[Model, str]]:
         """The model, and a line that tells the user which it is."""
+        async with self._one(settings, how) as (model, description):
+            if not settings.critic:
+                yield model, description
+                return
+            async with self._one(settings.critic, how) as (critic, about):
+                yield Pair(model, critic), f"{description}, critiqued by {about}"
+
+    @contextlib.asynccontextmanager
+    async def _one(self, settings: Settings, how: Preparation) -> AsyncIterator[tuple[Model, str]]:
         where = settings.base_url, settings.model, settings.api_key
         key = (*where, settings.context, settings.request_seconds)
         async with self._loading:
@@ -64,6 +73,17 @@ class ModelHost:
             loaded.users -= 1
             if not loaded.users:
                 loaded.unloading = asyncio.create_task(self._unload_when_idle(key))
+
+    @contextlib.asynccontextmanager
+    async def only_model(
+        self, settings: Settings, how: Preparation
+    ) -> AsyncIterator[tuple[Model, str]]:
+        """For a command, which has no later run to keep it for."""
+        try:
+            async with self.model(settings, how) as found:
+                yield found
+        finally:
+            await self.close()
 
     def runtimes(self) -> list[Runtime]:
         return [loaded.runtime for loaded in self._loaded.values() if loaded.runtime]

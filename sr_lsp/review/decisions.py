@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from sr_lsp.checks.evidence import Verdict
 from sr_lsp.review.proposal import Hunk, Proposal
 from sr_lsp.syntax.broken import without_broken_blocks
 from sr_lsp.syntax.draft import Draft
@@ -10,7 +11,6 @@ from sr_lsp.syntax.edits import RefusedError, StaleError
 from sr_lsp.syntax.module import Module
 from sr_lsp.syntax.units import Unit
 from sr_lsp.text import Replacement, Span, apply, differences, differences_around, follow, margin
-from sr_lsp.verify.evidence import Verdict
 
 
 @dataclass(frozen=True)

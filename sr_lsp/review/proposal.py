@@ -3,6 +3,8 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from sr_lsp.checks.check import Checker
+from sr_lsp.checks.evidence import Evidence, Verdict
 from sr_lsp.loop.critique import Finding
 from sr_lsp.syntax.draft import Draft
 from sr_lsp.syntax.edits import Edit, changes_interface
@@ -10,8 +12,6 @@ from sr_lsp.syntax.layout import span_in_file
 from sr_lsp.syntax.parts import Part, joined, parts_of, with_part
 from sr_lsp.syntax.units import Unit
 from sr_lsp.text import differences
-from sr_lsp.verify.check import Checker
-from sr_lsp.verify.evidence import Evidence, Verdict
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from sr_lsp.review.plot import plot
-from sr_lsp.review.wording import Json, cost_of_iteration, cost_of_run, critique_of, title_of
+from sr_lsp.review.wording import Json, cost_of_iteration, critique_of, summary_of, title_of
 from sr_lsp.text import printable, unix_newlines
 
 _PAGE = """<!doctype html>
@@ -32,10 +32,15 @@ def iteration_html(iteration: Json, before: Json | None) -> str:
 
 
 def _result(result: Json) -> Iterator[str]:
-    yield _tag("h1", f"{result['path']}::{result['unit']}")
-    about = f"{result['task']} with {result['model']}: {cost_of_run(result['usage'])}."
-    yield _tag("p", f"{about} {result['stopped']}", "quiet")
-    if result["changed"]:
+    is_text = "output" in result
+    yield _tag("h1", result["task"] if is_text else f"{result['path']}::{result['unit']}")
+    yield _tag("p", summary_of(f"{result['task']} with {result['model']}", result), "quiet")
+    if (accepted := result.get("accepted")) is not None:
+        yield _tag("p", "It was accepted." if accepted else "It was not accepted.")
+    if is_text:
+        yield from (_tag("p", f"{name}: {value}") for name, value in result["input"].items())
+        yield _tag("pre", result["output"], "prose")
+    elif result["changed"]:
         yield from _evidence(result)
         yield _diff(result["diff"])
     else:
@@ -52,14 +57,15 @@ def _iteration(iteration: Json, before: Json | None) -> Iterator[str]:
         yield _tag("p", f"You asked: {asked}")
     if cost := cost_of_iteration(iteration, before):
         yield _tag("p", cost, "quiet")
-    evidence = iteration["evidence"]
+    evidence = iteration.get("evidence")
     if evidence:
         yield from _evidence(evidence | {"timing": iteration["timing"]})
     # A refusal that the evidence already spells out is not repeated.
     if not (evidence and (evidence["verdict"] == "different" or iteration["timing"])):
         yield _list(iteration["refused"], "warning")
-    yield _diff(iteration["diff"])
-    if not iteration["number"]:
+    text = iteration.get("text")
+    yield _tag("pre", text, "prose") if text else _diff(iteration.get("diff", ""))
+    if iteration["measured"] and (text or not iteration["number"]):
         yield _tag("p", iteration["measured"].partition("\n")[0])
     if critique := critique_of(iteration):
         yield _tag("p", critique)
@@ -70,7 +76,8 @@ def _finding(finding: Json) -> str:
     place = _tag("span", f"line {finding['line']}", "quiet")
     problem = finding["problem"].removeprefix(f"`{finding['quote']}` ")
     message = _tag("span", f"{problem} {finding['fix']}")
-    return f"<li>{place} {_tag('code', finding['quote'])} {message}</li>"
+    where = f"{place} {_tag('code', finding['quote'])} " * bool(finding["quote"])
+    return f"<li>{where}{message}</li>"
 
 
 def _evidence(checked: Json) -> Iterator[str]:

@@ -3,31 +3,20 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from sr_lsp.checks.evidence import Evidence
+from sr_lsp.loop.account import outcome_json, shared_iteration_json
 from sr_lsp.loop.critique import Finding
 from sr_lsp.loop.ranking import Iteration
-from sr_lsp.loop.run import Outcome, StopReason
+from sr_lsp.loop.run import Outcome
 from sr_lsp.metrics.measures import measure
 from sr_lsp.review.proposal import Hunk, Proposal
+from sr_lsp.review.saved import RunLog
 from sr_lsp.syntax.draft import Draft
 from sr_lsp.syntax.layout import span_in_file
 from sr_lsp.syntax.units import Unit
 from sr_lsp.tasks.code import CheckedDraft
 from sr_lsp.text import Span, unified_diff
 from sr_lsp.timing.timing import Timing
-from sr_lsp.verify.evidence import Evidence
-
-_STOPPED_BECAUSE = {
-    StopReason.PASS: "the critic passed it",
-    StopReason.THRESHOLD: "its score reached the threshold",
-    StopReason.NO_IMPROVEMENT: "it stopped improving",
-    StopReason.REPEATED: "the model repeated itself",
-    StopReason.MAX_ITERATIONS: "the iterations ran out",
-    StopReason.TOKEN_BUDGET: "the token budget ran out",
-    StopReason.TIME_BUDGET: "the time budget ran out",
-    StopReason.NOTHING_TO_GAIN: "there is nothing to gain",
-    StopReason.MODEL_ERROR: "the model failed",
-    StopReason.AS_ASKED: "that is what was asked for",
-}
 
 
 @dataclass(frozen=True)
@@ -37,6 +26,7 @@ class Result:
     model: str
     outcome: Outcome[CheckedDraft]
     proposal: Proposal | None
+    log: RunLog
     unmeasured: str = ""
     """Why nothing was timed, for a task that is about speed."""
 
@@ -44,15 +34,6 @@ class Result:
     def timing(self) -> Timing | None:
         best = self.outcome.best.candidate
         return best.draft.timing if best else None
-
-    def what_was_tried(self) -> str:
-        original = self.outcome.iterations[0].candidate
-        if original and original.nothing_to_gain:
-            return f"No model was asked. {original.nothing_to_gain}"
-        tried = len(self.outcome.iterations) - 1
-        count = {0: "the first critique", 1: "1 iteration"}.get(tried, f"{tried} iterations")
-        because = _STOPPED_BECAUSE[self.outcome.stop_reason]
-        return f"Stopped after {count}: {because}. {self.outcome.error or ''}".rstrip()
 
     def as_json(self) -> dict[str, Any]:
         proposal, outcome = self.proposal, self.outcome
@@ -70,15 +51,8 @@ class Result:
             "before": asdict(measure(self.unit)),
             "after": asdict(measure(proposal.draft.unit if proposal else self.unit)),
             "iterations": [iteration_json(each) for each in outcome.iterations],
-            "best_iteration": outcome.best.number,
-            "stop_reason": outcome.stop_reason.value,
-            "stopped": self.what_was_tried(),
-            "error": outcome.error,
-            "usage": self.usage_json(),
+            **outcome_json(outcome),
         }
-
-    def usage_json(self) -> dict[str, Any]:
-        return asdict(self.outcome.usage) | {"seconds": round(self.outcome.usage.seconds, 2)}
 
 
 def diff_of(draft: Draft) -> str:
@@ -91,7 +65,7 @@ def findings_of(iteration: Iteration[CheckedDraft]) -> list[tuple[Finding, Span,
     if not iteration.candidate:
         return []
     unit = iteration.candidate.draft.draft.unit
-    findings = iteration.critique.findings if iteration.critique else iteration.candidate.faults
+    findings = iteration.findings
     spans = [span_in_file(unit, finding.span) for finding in findings]
     return [
         (finding, span, unit.module.lines.line_of(span.start))
@@ -148,34 +122,11 @@ def _hunk_json(proposal: Proposal, hunk: Hunk) -> dict[str, Any]:
 
 
 def iteration_json(iteration: Iteration[CheckedDraft]) -> dict[str, Any]:
-    candidate, critique = iteration.candidate, iteration.critique
-    made = candidate or iteration.refused
+    made = iteration.candidate or iteration.refused
     evidence = made.draft.evidence if made else None
-    return {
-        "number": iteration.number,
-        "way": iteration.way or None,
-        "instruction": iteration.instruction or None,
-        "seconds": round(iteration.seconds, 2),
-        "input_tokens": iteration.input_tokens,
-        "output_tokens": iteration.output_tokens,
-        "score": round(iteration.score, 3) if candidate else None,
+    return shared_iteration_json(iteration, made.draft.draft.unit.first + 1 if made else 1) | {
         "verdict": evidence.verdict.value if evidence else None,
         "evidence": evidence and evidence_json(evidence),
         "timing": timing_json(made.draft.timing) if made else None,
         "diff": diff_of(made.draft.draft) if made else "",
-        "measured": candidate.report if candidate else None,
-        "refused": list(candidate.dropped if candidate else iteration.failure),
-        "summary": critique.summary if critique else None,
-        "scores": dict(critique.scores) if critique else None,
-        "findings": [
-            {
-                "aspect": finding.aspect,
-                "line": line + 1,
-                "quote": finding.quote,
-                "problem": finding.problem,
-                "fix": finding.fix,
-                "measured": finding.measured,
-            }
-            for finding, _, line in findings_of(iteration)
-        ],
     }

@@ -10,8 +10,12 @@ def title_of(iteration: Json) -> str:
     if iteration["score"] is None:
         return f"{name}: refused"
     return ", ".join(
-        filter(None, [f"{name}: score {iteration['score']:.2f}", iteration["verdict"]])
+        filter(None, [f"{name}: score {iteration['score']:.2f}", iteration.get("verdict")])
     )
+
+
+def summary_of(model: str, outcome: Json) -> str:
+    return f"{model}: {cost_of_run(outcome['usage'])}. {outcome['stopped']}"
 
 
 def cost_of_run(usage: Json) -> str:
@@ -30,5 +34,7 @@ def cost_of_iteration(iteration: Json, before: Json | None) -> str:
 def critique_of(iteration: Json) -> str:
     if not iteration["scores"]:
         return ""
-    scores = ", ".join(f"{name} {score}/5" for name, score in iteration["scores"].items())
+    scores = ", ".join(
+        f"{name} {score}/{iteration['scales'][name]}" for name, score in iteration["scores"].items()
+    )
     return f"Critique: {scores}. {iteration['summary']}".strip()

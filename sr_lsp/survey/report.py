@@ -25,7 +25,7 @@ def report_on(name: str, data: bytes, rubric: Rubric) -> dict[str, Any]:
         | _figures(unit, rubric)
         for unit in function_units(module)
     ]
-    measures = tuple(name for aspect in rubric.aspects.values() for name in aspect.measures)
+    measures = tuple(rubric.measures)
     return {
         **_figures(whole, rubric),
         "lines": whole.last + 1,

@@ -12,6 +12,7 @@ _RULES = {
     "nesting": "Blocks nest too deeply.",
     "complexity": "A function has too many paths.",
     "costly-patterns": "Code of a kind that is usually slow.",
+    "docstring": "A docstring is missing, or is not true to the code.",
 }
 
 

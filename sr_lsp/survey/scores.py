@@ -4,7 +4,7 @@ import contextlib
 import os
 import signal
 from collections.abc import Generator, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import repeat
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,9 @@ from typing import Any
 from sr_lsp.errors import InputError
 from sr_lsp.files import read_bytes
 from sr_lsp.rubric import Rubric
+from sr_lsp.settings import Settings
 from sr_lsp.survey.cache import ReportCache
+from sr_lsp.survey.walk import named_files
 
 Report = dict[str, Any]
 _BYTES_PER_PROCESS = 200_000
@@ -30,6 +32,14 @@ class Ranked:
     @property
     def length(self) -> int:
         return self.end_line - self.line + 1
+
+
+def survey(paths: list[Path], settings: Settings, rubric: Rubric, top: int) -> dict[str, Any]:
+    """What `score --format json` prints."""
+    reports = reports_on(named_files(paths, settings.ignore), rubric)
+    units = ranked(reports)
+    worst = [asdict(each) for each in units[:top] if each.score < 1]
+    return {"files": reports, "score": _overall(units), "worst": worst}
 
 
 def reports_on(files: Mapping[str, Path], rubric: Rubric) -> list[Report]:
@@ -70,7 +80,7 @@ def ranked(reports: list[Report]) -> list[Ranked]:
     return sorted(found, key=lambda each: (each.score - 1) * each.length)
 
 
-def overall(units: list[Ranked]) -> float | None:
+def _overall(units: list[Ranked]) -> float | None:
     lines = sum(each.length for each in units)
     return round(sum(each.score * each.length for each in units) / lines, 3) if lines else None
 

@@ -1,13 +1,13 @@
 """The Python files that a project counts as its own."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
 from sr_lsp.errors import InputError
-from sr_lsp.project import find_root, holds_source
+from sr_lsp.project import find_root, holds_source, shown_name
 
 _Rules = tuple[tuple[Path, GitIgnoreSpec], ...]
 """Each with the folder that it counts from. The last that speaks of a path decides."""
@@ -15,8 +15,12 @@ _Rules = tuple[tuple[Path, GitIgnoreSpec], ...]
 _IGNORE_FILES = (".git/info/exclude", ".gitignore", ".ignore")
 
 
-def files_in(path: Path, ignore: Sequence[str] = ()) -> list[Path]:
-    """A file or folder that is named outright is never ignored."""
+def named_files(paths: Iterable[Path], ignore: Sequence[str]) -> dict[str, Path]:
+    """By the name to show. A file or folder that is named outright is never ignored."""
+    return {shown_name(each): each for path in paths for each in _files_in(path, ignore)}
+
+
+def _files_in(path: Path, ignore: Sequence[str]) -> list[Path]:
     if not path.is_dir():
         return [path]
     top = Path(os.path.normpath(path.absolute()))

@@ -9,7 +9,7 @@ from sr_lsp.syntax.module import Definition, docstring_of, first_line, is_direct
 from sr_lsp.syntax.units import Unit, qualified_name
 from sr_lsp.text import Replacement, insertion, margin, printable, unix_newlines
 
-_WIDTH = 88
+WIDTH = 88
 
 
 def comment(unit: Unit, line: int, text: str) -> Replacement:
@@ -22,7 +22,7 @@ def comment(unit: Unit, line: int, text: str) -> Replacement:
     indent = margin(module.lines[line])
     prefix = f"{indent}# "
     wrapped = textwrap.wrap(
-        words, _WIDTH, initial_indent=prefix, subsequent_indent=prefix, break_long_words=False
+        words, WIDTH, initial_indent=prefix, subsequent_indent=prefix, break_long_words=False
     )
     newline = module.lines.newline_near(line)
     start = module.lines.start(line) + module.lines[line].startswith("\ufeff")
@@ -80,7 +80,7 @@ def _literal(text: str, indent: str) -> str:
     if not text or printable(text) != text:
         raise RefusedError("a docstring must be plain words")
     text = text.replace("\\", "\\\\").replace('"""', "'''")
-    width = _WIDTH - len(indent) - len('"""')
+    width = WIDTH - len(indent) - len('"""')
     first, *rest = (
         piece
         for line in text.split("\n")

@@ -1,13 +1,16 @@
 """What a model is shown around the unit."""
 
+import re
 from itertools import islice
 
 from sr_lsp.loop.replies import fenced
 from sr_lsp.project import Neighbours
 from sr_lsp.rubric import Profile
 from sr_lsp.syntax.context import callers_of, context_of
+from sr_lsp.syntax.docstrings import style_of
 from sr_lsp.syntax.module import Definition
 from sr_lsp.syntax.units import Unit
+from sr_lsp.text import unix_newlines
 
 _MOST_CALLS = 8
 
@@ -29,10 +32,10 @@ def briefing(unit: Unit, profile: Profile, neighbours: Neighbours) -> str:
 
 def _conventions(unit: Unit) -> str:
     text = unit.module.text
-    styles = {":param ": "Sphinx", "Args:": "Google", "Parameters\n": "NumPy"}
+    style = style_of(re.sub(r"(?m)^[ \t]+", "", unix_newlines(text)))
     habits = [
         "single quotes" if text.count("'") > text.count('"') else "double quotes",
         "type hints" if ") -> " in text else "no type hints",
-        *(f"{name}-style docstrings" for mark, name in styles.items() if mark in text),
+        *[f"{style}-style docstrings"] * (style != "prose"),
     ]
     return f"The file uses {', '.join(habits)}."

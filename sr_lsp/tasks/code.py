@@ -3,6 +3,8 @@
 import asyncio
 from dataclasses import dataclass
 
+from sr_lsp.checks.check import Checker
+from sr_lsp.checks.evidence import Evidence, Verdict
 from sr_lsp.loop.critique import Finding
 from sr_lsp.loop.task import Candidate, RejectedError
 from sr_lsp.metrics.faults import Fault, faults
@@ -15,12 +17,11 @@ from sr_lsp.syntax.draft import Draft
 from sr_lsp.syntax.layout import dedented, span_in_dedented
 from sr_lsp.syntax.units import Unit
 from sr_lsp.tasks.briefing import briefing
+from sr_lsp.tasks.docstring_edits import DocstringEdits
 from sr_lsp.tasks.rewrites import apply_rewrite
 from sr_lsp.tasks.typed_edits import TypedEdits, variable_keys
 from sr_lsp.text import differences
 from sr_lsp.timing.timing import Timing
-from sr_lsp.verify.check import Checker
-from sr_lsp.verify.evidence import Evidence, Verdict
 
 
 @dataclass(frozen=True)
@@ -40,10 +41,12 @@ class CodeTask:
         self, unit: Unit, rubric: Rubric, profile: Profile, checker: Checker, neighbours: Neighbours
     ) -> None:
         self._unit, self._rubric, self._profile, self._checker = unit, rubric, profile, checker
-        self._edits = TypedEdits(profile.guided, checker.script, neighbours)
-        self._aspect_of = {
-            name: aspect for aspect, each in rubric.aspects.items() for name in each.measures
-        }
+        self._edits = (
+            DocstringEdits(profile.guided)
+            if rubric.edits == "docstrings"
+            else TypedEdits(profile.guided, checker.script, neighbours)
+        )
+        self._aspect_of = rubric.measures
         self.context = briefing(unit, profile, neighbours)
 
     async def original(self) -> Candidate[CheckedDraft]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from sr_lsp.checks.evidence import Counterexample, Verdict, differs
 from sr_lsp.loop.critique import Finding
 from sr_lsp.loop.task import Candidate, RejectedError
 from sr_lsp.model.chat import Schema
@@ -15,7 +16,6 @@ from sr_lsp.timing.estimate import Speed
 from sr_lsp.timing.profile import LineProfile
 from sr_lsp.timing.timer import Timer
 from sr_lsp.timing.timing import Timing
-from sr_lsp.verify.evidence import Counterexample, Verdict, differs
 
 _Candidate = Candidate[CheckedDraft]
 

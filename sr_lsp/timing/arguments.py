@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from random import Random
 from typing import Any
 
+from sr_lsp.checks.inputs import vary
+from sr_lsp.checks.render import call_text
 from sr_lsp.sandbox.process import Json
 from sr_lsp.timing.family import Family
-from sr_lsp.verify.inputs import vary
-from sr_lsp.verify.render import call_text
 
 _MOST_NODES, _LARGEST_NUMBER, _MOST_ROWS = 16_000, 10**15, 400
 _SIZED = {"list", "tuple", "set", "frozenset", "deque", "iter", "array", "frame", "series", "dict"}

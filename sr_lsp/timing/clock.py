@@ -10,10 +10,10 @@ from typing import Any
 
 import filelock
 
+from sr_lsp.checks.differential import subject_for
+from sr_lsp.checks.site import Site
 from sr_lsp.sandbox.process import Json, Worker
 from sr_lsp.syntax.module import Module
-from sr_lsp.verify.differential import subject_for
-from sr_lsp.verify.site import Site
 
 _SET_UP_SECONDS, _LONGEST_WAIT = 5, 120
 SAMPLE_SECONDS = 0.012

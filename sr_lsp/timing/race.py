@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
+from sr_lsp.checks.compare import difference, unsteady
+from sr_lsp.checks.evidence import Counterexample
+from sr_lsp.checks.render import call_text
 from sr_lsp.sandbox.process import CannotRunError, Json
 from sr_lsp.timing.clock import Clock
 from sr_lsp.timing.estimate import Estimate, estimate
 from sr_lsp.timing.timing import Point
 from sr_lsp.timing.workloads import Workload
-from sr_lsp.verify.compare import difference, unsteady
-from sr_lsp.verify.evidence import Counterexample
-from sr_lsp.verify.render import call_text
 
 _FEWEST_PAIRS, _MOST_PAIRS, _PLAIN_TO_SEE = 6, 17, 1.25
 _LONGEST_SHOWN = 160

@@ -3,6 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from sr_lsp.checks.differential import Scope, compare_by_running
+from sr_lsp.checks.evidence import Counterexample
+from sr_lsp.checks.inputs.source import Tried
+from sr_lsp.checks.site import Site
 from sr_lsp.sandbox.process import CannotRunError
 from sr_lsp.syntax.module import Module
 from sr_lsp.syntax.units import Unit
@@ -12,10 +16,6 @@ from sr_lsp.timing.profile import LineProfile, profile
 from sr_lsp.timing.race import Race
 from sr_lsp.timing.timing import Point, Timing, duration, figure
 from sr_lsp.timing.workloads import Workload, find_workloads
-from sr_lsp.verify.differential import Scope, compare_by_running
-from sr_lsp.verify.evidence import Counterexample
-from sr_lsp.verify.inputs.source import Tried
-from sr_lsp.verify.site import Site
 
 _SHORTEST_PROGRAM = 0.001
 """Seconds. A program that is quicker than this spends nearly all of its time starting up."""

@@ -9,11 +9,11 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from sr_lsp.checks.inputs import vary
+from sr_lsp.checks.inputs.source import Tried
 from sr_lsp.timing import arguments, stdin
 from sr_lsp.timing.clock import Clock
 from sr_lsp.timing.family import Family
-from sr_lsp.verify.inputs import vary
-from sr_lsp.verify.inputs.source import Tried
 
 _MOST_BASES, _MOST_FAMILIES, _KEPT = 6, 160, 3
 _TRIAL_SIZE, _TRIAL_LIMIT, _SEARCH_SECONDS = 150, 0.02, 1.5

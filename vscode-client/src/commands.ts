@@ -3,7 +3,7 @@
 import * as vscode from "vscode";
 
 import { activeRun, runOf } from "./diff";
-import { chooseModel } from "./model";
+import { chooseCritic, chooseModel } from "./model";
 import { Review } from "./protocol";
 import { Reviews } from "./reviews";
 import { Server } from "./server";
@@ -46,6 +46,7 @@ export function registerCommands(
     again: onReview("sr-lsp.again", ({ state }) => state !== "running"),
     cancel: onReview("sr-lsp.cancel", ({ state }) => state === "running"),
     chooseModel: () => chooseModel(context),
+    chooseCritic: () => chooseCritic(context),
     restart: () => server.restart(),
   };
   return vscode.Disposable.from(

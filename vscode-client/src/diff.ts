@@ -82,12 +82,17 @@ async function offer({ name, run, proposal }: Review): Promise<void> {
 
 function proposalUri(review: Review): vscode.Uri {
   const name = vscode.Uri.parse(review.uri).path.split("/").at(-1) ?? "";
-  const path = `/${name}${name.endsWith(".py") ? "" : ".py"}`;
+  const path = `/${name}`;
   return vscode.Uri.from({ scheme: SCHEME, path, query: review.run });
 }
 
 async function openDiff(review: Review): Promise<void> {
   await vscode.commands.executeCommand("selfRefine.iterations.focus", { preserveFocus: true });
+  const { languageId } = await vscode.workspace.openTextDocument(vscode.Uri.parse(review.uri));
+  const proposed = await vscode.workspace.openTextDocument(proposalUri(review));
+  if (proposed.languageId !== languageId) {
+    await vscode.languages.setTextDocumentLanguage(proposed, languageId);
+  }
   await vscode.commands.executeCommand(
     "vscode.diff",
     vscode.Uri.parse(review.uri),

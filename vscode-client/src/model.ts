@@ -35,14 +35,24 @@ export async function chooseModel(context: vscode.ExtensionContext): Promise<boo
   if (!answers) {
     return false;
   }
-  for (const name of ["baseUrl", "model"] as const) {
-    const value = (answers as Partial<Endpoint>)[name] || undefined;
-    await vscode.workspace
-      .getConfiguration("sr-lsp")
-      .update(name, value, vscode.ConfigurationTarget.Global);
-  }
+  await save({ baseUrl: undefined, model: undefined, ...answers });
   await context.globalState.update(CHOSEN, true);
   return true;
+}
+
+/** Mixed-Refine: another endpoint, with its own key, writes the critique. */
+export async function chooseCritic(context: vscode.ExtensionContext): Promise<void> {
+  const answers = await askForEndpoint(context);
+  if (answers) {
+    await save({ criticBaseUrl: answers.baseUrl, criticModel: answers.model });
+  }
+}
+
+async function save(settings: Record<string, string | undefined>): Promise<void> {
+  const configuration = vscode.workspace.getConfiguration("sr-lsp");
+  for (const [name, value] of Object.entries(settings)) {
+    await configuration.update(name, value || undefined, vscode.ConfigurationTarget.Global);
+  }
 }
 
 interface Endpoint {

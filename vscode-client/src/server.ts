@@ -67,7 +67,8 @@ export class Server {
   private async start(): Promise<LanguageClient> {
     const { isNew, ...executable } = await findServer(this.context, this.log);
     const client = new LanguageClient("sr-lsp", "Self-Refine", executable, {
-      documentSelector: ["file", "untitled"].map((scheme) => ({ scheme, language: "python" })),
+      // A rubric may name any language. The server analyses only Python.
+      documentSelector: ["file", "untitled"].map((scheme) => ({ scheme })),
       outputChannel: this.log,
       revealOutputChannelOn: RevealOutputChannelOn.Never,
       middleware: this.middleware(),

@@ -28,6 +28,9 @@ export async function serverSettings(
   if (typeof settings.baseUrl === "string") {
     settings.apiKey = await context.secrets.get(secretName(settings.baseUrl));
   }
+  if (typeof settings.criticBaseUrl === "string") {
+    settings.criticApiKey = await context.secrets.get(secretName(settings.criticBaseUrl));
+  }
   if (!vscode.workspace.isTrusted) {
     settings.noRun = true;
   }

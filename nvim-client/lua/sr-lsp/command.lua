@@ -58,7 +58,7 @@ end
 ---@param lead string
 ---@return string[]
 function M.complete(lead)
-  local words = vim.list_extend({ "readability", "optimization", "critique" }, vim.tbl_keys(ON_A_RUN))
+  local words = vim.list_extend(server.rubrics(), { "critique", unpack(vim.tbl_keys(ON_A_RUN)) })
   return vim.tbl_filter(function(word)
     return vim.startswith(word, lead)
   end, words)

@@ -41,6 +41,20 @@ function M.execute(client_id, name, argument)
   end
 end
 
+---The rubrics that the server offers for the current buffer.
+---@return string[]
+function M.rubrics()
+  local client, names = vim.lsp.get_clients({ name = "sr-lsp", bufnr = 0 })[1], {}
+  local params = vim.tbl_extend("force", vim.lsp.util.make_range_params(0, "utf-16"), { context = { diagnostics = {} } })
+  local reply = client and client:request_sync("textDocument/codeAction", params, 1000, 0)
+  for _, action in ipairs(reply and reply.result or {}) do
+    if action.command.command == "sr-lsp.refine" then
+      table.insert(names, action.command.arguments[1].task)
+    end
+  end
+  return names
+end
+
 ---@param data { client_id: integer, params: lsp.ProgressParams }
 function M.show_progress(data)
   local client = vim.lsp.get_client_by_id(data.client_id)

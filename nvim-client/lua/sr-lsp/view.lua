@@ -180,7 +180,7 @@ local function create(review)
   view.tab, view.source_window = api.nvim_get_current_tabpage(), api.nvim_get_current_win()
   vim.cmd.diffthis()
   view.proposal_window = api.nvim_open_win(view.proposal, true, { split = "right" })
-  vim.bo.filetype = "python"
+  vim.bo.filetype = vim.bo[review.buffer].filetype
   vim.cmd.diffthis()
   local height = math.min(12, math.floor(vim.o.lines / 3))
   view.panel_window = api.nvim_open_win(view.panel, true, { split = "below", win = -1, height = height })

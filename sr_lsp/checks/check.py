@@ -1,0 +1,125 @@
+"""The verdict on a new text: the one check behind the loop, each hunk, and `sr-lsp verify`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from sr_lsp.checks import static
+from sr_lsp.checks.differential import (
+    DoesNotCompileError,
+    Scope,
+    compare_by_running,
+    import_trouble,
+    subject_for,
+)
+from sr_lsp.checks.evidence import Counterexample, Evidence, Verdict, differs
+from sr_lsp.checks.proof import obstacle_to_proof
+from sr_lsp.checks.site import Site
+from sr_lsp.sandbox.process import CannotRunError, Worker
+from sr_lsp.syntax.draft import Draft
+from sr_lsp.syntax.edits import Rename
+from sr_lsp.syntax.module import Module
+from sr_lsp.syntax.units import Unit, named, whole_file
+
+_PROVED = Evidence(
+    Verdict.PROVED, "Compiles to the same program, apart from local names, comments and docstrings."
+)
+
+
+@dataclass(frozen=True)
+class Checker:
+    script: bool
+    """Whether the file's top-level names are its own."""
+    site: Site | None = None
+    """Where the code may be run. With none, nothing is."""
+    stdin: Sequence[str] = ()
+    examples: Sequence[str] = ()
+    """Inputs that the user gave: samples for a script, and calls of a function."""
+    _known: dict[tuple[str, str], Evidence] = field(default_factory=dict, compare=False)
+
+    def problems(self, draft: Draft) -> list[str]:
+        """Why the draft must not be proposed at all."""
+        if not draft.is_rewrite:
+            return []
+        return static.problems(draft.original, draft.base, script=self.script)
+
+    async def trouble_running(self, module: Module) -> str | None:
+        """Why no rewrite of this file could be checked by running it, if there is a reason."""
+        if not self.site:
+            return None
+        async with Worker(
+            self.site.sandbox, subject_for(self.site, module, as_program=self.script)
+        ) as worker:
+            try:
+                await worker.start()
+            except CannotRunError as error:
+                return import_trouble(self.site, error)
+        return None
+
+    async def evidence(self, draft: Draft, suggested_calls: str = "") -> Evidence:
+        key = draft.original.module.text, draft.text
+        if suggested_calls or key not in self._known:
+            self._known[key] = await self._of_draft(draft, suggested_calls)
+        notes = static.notes(draft.original, draft.base) if draft.is_rewrite else []
+        return replace(self._known[key], notes=(*notes, *self._known[key].notes))
+
+    async def _of_draft(self, draft: Draft, suggested_calls: str) -> Evidence:
+        old, new = draft.original.module, draft.unit.module
+        outward = [each for each in draft.edits if isinstance(each, Rename) and each.interface]
+        if outward and not (self.site and all(each.address[0] for each in outward)):
+            return Evidence(
+                Verdict.UNVERIFIED, "It changes a name that other code can see. Check the callers."
+            )
+        try:
+            scope = Scope(None, self.script, self.stdin, suggested_calls, self.examples)
+            return await self._of_texts(old, new, scope)
+        except DoesNotCompileError as error:
+            return differs(Counterexample("compiling the file", "result", "works", str(error)))
+
+    async def between(
+        self, old: Module, new: Module, scope: Scope, *, proof: bool = True
+    ) -> Evidence:
+        """For any two versions, of which the new one has passed no static check yet."""
+        before, after = (_part(each, scope) for each in (old, new))
+        for change in static.interface_changes(
+            before, after, script=scope.as_program, public_only=True
+        ):
+            counterexample = Counterexample("any caller", "the interface", "as it was", change)
+            return Evidence(
+                Verdict.DIFFERENT,
+                f"The interface differs: {change}.",
+                counterexample=counterexample,
+            )
+        evidence = await self._of_texts(old, new, scope, proof=proof)
+        evidence = replace(evidence, notes=(*static.notes(before, after), *evidence.notes))
+        doubts = static.doubts(before, after)
+        if doubts and evidence.verdict is not Verdict.DIFFERENT:
+            return replace(
+                evidence,
+                verdict=Verdict.UNVERIFIED,
+                reason=f"A static check failed: {'; '.join(doubts)}.",
+            )
+        return evidence
+
+    async def _of_texts(
+        self, old: Module, new: Module, scope: Scope, *, proof: bool = True
+    ) -> Evidence:
+        python = self.site.sandbox.python if self.site else None
+        obstacle: str | None = "no proof was sought"
+        if proof:
+            obstacle = obstacle_to_proof(old, new, script=self.script, python=python)
+        if not obstacle:
+            return _PROVED
+        if not self.site:
+            return Evidence(
+                Verdict.UNVERIFIED, f"Not run, and {obstacle}. Allow running, or run your tests."
+            )
+        if "docstring" in obstacle:
+            return Evidence(
+                Verdict.UNVERIFIED,
+                f"Only a docstring changed, but {obstacle}. Check what reads it.",
+            )
+        return await compare_by_running(self.site, old, new, scope)
+
+
+def _part(module: Module, scope: Scope) -> Unit:
+    return named(module, scope.function) if scope.function else whole_file(module)

@@ -1,0 +1,94 @@
+"""Whether two runs behaved alike, and the words for it if they did not."""
+
+import math
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+from sr_lsp.checks.render import observed
+
+RELATIVE_TOLERANCE, ABSOLUTE_TOLERANCE = 1e-9, 1e-12
+_ENDINGS = {"slow": "does not finish", "crashed": "crashes the interpreter"}
+
+
+@dataclass(frozen=True)
+class Difference:
+    aspect: str
+    old: str
+    new: str
+
+
+def unsteady(one: dict[str, Any], again: dict[str, Any]) -> set[str]:
+    """The aspects in which the original disagrees with itself."""
+    first, second = one.get("seen", {}), again.get("seen", {})
+    return {
+        each
+        for each in first.keys() | second.keys()
+        if not alike(first.get(each), second.get(each))
+    }
+
+
+def difference(
+    old: dict[str, Any], new: dict[str, Any], ignoring: Collection[str] = ()
+) -> Difference | None:
+    if new["status"] not in ("returned", "raised"):
+        return Difference("result", _outcome(old), _outcome(new))
+    before, after = old["seen"], new["seen"]
+    aspects = [*before, *(each for each in after if each not in before)]
+    if old["status"] == new["status"] == "raised":
+        if not (old["on_purpose"] and new["on_purpose"]):
+            # The wording of an error that Python raises, and how far the work got, are incidental.
+            aspects = ["result"]
+        elif old["why"] != new["why"] and "result" not in ignoring:
+            return Difference("result", _outcome(old), _outcome(new))
+    for aspect in sorted(aspects, key=lambda each: each != "result"):
+        if aspect not in ignoring and not alike(before.get(aspect), after.get(aspect)):
+            if aspect == "result":
+                return Difference(aspect, _outcome(old), _outcome(new))
+            return _narrowed(aspect, before.get(aspect), after.get(aspect))
+    return None
+
+
+def alike(old: Any, new: Any) -> bool:
+    if type(old) is not type(new):
+        return False
+    if isinstance(old, float):
+        both_nan = math.isnan(old) and math.isnan(new)
+        return both_nan or math.isclose(
+            old, new, rel_tol=RELATIVE_TOLERANCE, abs_tol=ABSOLUTE_TOLERANCE
+        )
+    if isinstance(old, list):
+        match old, new:
+            case ["closure", dict(before)], ["closure", dict(after)] if (
+                before.keys() != after.keys()
+            ):
+                return True  # Other code holds other things, and only running it can tell.
+        return len(old) == len(new) and all(map(alike, old, new))
+    if isinstance(old, dict):
+        return old.keys() == new.keys() and all(alike(old[key], new[key]) for key in old)
+    return bool(old == new)
+
+
+def _narrowed(aspect: str, old: Any, new: Any) -> Difference:
+    if aspect in ("arguments", "globals", "files"):
+        old, new = old or {}, new or {}
+        name = next(
+            name
+            for name in old | new
+            if not alike(old.get(name, ["absent"]), new.get(name, ["absent"]))
+        )
+        return Difference(f"`{name}` afterwards", observed(old.get(name)), observed(new.get(name)))
+    if aspect in ("calls", "log"):
+        return Difference(
+            aspect, *("; ".join(map(observed, each or ())) or "none" for each in (old, new))
+        )
+    return Difference(aspect, observed(old or ""), observed(new or ""))
+
+
+def _outcome(report: dict[str, Any]) -> str:
+    status = report["status"]
+    if status == "returned":
+        return observed(report["seen"]["result"])
+    if status in _ENDINGS:
+        return _ENDINGS[status]
+    return f"tries to {report['why']}" if status == "blocked" else f"raises {report.get('why')}"

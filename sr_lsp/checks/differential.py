@@ -1,0 +1,260 @@
+"""Run two versions of a file side by side, and say what that shows."""
+
+import ast
+import asyncio
+import contextlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sr_lsp.checks import suite
+from sr_lsp.checks.changes import (
+    Version,
+    affected_functions,
+    all_probes,
+    changed_probes,
+    shared_globals,
+)
+from sr_lsp.checks.compare import difference, unsteady
+from sr_lsp.checks.evidence import Counterexample, Evidence, Verdict, differs
+from sr_lsp.checks.inputs.callee import Callee
+from sr_lsp.checks.inputs.examples import argument_texts, written_calls
+from sr_lsp.checks.inputs.functions import FunctionInputs
+from sr_lsp.checks.inputs.generate import Constants
+from sr_lsp.checks.inputs.programs import ProgramInputs
+from sr_lsp.checks.search import Findings, Search
+from sr_lsp.checks.site import Site
+from sr_lsp.checks.static import imported_packages
+from sr_lsp.checks.verdicts import Tally
+from sr_lsp.errors import InputError
+from sr_lsp.sandbox.process import CannotRunError, Json, Worker
+from sr_lsp.syntax.module import Function, Module, last_name, walk
+from sr_lsp.syntax.scopes import parameters
+
+_MOST_MODELS = 12
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What to compare. With nothing set: every function that differs."""
+
+    function: str | None = None
+    as_program: bool = False
+    stdin: Sequence[str] = ()
+    suggested_calls: str = ""
+    """Text that holds example calls, such as a model's."""
+    examples: Sequence[str] = ()
+    """Calls that the user wrote, whose arguments may be any expressions."""
+
+
+class DoesNotCompileError(Exception):
+    """The new text is not valid in the project's Python."""
+
+
+def subject_for(
+    site: Site, module: Module, *, as_program: bool, watched: dict[int, str] | None = None
+) -> Json:
+    return site.subject(module.plain) | {
+        "mode": "program" if as_program else "import",
+        "imports": sorted(imported_packages(module)),
+        "watched": watched or {},
+        "probes": True,
+    }
+
+
+async def compare_by_running(site: Site, old: Module, new: Module, scope: Scope) -> Evidence:
+    async with contextlib.AsyncExitStack() as stack:
+        before, after = [
+            await stack.enter_async_context(
+                Worker(site.sandbox, subject_for(site, each, as_program=scope.as_program))
+            )
+            for each in (old, new)
+        ]
+        failures = await asyncio.gather(before.start(), after.start(), return_exceptions=True)
+        if evidence := _unloadable(site, before, after, *failures):
+            return evidence
+        try:
+            return await _Comparison(site, Version(old), Version(new), scope, before, after).run()
+        except CannotRunError as error:
+            return Evidence(Verdict.UNVERIFIED, f"It could not be run: {error}.")
+
+
+def import_trouble(site: Site, error: CannotRunError) -> str:
+    return (
+        f"The original does not import in {site.sandbox.python}: {error}. "
+        "Name the project's interpreter with --python, or a setup-module in your settings."
+    )
+
+
+def _unloadable(
+    site: Site, before: Worker, after: Worker, *failures: BaseException | None
+) -> Evidence | None:
+    for failure in failures:
+        if failure and not isinstance(failure, CannotRunError):
+            raise failure
+    old_failure, new_failure = failures
+    if isinstance(old_failure, CannotRunError):
+        return Evidence(Verdict.UNVERIFIED, import_trouble(site, old_failure))
+    if isinstance(new_failure, CannotRunError):
+        if new_failure.syntax:
+            raise DoesNotCompileError(
+                f"Python {before.ready['python']} cannot compile it: {new_failure}"
+            )
+        return differs(Counterexample("importing the file", "result", "works", str(new_failure)))
+    for name in sorted(set(after.ready["missing"]) - set(before.ready["missing"])):
+        return differs(
+            Counterexample(f"import {name}", "result", "is not needed", "is not installed")
+        )
+    if before.ready["output"] != after.ready["output"]:
+        outputs = (repr(each.ready["output"]) for each in (before, after))
+        return differs(Counterexample("importing the file", "output", *outputs))
+    return None
+
+
+@dataclass(frozen=True)
+class _Comparison:
+    site: Site
+    old: Version
+    new: Version
+    scope: Scope
+    before: Worker
+    after: Worker
+
+    async def run(self) -> Evidence:
+        old, new, chosen = self.old, self.new, self.scope.function
+        if chosen:
+            changed = changed_probes(old.reach(chosen), new.reach(chosen))
+        else:
+            changed = changed_probes(old.module.tree.body, new.module.tree.body)
+        tally = Tally(changed, self.after.isolation)
+        if self.scope.as_program:
+            tally.add(
+                "the program", await self._search_program(changed), all_probes(new.module.tree)
+            )
+            return tally.evidence()
+        tally.reach(set(self.before.ready["hits"]), set(self.after.ready["hits"]))
+        functions = [chosen] if chosen else affected_functions(old, new)
+        if not chosen and (counterexample := await self._changed_value()):
+            return differs(counterexample)
+        subjects = self._test_subjects(functions)
+        original = await suite.run_on_original(self.site, subjects[0], functions)
+        for name in functions:
+            recorded = [arguments for called, arguments in original.calls if called == name]
+            findings = await self._search_function(name, recorded)
+            tally.add(name, findings, all_probes(new.functions[name]))
+            if findings.counterexample:
+                return tally.evidence()
+        candidate, failure = await suite.run_on_candidate(self.site, subjects, original)
+        tally.add_tests(original, candidate)
+        return differs(failure) if failure else tally.evidence()
+
+    def _test_subjects(self, functions: list[str]) -> tuple[Json, Json]:
+        old, new = (
+            subject_for(
+                self.site,
+                side.module,
+                as_program=False,
+                watched={side.functions[name].lineno: name for name in functions},
+            )
+            for side in (self.old, self.new)
+        )
+        return old, new
+
+    async def _changed_value(self) -> Counterexample | None:
+        """Top-level names are interface, so the values that importing gives them must agree."""
+        if not any(
+            changed_probes(
+                *(
+                    [each for each in side.loose if not isinstance(each, ast.ClassDef)]
+                    for side in (self.old, self.new)
+                )
+            )
+        ):
+            return None
+        names = [
+            name
+            for name in shared_globals(self.old, self.new, self.old.loose)
+            if not name.startswith("_")
+        ]
+        case = {"globals": names, "only_look": True}
+        reports = [
+            (await each.run([case], 10**6, 5))[0] for each in (self.before, self.before, self.after)
+        ]
+        if reports[0]["status"] != "returned":
+            return None
+        shown = difference(reports[0], reports[2], unsteady(reports[0], reports[1]))
+        if not shown:
+            return None
+        return Counterexample("importing the file", shown.aspect, shown.old, shown.new)
+
+    async def _search_program(self, changed: tuple[set[int], set[int]]) -> Findings:
+        constants = Constants.of(walk([self.old.module.tree, self.new.module.tree]))
+        source = ProgramInputs(self.old.module, constants, self.scope.stdin)
+        return await Search(self.before, self.after, source, lambda case: case, changed).run()
+
+    async def _search_function(self, name: str, recorded: list[Json]) -> Findings:
+        old, new = self.old.functions[name], self.new.functions[name]
+        reach = [*self.old.reach(name), *self.new.reach(name)]
+        classes = [each.name for each in self.old.loose if isinstance(each, ast.ClassDef)]
+        names = sorted({each.id for each in walk(reach) if isinstance(each, ast.Name)})
+        described = await self.before.ask(
+            {"do": "describe", "function": name, "classes": classes[:40], "names": names}, 20
+        )
+        imported = [ast.Constant(each) for each in described["values"].values()]
+        constants = Constants.of(walk([old, new, *reach, *imported]))
+        template: Json = {"function": name, "globals": shared_globals(self.old, self.new, reach)}
+        is_bound = bool(
+            described["owner"] and old.args.args + old.args.posonlyargs
+        ) and "staticmethod" not in map(last_name, old.decorator_list)
+        if is_bound and "classmethod" not in map(last_name, old.decorator_list):
+            template["keep"] = parameters(old.args)[0].arg
+        if models := self._models(described, reach):
+            template["rows"] = {
+                "models": models,
+                "counts": [1, 4],
+                "constants": [*constants.texts, *constants.numbers],
+            }
+        neighbours = "\n".join(self.site.neighbours.lines_calling(old.name))
+        texts = "\n".join([self.scope.suggested_calls, self.old.module.text, neighbours])
+        callee = Callee(self.old.module, old, described, constants, template)
+        examples = await self._users_examples(old, is_bound)
+        source = FunctionInputs(callee, examples, [*written_calls(texts, old, is_bound)], recorded)
+        keywords = {
+            a.arg: b.arg for a, b in zip(parameters(old.args), parameters(new.args), strict=False)
+        }
+
+        def for_new(case: Json) -> Json:
+            """A parameter that was renamed is passed under its new name."""
+            return case | {
+                "layout": {k: keywords.get(how, how) for k, how in case["layout"].items()}
+            }
+
+        changed = changed_probes(self.old.reach(name), self.new.reach(name))
+        inside = changed[0] & all_probes(old), changed[1] - set(self.after.ready["hits"])
+        return await Search(self.before, self.after, source, for_new, inside).run()
+
+    async def _users_examples(self, function: Function, is_bound: bool) -> list[Json]:
+        found = []
+        for text in self.scope.examples:
+            if (expressions := argument_texts(text, function, is_bound)) is not None:
+                try:
+                    answer = await self.before.ask(
+                        {"do": "evaluate", "expressions": expressions}, 20
+                    )
+                except CannotRunError as error:
+                    raise InputError(
+                        f"The arguments of {text} cannot be made ({error}). Use literals, builtins "
+                        "and the file's own top-level names."
+                    ) from error
+                found.append(answer["arguments"])
+        return found
+
+    def _models(self, described: Json, reach: list[ast.stmt]) -> list[str]:
+        """The models whose tables get rows: those that the code names, then its app's."""
+        names = {last_name(node).lower().removesuffix("s") for node in walk(reach)}
+        package = self.before.ready["module"].partition(".")[0]
+        ranked = sorted(
+            (not named, model)
+            for model in described["models"]
+            if (named := model.rpartition(":")[2].lower() in names) or model.startswith(package)
+        )
+        return [model for _, model in ranked[:_MOST_MODELS]]

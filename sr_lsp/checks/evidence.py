@@ -1,0 +1,68 @@
+"""The four verdicts, with what stands behind them."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from sr_lsp.checks.inputs.source import Tried
+
+
+class Verdict(StrEnum):
+    PROVED = "proved"
+    TESTED = "tested"
+    UNVERIFIED = "unverified"
+    DIFFERENT = "different"
+
+    @property
+    def passed(self) -> bool:
+        return self in (Verdict.PROVED, Verdict.TESTED)
+
+
+@dataclass(frozen=True)
+class Counterexample:
+    input: str
+    aspect: str
+    """What differs: the result, the output, an argument afterwards..."""
+    old: str
+    new: str
+
+
+@dataclass(frozen=True)
+class Runs:
+    inputs: int
+    branches: int
+    branches_reached: int
+    project_tests: int
+    stand_ins: tuple[str, ...]
+    isolation: str
+    caveats: tuple[str, ...]
+    queries: tuple[int, int] | None
+    """Database queries, old and new, on the input that made the original run the most."""
+    tried: tuple[Tried, ...] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    verdict: Verdict
+    reason: str
+    notes: tuple[str, ...] = ()
+    """What a reviewer should know and that blocks nothing, such as a lost comment."""
+    runs: Runs | None = None
+    counterexample: Counterexample | None = None
+
+    def details(self) -> list[str]:
+        """All that is to be shown below the reason."""
+        lines = list(self.notes)
+        if runs := self.runs:
+            lines += [f"Caveat: {each}." for each in runs.caveats]
+            lines += [f"Stand-ins for: {', '.join(runs.stand_ins)}."] * bool(runs.stand_ins)
+            if runs.queries:
+                lines.append("Database queries: {} before, {} after.".format(*runs.queries))
+            lines.append(f"Isolation: {runs.isolation}.")
+        return lines
+
+
+def differs(example: Counterexample, runs: Runs | None = None) -> Evidence:
+    reason = (
+        f"On {example.input}, {example.aspect} differs. Old: {example.old}. New: {example.new}."
+    )
+    return Evidence(Verdict.DIFFERENT, reason, runs=runs, counterexample=example)

@@ -1,0 +1,76 @@
+"""A function that inputs are wanted for, and how one input is put to it."""
+
+import ast
+from dataclasses import dataclass
+
+from sr_lsp.checks.inputs import vary
+from sr_lsp.checks.inputs.generate import Constants
+from sr_lsp.sandbox.process import Json
+from sr_lsp.syntax.module import Function, Module, last_name, walk_own
+from sr_lsp.syntax.scopes import parameters
+
+
+@dataclass(frozen=True)
+class Callee:
+    module: Module
+    node: Function
+    described: Json
+    constants: Constants
+    template: Json
+    """What every case for this function holds."""
+
+    @property
+    def bound_parameters(self) -> set[str]:
+        """Those whose kind no caller chooses: `self`, `cls`, `*args` and `**kwargs`."""
+        arguments = self.node.args
+        names = {each.arg for each in (arguments.vararg, arguments.kwarg) if each}
+        if "classmethod" in map(last_name, self.node.decorator_list):
+            names.add(parameters(arguments)[0].arg)
+        return names | {self.template.get("keep", "self")}
+
+    @property
+    def closures(self) -> list[Function | ast.Lambda]:
+        """The function that it returns, the one which that returns, and so on."""
+        found: list[Function | ast.Lambda] = []
+        while inner := _returned_by(found[-1] if found else self.node):
+            found.append(inner)
+        return found
+
+    def case(self, arguments: Json, seed: int) -> Json:
+        listed = [each.arg for each in parameters(self.node.args)]
+        ordered = {name: arguments[name] for name in listed if name in arguments}
+        case: Json = self.template | {
+            "arguments": ordered,
+            "layout": self._layout(ordered),
+            "seed": seed,
+        }
+        if rows := case.get("rows"):
+            passed = (each for _, each in vary.places(ordered) if isinstance(each, dict))
+            needed = [each["of"] for each in passed if each["t"] == "django" and each["of"]]
+            case["rows"] = rows | {"models": list(dict.fromkeys(rows["models"] + needed))}
+        return case
+
+    def _layout(self, given: Json) -> dict[str, str]:
+        """By position until a parameter is left to its default, and by keyword from there on."""
+        arguments, layout, by_keyword = self.node.args, {}, False
+        for each in (*arguments.posonlyargs, *arguments.args):
+            by_keyword |= each.arg not in given
+            layout[each.arg] = each.arg if by_keyword else ""
+        layout |= {each.arg: each.arg for each in arguments.kwonlyargs}
+        rest = ((arguments.vararg, "*"), (arguments.kwarg, "**"))
+        return layout | {each.arg: how for each, how in rest if each}
+
+
+def _returned_by(function: Function | ast.Lambda) -> Function | ast.Lambda | None:
+    if isinstance(function, ast.Lambda):
+        return function.body if isinstance(function.body, ast.Lambda) else None
+    own = list(walk_own(function.body))
+    inner = {each.name: each for each in own if isinstance(each, Function)}
+    for node in own:
+        match node:
+            case ast.Return(value=ast.Lambda() as returned):
+                return returned
+            case ast.Return(value=ast.Name(id=name) | ast.Call(args=[ast.Name(id=name)])):
+                if name in inner:
+                    return inner[name]
+    return None

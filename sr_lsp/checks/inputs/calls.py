@@ -1,0 +1,225 @@
+"""What calling a builtin, a library function or a method says about the arguments."""
+
+import ast
+import re
+from typing import Protocol
+
+from sr_lsp.checks.inputs.traits import Traits, known
+from sr_lsp.syntax.module import last_name
+
+
+class _Reader(Protocol):
+    def applied(self, function: ast.expr, argument: Traits) -> Traits: ...
+
+
+def _table(**groups: str) -> dict[str, str]:
+    return {name: kind for kind, names in groups.items() for name in names.split()}
+
+
+_ARGUMENTS = _table(
+    int="range chr bin hex oct divmod gcd factorial isqrt comb randint",
+    number="abs pow timedelta",
+    float="round floor ceil sqrt log exp sin cos isclose isnan trunc",
+    str="ord basename dirname splitext urlparse urlsplit quote unquote escape loads dedent getattr",
+    sized="len",
+    numeral="int float Decimal",
+    file="open",
+    shown="str repr print",
+)
+_RESULTS = _table(
+    int="len int ord count index find rfind",
+    float="float",
+    number="abs sum round",
+    str="str repr chr bin hex join format replace strip lstrip rstrip lower upper title decode",
+    bool="bool isinstance any all startswith endswith",
+    dict="dict Counter defaultdict",
+)
+_SAME_ITEMS = {
+    "list",
+    "tuple",
+    "sorted",
+    "reversed",
+    "set",
+    "frozenset",
+    "iter",
+    "deque",
+    "copy",
+    "deepcopy",
+}
+_CONSUMERS = {
+    "any",
+    "all",
+    "Counter",
+    "groupby",
+    "chain",
+    "accumulate",
+    "combinations",
+    "permutations",
+}
+_PICKERS = {"min", "max", "next", "choice", "mean", "median", "sum", "prod"}
+_TEXT_METHODS = {
+    "startswith",
+    "endswith",
+    "split",
+    "rsplit",
+    "strip",
+    "replace",
+    "find",
+    "partition",
+}
+_LETTER_TESTS = {"isupper", "islower", "isdigit", "isalpha", "isalnum", "isspace", "swapcase"}
+_FRAME_TO_FRAME = {
+    *("copy", "dropna", "fillna", "sort_values", "groupby", "reset_index", "set_index", "head"),
+    *("tail", "drop_duplicates", "query", "assign", "drop", "nlargest", "pivot_table", "merge"),
+}
+_ISINSTANCE = _table(
+    dict="dict Mapping", list="list Sequence Iterable", tuple="tuple", set="set", bytes="bytes",
+    str="str", int="int Number", float="float", bool="bool", frame="DataFrame", series="Series",
+    array="ndarray", datetime="datetime", date="date", decimal="Decimal",
+)  # fmt: skip
+
+
+def function(reader: _Reader, call: ast.Call, given: list[Traits]) -> Traits:
+    name = last_name(call)
+    first = given[0] if given else Traits()
+    if result := _over_items(reader, call, given or [first]):
+        return result
+    if name == "isinstance" and len(call.args) == 2:
+        for node in ast.walk(call.args[1]):
+            if kind := _ISINSTANCE.get(last_name(node)):
+                first.vote(f"is {kind}")
+    elif name in ("getattr", "hasattr") and len(given) > 1 and given[1].constants:
+        return first.attribute(str(given[1].constants[0]))
+    elif re.match(r"(np|numpy|pd)\.", ast.unparse(call.func)) and name not in (
+        "zeros",
+        "ones",
+        "arange",
+        "empty",
+    ):
+        return first.vote("array")
+    elif ast.unparse(call.func).startswith(("re.", "os.path.")):
+        for each in given[:3]:
+            each.vote("str")
+    elif name in _ARGUMENTS:
+        for each in given if _ARGUMENTS[name] == "int" else given[:1]:
+            each.vote(_ARGUMENTS[name]).vote("letter", name == "ord")
+    if name == "range":
+        return known("list", known("int"))
+    return known(_RESULTS[name]) if name in _RESULTS else Traits()
+
+
+def _over_items(reader: _Reader, call: ast.Call, given: list[Traits]) -> Traits | None:
+    name, first = last_name(call), given[0]
+    if name in _PICKERS and len(given) > 1 and name in ("min", "max"):
+        first.resembles(given[1])
+        return first
+    if name in ("copy", "deepcopy"):
+        return first
+    if name in _SAME_ITEMS | _PICKERS | _CONSUMERS:
+        each = first.iterated().vote("number", name in ("sum", "prod", "mean"))
+        _apply_key(reader, call, each)
+        return (
+            each if name in _PICKERS else known("list", each) if name in _SAME_ITEMS else Traits()
+        )
+    if name in ("enumerate", "zip"):
+        slots = (
+            [each.iterated() for each in given]
+            if name == "zip"
+            else [known("int"), first.iterated()]
+        )
+        return known("list", Traits(slots=slots))
+    if name in ("map", "filter") and len(given) > 1:
+        result = reader.applied(call.args[0], each := given[1].iterated())
+        return known("list", result if name == "map" else each)
+    return None
+
+
+def method(reader: _Reader, call: ast.Call, owner: Traits, given: list[Traits]) -> Traits:
+    name = last_name(call)
+    first = given[0] if given else Traits()
+    result = owner.attribute(name).vote("called").part("result")
+    if on_frame := _frame_method(reader, call, owner):
+        return on_frame
+    key = call.args[0].value if call.args and isinstance(call.args[0], ast.Constant) else None
+    if name in ("get", "pop", "setdefault", "getlist") and isinstance(key, str):
+        value = owner.vote("keyed").field_named(key).vote("optional")
+    elif name in ("get", "setdefault") and given:
+        owner.part("key").resembles(first)
+        value = owner.part("item")
+    else:
+        return (
+            _container_method(reader, call, owner, given)
+            or _text_method(name, owner, given)
+            or result
+        )
+    for default in given[1:]:
+        value.resembles(default)
+    result.resembles(value)
+    return value
+
+
+def _container_method(
+    reader: _Reader, call: ast.Call, owner: Traits, given: list[Traits]
+) -> Traits | None:
+    name = last_name(call)
+    if name in ("append", "add", "remove", "discard", "index", "count", "insert") and given:
+        owner.part("each").resembles(given[-1])
+    elif name == "extend" and given:
+        owner.part("each").resembles(given[0].iterated())
+    elif name == "sort":
+        _apply_key(reader, call, owner.part("each"))
+    elif name in ("pop", "popleft"):
+        return owner.part("item")
+    elif name in ("keys", "values"):
+        return known("list", owner.part("key" if name == "keys" else "item"))
+    elif name == "items":
+        return known("list", Traits(slots=[owner.part("key"), owner.part("item")]))
+    return None
+
+
+def _text_method(name: str, owner: Traits, given: list[Traits]) -> Traits | None:
+    if name == "join" and given:
+        given[0].iterated().vote("str")
+    elif name in _TEXT_METHODS or (
+        name in ("match", "search", "fullmatch", "sub", "findall") and not owner.name
+    ):
+        for each in given[:2]:
+            owner.constants += each.vote("str").constants
+    owner.vote("letter", name in _LETTER_TESTS)
+    if name in ("split", "rsplit", "splitlines"):
+        return known("list", known("str"))
+    if name in ("lower", "upper", "strip", "casefold"):
+        return owner
+    return known(_RESULTS[name]) if name in _RESULTS and name != "count" else None
+
+
+def _frame_method(reader: _Reader, call: ast.Call, owner: Traits) -> Traits | None:
+    """A table and its rows share one set of traits, so that every column is found."""
+    name = last_name(call)
+    if name == "iterrows":
+        return known("list", Traits(slots=[Traits(), owner]))
+    if name == "itertuples":
+        return known("list", owner)
+    if name == "apply" and call.args:
+        return reader.applied(call.args[0], owner)
+    if name not in _FRAME_TO_FRAME:
+        return None
+    columns = [
+        each.value
+        for each in call.keywords
+        if each.arg in ("by", "subset", "on", "columns", "index", "values")
+    ]
+    for node in ast.walk(ast.Tuple([*call.args, *columns] if name != "fillna" else [])):
+        if isinstance(node, ast.Constant) and isinstance(node.value, str):
+            expression = re.sub(r"@\w+|'.*?'|\".*?\"|\b(and|or|not|in)\b", "", node.value)
+            for column in (
+                re.findall(r"[A-Za-z_]\w*", expression) if name == "query" else [node.value]
+            ):
+                owner.field_named(column).vote("grouped", name == "groupby")
+    return owner
+
+
+def _apply_key(reader: _Reader, call: ast.Call, item: Traits) -> None:
+    for keyword in call.keywords:
+        if keyword.arg == "key":
+            reader.applied(keyword.value, item)

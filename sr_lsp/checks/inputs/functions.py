@@ -1,0 +1,293 @@
+"""Inputs for one function: find which types it works on, and draw from those."""
+
+import ast
+import contextlib
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from random import Random
+
+from sr_lsp.checks.inputs import vary
+from sr_lsp.checks.inputs.callee import Callee
+from sr_lsp.checks.inputs.generate import Generator
+from sr_lsp.checks.inputs.shapes import Shape, Shapes, vote_for, with_parameter
+from sr_lsp.checks.inputs.source import Input, Tried
+from sr_lsp.checks.inputs.stray import Strays
+from sr_lsp.checks.inputs.traits import Traits, known
+from sr_lsp.checks.inputs.usage import Usage
+from sr_lsp.sandbox.process import Json
+from sr_lsp.syntax.module import Function, last_name
+from sr_lsp.syntax.scopes import parameters
+
+_MOST_TYPINGS = 14
+Typing = dict[str, Shape]
+"""A shape for each parameter."""
+
+
+class FunctionInputs:
+    def __init__(
+        self,
+        callee: Callee,
+        given: Sequence[Json],
+        examples: Sequence[Json],
+        recorded: Sequence[Json],
+    ) -> None:
+        """The arguments come from the user, from the project's text, and from its tests."""
+        self._callee, self._chance = callee, Random(0)
+        self._optional = {k for k, v in callee.described["parameters"].items() if v["optional"]}
+        options = self._options([*given, *examples, *recorded])
+        self._typings = self._likely_typings({k: v for k, v in options.items() if "." not in k})
+        self._strays = Strays(callee, options, self._chance) if options else None
+        self._closures = [self._closure_shapes(each) for each in callee.closures]
+        self._domain = self._typings[:1]
+        self._given, self._examples, self._recorded = given, examples, recorded
+        self._numbers = itertools.count()
+        self._piloted: dict[int, int] = {}
+
+    def pilot(self) -> list[Input]:
+        inputs = []
+        for index, typing in enumerate(self._typings):
+            for size in (2, 3, None, None, None):
+                inputs.append(self._input(self._draw(typing, size)))
+                self._piloted[id(inputs[-1])] = index
+        return inputs
+
+    def learn(self, tried: Sequence[Tried]) -> None:
+        """The domain: the cheapest typings that work, and any that reach more code."""
+        by_typing = defaultdict(list)
+        for each in tried:
+            by_typing[self._piloted[id(each.input)]].append(each)
+        working = [index for index, runs in by_typing.items() if _works(runs)]
+        working = working or [
+            index for index, runs in by_typing.items() if any(run.is_valid for run in runs)
+        ]
+        cheapest = min((_cost(self._typings[index]) for index in working), default=0)
+        suggested = [index for index in working if _cost(self._typings[index]) == cheapest]
+        reached = {
+            probe for index in suggested for run in by_typing[index] for probe in run.reached
+        }
+        for index in working:
+            new = {probe for run in by_typing[index] for probe in run.reached} - reached
+            if new and index not in suggested and (cheapest or self._inspects_types()):
+                suggested.append(index)
+                reached |= new
+        self._domain = [self._typings[index] for index in suggested] or self._domain
+
+    def first(self) -> list[Input]:
+        """What people wrote, and then the empty, the single and the long."""
+
+        def completed(arguments: Json) -> Input:
+            return self._input(self._draw(self._domain[0], 2, every=False) | arguments)
+
+        written = [*map(completed, self._examples), *map(self._input, self._recorded)]
+        return [
+            *(replace(completed(each), is_given=True, is_written=True) for each in self._given),
+            *(replace(each, is_written=True) for each in written),
+            *(
+                self._input(self._draw(typing, size))
+                for typing in self._domain
+                for size in (0, 1, 2, 40)
+            ),
+        ]
+
+    def more(self, count: int, promising: Sequence[Input]) -> list[Input]:
+        inputs = []
+        for _ in range(count):
+            if promising and self._chance.random() < 0.45:
+                arguments = self._chance.choice(promising).case["arguments"]
+                for _ in range(self._chance.randint(1, 3)):
+                    arguments = vary.mutated(arguments, self._chance, self._generator())
+            else:
+                arguments = self._draw(self._chance.choice(self._domain), None)
+            inputs.append(self._input(arguments))
+        return inputs
+
+    def strays(self, count: int, frontier: Sequence[Input]) -> list[Input]:
+        inputs = []
+        for _ in range(count if self._strays and frontier else 0):
+            assert self._strays
+            arguments = self._chance.choice(frontier).case["arguments"]
+            for _ in range(self._chance.choice([1, 1, 2])):
+                arguments = self._strays.changed(arguments)
+            inputs.append(self._input(arguments))
+        return inputs
+
+    def last(self, promising: Sequence[Input]) -> list[Input]:
+        """The costly edges, and the kinds of input that can only earn a caveat."""
+        bases = [each.case["arguments"] for each in promising[-3:]]
+        bases += [self._draw(self._domain[0], size) for size in (2, 3)]
+        edges = [self._input(each) for each in vary.extremes(bases[-1])]
+        return edges + [
+            self._input(arguments, caveat)
+            for base in bases
+            for caveat, arguments in itertools.islice(vary.foreign(base), 16)
+            if "`self`" not in caveat and "`cls`" not in caveat
+        ]
+
+    def smaller(self, than: Input) -> Iterator[Input]:
+        arguments = than.case["arguments"]
+        candidates = [
+            each for each in vary.smaller(arguments) if vary.size_of(each) < vary.size_of(arguments)
+        ]
+        for each in sorted(candidates[:200], key=vary.size_of):
+            yield Input(than.case | {"arguments": each})
+
+    def _generator(self, size: int | None = None) -> Generator:
+        return Generator(self._chance, self._callee.constants, size)
+
+    def _draw(self, typing: Typing, size: int | None, *, every: bool = True) -> Json:
+        generator = self._generator(size)
+        return {
+            name: generator.draw(shape)
+            for name, shape in typing.items()
+            if name not in self._optional or (every and self._chance.random() < 0.7)
+        }
+
+    def _input(self, arguments: Json, caveat: str = "") -> Input:
+        # The seed also picks the database rows, which are too costly to make for every input.
+        has_rows = "rows" in self._callee.template
+        seed = next(self._numbers) // 6 if has_rows else self._chance.randrange(4)
+        case = self._callee.case(arguments, seed)
+        if self._closures:
+            generator = self._generator()
+            case["then"] = [[generator.draw(shape) for shape in each] for each in self._closures]
+        return Input(case, caveat)
+
+    def _closure_shapes(self, closure: Function | ast.Lambda) -> list[Shape]:
+        arguments = closure.args
+        listed = [*arguments.posonlyargs, *arguments.args]
+        traits = {each.arg: Traits(each.arg) for each in listed}
+        with contextlib.suppress(RecursionError):
+            Usage(self._callee.module, dict(traits)).of(closure)
+        shapes = [Shapes(self._callee.described).options(each)[0] for each in traits.values()]
+        return shapes + [Shape("int")] * bool(arguments.vararg)
+
+    def _inspects_types(self) -> bool:
+        names = {last_name(node) for node in ast.walk(self._callee.node)}
+        return bool(names & {"isinstance", "type", "hasattr", "callable", "self"})
+
+    def _options(self, examples: Sequence[Json]) -> dict[str, list[Shape]]:
+        """For each parameter, and for the parts of `self` and `**kwargs`, as `self.name`."""
+        shapes, traits = Shapes(self._callee.described), self._traits(examples)
+        options = {name: shapes.options(each) for name, each in traits.items()}
+        for name in sorted(self._callee.bound_parameters & traits.keys()):
+            for part, each in (traits[name].attributes | traits[name].fields).items():
+                if not (each.votes["unread"] or each.votes["called"]):
+                    options[f"{name}.{part}"] = shapes.options(each)
+        return options | self._fixed_parameters(options)
+
+    def _likely_typings(self, options: dict[str, list[Shape]]) -> list[Typing]:
+        first = {name: each[0] for name, each in options.items()}
+        # Parameters often share a type, so each rank is tried for all at once, and then singly.
+        typings = [
+            {name: each[min(rank, len(each) - 1)] for name, each in options.items()}
+            for rank in range(4)
+        ]
+        typings += [
+            first | {name: each[rank]}
+            for rank in range(1, 6)
+            for name, each in options.items()
+            if rank < len(each)
+        ]
+        typings += [
+            {name: self._chance.choice(each[:4]) for name, each in options.items()}
+            for _ in range(8)
+        ]
+        unique = {tuple(map(id, typing.values())): typing for typing in typings}
+        return sorted(unique.values(), key=_cost)[:_MOST_TYPINGS]
+
+    def _fixed_parameters(self, options: dict[str, list[Shape]]) -> dict[str, list[Shape]]:
+        """`cls`, `*args` and `**kwargs`."""
+        arguments, fixed = self._callee.node.args, {}
+        if "classmethod" in map(last_name, self._callee.node.decorator_list):
+            owner = {"t": "ref", "to": self._callee.described["owner_reference"]}
+            fixed[parameters(arguments)[0].arg] = [Shape("choice", constants=(owner,))]
+        if arguments.vararg:
+            lists = [each for each in options[arguments.vararg.arg] if each.kind == "list"]
+            fixed[arguments.vararg.arg] = lists or [Shape("fixed")]
+        if arguments.kwarg:
+            rows = [each for each in options[arguments.kwarg.arg] if each.kind == "row"]
+            fixed[arguments.kwarg.arg] = rows or [Shape("row")]
+        return fixed
+
+    def _traits(self, examples: Sequence[Json]) -> dict[str, Traits]:
+        callee = self._callee
+        listed = parameters(callee.node.args)
+        traits = {each.arg: Traits(each.arg) for each in listed}
+        with contextlib.suppress(RecursionError):
+            Usage(callee.module, _imported_constants(callee) | traits).read(callee.node)
+        for example in examples:
+            for name in example.keys() & traits.keys():
+                vote_for(traits[name], example[name])
+        is_method = callee.described["owner"] and "keep" in callee.template
+        if is_method:
+            self._learn_from_the_class(traits[listed[0].arg])
+        for name, parameter in callee.described["parameters"].items():
+            if name in traits:
+                traits[name] = with_parameter(traits[name], parameter)
+        if is_method:
+            owner = callee.described["owner"]
+            # A constructor is given an object that has not been through it.
+            is_bare = callee.node.name == "__init__" and owner["kind"] == "object"
+            traits[listed[0].arg].declared = (
+                {"kind": "bare", "class": owner["class"]} if is_bare else owner
+            )
+        if (rest := callee.node.args.vararg) and traits[rest.arg].votes:
+            traits[rest.arg].declared = {"kind": "list", "of": [traits[rest.arg].declared]}
+        return traits
+
+    def _learn_from_the_class(self, instance: Traits) -> None:
+        """The other methods show what the attributes hold, and the constructor what it takes."""
+        module, read = self._callee.module, set(instance.attributes)
+        owner = module.parents[self._callee.node]
+        assert isinstance(owner, ast.ClassDef)
+        methods = [each for each in owner.body if isinstance(each, Function) and each.args.args]
+        for method in sorted(methods[:40], key=lambda each: each.name == "__init__"):
+            if method is not self._callee.node and method.args.args[0].arg == "self":
+                names = {each.arg: Traits(each.arg) for each in parameters(method.args)}
+                if method.name == "__init__":
+                    names |= _stored_parameters(method, instance)
+                    instance.parts |= {f"init {name}": each for name, each in names.items()}
+                with contextlib.suppress(RecursionError):
+                    Usage(module, names | {"self": instance}).read(method)
+        for name in instance.attributes.keys() - read:
+            instance.attributes[name].vote("unread")
+
+
+def _imported_constants(callee: Callee) -> dict[str, Traits]:
+    found = {}
+    for name, value in callee.described["values"].items():
+        if isinstance(value, int | float | str):
+            found[name] = known(type(value).__name__)
+            found[name].constants.append(value)
+    return found
+
+
+def _stored_parameters(constructor: Function, instance: Traits) -> dict[str, Traits]:
+    """The traits of `self.size` are those of the parameter that is stored in it."""
+    stored = {}
+    for node in ast.walk(constructor):
+        match node:
+            case ast.Assign(
+                targets=[ast.Attribute(attr=attribute)],
+                value=ast.Name(id=name)
+                | ast.BoolOp(values=[ast.Name(id=name), _])
+                | ast.Call(args=[ast.Name(id=name)]),
+            ):
+                stored[name] = instance.attribute(attribute)
+    return stored
+
+
+def _works(runs: Sequence[Tried]) -> bool:
+    """An empty list passes for any type, so one lucky run is not enough."""
+    mistyped = sum(
+        run.report["status"] in ("unbuildable", "unobservable") or run.is_accident for run in runs
+    )
+    return mistyped <= len(runs) * 0.4 and any(
+        run.report["status"] in ("returned", "slow") for run in runs
+    )
+
+
+def _cost(typing: Typing) -> int:
+    return sum(shape.cost for shape in typing.values())

@@ -1,0 +1,280 @@
+"""Random recipes of a shape, drawn towards the constants in the code and towards the edges."""
+
+import ast
+import contextlib
+import datetime
+import re
+import string
+import uuid
+from collections.abc import Iterable
+from dataclasses import dataclass
+from random import Random
+from typing import Any
+
+from sr_lsp.checks.inputs.patterns import matching
+from sr_lsp.checks.inputs.shapes import Shape
+from sr_lsp.sandbox.worker.chance import NOW
+
+_WORDS = ["a", "b", "ab", "Hello", "world", "I", "the", "is", "ABC", "x1", "text", "aba", "one"]
+_ALPHABETS = ["ab", "abc", "aAbB", "aeiouxyz", "01", string.digits, "ab ", string.ascii_letters]
+_ODD_TEXTS = [" ", "é", "ß日本", "a\nb", " a ", "a,b", "-1", "1.5", "a.b/c", "A_b-c", "\t", "<b>&"]
+_DTYPES = {"int": "int64", "float": "float64", "bool": "bool", "datetime": "datetime64[ns]"}
+_MOST_CONSTANTS, _LONGEST = 80, 1024
+
+
+@dataclass(frozen=True)
+class Constants:
+    numbers: tuple[float, ...]
+    texts: tuple[str, ...]
+    patterns: tuple[str, ...]
+
+    @classmethod
+    def of(cls, nodes: Iterable[ast.AST]) -> "Constants":
+        found: dict[Any, None] = {}
+        prose = set()
+        for node in nodes:
+            if isinstance(node, ast.Raise) or (
+                isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+            ):
+                prose |= set(ast.walk(node))
+            elif isinstance(node, ast.Constant) and node not in prose:
+                found[node.value] = None
+        texts = [each for each in found if isinstance(each, str) and each]
+        numbers = [each for each in found if type(each) in (int, float) and abs(each) < 1e30]
+        return cls(
+            tuple(numbers[:_MOST_CONSTANTS]),
+            tuple(each for each in texts if len(each) <= 60)[:_MOST_CONSTANTS],
+            tuple(
+                each for each in texts if re.search(r"\\[dws]|\[.+\][*+{]|\(.+\|.+\)|\.[*+]", each)
+            ),
+        )
+
+
+class Generator:
+    """Draws one input. Its values share a style, so that they are equal or related often."""
+
+    def __init__(self, chance: Random, constants: Constants, size: int | None = None) -> None:
+        self._chance, self._constants, self._size = chance, constants, size
+        self._range = chance.choice(
+            [(0, 3), (1, 5), (1, 12), (0, 12), (-3, 3), (-9, 12), (0, 120), (-150, 1500)]
+        )
+        letters = "".join(
+            text for text in constants.texts if len(text) <= 2 or " " not in text[1:-1]
+        )
+        single = "".join(text for text in constants.texts if len(text) == 1)
+        own = [
+            each
+            for each in (single, single, single + "ab", letters, letters + "aB 1")
+            if each.strip("abB 1")
+        ]
+        self._alphabet = chance.choice(own if own and chance.random() < 0.6 else _ALPHABETS)
+        self._usual_length = chance.randint(1, 5)
+        self._lengths_agree = chance.random() < 0.5
+        # Code may take another way past some length, as a fast path for long lists does.
+        lengths = [int(each) for each in constants.numbers if 8 < each <= _LONGEST]
+        self._long = chance.choice(lengths) + 1 if lengths and chance.random() < 0.06 else 0
+        self._drawn: dict[str, list[Any]] = {}
+
+    def draw(self, shape: Shape) -> Any:
+        chance = self._chance
+        if shape.nullable and self._size is None and chance.random() < 0.2:
+            return None
+        if shape.kind in ("int", "float", "str"):
+            return self.scalar(shape.kind, shape.constants)
+        if shape.kind in ("list", "tuple", "set", "frozenset", "deque", "iter"):
+            return {"t": shape.kind, "v": self._items(shape.items[0])}
+        return getattr(self, f"_{shape.kind}")(shape)
+
+    def scalar(self, kind: str, compared_with: tuple[Any, ...] = ()) -> Any:
+        chance, drawn = self._chance, self._drawn.setdefault(kind, [])
+        near = [
+            each
+            for each in compared_with
+            if type(each) in ((str,) if kind == "str" else (int, float))
+        ]
+        if self._size == 0:
+            return {"int": 0, "float": 0.0, "str": ""}[kind]
+        if drawn and chance.random() < 0.2:
+            value = chance.choice(drawn)
+            return (
+                value[chance.randint(0, 1) : chance.randint(1, 4)]
+                if kind == "str" and chance.random() < 0.4
+                else value
+            )
+        drawn.append(self._text(near) if kind == "str" else self._number(kind, near))
+        return drawn[-1]
+
+    def _number(self, kind: str, near: list[Any]) -> Any:
+        chance = self._chance
+        pool = near if near and chance.random() < 0.7 else self._constants.numbers
+        if pool and self._size is None and chance.random() < 0.3:
+            value = chance.choice(pool) + chance.choice([-1, 0, 0, 1])
+        elif kind == "float" and chance.random() < 0.7:
+            value = (
+                round(chance.uniform(*self._range), 1)
+                if chance.random() < 0.5
+                else chance.randint(*self._range) / 2
+            )
+        else:
+            value = chance.randint(*self._range) if self._size is None else chance.randint(1, 4)
+        return int(value) if kind == "int" else float(value)
+
+    def _text(self, near: list[str]) -> str:
+        chance, roll = self._chance, self._chance.random()
+        letters = "".join(
+            chance.choices(self._alphabet, k=self._length() + chance.choice([0, 0, 3]))
+        )
+        if near and roll < 0.45:
+            return chance.choice(["{0}", "{0}", "{0}", "{1}{0}", "{0}{1}", "{1}{0}{1}"]).format(
+                chance.choice(near), letters
+            )
+        if self._constants.patterns and chance.random() < 0.3:
+            with contextlib.suppress(re.error, RecursionError, OverflowError):
+                return matching(chance.choice(self._constants.patterns), chance)
+        if roll > 0.7:
+            words = [*self._constants.texts, *chance.sample(_WORDS, 3), letters]
+            return chance.choice([" ", " ", "", ", "]).join(
+                chance.choices(words, k=chance.randint(1, 4))
+            )
+        if roll > 0.64 and self._size is None:
+            return chance.choice(_ODD_TEXTS)
+        return letters + letters[::-1] if roll > 0.6 else letters
+
+    def _length(self) -> int:
+        if self._size is not None:
+            size, self._size = self._size, min(self._size, 3)
+            return size
+        if self._long:
+            length, self._long = self._long, 0
+            return length
+        if self._lengths_agree:
+            return self._usual_length
+        return self._chance.choice([0, 1, 1, 2, 2, 3, 3, 4, 5, 6, 8])
+
+    def _items(self, shape: Shape) -> list[Any]:
+        items = [self.draw(shape) for _ in range(self._length())]
+        if self._chance.random() < 0.15 and len({type(each) for each in items} - {int}) == 0:
+            items.sort()
+        return items
+
+    def _fields(self, shape: Shape) -> dict[str, Any]:
+        kept = (
+            item
+            for item in shape.fields.items()
+            if not item[1].optional or self._chance.random() < 0.7
+        )
+        return {name: self.draw(each) for name, each in kept}
+
+    def _bool(self, shape: Shape) -> Any:
+        return self._chance.random() < 0.5
+
+    def _none(self, shape: Shape) -> Any:
+        return None
+
+    def _numeral(self, shape: Shape) -> Any:
+        return str(self.scalar("int"))
+
+    def _bytes(self, shape: Shape) -> Any:
+        return {"t": shape.kind, "v": self.scalar("str")}
+
+    def _stream(self, shape: Shape) -> Any:
+        return {"t": "stream", "v": "".join(f"{line}\n" for line in self._items(Shape("str")))}
+
+    def _file(self, shape: Shape) -> Any:
+        return self._stream(shape) | {"t": "file", "path": shape.kind == "path"}
+
+    _path = _file
+
+    def _folder(self, shape: Shape) -> Any:
+        names = ["a.txt", "b.py", "empty", "inner/c.txt", "inner/deeper/d.py", ".hidden"]
+        return {"t": "folder", "as": self._chance.sample(names, self._chance.randint(1, 5))}
+
+    def _decimal(self, shape: Shape) -> Any:
+        return {"t": shape.kind, "as": str(self.scalar("float", shape.constants))}
+
+    _fraction = _decimal
+
+    def _uuid(self, shape: Shape) -> Any:
+        return {"t": "uuid", "as": str(uuid.UUID(int=self._chance.getrandbits(128)))}
+
+    def _timedelta(self, shape: Shape) -> Any:
+        return {"t": "timedelta", "as": self.scalar("int") * self._chance.choice([1, 3600, 86400])}
+
+    def _datetime(self, shape: Shape) -> Any:
+        days = self.scalar("int") % 2000 * self._chance.choice([-1, -1, 1])
+        moment = datetime.datetime.fromtimestamp(NOW + days * 86400, datetime.UTC).replace(
+            tzinfo=None
+        )
+        return {"t": shape.kind, "as": str(moment.date() if shape.kind == "date" else moment)}
+
+    _date = _datetime
+
+    def _choice(self, shape: Shape) -> Any:
+        return {
+            "t": "choice",
+            "of": list(shape.constants),
+            "pick": self._chance.randrange(len(shape.constants)),
+        }
+
+    def _fixed(self, shape: Shape) -> Any:
+        return {"t": "fixed", "v": [self.draw(each) for each in shape.items]}
+
+    def _dict(self, shape: Shape) -> Any:
+        return {
+            "t": "dict",
+            "v": [[key, self.draw(shape.items[1])] for key in self._items(shape.items[0])],
+        }
+
+    def _row(self, shape: Shape) -> Any:
+        return {"t": "row", "v": self._fields(shape)}
+
+    def _standin(self, shape: Shape) -> Any:
+        attributes = {name: self.draw(each) for name, each in shape.fields.items() if name != "()"}
+        gives = [self.draw(shape.fields["()"]) for _ in range(3)] if "()" in shape.fields else []
+        return {"t": "standin", "v": attributes, "gives": gives}
+
+    def _object(self, shape: Shape) -> Any:
+        init = None if shape.init is None else {k: self.draw(v) for k, v in shape.init.items()}
+        return {"t": "object", "of": shape.reference, "init": init, "v": self._fields(shape)}
+
+    def _cell(self, shape: Shape) -> Any:
+        is_missing = shape.kind == "float" and self._size is None and self._chance.random() < 0.08
+        return float("nan") if is_missing else self.draw(shape)
+
+    def _array(self, shape: Shape) -> Any:
+        item = Shape("int") if self._chance.random() < 0.3 else shape.items[0]
+        values: list[Any] = [self._cell(item) for _ in range(self._length())]
+        if shape.reference == "2":
+            width = self._usual_length
+            values = [
+                {"t": "fixed", "v": [self._cell(item) for _ in range(width)]} for _ in values or [0]
+            ]
+        return {"t": "array", "v": values, "dtype": _DTYPES[item.kind]}
+
+    def _frame(self, shape: Shape) -> Any:
+        return {
+            "t": shape.kind,
+            "v": [
+                {"t": "row", "v": {k: self._cell(v) for k, v in shape.fields.items()}}
+                for _ in range(self._length())
+            ],
+            "dtypes": {name: _DTYPES.get(each.kind, "str") for name, each in shape.fields.items()},
+            "index": self._chance.choice(["range", "range", "shuffled"]),
+        }
+
+    _series = _frame
+
+    def _model(self, shape: Shape) -> Any:
+        return {
+            "t": "django",
+            "as": shape.kind,
+            "of": shape.reference,
+            "pick": self._chance.randrange(12),
+            "v": {},
+        }
+
+    _queryset = _model
+
+    def _request(self, shape: Shape) -> Any:
+        method = {"t": "choice", "of": ["get", "post"], "pick": self._chance.randrange(2)}
+        return self._model(shape) | {"v": {"method": method, "data": self._row(shape)}}

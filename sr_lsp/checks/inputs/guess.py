@@ -1,0 +1,133 @@
+"""Which types a value with no hint could have, and how strongly the code suggests each."""
+
+import datetime
+import io
+import pathlib
+import re
+from collections import Counter, deque
+
+from sr_lsp.checks.inputs.traits import Traits, merged
+from sr_lsp.metrics.names import split_name
+from sr_lsp.sandbox.process import Json
+
+_SCALARS = ("int", "str", "float", "bool", "bytes")
+_CONTAINERS = ("list", "dict", "set", "tuple")
+_BUILT_IN: dict[str, type] = {
+    "str": str, "list": list, "dict": dict, "set": set, "deque": deque, "int": int, "float": float,
+    "bytes": bytes, "datetime": datetime.datetime, "timedelta": datetime.timedelta,
+    "path": pathlib.Path, "stream": io.StringIO,
+}  # fmt: skip
+_USUAL_NAMES = {
+    "str": """s str string text txt word name line sentence prefix suffix path url key msg message
+        title label email code token pattern sep substring char letter status filename html slug""",
+    "int": """n k i j m num number count size index idx length width height limit id offset depth
+        age year month day quantity qty port start end""",
+    "float": "price rate ratio threshold weight score factor alpha",
+    "bool": "flag enabled active verbose strict reverse force debug",
+    "list": "l lst list arr array xs nums numbers items values seq data",
+    "dict": "dict mapping table config options kwargs params context settings headers cache",
+    "datetime": "now datetime timestamp when",
+    "date": "date today due",
+    "frame": "df frame dataframe",
+    "series": "series returns prices",
+    "queryset": "queryset qs",
+    "request": "request",
+}
+_NAMED = {word: kind for kind, words in _USUAL_NAMES.items() for word in words.split()}
+_ABILITIES = ("iterated", "indexed", "sliced", "searched", "sized")
+
+
+def type_scores(described: Json, traits: Traits) -> Counter[str]:
+    """A score for each type that could do all that is done to the value."""
+    votes, scores = traits.votes, Counter(dict.fromkeys(able_types(described, traits), 0))
+    evidence: Counter[str] = Counter()
+    for kind in (*_SCALARS, *_CONTAINERS, "array", "file"):
+        evidence[kind] += 4 * bool(votes[kind]) + 3 * any(peer.votes[kind] for peer in traits.kin())
+    is_number = votes["number"] or any(peer.votes["number"] for peer in traits.kin())
+    evidence["int"] += 2 * bool(is_number or votes["index"]) + bool(votes["numeral"])
+    if evidence["float"]:
+        evidence["float"] = evidence["int"] = max(evidence["int"], evidence["float"])
+    each = merged(traits.parts.get("each"), traits.parts.get("item"), Traits())
+    letters = [one for one in each.constants if isinstance(one, str) and len(one) == 1]
+    evidence["str"] += 3 * bool(each.votes["letter"] or letters) + bool(
+        votes["numeral"] or votes["shown"]
+    )
+    if any(votes[ability] for ability in _ABILITIES):
+        evidence["list"] += 1 + 3 * bool(
+            each.votes["number"] or each.slots or each.fields or each.parts
+        )
+        evidence["str"] += bool(
+            votes["an item"] or (not each.votes.keys() - {"added", "str"} and each.votes)
+        )
+    key = traits.parts.get("key", Traits())
+    by_position = any(peer.votes["int"] or peer.votes["number"] for peer in key.kin())
+    evidence["dict"] += 5 * bool(votes["keyed"]) + 3 * bool(
+        votes["indexed"] and votes["searched"] and not by_position
+    )
+    evidence["dict"] += bool(votes["indexed"] and not by_position)
+    evidence["frame"] += 6 * bool(votes["pandas"] or votes["masked"]) + 5 * bool(traits.fields)
+    evidence["frame"] += any(
+        column.attributes.keys() - set(dir(str)) for column in traits.fields.values()
+    )
+    evidence["array"] += 5 * bool(votes["gridded"] or votes["masked"])
+    evidence["bool"] += 2 * (
+        set(+votes) - {"assigned", "optional"} == {"tested"} and not traits.attributes
+    )
+    evidence[kind_named(traits.name)] += 2
+    for kind in scores:
+        scores[kind] = evidence[kind] + bool(traits.attributes)
+    if not any(scores.values()):
+        scores.update(["int", "str"] if votes["an item"] and not votes["added"] else ["int"])
+    return scores
+
+
+def able_types(described: Json, traits: Traits) -> list[str]:
+    votes, used = traits.votes, traits.attributes.keys()
+    if votes["called"] or votes["awaited"]:
+        return ["standin"]
+    apis = {kind: set(dir(each)) for kind, each in _BUILT_IN.items()}
+    apis |= {kind: set(names) for kind, names in described["apis"].items()}
+    if not used:
+        apis |= {kind: set() for kind in ("bool", "date", "file", "tuple")}
+    if (
+        "frame" in apis
+        and len(used & apis["frame"] - apis["dict"] - apis["list"] - apis["str"]) > 0
+    ):
+        apis["frame"] |= set(used)  # The rest may be columns.
+    able = [kind for kind, names in apis.items() if used <= names]
+    if any(votes[ability] for ability in (*_ABILITIES, "keyed")):
+        scalars = (
+            "int",
+            "float",
+            "bool",
+            "date",
+            "datetime",
+            "timedelta",
+            "path",
+            "file",
+            "request",
+        )
+        able = [kind for kind in able if kind not in scalars]
+    if traits.fields and not votes["sliced"]:
+        able = [kind for kind in able if kind in ("dict", "frame")]
+    if model_for(described, traits, sure=True):
+        able.insert(0, "model")
+    return able or ["standin"]
+
+
+def model_for(described: Json, traits: Traits, *, sure: bool = False) -> str:
+    used, name = traits.attributes.keys(), traits.name.replace("_", "")
+    fitting = [model for model, names in described["models"].items() if used <= set(names)]
+    fitting.sort(
+        key=lambda model: (not model.lower().endswith(f":{name}"), model.startswith("django."))
+    )
+    is_named = bool(fitting) and fitting[0].lower().endswith(f":{name}")
+    has_own = used - {each for kind in _BUILT_IN.values() for each in dir(kind)}
+    return fitting[0] if fitting and (is_named or has_own or not sure) else ""
+
+
+def kind_named(name: str) -> str:
+    words = [word for word in split_name(name) if not word.isdigit()] or [""]
+    if words[0] in ("is", "has", "use", "allow", "include"):
+        return "bool"
+    return _NAMED.get(words[-1]) or ("list" if re.search(r"\w\w[^su]s$", words[-1]) else "")

@@ -1,0 +1,141 @@
+"""Inputs of types that nothing suggested, for code that the suggested ones do not reach.
+
+Such an input joins the domain only if it takes the original somewhere new: the branch that it
+reaches is then the evidence that the code was written for it.
+"""
+
+import ast
+import re
+from collections.abc import Mapping
+from random import Random
+from typing import Any
+
+from sr_lsp.checks.inputs import vary
+from sr_lsp.checks.inputs.callee import Callee
+from sr_lsp.checks.inputs.generate import Generator
+from sr_lsp.checks.inputs.shapes import Shape
+from sr_lsp.sandbox.process import Json
+
+_INT, _STR, _FLOAT = Shape("int"), Shape("str"), Shape("float")
+_PLAIN = (
+    *(_INT, _STR, _STR, _FLOAT, Shape("bool"), Shape("none"), Shape("bytes"), Shape("standin")),
+    *(Shape(kind, (item,)) for kind in ("list", "tuple", "iter") for item in (_INT, _STR)),
+    Shape("set", (_INT,)),
+    Shape("dict", (_STR, _INT)),
+    Shape("list", (Shape("fixed", (_STR, _INT)),)),
+    Shape("datetime"),
+    *(Shape("file"), Shape("folder"), Shape("stream")),
+    Shape("choice", constants=({"t": "ref", "to": "posixpath:basename"},)),
+)
+_TABLES = {
+    "array": [Shape("array", (_FLOAT,), reference=each) for each in "12"],
+    "series": [Shape("series", fields={"value": _FLOAT})],
+    "frame": [Shape("frame", fields={"a": _FLOAT, "b": _FLOAT})],
+}
+
+
+class Strays:
+    def __init__(self, callee: Callee, options: Mapping[str, list[Shape]], chance: Random) -> None:
+        """`options` has the likely shapes of each parameter, and of `self.name` for each name."""
+        self._callee, self._options, self._chance = callee, options, chance
+        described = callee.described
+        self._library = [
+            shape
+            for kind, shapes in _TABLES.items()
+            if kind in described["apis"]
+            for shape in shapes
+        ]
+        for model in callee.template.get("rows", {}).get("models", ()):
+            row = Shape("model", reference=model)
+            self._library += [row, row, Shape("queryset", reference=model), Shape("list", (row,))]
+        self._receiver = callee.template.get("keep", "")
+        owner = callee.module.parents[callee.node]
+        self._methods = [
+            (each.name, len(each.args.args) - 1 - len(each.args.defaults))
+            for each in (owner.body if isinstance(owner, ast.ClassDef) and self._receiver else ())
+            if isinstance(each, ast.FunctionDef) and not each.decorator_list and _may_fill(each)
+        ]
+        handlers = [each for each in ast.walk(callee.node) if isinstance(each, ast.ExceptHandler)]
+        self._caught = [
+            f"{described['module']}:{ast.unparse(kind)}"
+            for each in handlers
+            for kind in getattr(each.type, "elts", [each.type or ast.Name("Exception")])
+        ]
+
+    def changed(self, arguments: Json) -> Json:
+        chance, roll = self._chance, self._chance.random()
+        places = [path for path, _ in vary.places(arguments) if path[1:] and path[-1] != "v"]
+        receiver = arguments.get(self._receiver)
+        if (
+            roll > 0.75
+            and self._methods
+            and isinstance(receiver, dict)
+            and receiver["t"] == "object"
+        ):
+            history = [*receiver.get("history", ()), self._earlier_call(arguments)][-6:]
+            return arguments | {self._receiver: receiver | {"history": history}}
+        if roll < 0.15 and (tweaks := self._tweaks(arguments)):
+            return dict(vary.replaced(arguments, *chance.choice(tweaks)))
+        if roll < 0.35 and places:
+            return dict(vary.replaced(arguments, chance.choice(places), self._value("")))
+        name = chance.choice(list(self._options))
+        owner, _, attribute = name.partition(".")
+        given = arguments.get(owner)
+        if attribute and isinstance(given, dict) and given["t"] in ("object", "row"):
+            return dict(vary.replaced(arguments, (owner, "v", attribute), self._value(name)))
+        if attribute or name in self._callee.bound_parameters:
+            return arguments | {owner: self._generator().draw(chance.choice(self._options[owner]))}
+        if roll > 0.65 and isinstance(receiver, dict):
+            return arguments | {
+                name: chance.choice([receiver, {"t": "same", "as": self._receiver}])
+            }
+        return arguments | {name: self._value(name)}
+
+    def _earlier_call(self, arguments: Json) -> list[Any]:
+        """Some states only an object's own methods can bring about, often given the same values."""
+        method, count = self._chance.choice(self._methods)
+        given = [
+            each for name, each in arguments.items() if name not in self._callee.bound_parameters
+        ]
+        given = [each for each in given if not isinstance(each, dict)]
+        if self._chance.random() < 0.3:
+            given = []
+        values = [*given, *(self._chance.randint(0, 3) for _ in range(count))]
+        return [method, values[: max(count, 0)]]
+
+    def _tweaks(self, arguments: Json) -> list[tuple[vary.Path, Any]]:
+        """A table indexed by date, and a stand-in that raises what the code is ready to catch."""
+        tweaks: list[tuple[vary.Path, Any]] = []
+        for path, value in vary.places(arguments):
+            if isinstance(value, dict) and value["t"] in ("frame", "series"):
+                tweaks.append(((*path, "index"), "dates"))
+            elif isinstance(value, dict) and value["t"] == "standin":
+                tweaks += [((*path, "raises"), each) for each in self._caught]
+        return tweaks
+
+    def _value(self, name: str) -> Any:
+        chance, roll, described = self._chance, self._chance.random(), self._callee.described
+        if roll < 0.12 and described["values"]:
+            return {
+                "t": "ref",
+                "to": f"{described['module']}:{chance.choice([*described['values']])}",
+            }
+        if roll < 0.24 and self._callee.constants.texts:
+            return chance.choice(self._callee.constants.texts)
+        if roll < 0.5 and name in self._options:
+            return self._generator().draw(chance.choice(self._options[name]))
+        pool = self._library if self._library and roll < 0.78 else _PLAIN
+        return self._generator().draw(chance.choice(pool))
+
+    def _generator(self) -> Generator:
+        return Generator(self._chance, self._callee.constants)
+
+
+def _may_fill(method: ast.FunctionDef) -> bool:
+    """Whether it takes something, and looks as if it stores it."""
+    stores = any(
+        isinstance(getattr(node, "ctx", None), ast.Store) and not isinstance(node, ast.Name)
+        for node in ast.walk(method)
+    )
+    is_named_so = bool(re.match(r"_*(add|set|append|insert|push|put|update|register)", method.name))
+    return len(method.args.args) > 1 and method.name != "__init__" and (stores or is_named_so)

@@ -1,0 +1,168 @@
+"""Recipes made from other recipes: a little different, smaller, or of another kind altogether."""
+
+import math
+from collections.abc import Iterator
+from random import Random
+from typing import Any
+
+from sr_lsp.checks.inputs.generate import Generator
+
+Path = tuple[Any, ...]
+_RESIZABLE = {
+    "list",
+    "tuple",
+    "set",
+    "frozenset",
+    "deque",
+    "iter",
+    "dict",
+    "array",
+    "frame",
+    "series",
+}
+
+
+def mutated(arguments: dict[str, Any], chance: Random, generator: Generator) -> dict[str, Any]:
+    """One small change that keeps every type."""
+    everywhere = list(places(arguments))
+    if not everywhere:
+        return arguments
+    path, value = chance.choice(everywhere)
+    alike = [other for _, other in everywhere if type(other) is type(value)]
+    if isinstance(value, bool):
+        value = not value
+    elif isinstance(value, int | float):
+        fresh = generator.scalar(type(value).__name__)
+        value = chance.choice(
+            [value + 1, value - 1, -value, value * 2, fresh, fresh, chance.choice(alike)]
+        )
+    elif isinstance(value, str):
+        at, fresh = chance.randint(0, len(value)), generator.scalar("str")
+        head, tail = value[:at], value[at:]
+        edits = [
+            head + fresh[:1] + tail,
+            head + fresh + tail,
+            head + tail[1:],
+            value + fresh,
+            value.swapcase(),
+        ]
+        value = chance.choice([*edits, fresh, chance.choice(alike)])[:200]
+    elif value and value["t"] == "choice":
+        value = value | {"pick": chance.randrange(len(value["of"]))}
+    elif value and value["t"] in _RESIZABLE and (items := value["v"]):
+        at = chance.randrange(len(items))
+        resized = [
+            items[:at] + items[at + 1 :],
+            [*items, items[at]],
+            items[::-1],
+            items[at:] + items[:at],
+        ]
+        value = value | {"v": chance.choice(resized)}
+    return dict(replaced(arguments, path, value))
+
+
+def smaller(arguments: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    for path, value in places(arguments):
+        for simpler in _simpler(value):
+            yield replaced(arguments, path, simpler)
+
+
+def size_of(arguments: dict[str, Any]) -> float:
+    total = 0.0
+    for _, value in places(arguments):
+        total += 10
+        if isinstance(value, str):
+            total += 5 * len(value)
+        elif isinstance(value, int | float) and math.isfinite(value := min(value, 1e300)):
+            total += math.log1p(abs(value)) + 0.5 * (value < 0) + 0.5 * (value != int(value))
+    return total
+
+
+def extremes(arguments: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """Still in the domain: a huge number, and one object passed twice."""
+    for path, value in [each for each in places(arguments) if type(each[1]) is int][:2]:
+        yield replaced(arguments, path, 1200 + value)
+        yield replaced(arguments, path, 2**63 + 1)
+    seen: dict[str, str] = {}
+    for name, value in arguments.items():
+        is_mutable = (
+            isinstance(value, dict) and value["t"] in ("list", "dict", "set") and value["v"]
+        )
+        if is_mutable and (first := seen.setdefault(_type_of(value), name)) != name:
+            yield arguments | {name: {"t": "same", "as": first}}
+
+
+def foreign(arguments: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Inputs of kinds that nothing suggested, each with the caveat that a difference would earn."""
+    for name, value in arguments.items():
+        yield f"differs when `{name}` is None", arguments | {name: None}
+        if isinstance(value, dict) and value["t"] == "list":
+            wrapped = [{"t": "list", "v": [item]} for item in value["v"]]
+            variants: dict[str, dict[str, Any]] = {
+                f"differs when `{name}` is a one-shot iterator: one version may read it twice": {
+                    "t": "iter"
+                },
+                f"differs when `{name}` is a tuple": {"t": "tuple"},
+                f"differs when the items of `{name}` are lists: it may now need hashable items": {
+                    "v": wrapped
+                },
+            }
+            for caveat, change in variants.items():
+                yield caveat, arguments | {name: value | change}
+    for path, value in [each for each in places(arguments) if type(each[1]) in (int, float)][:3]:
+        yield f"differs when `{path[0]}` is or holds NaN", replaced(arguments, path, math.nan)
+        if type(value) is int:
+            yield (
+                f"differs when `{path[0]}` is or holds a float",
+                replaced(arguments, path, value + 0.5),
+            )
+
+
+def _type_of(recipe: Any) -> str:
+    if not isinstance(recipe, dict):
+        return type(recipe).__name__
+    items = recipe.get("v")
+    return str(recipe["t"]) + (_type_of(items[0]) if isinstance(items, list) and items else "")
+
+
+def _simpler(value: Any) -> list[Any]:
+    if isinstance(value, bool) or value is None:
+        return []
+    if isinstance(value, int | float):
+        if not math.isfinite(min(value, 1e300)):
+            return []
+        steps = [0, 1, abs(value), int(value), value // 2, value - math.copysign(1, value)]
+        return [type(value)(each) for each in dict.fromkeys(steps) if each != value]
+    items: Any = value if isinstance(value, str) else value["v"] if value["t"] in _RESIZABLE else []
+    half = len(items) // 2
+    cuts = [items[:half], items[half:]] + [
+        items[:at] + items[at + 1 :] for at in range(min(len(items), 8))
+    ]
+    cuts = [each for each in cuts if len(each) < len(items)]
+    return cuts if isinstance(value, str) else [value | {"v": each} for each in cuts]
+
+
+def places(arguments: dict[str, Any]) -> Iterator[tuple[Path, Any]]:
+    for name, recipe in arguments.items():
+        yield from _within(recipe, (name,))
+
+
+def _within(recipe: Any, path: Path) -> Iterator[tuple[Path, Any]]:
+    if isinstance(recipe, list):
+        for at, item in enumerate(recipe):
+            yield from _within(item, (*path, at))
+        return
+    yield path, recipe
+    for key in ("v", "init", "gives") if isinstance(recipe, dict) else ():
+        content = recipe.get(key)
+        if isinstance(content, dict):
+            for name, each in content.items():
+                yield from _within(each, (*path, key, name))
+        elif content is not None:
+            yield from _within(content, (*path, key))
+
+
+def replaced(whole: Any, path: Path, value: Any) -> Any:
+    copy = whole.copy()
+    copy[path[0]] = replaced(whole[path[0]], path[1:], value) if path[1:] else value
+    return copy

@@ -1,0 +1,71 @@
+"""Prove two files the same program by comparing what the compiler makes of them.
+
+The comparison does not use our own scope analysis, which made the edit: the compiler's view of
+which name is which variable is the independent check on it.
+"""
+
+import ast
+import json
+import subprocess
+import tempfile
+
+from sr_lsp.checks import bytecode
+from sr_lsp.sandbox.interpreter import environment
+from sr_lsp.syntax.module import Module
+from sr_lsp.syntax.reflection import docstring_reader, name_reader, spelled_out
+
+
+def obstacle_to_proof(
+    old: Module, new: Module, *, script: bool, python: str | None = None
+) -> str | None:
+    """Why the two cannot be proved the same; None if they are. `python` is the project's."""
+    if needed := max((each.newer.python for each in (old, new) if each.newer), default=None):
+        is_same = _same_in(python, old, new, script) if python else None
+        if is_same is None:
+            return f"only Python {needed[0]}.{needed[1]} or newer can compile it"
+    else:
+        is_same = bytecode.is_same_program(old.plain, new.plain, script=script)
+    if not is_same:
+        return "it compiles to a different program"
+    return _visible_rename(old, new) or _visible_docstring(old, new)
+
+
+def _same_in(python: str, old: Module, new: Module, script: bool) -> bool | None:
+    try:
+        done = subprocess.run(
+            [python, "-I", "-S", "-B", bytecode.__file__],
+            input=json.dumps([old.plain, new.plain, script]).encode(),
+            env=environment(tempfile.gettempdir(), {}),
+            capture_output=True,
+            timeout=120,
+            check=True,
+        )
+        return json.loads(done.stdout) is True
+    except (OSError, ValueError, subprocess.SubprocessError):
+        return None
+
+
+def _visible_rename(old: Module, new: Module) -> str | None:
+    if len(old.scopes.uses) != len(new.scopes.uses):
+        return "its names cannot be matched with the original's"
+    renamed = {
+        before.binding: after.name
+        for before, after in zip(old.scopes.uses, new.scopes.uses, strict=True)
+        if before.name != after.name
+    }
+    for binding, name in renamed.items():
+        reader = name_reader(old, binding) or spelled_out(old, binding, binding.name)
+        if reader := reader or spelled_out(old, binding, name):
+            return f"{reader} can see the name `{binding.name}`"
+    return None
+
+
+def _visible_docstring(old: Module, new: Module) -> str | None:
+    for before, after in zip(
+        bytecode.documentable(old.tree), bytecode.documentable(new.tree), strict=False
+    ):
+        if ast.get_docstring(before, clean=False) != ast.get_docstring(after, clean=False) and (
+            reader := docstring_reader(old, before) or docstring_reader(new, after)
+        ):
+            return f"{reader} can see the docstring"
+    return None

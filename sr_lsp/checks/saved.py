@@ -1,0 +1,74 @@
+"""The inputs that were tried, as a pytest file that pins what the original did with them."""
+
+import ast
+import builtins
+import contextlib
+
+from sr_lsp.checks.inputs.source import Tried
+from sr_lsp.checks.render import call_text
+
+_MOST_PER_PATH, _MOST_TESTS = 3, 40
+
+_PROGRAM_TEST = """\
+    command = [sys.executable, subject]
+    run = subprocess.run(command, input={stdin!r}, capture_output=True, text=True)
+    assert run.stdout == {output!r}"""
+
+
+def as_pytest(module: str, path: str, tried: list[Tried], start: int) -> list[str]:
+    """Test functions, numbered from `start`: a few for each way through the code."""
+    by_path: dict[frozenset[int], dict[str, None]] = {}
+    for each in tried:
+        bodies = by_path.setdefault(frozenset(each.reached), {})
+        if len(bodies) < _MOST_PER_PATH and (body := _body(each)):
+            bodies[body] = None
+    chosen = [body for bodies in by_path.values() for body in bodies][:_MOST_TESTS]
+    is_program = any("function" not in each.input.case for each in tried)
+    program, imported = repr(path), f"importlib.import_module({module!r})"
+    return [
+        f"def test_{number}():\n    subject = {program if is_program else imported}\n{body}\n"
+        for number, body in enumerate(chosen, start)
+    ]
+
+
+def pytest_file(tests: list[str]) -> str:
+    text = "\n\n".join(tests)
+    needed = [each for each in ("importlib", "subprocess", "sys", "pytest") if f"{each}." in text]
+    imports = "".join(f"import {each}\n" for each in needed)
+    return f'"""What the code did on the inputs that sr-lsp tried."""\n\n{imports}\n\n{text}'
+
+
+def _body(tried: Tried) -> str | None:
+    """None for an input or result that has no plain spelling, such as a stand-in."""
+    case, report = tried.input.case, tried.report
+    if "function" not in case:
+        output = report["seen"].get("output", "")
+        is_plain = report["status"] == "returned" and not case.get("argv") and len(output) < 1000
+        return _PROGRAM_TEST.format(stdin=case["stdin"], output=output) if is_plain else None
+    call = f"subject.{call_text(case)}"
+    if not _is_plain(call, "subject"):
+        return None
+    if report["status"] == "raised":
+        error = report["seen"]["result"][1]
+        return (
+            f"    with pytest.raises({error}):\n        {call}"
+            if hasattr(builtins, error)
+            else None
+        )
+    shown = report.get("shown")
+    if not (shown and _is_plain(shown)):
+        return None
+    if shown in ("None", "True", "False"):
+        return f"    assert {call} is {shown}"
+    is_float = isinstance(report["seen"]["result"], float)
+    return f"    assert {call} == {f'pytest.approx({shown})' if is_float else shown}"
+
+
+def _is_plain(text: str, *names: str) -> bool:
+    """Whether it is an expression that needs nothing imported, and can do nothing of itself."""
+    with contextlib.suppress(SyntaxError, ValueError):
+        used = {
+            node.id for node in ast.walk(ast.parse(text, mode="eval")) if isinstance(node, ast.Name)
+        }
+        return used <= {*names, "set", "frozenset", "float", "iter"}
+    return False

@@ -1,0 +1,72 @@
+"""The project's own pytest tests, run on a text that need not be on disk."""
+
+import contextlib
+from dataclasses import dataclass, field
+
+from sr_lsp.checks.evidence import Counterexample
+from sr_lsp.checks.site import Site
+from sr_lsp.sandbox.process import CannotRunError, Json, Worker
+
+_MOST_FILES, _SECONDS = 6, 60
+
+
+@dataclass(frozen=True)
+class SuiteRun:
+    files: list[str] = field(default_factory=list)
+    tests: dict[str, Json] = field(default_factory=dict)
+    """Those that reach the code, by pytest's id."""
+    calls: list[tuple[str, Json]] = field(default_factory=list)
+    trouble: str = ""
+
+    @property
+    def passing(self) -> list[str]:
+        return [name for name, test in self.tests.items() if test["passed"]]
+
+    @property
+    def reached(self) -> set[int]:
+        return {probe for name in self.passing for probe in self.tests[name].get("hits", ())}
+
+
+async def run_on_original(site: Site, subject: Json, functions: list[str]) -> SuiteRun:
+    words = [part for name in functions for part in name.rstrip("'").split(".")]
+    files = [str(path) for path in site.neighbours.tests_mentioning(words)[:_MOST_FILES]]
+    if not (files and site.project_tests):
+        return SuiteRun()
+    key = subject["source"], *functions
+    if key not in site.suite_runs:
+        try:
+            site.suite_runs[key] = await _run(site, subject, files, None)
+        except CannotRunError as error:
+            site.suite_runs[key] = SuiteRun(trouble=f"The project's tests were not run: {error}.")
+    run: SuiteRun = site.suite_runs[key]
+    return run
+
+
+async def run_on_candidate(
+    site: Site, subjects: tuple[Json, Json], original: SuiteRun
+) -> tuple[SuiteRun, Counterexample | None]:
+    """Only tests that passed count. One that now fails must do so twice, and pass alone before."""
+    if not original.passing:
+        return SuiteRun(), None
+    old, new = subjects
+    try:
+        run = await _run(site, new, original.files, original.passing)
+    except CannotRunError as error:
+        return SuiteRun(
+            trouble=f"The project's tests did not finish on the new code: {error}."
+        ), None
+    for name in [each for each in original.passing if each not in run.passing][:3]:
+        with contextlib.suppress(CannotRunError):
+            before, after = [await _run(site, each, original.files, [name]) for each in (old, new)]
+            if before.passing and not after.passing:
+                why = after.tests.get(name, {}).get("why", "it can no longer be collected")
+                return run, Counterexample(f"the test {name}", "result", "passes", f"fails: {why}")
+    return run, None
+
+
+async def _run(site: Site, subject: Json, files: list[str], only: list[str] | None) -> SuiteRun:
+    async with Worker(site.sandbox, subject | {"mode": "tests"}) as worker:
+        answer = await worker.ask({"do": "tests", "targets": files, "only": only}, _SECONDS)
+    return SuiteRun(
+        files, answer["tests"], [(name, arguments) for name, arguments in answer["calls"]]
+    )

@@ -1,0 +1,131 @@
+"""`sr-lsp run`"""
+
+import asyncio
+import json
+import os
+import re
+import sys
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from sr_lsp.cli.arguments import settings_from
+from sr_lsp.cli.progress import LiveProgress
+from sr_lsp.cli.saving import check_report_path, save_report
+from sr_lsp.errors import ContextOverflowError, InputError, ModelError, UnusableRepliesError
+from sr_lsp.files import read_bytes
+from sr_lsp.model.chat import Model
+from sr_lsp.model.host import ModelHost
+from sr_lsp.review.wording import summary_of
+from sr_lsp.shelf.load import load_rubric
+from sr_lsp.tables import json_lines
+from sr_lsp.text import printable, unix_newlines
+from sr_lsp.text_engine import TextJob, TextRefinement, job_for
+
+_Jobs = list[tuple[dict[str, Any], TextJob]]
+"""Each with the keys that its result is to keep."""
+
+
+def run(options: Namespace) -> int:
+    if options.report:
+        check_report_path(Path(options.report))
+    results: list[dict[str, Any]] = []
+    try:
+        asyncio.run(_run_all(options, _jobs(options), results))
+    finally:
+        if options.report and (finished := [each for each in results if "output" in each]):
+            save_report(Path(options.report), finished)
+    if not all("output" in each for each in results):
+        return ModelError.exit_status
+    return int(not all(each["valid"] for each in results))
+
+
+def _jobs(options: Namespace) -> _Jobs:
+    """All are made now, so that a bad line costs no model time."""
+    rubric, settings = load_rubric(options.rubric, Path.cwd()), settings_from(options, Path.cwd())
+    if any("=" not in each for each in options.set):
+        raise InputError("--set takes NAME=VALUE, as in --set target=negative.")
+    fields = dict(each.split("=", 1) for each in options.set)
+    draft = _text(options.draft or "")
+    if not _is_batch(options):
+        is_given = options.input or rubric.input in fields or (draft and not rubric.input)
+        if not is_given and rubric.kind == "text" and sys.stdin.isatty():
+            raise InputError("Give the input with --input, or on standard input.")
+        text = (
+            _text(options.input or "")
+            if is_given or rubric.kind != "text"
+            else _decoded(sys.stdin.buffer.read(), "The input")
+        )
+        if rubric.input:
+            return [({}, job_for(rubric, settings, {rubric.input: text} | fields, draft))]
+        return [({}, job_for(rubric, settings, fields, draft or text))]
+    jobs = []
+    for number, row in json_lines(Path(options.input)):
+        own = {
+            key: row[key] for key in (rubric.input, *rubric.defaults) if row.get(key) is not None
+        }
+        try:
+            job = job_for(rubric, settings, fields | own, str(row.get("draft") or draft))
+        except InputError as error:
+            raise InputError(f"{options.input}:{number}: {error}") from error
+        jobs.append(({"id": row.get("id", number)}, job))
+    if not jobs:
+        raise InputError(f"{options.input} is empty. Put one JSON object on each line.")
+    return jobs
+
+
+async def _run_all(options: Namespace, jobs: _Jobs, results: list[dict[str, Any]]) -> None:
+    progress = LiveProgress()
+
+    async def one(job: TextJob, model: Model) -> dict[str, Any]:
+        try:
+            result = await TextRefinement(job, model, progress.on_event).run()
+        except (UnusableRepliesError, ContextOverflowError) as error:
+            if not _is_batch(options):
+                raise
+            progress.say(str(error), "yellow")
+            return {"error": str(error)}
+        finally:
+            progress.stop()
+        progress.say(summary_of(f"Iteration {result['best_iteration']} is the best", result))
+        if not result["valid"]:
+            progress.say("No draft passed the checks.", "yellow")
+        return result
+
+    try:
+        async with ModelHost().only_model(jobs[0][1].settings, progress.preparation()) as (
+            model,
+            about,
+        ):
+            progress.say(f"Model: {about}")
+            for place, (kept, job) in enumerate(jobs, 1):
+                if kept:
+                    progress.say(f"\n{kept['id']} ({place} of {len(jobs)})", "bold")
+                results.append(kept | await one(job, model))
+                print(_shown(results[-1], options), flush=True)
+    finally:
+        progress.stop()
+
+
+def _shown(result: dict[str, Any], options: Namespace) -> str:
+    if _is_batch(options) or options.format == "json":
+        return json.dumps(result, indent=None if _is_batch(options) else 2)
+    return printable(result["output"])
+
+
+def _is_batch(options: Namespace) -> bool:
+    return (options.input or "").endswith(".jsonl")
+
+
+def _text(given: str) -> str:
+    """The text itself, or that of the file which it names."""
+    if os.path.isfile(given) or re.fullmatch(r"\S+\.(txt|md|html|py)", given):  # noqa: PTH113
+        return _decoded(read_bytes(Path(given)), given)
+    return given.strip()
+
+
+def _decoded(data: bytes, name: str) -> str:
+    try:
+        return unix_newlines(data.decode("utf-8-sig")).strip("\n")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{name} is not UTF-8. Save it as that.") from error

@@ -1,0 +1,1 @@
+"""Rubrics on disk: finding them, extending one by another, and checking the result."""

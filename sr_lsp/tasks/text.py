@@ -1,0 +1,116 @@
+"""The task of refining any text by a rubric."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from statistics import fmean
+
+from sr_lsp.loop.critique import Finding
+from sr_lsp.loop.replies import BadReplyError, code_blocks, fenced
+from sr_lsp.loop.task import Candidate, RejectedError
+from sr_lsp.model.chat import Schema
+from sr_lsp.rubric import Example, Profile, Rubric, Turn, Way, fill
+from sr_lsp.tasks import text_measures
+from sr_lsp.text import Span, differences
+
+
+class TextTask:
+    def __init__(self, rubric: Rubric, given: Mapping[str, str], draft: str) -> None:
+        self._rubric, self._given, self._first = rubric, given, draft
+        self.context = _context(rubric, given)
+
+    async def start_from(self, reply: str) -> None:
+        """Take the answer to INIT as the original."""
+        self._first = draft_in(reply, self._rubric)
+
+    async def original(self) -> Candidate[str]:
+        return await self._candidate(self._first)
+
+    def edit_schema(self, current: Candidate[str]) -> Schema | None:
+        return None
+
+    async def with_examples(self, candidate: Candidate[str], reply: str) -> Candidate[str]:
+        return candidate
+
+    async def revise(self, current: Candidate[str], way: Way, reply: str) -> Candidate[str]:
+        candidate = await self._candidate(draft_in(reply, self._rubric))
+        if current.is_valid and not candidate.is_valid:
+            raise RejectedError(*(each.message for each in candidate.faults), candidate=candidate)
+        return candidate
+
+    async def _candidate(self, text: str) -> Candidate[str]:
+        rubric = self._rubric
+        readings = {
+            name: await text_measures.read(name, text, self._given, target)
+            for aspect in rubric.aspects.values()
+            for name, target in aspect.measures.items()
+        }
+        faults = tuple(
+            Finding(rubric.measures[name], Span(0, 0), "", each.report, each.fix, measured=True)
+            for name, each in readings.items()
+            if each.fix
+        )
+        said = " ".join(f"{each.report} {each.fix}".strip() for each in readings.values())
+        return Candidate(
+            text,
+            text,
+            {
+                name: fmean(readings[each].score for each in aspect.measures)
+                for name, aspect in rubric.aspects.items()
+                if aspect.measures
+            },
+            faults,
+            said and f"Measured: {said}",
+            is_valid=not any(readings[name].fix for name in rubric.checks),
+            distance=sum(len(each.text) for each in differences(self._first, text)),
+        )
+
+
+def draft_in(answer: str, rubric: Rubric) -> str:
+    """The draft, without the fence or the words of introduction that a model put round it."""
+    _, *blocks = code_blocks(answer)
+    is_code = rubric.output in ("python", "html")
+    if blocks and (is_code or re.fullmatch(r"(?s)\s*(.{0,80}:\s+)?```.*```\s*", answer)):
+        answer = blocks[0] if is_code else max(blocks, key=len)
+    draft = answer.strip("\n").rstrip()
+    if rubric.output == "line":
+        lines = (each.strip() for each in draft.split("\n"))
+        draft = next((each for each in lines if each and not each.endswith(":")), "")
+        draft = re.sub(r'^(["*`]+)([^"*`]*)\1$', r"\2", draft)
+    if not draft.strip():
+        raise BadReplyError("holds no draft")
+    return draft
+
+
+def first_example(rubric: Rubric, profile: Profile) -> Turn | None:
+    """For INIT, which should imitate the better draft."""
+    for example in rubric.examples:
+        values = defaultdict(str, context=_context(rubric, example.given))
+        return Turn(fill(profile.init, values), _answer(rubric, example))
+    return None
+
+
+def example_turns(rubric: Rubric, profile: Profile) -> Iterator[Turn]:
+    for example in rubric.examples:
+        context, draft = _context(rubric, example.given), fenced(example.draft, rubric.fence)
+        finding = {key: getattr(example, key) for key in ("quote", "aspect", "problem", "fix")}
+        scores = {name: example.scores.get(name, e.scale) for name, e in rubric.aspects.items()}
+        critique = {
+            "summary": example.problem,
+            "scores": scores,
+            "verdict": "REVISE",
+            "findings": [finding],
+        }
+        asked = fill(profile.feedback, defaultdict(str, context=context, code=draft))
+        yield Turn(asked, json.dumps(critique, separators=(",", ":"), ensure_ascii=False))
+        values = defaultdict(str, context=context, work=draft)
+        yield Turn(fill(profile.rewrite, values), _answer(rubric, example))
+
+
+def _context(rubric: Rubric, given: Mapping[str, str]) -> str:
+    return fill(rubric.task, defaultdict(str, rubric.defaults | dict(given)))
+
+
+def _answer(rubric: Rubric, example: Example) -> str:
+    return example.better if rubric.fence == "text" else fenced(example.better, rubric.fence)

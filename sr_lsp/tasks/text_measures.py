@@ -1,0 +1,140 @@
+"""What can be computed about a text."""
+
+import contextlib
+import math
+import re
+import sys
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from sr_lsp.checks.differential import subject_for
+from sr_lsp.checks.site import Site
+from sr_lsp.sandbox.process import CannotRunError, Sandbox, Worker
+from sr_lsp.syntax.module import InvalidSyntaxError, Module
+
+_PROGRAM_SECONDS = 5
+_MINOR_WORDS = {"a", "an", "and", "at", "by", "for", "in", "of", "on", "the", "to", "with"}
+
+
+@dataclass(frozen=True)
+class Reading:
+    score: float
+    report: str
+    """One or more sentences for the critic."""
+    fix: str = ""
+    """Empty if there is no fault."""
+
+
+async def read(name: str, text: str, given: Mapping[str, str], target: float) -> Reading:
+    match name:
+        case "concepts":
+            return _concepts(text, given["concepts"], target)
+        case "acronym":
+            return _acronym(text, given["title"])
+        case "program":
+            return await _program(text, given.get("answer", ""))
+        case "html":
+            return _html(text)
+    count = len(text.split())
+    fix = f"Cut it to {target:g} words." * (count > target)
+    return Reading(min(1, target / max(count, 1)), f"It has {count} words.", fix)
+
+
+def _concepts(text: str, concepts: str, target: float) -> Reading:
+    import simplemma
+
+    def forms(word: str) -> set[str]:
+        return {
+            word,
+            simplemma.lemmatize(word, "en").lower(),
+            re.sub(r"(?<=\w{3})(ing|ed|s)$", "", word),
+        }
+
+    used = {form for word in re.findall(r"\w+", text.lower()) for form in forms(word)}
+    wanted = list(
+        filter(None, map(str.strip, re.split(r"[,\n]" if "," in concepts else r"\s", concepts)))
+    )
+    missing = [each for each in wanted if not used.issuperset(re.findall(r"\w+", each.lower()))]
+    share = 1 - len(missing) / max(len(wanted), 1)
+    report = f"It uses {len(wanted) - len(missing)} of the {len(wanted)} words."
+    return Reading(
+        min(1, share / target), report, f"Work in: {', '.join(missing)}." * (share < target)
+    )
+
+
+def _acronym(text: str, title: str) -> Reading:
+    letters = re.sub(r"[.\-&]", "", text).lower()
+    words = re.findall(r"[^\W_]+", title.lower())
+    if not (letters.isalnum() and 2 <= len(letters) <= 12):
+        return Reading(0, "It is not one word of 2 to 12 letters.", "Reply with the acronym alone.")
+    rest = iter("".join(words))
+    if stray := next((each for each in letters if each not in rest), None):
+        report = f"The title has no {stray.upper()} at that point."
+        return Reading(0, report, "Take the letters from the title, in its order.")
+    main = [each for each in words if each not in _MINOR_WORDS] or words
+    initials = _common_length(letters, "".join(word[0] for word in main))
+    report = f"Its letters are the title's, in order, with {initials} of {len(main)} initials."
+    return Reading(0.5 + 0.5 * initials / len(main), report)
+
+
+def _common_length(left: str, right: str) -> int:
+    """Of their longest common subsequence."""
+    row = [0] * (len(right) + 1)
+    for letter in left:
+        above = list(row)
+        for at, other in enumerate(right, 1):
+            row[at] = above[at - 1] + 1 if letter == other else max(above[at], row[at - 1])
+    return row[-1]
+
+
+async def _program(text: str, answer: str) -> Reading:
+    try:
+        printed = await _output_of(Module(f"{text}\n", "the program"))
+    except (InvalidSyntaxError, CannotRunError) as error:
+        return Reading(0, f"It fails: {str(error).rstrip('.')}.", "Make it run.")
+    if (result := _number(printed.strip().rpartition("\n")[2])) is None:
+        return Reading(0, "It prints no number.", "Print the answer.")
+    if (known := _number(answer)) is not None and not math.isclose(result, known, rel_tol=1e-6):
+        return Reading(0, f"It prints {result:.10g}, which is wrong.", "Check each step.")
+    return Reading(1, f"It prints {result:.10g}{'' if known is None else ', which is right'}.")
+
+
+async def _output_of(program: Module) -> str:
+    with tempfile.TemporaryDirectory(prefix="sr-lsp-") as folder:
+        site = Site(Path(folder, "program.py"), Sandbox(sys.executable))
+        subject = subject_for(site, program, as_program=True) | {"probes": False, "django": None}
+        async with Worker(site.sandbox, subject) as worker:
+            (report,) = await worker.run([{"stdin": ""}], 2**60, _PROGRAM_SECONDS)
+    seen = report.get("seen", {})
+    if report["status"] != "returned" or seen.get("result") != ["exit status", 0]:
+        ending = "it does not end" if report["status"] == "slow" else "it exits with an error"
+        raise CannotRunError(report.get("why") or ending)
+    return str(seen.get("output", ""))
+
+
+def _number(text: str) -> float | None:
+    with contextlib.suppress(IndexError, ValueError):
+        return float(re.findall(r"-?\d[\d,]*\.?\d*(?:e[-+]?\d+)?", text)[-1].replace(",", ""))
+    return None
+
+
+def _html(text: str) -> Reading:
+    import html5lib
+
+    parser = html5lib.HTMLParser(namespaceHTMLElements=False)
+    page = parser.parse(text)
+    messages = html5lib.constants.E
+    faults = [
+        f"Line {line}: {messages.get(code, code).rstrip('.') % details}."
+        for (line, _), code, details in parser.errors
+    ]
+    faults += ["It has no title."] * (not (page.findtext(".//title") or "").strip())
+    faults += ["Its body has no text."] * (
+        not any("".join(e.itertext()).strip() for e in page.iter("body"))
+    )
+    faults += ["An image has no alt text."] * any("alt" not in e.attrib for e in page.iter("img"))
+    if not faults:
+        return Reading(1, "The HTML parses without error.")
+    return Reading(1 / (1 + len(faults)), " ".join(faults[:3]), "Correct the HTML.")
