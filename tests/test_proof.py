@@ -52,3 +52,8 @@ def test_a_script_owns_its_globals_unless_they_may_come_from_elsewhere():
     assert not proved("input=input()", "line=line()", script=True)
     assert not proved("from math import *\ne=e+1", "from math import *\nz=z+1", script=True)
     assert not proved("a=1\nprint(globals())", "b=1\nprint(globals())", script=True)
+
+
+def test_one_of_two_like_comprehensions_can_be_renamed():
+    old, new = versions("def f(a):\n    return [«t→item» for «t→item» in a], [t for t in a]\n")
+    assert obstacle_to_proof(Module(old), Module(new), script=False) is None
