@@ -45,6 +45,8 @@ class Working:
 
 
 Event = Working | Writing | Checked[CheckedDraft] | Critiqued[CheckedDraft]
+Wrapper = Callable[[Task[CheckedDraft]], Task[CheckedDraft]]
+"""Lets an experiment take a part out of the task."""
 _Iterations = Sequence[Iteration[CheckedDraft]]
 
 
@@ -84,9 +86,11 @@ async def refine(job: Job, model: Model, on_event: Callable[[Event], None]) -> R
 class Refinement:
     """One conversation about a job. It begins with any of its calls, and `follow` continues it."""
 
-    def __init__(self, job: Job, on_event: Callable[[Event], None]) -> None:
+    def __init__(
+        self, job: Job, on_event: Callable[[Event], None], wrap: Wrapper | None = None
+    ) -> None:
         require_workable(job.unit, job.settings.context)
-        self._job, self._on_event = job, on_event
+        self._job, self._on_event, self._wrap = job, on_event, wrap
         self._rubric = within_limits(job.rubric, job.settings)
         self._profile = self._rubric.profiles[job.settings.profile_name]
         checker = checker_for(job.path, job.settings, script=job.script)
@@ -149,6 +153,7 @@ class Refinement:
         if rubric.timed:
             self._speed = await self._timed(code)
         task: Task[CheckedDraft] = OneNameTask(code, only) if only else self._speed or code
+        task = self._wrap(task) if self._wrap else task
         candidates = job.settings.candidates or 1
         if command := job.settings.validator_for(rubric.name):
             validator = command_validator(command, project_of(job.path))

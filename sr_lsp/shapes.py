@@ -8,6 +8,7 @@ Verdict = Literal["proved", "tested", "unverified", "different"]
 class Usage(TypedDict):
     calls: int
     input_tokens: int
+    cached_tokens: int
     output_tokens: int
     seconds: float
 

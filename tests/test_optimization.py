@@ -141,7 +141,19 @@ def test_a_lesson_is_true_and_is_picked_for_its_own_slow_code(name):
 def test_the_experiment_judges_both_arms_and_resumes(server, capsys, speedups):
     row = {"id": "a", "function": "total", "slow": SLOW, "test": "assert total([2, 2]) == 4"}
     Path("data.jsonl").write_text(json.dumps(row) + "\n")
-    command = ["eval", "data.jsonl", "--out", "out", "--base-url", server.url, "--format", "json"]
+    command = [
+        "eval",
+        "data.jsonl",
+        "--task=optimization",
+        "--arm=paper",
+        "--arm=ours",
+        "--out",
+        "out",
+        "--base-url",
+        server.url,
+        "--format",
+        "json",
+    ]
     server.replies += [WRONG, "This code is not slow.", REVISE, SUM]
     speedups += [30.0] * 4
     assert main(command) == 0
@@ -152,14 +164,15 @@ def test_the_experiment_judges_both_arms_and_resumes(server, capsys, speedups):
     assert main(command) == 0
     assert json.loads(capsys.readouterr().out)["arms"] == arms
     Path("out/results.jsonl").write_text('{"cut sh')
-    assert main([*command, "--arm", "paper"]) == 0
+    assert main([each for each in command if each != "--arm=ours"]) == 0
     assert len(server.requests) == 4, "results, and failing those replies, are reused"
     assert main([*command, "--seed", "1"]) == 2
     assert "another seed" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
-    ("line", "cause"), [("{", "is not such"), ('{"id": 1}', "has no 'slow'"), ("", "no problems")]
+    ("line", "cause"),
+    [("{", "is not a JSON object"), ('{"id": 1}', "has no 'code'"), ("", "no problems")],
 )
 def test_a_bad_dataset_is_named(capsys, line, cause):
     Path("data.jsonl").write_text(line)

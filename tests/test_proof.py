@@ -1,4 +1,5 @@
 import pytest
+from helpers import versions
 
 from sr_lsp.checks.proof import obstacle_to_proof
 from sr_lsp.syntax.module import Module
@@ -56,4 +57,4 @@ def test_a_script_owns_its_globals_unless_they_may_come_from_elsewhere():
 
 def test_one_of_two_like_comprehensions_can_be_renamed():
     old, new = versions("def f(a):\n    return [«t→item» for «t→item» in a], [t for t in a]\n")
-    assert obstacle_to_proof(Module(old), Module(new), script=False) is None
+    assert proved(old, new)

@@ -33,12 +33,13 @@ _SERVER_FLAGS = [
     "--auth=none",
     "--disable-telemetry",
     "--disable-update-check",
+    "--disable-workspace-trust",
     "--disable-getting-started-override",
 ]
 
 
 @contextlib.contextmanager
-def launched(home, workspace, settings=(), trusted=True):
+def launched(home, workspace, settings=()):
     from playwright.sync_api import sync_playwright
 
     (home / "User").mkdir(parents=True, exist_ok=True)
@@ -54,7 +55,7 @@ def launched(home, workspace, settings=(), trusted=True):
     package = ROOT / "vscode-client/sr-lsp.vsix"
     subprocess.run([*command, "--install-extension", package], env=environment, check=True)
     with (home / "log").open("w") as log:
-        command += [*_SERVER_FLAGS, *["--disable-workspace-trust"] * trusted]
+        command += _SERVER_FLAGS
         process = subprocess.Popen(command, env=environment, stdout=log, start_new_session=True)
     try:
         address = until(lambda: re.search(r"http://127\S+", (home / "log").read_text()))[0]

@@ -2,9 +2,9 @@
 
 import asyncio
 import json
+import os
 from argparse import Namespace
-from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from rich.console import Console
@@ -13,66 +13,99 @@ from rich.table import Table
 from sr_lsp.cli.arguments import settings_from
 from sr_lsp.cli.progress import LiveProgress
 from sr_lsp.errors import InputError
-from sr_lsp.evaluate.dataset import Problem, draw
-from sr_lsp.evaluate.experiment import ARMS, Experiment, Row
-from sr_lsp.evaluate.summary import Summary, summarise
+from sr_lsp.evaluate.arms import ARMS
+from sr_lsp.evaluate.cache import CachedModel
+from sr_lsp.evaluate.dataset import SAMPLE, draw
+from sr_lsp.evaluate.experiment import Experiment, Row
+from sr_lsp.evaluate.preference import preferences
+from sr_lsp.evaluate.summary import summarise
+from sr_lsp.evaluate.table import html_page, table
 from sr_lsp.model.host import ModelHost
 from sr_lsp.settings import Settings
+from sr_lsp.shelf.load import load_rubric
+from sr_lsp.tables import nearest
 from sr_lsp.timing.timing import figure
 
-_LINES: dict[str, Callable[[Summary], object]] = {
-    "problems": lambda arm: arm.problems,
-    "changed": lambda arm: arm.changed,
-    "fail the dataset's tests": lambda arm: arm.broken,
-    "pass them and are faster": lambda arm: arm.optimized,
-    "verified speed-ups": lambda arm: arm.verified,
-    "  95% interval": lambda arm: "{:.0%} to {:.0%}".format(*arm.verified_interval),
-    "  median speed-up": lambda arm: figure(arm.median_speedup) if arm.median_speedup else "-",
-    "  in any iteration": lambda arm: arm.verified_at_any_iteration,
-    "calls": lambda arm: arm.calls,
-    "tokens in": lambda arm: f"{arm.input_tokens:,}",
-    "tokens out": lambda arm: f"{arm.output_tokens:,}",
-    "model seconds": lambda arm: f"{arm.model_seconds:,.0f}",
-}
+_ARMS_SIDE_BY_SIDE = 3
 
 
 def run(options: Namespace) -> int:
-    if options.count is not None and options.count < 1:
-        raise InputError("--count must be above zero.")
-    problems = draw([Path(each) for each in options.datasets], options.count, options.seed)
-    settings = settings_from(options, Path.cwd())
-    if settings.no_run:
-        raise InputError("The experiment has to run the code. Turn the no-run setting off.")
-    arms = summarise(asyncio.run(_experiment(options, settings, problems)))
+    folder = Path(options.out or f"eval-{options.task}")
+    rows, judged = asyncio.run(_experiment(options, folder))
+    arms = summarise(rows)
+    title = f"{options.task} with {rows[0]['model']}, seed {options.seed}"
+    (folder / "report.html").write_text(html_page(title, options.task, arms), "utf-8")
     if options.format == "json":
-        print(json.dumps({"arms": {name: asdict(each) for name, each in arms.items()}}, indent=2))
+        summaries = {name: asdict(each) for name, each in arms.items()}
+        print(json.dumps({"arms": summaries, "preferences": judged}, indent=2))
         return 0
-    table = Table("", *arms, box=None, padding=(0, 2), header_style="bold")
-    for name, cell in _LINES.items():
-        table.add_row(name, *(str(cell(arm)) for arm in arms.values()))
-    Console(highlight=False).print(table)
+    console, (head, *lines) = Console(highlight=False), table(options.task, arms)
+    for start in range(1, len(head), _ARMS_SIDE_BY_SIDE):
+        columns = slice(start, start + _ARMS_SIDE_BY_SIDE)
+        shown = Table("", *head[columns], box=None, header_style="bold")
+        for line in lines:
+            shown.add_row(line[0], *line[columns])
+        console.print("", shown)
+    for arm, tally in judged.items():
+        print(
+            f"Ours against {arm}, by the judge: {', '.join(f'{n} {k}' for k, n in tally.items())}"
+        )
+    print(f"\nBrackets hold 95% intervals. The plots are in {folder / 'report.html'}.")
     return 0
 
 
-async def _experiment(options: Namespace, settings: Settings, problems: list[Problem]) -> list[Row]:
-    progress = LiveProgress()
+async def _experiment(
+    options: Namespace, folder: Path
+) -> tuple[list[Row], dict[str, dict[str, int]]]:
+    problems = draw([*map(Path, options.datasets)] or [SAMPLE], options.count, options.seed)
+    settings, arms, progress = settings_from(options, Path.cwd()), _arms(options), LiveProgress()
+    if settings.no_run:
+        raise InputError("The experiment has to run the code. Turn the no-run setting off.")
     try:
         async with ModelHost().only_model(settings, progress.preparation()) as (model, description):
             progress.stop()
             progress.say(f"Model: {description}. Problems: {len(problems)}.")
-            experiment = Experiment(model, settings, options.seed, Path(options.out))
-            arms = [each for each in ARMS if each in (options.arm or ARMS)]
-            return await experiment.run(
+            experiment = Experiment(
+                model, load_rubric(options.task), settings, options.seed, folder
+            )
+            rows = await experiment.run(
                 problems, arms, lambda row: progress.say(_line(row), "none")
             )
+        if not (judging := _judge(options, settings)):
+            return rows, {}
+        async with ModelHost().only_model(judging, progress.preparation()) as (judge, _):
+            cached = CachedModel(judge, folder / "replies", options.seed)
+            return rows, await preferences(cached, problems, rows)
     finally:
         progress.stop()
+
+
+def _arms(options: Namespace) -> list[str]:
+    wanted = set(options.arm or ("direct", "paper", "ours"))
+    for name in wanted - {"all", *ARMS}:
+        raise InputError(f"There is no arm called {name}. {nearest(name, ARMS)}")
+    if "best-of-n" in wanted or options.judge_model or options.judge_base_url:
+        wanted.add("ours")
+    return [name for name in ARMS if wanted & {name, "all"}]
+
+
+def _judge(options: Namespace, settings: Settings) -> Settings | None:
+    """It is named as a critic would be, and so gets a key by the same rule."""
+    judge = replace(
+        settings,
+        critic_base_url=options.judge_base_url,
+        critic_model=options.judge_model,
+        critic_api_key=os.environ.get("SR_LSP_JUDGE_API_KEY"),
+    ).critic
+    return judge and replace(judge, critic_base_url=None, critic_model=None)
 
 
 def _line(row: Row) -> str:
     judged = row["judgement"]
     if not (judged and judged["passes_tests"]):
         outcome = "fails the dataset's tests" if judged else "unchanged"
+    elif row["task"] == "readability":
+        outcome = f"meaningful variables {row['after']['meaningful_variable_ratio'] or 0:.2f}"
     else:
         speed = f"{figure(judged['speedup'])} times faster" if judged["speedup"] else "no faster"
         outcome = f"{judged['verdict']}, {speed}"

@@ -133,15 +133,27 @@ def _report(commands: _Commands) -> None:
 
 def _evaluate(commands: _Commands) -> None:
     evaluate = commands.add_parser("eval", help="compare this loop with the paper's, on your model")
-    evaluate.add_argument("datasets", nargs="+", metavar="DATASET", help="JSON Lines of slow code")
     evaluate.add_argument(
-        "--out", required=True, metavar="DIR", help="for results and replies; run again to resume"
+        "datasets", nargs="*", metavar="DATASET", help="JSON Lines of code; default: a small sample"
     )
-    evaluate.add_argument("--count", type=int, metavar="N", help="problems to draw (default: all)")
+    evaluate.add_argument("--task", choices=("readability", "optimization"), default="readability")
+    evaluate.add_argument("--out", metavar="DIR", help="run again to resume; default: eval-TASK")
+    evaluate.add_argument(
+        "--count", type=_count, metavar="N", help="problems to draw (default: all)"
+    )
     evaluate.add_argument(
         "--seed", type=int, default=0, metavar="N", help="for the draw and the model"
     )
-    evaluate.add_argument("--arm", action="append", choices=("ours", "paper"), help="default: both")
+    evaluate.add_argument(
+        "--arm",
+        action="append",
+        metavar="NAME",
+        help="may be repeated, or all; default: direct, paper and ours",
+    )
+    evaluate.add_argument(
+        "--judge-model", metavar="NAME", help="also ask this model for a blind A/B"
+    )
+    evaluate.add_argument("--judge-base-url", metavar="URL", help="its server, if that is another")
     evaluate.add_argument("--format", choices=("text", "json"), default="text")
     evaluate.add_argument("--python", metavar="PATH", help="the interpreter that runs the problems")
     _add_budget_options(evaluate)

@@ -18,6 +18,8 @@ class CachedModel:
         self._model, self._folder, self._seed = model, folder, seed
         self.usage = Usage()
         """Its seconds are those that the replies took when they were first made."""
+        self.waited = 0.0
+        """The seconds that were spent on replies this time."""
 
     async def complete(self, request: Request, on_text: Callable[[str], None]) -> Reply:
         request = replace(request, seed=self._seed + (request.seed or 0))
@@ -30,6 +32,7 @@ class CachedModel:
         started = time.monotonic()
         reply = await self._model.complete(request, on_text)
         seconds = time.monotonic() - started
+        self.waited += seconds
         self._folder.mkdir(parents=True, exist_ok=True)
         kept = {"version": 1, "reply": asdict(reply), "seconds": seconds}
         path.write_text(json.dumps(kept), "utf-8")

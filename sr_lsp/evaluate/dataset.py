@@ -1,4 +1,4 @@
-"""Slow functions and programs, one to a line of JSON."""
+"""Functions and programs, one to a line of JSON."""
 
 import random
 from collections.abc import Sequence
@@ -11,6 +11,8 @@ from sr_lsp.errors import InputError
 from sr_lsp.syntax.module import Module
 from sr_lsp.syntax.units import Unit, named, whole_file
 from sr_lsp.tables import json_lines
+
+SAMPLE = Path(__file__).with_name("sample.jsonl")
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ def _read(path: Path) -> list[Problem]:
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             cause = f"has no {error}" if isinstance(error, KeyError) else "is not such an object"
             raise InputError(
-                f"{path}:{number} {cause}. Each line is a JSON object with id and slow, and either "
+                f"{path}:{number} {cause}. Each line is a JSON object with id and code, and either "
                 "function and test, or tests of input and output."
             ) from error
     if not problems:
@@ -57,7 +59,7 @@ def _read(path: Path) -> list[Problem]:
 
 def _problem(row: dict[str, Any]) -> Problem:
     label = str(row["id"])
-    module = Module(row["slow"].rstrip() + "\n", label)
+    module = Module((row.get("slow") or row["code"]).rstrip() + "\n", label)
     if function := row.get("function"):
         if function not in Version(module).functions:
             raise InputError(f"{label} defines no function {function}. Correct its name.")

@@ -1,32 +1,36 @@
 """Run each arm on each problem, and keep every result as soon as it is known."""
 
-import contextlib
 import json
 import math
 import tempfile
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from sr_lsp import engine
-from sr_lsp.errors import ContextOverflowError, InputError, UnusableRepliesError
+from sr_lsp.errors import InputError
+from sr_lsp.evaluate.arms import ARMS, Attempt, Trial
 from sr_lsp.evaluate.cache import CachedModel
 from sr_lsp.evaluate.dataset import Problem
 from sr_lsp.evaluate.judge import Judge
-from sr_lsp.evaluate.paper import run_paper
+from sr_lsp.metrics.measures import measure
 from sr_lsp.model.chat import Model
+from sr_lsp.rubric import Rubric
 from sr_lsp.settings import Settings
-from sr_lsp.shelf.load import load_rubric
+from sr_lsp.syntax.module import Module
+from sr_lsp.syntax.units import whole_file
+from sr_lsp.tables import json_lines
 
 Row = dict[str, Any]
-ARMS = ("paper", "ours")
 _FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True)
 class Experiment:
     model: Model
+    rubric: Rubric
     settings: Settings
     seed: int
     folder: Path
@@ -35,40 +39,58 @@ class Experiment:
         self, problems: Sequence[Problem], arms: Sequence[str], on_row: Callable[[Row], None]
     ) -> list[Row]:
         done = {(row["id"], row["arm"]): row for row in self._earlier_rows()}
+        # The budget is in tokens. One in seconds would make the result depend on the machine.
+        settings, rubric = replace(self.settings, max_seconds=math.inf), self.rubric
         for problem in problems:
             with tempfile.TemporaryDirectory(prefix="sr-lsp-") as project:
                 Path(project, "pyproject.toml").touch()
-                path = Path(project, "problem.py")
-                checker = engine.checker_for(path, self.settings, script=not problem.function)
-                judge = Judge(problem, checker)
+                job = engine.Job(
+                    problem.unit,
+                    Path(project, "problem.py"),
+                    rubric,
+                    settings,
+                    not problem.function,
+                )
+                checker = engine.checker_for(job.path, settings, script=job.script)
+                judge = Judge(problem, checker, rubric)
+                blind = Judge(replace(problem, test="", samples=()), checker, rubric)
                 for arm in (each for each in arms if (problem.id, each) not in done):
-                    row = done[problem.id, arm] = await self._row(problem, arm, path, judge)
+                    ours = done.get((problem.id, "ours"), {}).get("usage", {})
+                    spent = ours.get("input_tokens", 0) + ours.get("output_tokens", 0)
+                    row = await self._row(arm, Trial(job, self.model, blind, spent), judge)
+                    row = done[problem.id, arm] = self._setup | {"id": problem.id} | row
                     with self._results.open("a", encoding="utf-8") as file:
                         print(f"\n{json.dumps(row)}", end="", file=file)
                     on_row(row)
         return [done[problem.id, arm] for problem in problems for arm in arms]
 
-    async def _row(self, problem: Problem, arm: str, path: Path, judge: Judge) -> Row:
-        model = CachedModel(self.model, self.folder / "replies", self.seed)
-        rubric = engine.within_limits(load_rubric("optimization"), self.settings)
-        if arm == "paper":
-            versions, run = await run_paper(problem.unit, model, rubric.stop), None
-        else:
-            # The budget is in tokens. One in seconds would make the result depend on the machine.
-            settings = replace(self.settings, max_seconds=math.inf)
-            job = engine.Job(problem.unit, path, rubric, settings, not problem.function)
-            versions, run = await _run_ours(job, model)
-        judged = {text: await judge.judge(text) for text in dict.fromkeys(versions)}
-        final = judged[versions[-1]] if versions else None
-        return self._setup | {
-            "id": problem.id,
-            "arm": arm,
-            "code": versions[-1] if versions else None,
+    async def _row(self, arm: str, trial: Trial, judge: Judge) -> Row:
+        model, began = CachedModel(self.model, self.folder / "replies", self.seed), time.monotonic()
+        attempt = await ARMS[arm](replace(trial, model=model))
+        usage = asdict(model.usage) | {"other_seconds": time.monotonic() - began - model.waited}
+        judged = await self._judged(trial.job.unit.module.text, attempt, judge)
+        return {"arm": arm, **judged, "usage": usage, "run": attempt.run}
+
+    async def _judged(self, original: str, attempt: Attempt, judge: Judge) -> Row:
+        texts = [original, *attempt.versions]
+        measures = {text: measure(whole_file(Module(text))) for text in texts}
+        judged = {text: await judge.judge(text) for text in measures if text != original}
+        verified = {text for text, each in judged.items() if each.is_verified_speedup}
+        working = [e if e in judged and judged[e].passes_tests else original for e in texts]
+        final = judged.get(texts[-1])
+        return {
+            "code": final and texts[-1],
             "judgement": final and asdict(final),
-            "verified": bool(final and final.is_verified_speedup),
-            "verified_at_any_iteration": any(each.is_verified_speedup for each in judged.values()),
-            "usage": asdict(model.usage),
-            "run": run,
+            "before": asdict(measures[original]),
+            "after": asdict(measures[texts[-1]]),
+            "verified": texts[-1] in verified,
+            "verified_at_any_iteration": bool(verified),
+            "gains": [
+                float(text in verified)
+                if self.rubric.timed
+                else measures[text].meaningful_variable_ratio
+                for text in working
+            ],
         }
 
     @property
@@ -79,6 +101,7 @@ class Experiment:
     def _setup(self) -> Row:
         return {
             "version": _FORMAT_VERSION,
+            "task": self.rubric.name,
             "model": self.model.name,
             "profile": self.settings.profile_name,
             "seed": self.seed,
@@ -91,28 +114,16 @@ class Experiment:
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
             self._results.touch()
-            lines = self._results.read_text("utf-8", "replace").split("\n")
         except OSError as error:
             raise InputError(
                 f"Cannot use {self.folder}: {error.strerror}. Name another with --out."
             ) from error
-        rows = []
-        for line in lines:
-            with contextlib.suppress(ValueError):
-                rows.append(json.loads(line))
+        rows = [row for _, row in json_lines(self._results, lenient=True)]
         for row in rows:
             for key, value in self._setup.items():
-                if not isinstance(row, dict) or row.get(key) != value:
+                if row.get(key) != value:
                     raise InputError(
                         f"{self._results} comes from a run with another {key.replace('_', '-')}. "
                         "Use the same, or name another folder with --out."
                     )
         return rows
-
-
-async def _run_ours(job: engine.Job, model: Model) -> tuple[list[str], Row | None]:
-    try:
-        result = await engine.refine(job, model, lambda event: None)
-    except (UnusableRepliesError, ContextOverflowError):
-        return [], None
-    return [result.proposal.draft.text] if result.proposal else [], result.as_json()

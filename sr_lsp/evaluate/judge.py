@@ -6,9 +6,14 @@ from dataclasses import dataclass, replace
 from sr_lsp.checks.check import Checker
 from sr_lsp.checks.differential import DoesNotCompileError, Scope, subject_for
 from sr_lsp.checks.evidence import Verdict
+from sr_lsp.errors import InputError
 from sr_lsp.evaluate.dataset import Problem
+from sr_lsp.loop.ranking import weighted_score
+from sr_lsp.metrics.measures import aspect_scores
+from sr_lsp.rubric import Rubric
 from sr_lsp.sandbox.process import CannotRunError, Worker
 from sr_lsp.syntax.module import Module
+from sr_lsp.syntax.units import whole_file
 from sr_lsp.timing.estimate import Speed
 from sr_lsp.timing.timer import Timer
 from sr_lsp.timing.timing import Timing
@@ -20,7 +25,7 @@ _TEST_SECONDS = 10
 class Judgement:
     passes_tests: bool
     verdict: Verdict | None = None
-    """The verifier's, given the dataset's sample inputs. Not sought if the tests fail."""
+    """The verifier's, given the dataset's sample inputs. Sought only for a speed-up."""
     speedup: float | None = None
     """Set only where it is faster by 5% with p < 0.05, twice."""
 
@@ -30,25 +35,37 @@ class Judgement:
 
 
 class Judge:
-    def __init__(self, problem: Problem, checker: Checker) -> None:
+    def __init__(self, problem: Problem, checker: Checker, rubric: Rubric) -> None:
         assert checker.site
         self._problem, self._checker, self._site = problem, checker, checker.site
         inputs = [text for text, _ in problem.samples]
-        self._scope = Scope(problem.function, not problem.function, inputs)
+        self._scope, self._rubric = Scope(problem.function, not problem.function, inputs), rubric
         self._timer: Timer | None = None
 
     async def judge(self, text: str) -> Judgement:
-        old, new = self._problem.unit.module, Module(text, "the answer")
         if not await self._passes_tests(text):
             return Judgement(passes_tests=False)
+        return await self._compared(text) if self._rubric.timed else Judgement(passes_tests=True)
+
+    async def merit(self, text: str) -> tuple[bool, float]:
+        """For choosing among versions by our own checks, without the dataset's tests."""
+        found = await self._compared(text)
+        is_right = bool(found.verdict and found.verdict.passed)
+        if self._rubric.timed:
+            return is_right, found.speedup or 0
+        scores = aspect_scores(whole_file(Module(text)), self._problem.unit, self._rubric)
+        return is_right, weighted_score(self._rubric, 0, scores, {})
+
+    async def _compared(self, text: str) -> Judgement:
+        old, new = self._problem.unit.module, Module(text, "the answer")
         try:
             verdict = (await self._checker.between(old, new, self._scope)).verdict
-        except DoesNotCompileError:
+        except (DoesNotCompileError, InputError):
             return Judgement(passes_tests=False)
         judgement = Judgement(True, verdict)
+        if verdict is Verdict.PROVED or not self._rubric.timed:
+            return judgement
         with contextlib.suppress(CannotRunError):
-            if verdict is Verdict.PROVED:
-                return judgement
             functions = list(filter(None, [self._problem.function]))
             self._timer = self._timer or await Timer.of(self._site, old, self._scope, functions)
             found = await self._timer.measure(new, compare=verdict is not Verdict.DIFFERENT)

@@ -1,11 +1,23 @@
-"""An experiment's rows, added up for each arm."""
+"""An experiment's rows, added up for each arm, with 95% intervals."""
 
 import math
+import random
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import NormalDist, median
+from statistics import NormalDist, fmean, median, quantiles
+from typing import Any
 
 from sr_lsp.evaluate.experiment import Row
+
+_RESAMPLES = 2000
+_MEASURES = ("meaningful_variable_ratio", "comments_per_line", "function_units")
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    low: float
+    high: float
 
 
 @dataclass(frozen=True)
@@ -14,50 +26,76 @@ class Summary:
     changed: int
     broken: int
     """Results that fail the dataset's tests."""
+    broken_share: Estimate
+    broken_though_passed: int
+    """Those of them that our loop had called proved or tested."""
+    before: dict[str, Estimate]
+    after: dict[str, Estimate]
+    """The three readability measures, of broken results too."""
+    working_ratio: Estimate
+    """The meaningful-variable ratio, where a broken result counts as the original."""
     optimized: int
-    """The paper's measure: they pass those tests, and are faster."""
+    """The paper's measure: they pass the tests, and are faster."""
     verified: int
     """They are also `tested`, at large sizes too."""
-    verified_interval: tuple[float, float]
+    verified_share: Estimate
     verified_at_any_iteration: int
     median_speedup: float | None
-    calls: int
-    input_tokens: int
-    output_tokens: int
-    model_seconds: float
+    by_iteration: list[float]
+    """The working ratio or the verified share, had it stopped after 0, 1, 2... iterations."""
+    usage: dict[str, Estimate]
+    """For one problem."""
 
 
 def summarise(rows: Sequence[Row]) -> dict[str, Summary]:
     arms = dict.fromkeys(row["arm"] for row in rows)
-    return {arm: _summary([row for row in rows if row["arm"] == arm]) for arm in arms}
+    longest = max(len(row["gains"]) for row in rows)
+    return {arm: _summary([row for row in rows if row["arm"] == arm], longest) for arm in arms}
 
 
-def _summary(rows: list[Row]) -> Summary:
+def _summary(rows: list[Row], longest: int) -> Summary:
     judged = [row["judgement"] for row in rows if row["judgement"]]
+    broken = [row for row in rows if row["judgement"] and not row["judgement"]["passes_tests"]]
     speedups = [row["judgement"]["speedup"] for row in rows if row["verified"]]
-    calls, read, written, seconds = (
-        sum(row["usage"][key] for row in rows)
-        for key in ("calls", "input_tokens", "output_tokens", "seconds")
-    )
+    working = [row["before" if row in broken else "after"][_MEASURES[0]] for row in rows]
     return Summary(
         problems=len(rows),
         changed=len(judged),
-        broken=sum(not each["passes_tests"] for each in judged),
+        broken=len(broken),
+        broken_share=_share(len(broken), len(rows)),
+        broken_though_passed=sum(
+            (row["run"] or {}).get("verdict") in ("proved", "tested") for row in broken
+        ),
+        before=_means(rows, "before", _MEASURES),
+        after=_means(rows, "after", _MEASURES),
+        working_ratio=_mean(working),
         optimized=sum(bool(each["speedup"]) for each in judged),
         verified=len(speedups),
-        verified_interval=_wilson(len(speedups), len(rows)),
+        verified_share=_share(len(speedups), len(rows)),
         verified_at_any_iteration=sum(row["verified_at_any_iteration"] for row in rows),
         median_speedup=median(speedups) if speedups else None,
-        calls=calls,
-        input_tokens=read,
-        output_tokens=written,
-        model_seconds=seconds,
+        by_iteration=[
+            _mean([row["gains"][: at + 1][-1] for row in rows]).value for at in range(longest)
+        ],
+        usage=_means(rows, "usage", rows[0]["usage"]),
     )
 
 
-def _wilson(successes: int, count: int) -> tuple[float, float]:
-    """A 95% interval for a share, which stays sensible for small counts."""
+def _means(rows: list[Row], part: str, keys: Any) -> dict[str, Estimate]:
+    return {key: _mean([row[part][key] for row in rows]) for key in keys}
+
+
+def _mean(found: list[float | None]) -> Estimate:
+    """By a seeded bootstrap."""
+    values, chance = [each for each in found if each is not None] or [0], random.Random(0)
+    means = [fmean(chance.choices(values, k=len(values))) for _ in range(_RESAMPLES)]
+    low, *_, high = quantiles(means, n=40)
+    return Estimate(fmean(values), low, high)
+
+
+def _share(successes: int, count: int) -> Estimate:
+    """Wilson's interval, which stays sensible for small counts."""
     z = NormalDist().inv_cdf(0.975)
     centre = (successes + z * z / 2) / (count + z * z)
     spread = z * math.sqrt(successes * (count - successes) / count + z * z / 4) / (count + z * z)
-    return max(0.0, centre - spread), min(1.0, centre + spread)
+    return Estimate(successes / count, max(0.0, centre - spread), min(1.0, centre + spread))

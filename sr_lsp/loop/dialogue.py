@@ -22,6 +22,7 @@ _VARYING_TEMPERATURE = 0.5
 class Usage:
     calls: int = 0
     input_tokens: int = 0
+    cached_tokens: int = 0
     output_tokens: int = 0
     seconds: float = 0
 
@@ -32,6 +33,7 @@ class Usage:
     def add(self, reply: Reply) -> None:
         self.calls += 1
         self.input_tokens += reply.input_tokens
+        self.cached_tokens += reply.cached_tokens
         self.output_tokens += reply.output_tokens
 
 

@@ -33,6 +33,8 @@ class Reply:
     """Whether the model itself ended it, and not a token limit or a broken stream."""
     input_tokens: int
     output_tokens: int
+    cached_tokens: int = 0
+    """Those of the input that the server did not have to read again."""
 
 
 class Model(Protocol):

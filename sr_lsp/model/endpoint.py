@@ -144,7 +144,8 @@ class Endpoint:
             # Ollama cuts a long prompt and answers as if all were well.
             raise self._overflow(read)
         written = (usage and usage.completion_tokens) or estimate_tokens(text)
-        return Reply(text, received.finish in ("stop", "eos"), read, written)
+        cached = getattr(getattr(usage, "prompt_tokens_details", None), "cached_tokens", 0) or 0
+        return Reply(text, received.finish in ("stop", "eos"), read, written, cached)
 
     def _make_room(self, request: Request, context_tokens: int | None) -> None:
         """Give up room for thinking, if that is what did not fit. Raises otherwise."""

@@ -22,9 +22,11 @@ _DIFF_CLASSES = {"+": "added", "-": "removed", "@": "place"}
 
 
 def html_report(results: Sequence[Json]) -> str:
-    style = Path(__file__).with_suffix(".css").read_text("utf-8")
-    body = "\n".join(part for result in results for part in _result(result))
-    return _PAGE.format(style=style, body=body)
+    return page("\n".join(part for result in results for part in _result(result)))
+
+
+def page(body: str) -> str:
+    return _PAGE.format(style=Path(__file__).with_suffix(".css").read_text("utf-8"), body=body)
 
 
 def iteration_html(iteration: Json, before: Json | None) -> str:
