@@ -11,7 +11,7 @@ from sr_lsp.checks.check import Checker
 from sr_lsp.checks.differential import Scope
 from sr_lsp.checks.evidence import Counterexample, Evidence, Verdict, differs
 from sr_lsp.checks.site import Site
-from sr_lsp.errors import ContextOverflowError, InputError
+from sr_lsp.errors import ContextOverflowError
 from sr_lsp.loop.ranking import Iteration, best_of
 from sr_lsp.loop.run import Checked, Critiqued, Outcome, SelfRefine, Writing
 from sr_lsp.loop.task import RejectedError, Task
@@ -64,10 +64,7 @@ class Job:
     """Inputs that the user gave: samples for a script, and calls of a function."""
 
     def __post_init__(self) -> None:
-        if self.rubric.kind != "python":
-            raise InputError(
-                f"{self.rubric.name} is for text. Use `sr-lsp run {self.rubric.name}`."
-            )
+        self.rubric.require("python")
 
 
 def checker_for(path: Path, settings: Settings, *, script: bool) -> Checker:

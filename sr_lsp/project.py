@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 _ROOT_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", ".git", "manage.py")
@@ -110,7 +110,9 @@ class Neighbours:
         for path in self._paths():
             try:
                 if path.resolve() != self._path.resolve():
-                    texts[path] = path.read_text(encoding="utf-8", errors="replace")
+                    texts[path] = _text_of(
+                        path, (status := path.stat()).st_mtime_ns, status.st_size
+                    )
             except OSError:
                 continue
         return texts
@@ -124,6 +126,12 @@ class Neighbours:
             # A loose file may sit in a home or temporary folder: do not walk all that is below.
             return top.glob("*.py")
         return python_files(top / self._path.relative_to(top).parts[0])
+
+
+@lru_cache(maxsize=50_000)
+def _text_of(path: Path, *_version: int) -> str:
+    """One copy, however many units of a project are being refined."""
+    return path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""
 
 
 def _word(name: str) -> str:

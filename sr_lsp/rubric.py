@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from sr_lsp.errors import InputError
+
 Way = Literal["edits", "rewrite"]
 CodeMeasure = Literal[
     "meaningful-names",
@@ -144,10 +146,21 @@ class Rubric:
     """Text: measures that a draft must pass, whatever its score."""
     examples: tuple[Example, ...] = ()
 
+    def require(self, kind: Literal["python", "text"]) -> None:
+        if self.kind != kind:
+            use = "run" if self.kind == "text" else "refine --task"
+            raise InputError(
+                f"{self.name} is a {self.kind} rubric. Use `sr-lsp {use} {self.name}`."
+            )
+
     @property
     def measures(self) -> dict[str, str]:
         """Each with the aspect that it counts for."""
         return {each: name for name, aspect in self.aspects.items() for each in aspect.measures}
+
+    @property
+    def fields(self) -> list[str]:
+        return [*filter(None, [self.input]), *self.defaults]
 
     @property
     def fence(self) -> str:

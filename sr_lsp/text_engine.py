@@ -35,11 +35,8 @@ class TextJob:
 
     def __post_init__(self) -> None:
         rubric = self.rubric
-        if rubric.kind != "text":
-            raise InputError(
-                f"{rubric.name} is for code. Use `sr-lsp refine --task {rubric.name}`."
-            )
-        fields = [*filter(None, [rubric.input]), *rubric.defaults]
+        rubric.require("text")
+        fields = rubric.fields
         for name in self.given.keys() - fields:
             cure = nearest(name, fields) if fields else "It takes only a draft."
             raise InputError(f"{rubric.name} has no field {name}. {cure}")

@@ -1,9 +1,9 @@
 import json
-import socket
 import subprocess
 
 import pytest
 from helpers import refine
+from scenario import dead_endpoint
 from scripted import PASS, critique, renames
 
 from sr_lsp.cli.main import main
@@ -128,10 +128,7 @@ def test_bad_input_exits_2_with_one_message(capsys, project, content, arguments,
 
 def test_a_dead_endpoint_exits_4(capsys, project):
     (project / "sample.py").write_text(SOURCE)
-    with socket.socket() as unserved:
-        unserved.bind(("127.0.0.1", 0))
-        url = f"http://127.0.0.1:{unserved.getsockname()[1]}/v1"
-        assert main(["refine", "sample.py", "--base-url", url, "--model", "any"]) == 4
+    assert main(["refine", "sample.py", "--base-url", dead_endpoint(), "--model", "any"]) == 4
     assert "cannot be reached" in capsys.readouterr().err
 
 

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 import psutil
 import pytest
-from helpers import ROOT, until
+from helpers import ROOT, is_alive, until
 from scenario import dead_endpoint
 
 from sr_lsp.errors import ContextOverflowError
@@ -94,5 +94,4 @@ def test_the_runtime_ends_with_a_parent_that_is_killed():
         next(line for line in parent.stderr if line.startswith("Model:"))
         (child,) = psutil.Process(parent.pid).children()
         parent.kill()
-    psutil.wait_procs([child], timeout=10)
-    assert not child.is_running() or child.status() == psutil.STATUS_ZOMBIE
+    until(lambda: not is_alive(child))

@@ -43,27 +43,20 @@ def run(options: Namespace) -> int:
 def _jobs(options: Namespace) -> _Jobs:
     """All are made now, so that a bad line costs no model time."""
     rubric, settings = load_rubric(options.rubric, Path.cwd()), settings_from(options, Path.cwd())
+    rubric.require("text")
     if any("=" not in each for each in options.set):
         raise InputError("--set takes NAME=VALUE, as in --set target=negative.")
     fields = dict(each.split("=", 1) for each in options.set)
     draft = _text(options.draft or "")
     if not _is_batch(options):
         is_given = options.input or rubric.input in fields or (draft and not rubric.input)
-        if not is_given and rubric.kind == "text" and sys.stdin.isatty():
-            raise InputError("Give the input with --input, or on standard input.")
-        text = (
-            _text(options.input or "")
-            if is_given or rubric.kind != "text"
-            else _decoded(sys.stdin.buffer.read(), "The input")
-        )
+        text = _text(options.input or "") if is_given else _standard_input()
         if rubric.input:
             return [({}, job_for(rubric, settings, {rubric.input: text} | fields, draft))]
         return [({}, job_for(rubric, settings, fields, draft or text))]
     jobs = []
     for number, row in json_lines(Path(options.input)):
-        own = {
-            key: row[key] for key in (rubric.input, *rubric.defaults) if row.get(key) is not None
-        }
+        own = {key: row[key] for key in rubric.fields if row.get(key) is not None}
         try:
             job = job_for(rubric, settings, fields | own, str(row.get("draft") or draft))
         except InputError as error:
@@ -122,6 +115,12 @@ def _text(given: str) -> str:
     if os.path.isfile(given) or re.fullmatch(r"\S+\.(txt|md|html|py)", given):  # noqa: PTH113
         return _decoded(read_bytes(Path(given)), given)
     return given.strip()
+
+
+def _standard_input() -> str:
+    if sys.stdin.isatty():
+        raise InputError("Give the input with --input, or on standard input.")
+    return _decoded(sys.stdin.buffer.read(), "The input")
 
 
 def _decoded(data: bytes, name: str) -> str:

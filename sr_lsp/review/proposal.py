@@ -40,11 +40,6 @@ class Proposal:
             return self.draft
         return _drafted(self.draft, [hunk.change for hunk in hunks])
 
-    async def checked_subset(self, hunks: Collection[Hunk]) -> tuple[Draft, Evidence]:
-        """Evidence belongs to an exact text, so a part of the proposal is checked afresh."""
-        draft = self.only(hunks)
-        return draft, await self.checker.evidence(draft)
-
 
 async def propose(
     draft: Draft,

@@ -42,7 +42,7 @@ def _of_kind(rubric: Rubric) -> Iterator[str]:
     if rubric.kind == "python" and set(rubric.languages) - {"python"}:
         yield 'languages can only be python. For others, set kind = "text".'
     fitting = get_args(CodeMeasure if rubric.kind == "python" else TextMeasure)
-    fields = [*filter(None, [rubric.input]), *rubric.defaults]
+    fields = rubric.fields
     for name, aspect in rubric.measures.items():
         if name not in fitting:
             cure = nearest(name, fitting)

@@ -44,6 +44,9 @@ def survey(paths: list[Path], settings: Settings, rubric: Rubric, top: int) -> d
 
 def reports_on(files: Mapping[str, Path], rubric: Rubric) -> list[Report]:
     """In the order of the files, each under its name."""
+    rubric.require("python")
+    if not rubric.measures:
+        raise InputError(f"{rubric.name} has no measures to rank by. Give an aspect one.")
     cache, reports, fresh = ReportCache(repr(rubric.aspects)), {}, {}
     pending: dict[str, bytes] = {}
     try:
