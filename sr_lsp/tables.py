@@ -51,7 +51,7 @@ def section(table: Mapping[str, Any], name: str) -> dict[str, Any]:
 def nearest(name: str, valid: Iterable[str]) -> str:
     """The cure for a name that is not among the valid ones."""
     names = sorted(valid)
-    close = difflib.get_close_matches(name, names, n=1)
+    close = difflib.get_close_matches(name.lower(), names, n=1)
     return f"Did you mean {close[0]}?" if close else f"Use one of: {', '.join(names)}."
 
 

@@ -21,7 +21,7 @@ def load_rubric(name: str, near: Path | None = None) -> Rubric:
 
 
 def locate(name: str, known: dict[str, list[Path]]) -> Path:
-    if name.endswith(".toml"):
+    if name.lower().endswith(".toml"):
         return Path(name)
     if name not in known:
         raise InputError(f"There is no rubric called {name}. {nearest(name, known)}")
