@@ -59,6 +59,10 @@ class _Command:
                 say("No file was written. Run the same command again to resume.")
             raise
         self._finish(batch)
+        options = self._options
+        is_unsettled = options.format == "text" and not (options.write or options.interactive)
+        if is_unsettled and any(each.proposal for each in batch.results.values()):
+            say("Nothing was written. Add --write to apply, or -i to choose.")
         if batch.is_out_of_budget:
             left = len(batch.jobs) - len(batch.results) - len(batch.failures)
             self._warn(f"The token budget is spent, with {left} left to do. Run again to go on.")
@@ -96,8 +100,6 @@ class _Command:
             settlement = Settlement(options, self._progress.say)
             for target, found in by_file.items():
                 self._settle(target, found, settlement)
-        elif proposals and options.format == "text":
-            self._progress.say("Nothing was written. Add --write to apply, or -i to choose.")
         for result in (
             each for each in results if each.proposal and (options.write or options.interactive)
         ):
