@@ -1,7 +1,7 @@
 """Rename every local of installed packages through the typed edits, and run their own tests.
 
-    pip install --target packages --no-deps networkx toolz mpmath
-    python benchmarks/renames.py packages networkx toolz mpmath
+    pip install --target packages --no-deps networkx toolz jsonschema
+    python benchmarks/renames.py packages networkx toolz jsonschema
 
 The packages are copied first. Their tests are not edited.
 """

@@ -85,6 +85,18 @@ def test_from_init_a_failed_check_outweighs_the_critic(server, capsys, monkeypat
     assert "The title has no Z" in server.prompt(1)
 
 
+def test_the_critics_praise_does_not_make_up_for_a_lost_concept(server, capsys):
+    server.replies += [review("constrained", score=1), "A dog.", review("constrained", score=5)]
+    flags = (
+        "--input",
+        "dog, ball, park, run, rain, tree",
+        "--draft",
+        "A dog, a ball.",
+        "--max-iterations=1",
+    )
+    assert run(server, capsys, "constrained", *flags).out == "A dog, a ball.\n"
+
+
 def test_the_oracle_says_wrong_and_keeps_its_answer_to_itself(server, capsys):
     rows = [
         {"id": "a", "question": "Six sevens?", "answer": 42},

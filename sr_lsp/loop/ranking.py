@@ -72,6 +72,9 @@ def best_of(iterations: Sequence[Iteration[D]], rubric: Rubric, profile: Profile
             return False
         if iteration.candidate.score is not None:
             return True
+        # With no verdict to go by, an opinion must not make up for a measured loss.
+        if rubric.kind == "text" and measured(iteration) < measured(original):
+            return False
         return not profile.needs_measured_gain or measured(iteration) > measured(original)
 
     def rank(iteration: Iteration[D]) -> tuple[Any, ...]:
