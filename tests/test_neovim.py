@@ -175,7 +175,8 @@ def test_a_dead_endpoint_is_one_message(nvim, url):
     assert saved(nvim) == SOURCE
 
 
-def test_health_and_help(nvim):
+def test_completion_health_and_help(nvim):
+    assert nvim.funcs.getcompletion("SelfRefine d", "cmdline") == ["docstring"]
     nvim.command("checkhealth sr-lsp")
     report = until(lambda: (text := "\n".join(nvim.current.buffer[:])).count("OK") == 2 and text)
     assert "ERROR" not in report

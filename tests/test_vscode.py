@@ -4,7 +4,7 @@ import pytest
 import vscode
 from helpers import until
 from scenario import BOTH_HUNKS, ONE_HUNK, REPLIES, SOURCE, dead_endpoint, held_back
-from scripted import ScriptedServer, block
+from scripted import ScriptedServer, block, critique
 
 pytestmark = pytest.mark.editor
 
@@ -179,6 +179,27 @@ def test_typing_inside_makes_it_stale(window, model):
     window.panel.get_by_text("this proposal is stale").wait_for()
     window.picture("stale")
     assert window.saved(window.name) == SOURCE.replace("len(s)", "len(s) + 1")
+
+
+def test_a_new_rubric_is_offered_for_its_language(window, model):
+    (rubrics := window.workspace / ".sr-lsp/rubrics").mkdir(parents=True)
+    (rubrics / "plain.toml").write_text(
+        'version = 1\nkind = "text"\nlanguages = ["markdown"]\naspects.plain.question = "Is it?"'
+    )
+    (window.workspace / "notes.md").write_text("We utilise it.\n")
+    model.replies += [
+        critique(aspects=["plain"]),
+        "We use it.",
+        critique("PASS", 5, aspects=["plain"]),
+    ]
+    window.open("notes.md")
+    window.press("Control+a")
+    window.action("Self-Refine selection: plain")
+    window.find(DIFF).wait_for()
+    window.picture("text")
+    window.panel.get_by_text("Accept all").click()
+    window.review_closes()
+    assert window.saved("notes.md") == "We use it.\n"
 
 
 def test_a_dead_endpoint_is_one_message(window):
