@@ -40,6 +40,7 @@ def test_critique_refine_pass(server, capsys):
     assert result["after"]["meaningful_variable_ratio"] == 1
     assert result["usage"] | {"seconds": 0} == {
         "calls": 3,
+        "cached_tokens": 0,
         "input_tokens": 300,
         "output_tokens": 30,
         "seconds": 0,
