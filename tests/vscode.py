@@ -105,9 +105,18 @@ class Window:
 
     def action(self, title):
         self.find(".codicon-light-bulb, .codicon-lightbulb, .codicon-gutter-lightbulb").wait_for()
-        self.press("Control+.")
-        # The menu ignores the pointer until it has moved.
         row = self.find(".action-widget .monaco-list-row.action", title)
+
+        def is_offered():
+            """The menu may not come, or not be whole, while an extension is starting."""
+            self.press("Control+.")
+            self.page.wait_for_timeout(700)
+            if not row.is_visible() and self.find(".action-widget").is_visible():
+                self.press("Escape")
+            return row.is_visible()
+
+        until(is_offered)
+        # The menu ignores the pointer until it has moved.
         row.hover(force=True)
         row.click()
         self.page.mouse.move(0, 400)

@@ -1,5 +1,6 @@
 """Wire the protocol to the session. The engine is not imported here: it runs in the workshop."""
 
+import logging
 from collections.abc import Awaitable, Callable
 from typing import Any
 
@@ -33,6 +34,8 @@ class _Protocol(LanguageServerProtocol):
 
 
 def create_server() -> LanguageServer:
+    # pygls warns of each cancel that comes after its answer, which editors send all the time.
+    logging.getLogger("pygls.protocol.json_rpc").setLevel(logging.ERROR)
     # Full sync: pygls splits lines at form feeds when it applies an incremental change.
     server = LanguageServer(
         "sr-lsp", __version__, types.TextDocumentSyncKind.Full, protocol_cls=_Protocol
