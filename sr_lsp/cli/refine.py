@@ -31,6 +31,7 @@ def run(options: Namespace) -> int:
 
 class _Command:
     def __init__(self, options: Namespace) -> None:
+        options.write |= options.interactive
         self._options, self._progress = options, LiveProgress()
         near = location_of(options.targets[0])
         self._settings = settings = settings_from(options, near)
@@ -59,8 +60,7 @@ class _Command:
                 say("No file was written. Run the same command again to resume.")
             raise
         self._finish(batch)
-        options = self._options
-        is_unsettled = options.format == "text" and not (options.write or options.interactive)
+        is_unsettled = self._options.format == "text" and not self._options.write
         if is_unsettled and any(each.proposal for each in batch.results.values()):
             say("Nothing was written. Add --write to apply, or -i to choose.")
         if batch.is_out_of_budget:
@@ -96,18 +96,16 @@ class _Command:
         for place, result in sorted(batch.results.items()):
             by_file.setdefault(self._work[place][0], []).append(result)
         proposals = [each.proposal for each in results if each.proposal]
-        if options.write or options.interactive or options.format == "diff":
+        if options.write or options.format == "diff":
             settlement = Settlement(options, self._progress.say)
             for target, found in by_file.items():
                 self._settle(target, found, settlement)
-        for result in (
-            each for each in results if each.proposal and (options.write or options.interactive)
-        ):
-            result.log.decided(accepted=any(result is each for each in self._written))
-        told = [
-            each.as_json() | {"written": any(each is other for other in self._written)}
-            for each in results
-        ]
+        told = []
+        for result in results:
+            is_written = any(result is each for each in self._written)
+            told.append(result.as_json() | {"written": is_written})
+            if result.proposal and options.write:
+                result.log.decided(accepted=is_written)
         if options.format == "json":
             print(json.dumps({"results": told}, indent=2))
         if options.report:
@@ -118,10 +116,9 @@ class _Command:
     def _settle(self, target: Target, results: list[Result], settlement: Settlement) -> None:
         chosen = [(result, settlement.choose(result)) for result in results]
         text, applied = asyncio.run(settlement.merged(target, chosen))
-        is_writing = self._options.write or self._options.interactive
         if self._options.format == "diff":
             print_patch(target, text)
-        if not (is_writing and applied):
+        if not (self._options.write and applied):
             return
         try:
             target.source.write(text)

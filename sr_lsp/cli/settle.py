@@ -63,8 +63,7 @@ class Settlement:
                 return self._last_answer != "n"
         if self._last_answer == "q":
             return False
-        is_writing = self.options.write or self.options.interactive
-        if is_writing and (flag := self._flag_needed(result, hunk)):
+        if self.options.write and (flag := self._flag_needed(result, hunk)):
             self.say(f"Not written without {flag}: {hunk.title}")
             return False
         return True

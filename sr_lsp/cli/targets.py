@@ -62,7 +62,7 @@ class Planner:
         for target, unit in found:
             with self._skipping(bool(is_chosen) or len(found) > 1):
                 require_workable(unit, self.settings.context)
-                if options.write or options.interactive:
+                if options.write:
                     target.source.require_writable()
                 work.append((target, unit))
             if len(work) == options.top:

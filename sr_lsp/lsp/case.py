@@ -11,7 +11,7 @@ from sr_lsp.loop.critique import locate
 from sr_lsp.loop.ranking import Iteration
 from sr_lsp.loop.run import Checked, Critiqued, Writing
 from sr_lsp.lsp.consent import may_run
-from sr_lsp.lsp.errand import Errand
+from sr_lsp.lsp.errand import Errand, require_passing
 from sr_lsp.lsp.messages import Mark, Order
 from sr_lsp.metrics.faults import faults
 from sr_lsp.model.chat import Model
@@ -63,8 +63,7 @@ class Case:
             return self._finish(await self._refinement.follow(model, instruction, self.shown))
 
     async def pick(self, text: str, number: int) -> None:
-        if not (0 < number < len(self.iterations) and self.iterations[number].candidate):
-            raise InputError(f"iteration {number} did not pass its checks. Pick another.")
+        require_passing(self.iterations, number)
         self._require_untouched(text)
         self.decisions = Decisions(await self._refinement.propose(self.iterations, number))
         self.shown = number

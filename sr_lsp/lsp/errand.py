@@ -1,9 +1,12 @@
 """What every run in the workshop needs: its model, and a way to tell of its progress."""
 
 import contextlib
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
+from sr_lsp.errors import InputError
+from sr_lsp.loop.ranking import Iteration
 from sr_lsp.loop.run import Writing
 from sr_lsp.lsp.messages import Front, Mark
 from sr_lsp.model.chat import Model
@@ -46,3 +49,8 @@ class Errand:
 
     def mark(self, marks: list[Mark]) -> None:
         self.front.on_iteration(self.run, marks)
+
+
+def require_passing(iterations: Sequence[Iteration[Any]], number: int) -> None:
+    if not (0 < number < len(iterations) and iterations[number].candidate):
+        raise InputError(f"iteration {number} did not pass its checks. Pick another.")

@@ -9,7 +9,7 @@ from sr_lsp.loop.critique import locate
 from sr_lsp.loop.ranking import Iteration
 from sr_lsp.loop.run import Writing
 from sr_lsp.lsp.consent import may_run
-from sr_lsp.lsp.errand import Errand
+from sr_lsp.lsp.errand import Errand, require_passing
 from sr_lsp.lsp.messages import HunkView, Mark, Order, ProposalView, View
 from sr_lsp.lsp.views import iteration_views
 from sr_lsp.project import project_of
@@ -56,8 +56,7 @@ class TextCase:
             return self._finish(await self._refinement.follow(model, instruction, self._shown))
 
     async def pick(self, text: str, number: int) -> None:
-        if not (0 < number < len(self._iterations) and self._iterations[number].candidate):
-            raise InputError(f"iteration {number} did not pass its checks. Pick another.")
+        require_passing(self._iterations, number)
         self._shown = number
 
     async def accept(self, text: str, hunks: Collection[int]) -> list[Replacement]:
