@@ -25,7 +25,7 @@ def model(request):
     if "names and comments" in last:
         return renames(n="size", t="double")
     if "Review the latest" in last:
-        return "Rename n."
+        return "Rename n, which says nothing of what it holds. This code is readable."
     return block(CLEAR if request.get("seed") == 1 or "not behave" in last else WRONG)
 
 

@@ -179,3 +179,12 @@ def test_saved_tests_pass_on_the_code_and_catch_a_change(project):
     assert subprocess.run(pytest_run, capture_output=True).returncode == 0
     (project / "old.py").write_text(old.replace("max(row)", "max(row) + 1"))
     assert subprocess.run(pytest_run, capture_output=True).returncode == 1
+
+
+@pytest.mark.parametrize(
+    ("reading", "verdict"),
+    [("[eval(word) for word in input().split()]", "unverified"), ("eval(input())", "tested")],
+)
+def test_a_name_that_evaluated_input_may_spell_is_not_cleared_by_a_run(project, reading, verdict):
+    marked = f"«a→base» = 5\nprint(«a→base», {reading})\n"
+    assert verify(*versions(marked), stdin=["3\n"]).verdict == verdict

@@ -18,6 +18,7 @@ from sr_lsp.sandbox.process import CannotRunError, Worker
 from sr_lsp.syntax.draft import Draft
 from sr_lsp.syntax.edits import Rename
 from sr_lsp.syntax.module import Module
+from sr_lsp.syntax.reflection import evaluated_name
 from sr_lsp.syntax.units import Unit, named, whole_file
 
 _PROVED = Evidence(
@@ -118,7 +119,12 @@ class Checker:
                 Verdict.UNVERIFIED,
                 f"Only a docstring changed, but {obstacle}. Check what reads it.",
             )
-        return await compare_by_running(self.site, old, new, scope)
+        evidence = await compare_by_running(self.site, old, new, scope)
+        # Made-up inputs do not spell the program's own names, so a run cannot clear this.
+        if evidence.verdict.passed and (name := evaluated_name(old, new)):
+            reason = f"It evaluates text that may name `{name}`, which is gone. Check that text."
+            return Evidence(Verdict.UNVERIFIED, reason, notes=evidence.notes)
+        return evidence
 
 
 def _part(module: Module, scope: Scope) -> Unit:

@@ -19,6 +19,7 @@ from sr_lsp.tasks.rewrites import apply_rewrite
 Feedback = Literal["specific", "generic", "none"]
 _TEMPERATURE = 0.7
 _FEEDBACK_TOKENS = 150
+_SPARE_CHARACTERS = 30
 
 
 @dataclass(frozen=True)
@@ -85,10 +86,10 @@ class Baseline:
                 Message("user", shown + prompts.feedback),
                 Message("assistant", prompts.generic),
             )
-        elif (
-            prompts.satisfied
-            in (await self._ask(shown + prompts.feedback, _FEEDBACK_TOKENS)).lower()
-        ):
+            return prompts.refine
+        said = (await self._ask(shown + prompts.feedback, _FEEDBACK_TOKENS)).lower()
+        # A small model adds the closing words to a list of faults, which does not end the loop.
+        if prompts.satisfied in said and len(said) < len(prompts.satisfied) + _SPARE_CHARACTERS:
             return None
         return prompts.refine
 

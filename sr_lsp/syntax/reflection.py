@@ -35,6 +35,26 @@ def name_reader(module: Module, binding: Binding) -> str | None:
     return None
 
 
+def evaluated_name(old: Module, new: Module) -> str | None:
+    """A variable that only the old text has, and that an `eval` of unknown text could name.
+
+    `eval(input())` is left out: it is how 2to3 spells reading a number.
+    """
+    for name in ("eval", "exec"):
+        builtin = old.scopes.module.bindings.get(name)
+        for use in builtin.uses if builtin and not builtin.kinds else ():
+            match old.parents[use.node]:
+                case ast.Call(args=[ast.Constant()]):
+                    continue
+                case ast.Call(args=[ast.Call(func=ast.Name(id="input"))]):
+                    continue
+            for binding in (e for scope in use.scope.outwards() for e in scope.bindings.values()):
+                kept = new.scopes.find(binding.address)
+                if binding.kinds and not (kept and kept.kinds):
+                    return binding.name
+    return None
+
+
 def spelled_out(module: Module, binding: Binding, name: str) -> str | None:
     """The string in which running code uses `name` for this variable, if there is one."""
     word = rf"(?<![\w.]){re.escape(name)}\b"
