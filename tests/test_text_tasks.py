@@ -97,6 +97,13 @@ def test_the_critics_praise_does_not_make_up_for_a_lost_concept(server, capsys):
     assert run(server, capsys, "constrained", *flags).out == "A dog, a ball.\n"
 
 
+def test_a_rewrite_that_copies_the_example_is_asked_for_again(server, capsys):
+    copied = load_rubric("sentiment").examples[0].better
+    server.replies += [review("sentiment"), copied, "Great.", review("sentiment", "PASS", 5)]
+    assert run(server, capsys, "sentiment", "--input", "Bad.", "--draft", "Fair.").out == "Great.\n"
+    assert "copies the example" in server.prompt(2)
+
+
 def test_the_oracle_says_wrong_and_keeps_its_answer_to_itself(server, capsys):
     rows = [
         {"id": "a", "question": "Six sevens?", "answer": 42},

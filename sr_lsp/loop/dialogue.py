@@ -145,11 +145,9 @@ class Dialogue:
     def _copies_an_example(self, answer: str, question: Question) -> bool:
         subject, shown = question.subject, question.demonstration
         examples = (shown,) if shown else self._profile.examples
-        if subject and any(
-            _squeezed(subject) in _squeezed(turn.user + turn.assistant) for turn in examples
-        ):
-            return False
-        if any(_squeezed(question.prompt) == _squeezed(turn.user) for turn in examples):
+        # Work that is an example's own may well get its answer. A first draft has only its prompt.
+        asked = _squeezed(subject or question.prompt)
+        if any(asked in _squeezed(turn.user + turn.assistant) for turn in examples):
             return False
         copied = (_squeezed(turn.assistant) for turn in examples)
         return any(e in _squeezed(answer) and 3 * len(e) > min(60, len(answer)) for e in copied)
