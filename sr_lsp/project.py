@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from pathlib import Path
 
@@ -29,17 +29,6 @@ def shown_name(path: Path) -> str:
     absolute = Path(os.path.normpath(path.absolute()))
     below = absolute.is_relative_to(Path.cwd())
     return (absolute.relative_to(Path.cwd()) if below else path).as_posix()
-
-
-def matches(path: Path, patterns: Sequence[str]) -> bool:
-    """Patterns are written as in .gitignore, and count from the file's project."""
-    if not patterns:
-        return False
-    from pathspec import GitIgnoreSpec
-
-    return GitIgnoreSpec.from_lines(patterns).match_file(
-        path.absolute().relative_to(project_of(path))
-    )
 
 
 def python_files(folder: Path) -> Iterator[Path]:

@@ -62,13 +62,11 @@ def best_of(iterations: Sequence[Iteration[D]], rubric: Rubric, profile: Profile
         return weighted_score(rubric, 0, iteration.candidate.measured, {})
 
     def gains(iteration: Iteration[D]) -> bool:
-        if (
-            iteration.candidate
-            and original.candidate
-            and iteration.candidate.is_valid > original.candidate.is_valid
-        ):
+        if not iteration.candidate:
+            return False
+        if iteration.candidate.is_valid and original.candidate and not original.candidate.is_valid:
             return True
-        if not iteration.candidate or iteration.score < original.score + rubric.stop.min_gain:
+        if iteration.score < original.score + rubric.stop.min_gain:
             return False
         if iteration.candidate.score is not None:
             return True

@@ -89,8 +89,11 @@ class Live:
 
 
 def _is_wanted(snapshot: Snapshot, given: dict[str, Any]) -> bool:
-    from sr_lsp.project import matches
     from sr_lsp.settings import load_settings
 
     settings = load_settings(given, "the editor's settings", snapshot.path)
-    return settings.live_findings and not matches(snapshot.path, settings.ignore)
+    if not (settings.live_findings and settings.ignore):
+        return settings.live_findings
+    from sr_lsp.survey.walk import matches
+
+    return not matches(snapshot.path, settings.ignore)

@@ -7,7 +7,7 @@ from pathlib import Path
 from pathspec import GitIgnoreSpec
 
 from sr_lsp.errors import InputError
-from sr_lsp.project import find_root, holds_source, shown_name
+from sr_lsp.project import find_root, holds_source, project_of, shown_name
 
 _Rules = tuple[tuple[Path, GitIgnoreSpec], ...]
 """Each with the folder that it counts from. The last that speaks of a path decides."""
@@ -18,6 +18,11 @@ _IGNORE_FILES = (".git/info/exclude", ".gitignore", ".ignore")
 def named_files(paths: Iterable[Path], ignore: Sequence[str]) -> dict[str, Path]:
     """By the name to show. A file or folder that is named outright is never ignored."""
     return {shown_name(each): each for path in paths for each in _files_in(path, ignore)}
+
+
+def matches(path: Path, ignore: Sequence[str]) -> bool:
+    """For one file. The patterns count from its project."""
+    return _spec(ignore).match_file(path.absolute().relative_to(project_of(path)))
 
 
 def _files_in(path: Path, ignore: Sequence[str]) -> list[Path]:

@@ -40,7 +40,7 @@ class Formatter:
         """Nothing, where ruff fails or would touch another line."""
         import ruff
 
-        plain, step = Lines(unix_newlines(module.text)), module.indent_step
+        text, step = unix_newlines(module.text), module.indent_step
         options = dict(self.options) | {"format.line-ending": "lf"}
         if step:
             options["format.indent-style"] = "tab" if "\t" in step else "space"
@@ -48,8 +48,8 @@ class Formatter:
         command = [ruff.find_ruff_bin(), "format", "--isolated", "--no-cache", "-"]
         command += (f"--config={key}={json.dumps(value)}" for key, value in options.items())
         command.append(f"--range={lines.start + 1}-{lines.stop + 1}")
-        text = unix_newlines(module.text)
         done = subprocess.run(command, input=text.encode(), capture_output=True)
+        plain = Lines(text)
         head, tail = text[: plain.start(lines.start)], text[plain.start(lines.stop) :]
         output = done.stdout.decode()
         if (

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Callable, Iterator
+from itertools import accumulate, islice
 
 from sr_lsp import limits
 from sr_lsp.errors import InputError
@@ -37,9 +38,9 @@ def require_workable(unit: Unit, context_tokens: int) -> None:
 def smaller_parts(unit: Unit, context_tokens: int) -> str:
     """An offer of the largest blocks that leave room for a critique and a rewrite."""
     room = min((context_tokens - _PROMPT_TOKENS) // 4, estimate_tokens(unit.text) // 2)
-    costs = [0]
-    for line in unit.lines:
-        costs.append(costs[-1] + estimate_tokens(unit.module.lines[line]))
+    costs = list(
+        accumulate((estimate_tokens(unit.module.lines[at]) for at in unit.lines), initial=0)
+    )
 
     def fits(first: ast.stmt, last: ast.stmt) -> bool:
         start, end = first_line(first) - unit.first, last_line(last) + 1 - unit.first
@@ -47,7 +48,7 @@ def smaller_parts(unit: Unit, context_tokens: int) -> str:
 
     parts = sorted(_parts(unit, unit.statements, fits), key=lambda part: -len(part.lines))
     selectable = (e for e in parts if select(unit.module, e.first, e.last).span == e.span)
-    names = [_target(part) for part, _ in zip(selectable, range(_OFFERED), strict=False)]
+    names = [_target(part) for part in islice(selectable, _OFFERED)]
     return f"These parts fit: {', '.join(names)}." if names else "Select less code."
 
 
