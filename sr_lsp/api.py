@@ -14,7 +14,7 @@ from sr_lsp.comparison import Comparison, compare
 from sr_lsp.errors import InputError, ModelError
 from sr_lsp.files import read_source
 from sr_lsp.model.chat import Model
-from sr_lsp.model.host import ModelHost, Preparation
+from sr_lsp.model.host import Preparation, only_model
 from sr_lsp.project import Neighbours, shown_name
 from sr_lsp.settings import Settings, load_settings
 from sr_lsp.shapes import Ran, Refined, Scored, Verified
@@ -36,10 +36,8 @@ def refine(
     """Refine the function or class with that name, or else the whole file. Nothing is written."""
     path = Path(path)
     module = Module(read_source(path).text, shown_name(path))
-    unit, script = (
-        named(module, name) if name else whole_file(module),
-        is_script(module, Neighbours(path)),
-    )
+    unit = named(module, name) if name else whole_file(module)
+    script = is_script(module, Neighbours(path))
     if not unit.statements:
         raise InputError(f"{module.name} holds no code. Name a file that does.")
     job = engine.Job(unit, path, load_rubric(rubric, path), _settings(settings, path), script)
@@ -103,7 +101,7 @@ def _with_model(settings: Settings, work: Callable[[Model], Awaitable[T]]) -> T:
         return True
 
     async def hosted() -> T:
-        async with ModelHost().only_model(settings, Preparation(announce, _ignore)) as (model, _):
+        async with only_model(settings, Preparation(announce)) as model:
             return await work(model)
 
     return _awaited(hosted())

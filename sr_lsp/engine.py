@@ -65,6 +65,7 @@ class Job:
 
     def __post_init__(self) -> None:
         self.rubric.require("python")
+        require_workable(self.unit, self.settings.context)
 
 
 def checker_for(path: Path, settings: Settings, *, script: bool) -> Checker:
@@ -86,7 +87,6 @@ class Refinement:
     def __init__(
         self, job: Job, on_event: Callable[[Event], None], wrap: Wrapper | None = None
     ) -> None:
-        require_workable(job.unit, job.settings.context)
         self._job, self._on_event, self._wrap = job, on_event, wrap
         self._rubric = within_limits(job.rubric, job.settings)
         self._profile = self._rubric.profiles[job.settings.profile_name]

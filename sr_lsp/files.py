@@ -6,7 +6,7 @@ import os
 import re
 import shutil
 import tempfile
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from sr_lsp import limits
@@ -26,7 +26,7 @@ class SourceFile:
         if not os.access(self.path, os.W_OK) or not self.path.stat().st_mode & 0o222:
             raise InputError(f"{self.path} is read-only. Make it writable, or drop --write.")
 
-    def write(self, text: str) -> "SourceFile":
+    def write(self, text: str) -> None:
         """Replace the file atomically, unless it has changed since it was read."""
         target = self.path.resolve()
         try:
@@ -49,7 +49,6 @@ class SourceFile:
             raise InputError(
                 f"Cannot write {self.path}: {error.strerror}. The file is unchanged."
             ) from error
-        return replace(self, text=text)
 
 
 def declared_encoding(text: str) -> str:

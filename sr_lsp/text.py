@@ -47,6 +47,10 @@ def split_lines(text: str) -> list[str]:
     return _LINE.findall(text)
 
 
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 def unix_newlines(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 

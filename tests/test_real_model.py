@@ -76,10 +76,7 @@ def test_the_converted_model_writes_sense_and_is_unloaded_when_idle():
 
     async def talk():
         host = ModelHost(idle_seconds=0)
-        async with host.model(Settings(model=SMALLEST), Preparation(agree, lambda *_: None)) as (
-            model,
-            _,
-        ):
+        async with host.model(Settings(model=SMALLEST), Preparation(agree)) as model:
             (runtime,) = host.runtimes()
             question = Message("user", "What is the capital of France?")
             reply = await model.complete(Request([question], 20, 0), lambda _: None)

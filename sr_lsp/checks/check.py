@@ -9,12 +9,11 @@ from sr_lsp.checks.differential import (
     Scope,
     compare_by_running,
     import_trouble,
-    subject_for,
 )
 from sr_lsp.checks.evidence import Counterexample, Evidence, Verdict, differs
 from sr_lsp.checks.proof import obstacle_to_proof
 from sr_lsp.checks.site import Site
-from sr_lsp.sandbox.process import CannotRunError, Worker
+from sr_lsp.sandbox.process import CannotRunError
 from sr_lsp.syntax.draft import Draft
 from sr_lsp.syntax.edits import Rename
 from sr_lsp.syntax.module import Module
@@ -47,9 +46,7 @@ class Checker:
         """Why no rewrite of this file could be checked by running it, if there is a reason."""
         if not self.site:
             return None
-        async with Worker(
-            self.site.sandbox, subject_for(self.site, module, as_program=self.script)
-        ) as worker:
+        async with self.site.worker(module, as_program=self.script) as worker:
             try:
                 await worker.start()
             except CannotRunError as error:

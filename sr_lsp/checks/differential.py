@@ -23,7 +23,6 @@ from sr_lsp.checks.inputs.generate import Constants
 from sr_lsp.checks.inputs.programs import ProgramInputs
 from sr_lsp.checks.search import Findings, Search
 from sr_lsp.checks.site import Site
-from sr_lsp.checks.static import imported_packages
 from sr_lsp.checks.verdicts import Tally
 from sr_lsp.errors import InputError
 from sr_lsp.sandbox.process import CannotRunError, Json, Worker
@@ -50,23 +49,10 @@ class DoesNotCompileError(Exception):
     """The new text is not valid in the project's Python."""
 
 
-def subject_for(
-    site: Site, module: Module, *, as_program: bool, watched: dict[int, str] | None = None
-) -> Json:
-    return site.subject(module.plain) | {
-        "mode": "program" if as_program else "import",
-        "imports": sorted(imported_packages(module)),
-        "watched": watched or {},
-        "probes": True,
-    }
-
-
 async def compare_by_running(site: Site, old: Module, new: Module, scope: Scope) -> Evidence:
     async with contextlib.AsyncExitStack() as stack:
         before, after = [
-            await stack.enter_async_context(
-                Worker(site.sandbox, subject_for(site, each, as_program=scope.as_program))
-            )
+            await stack.enter_async_context(site.worker(each, as_program=scope.as_program))
             for each in (old, new)
         ]
         failures = await asyncio.gather(before.start(), after.start(), return_exceptions=True)
@@ -149,12 +135,8 @@ class _Comparison:
 
     def _test_subjects(self, functions: list[str]) -> tuple[Json, Json]:
         old, new = (
-            subject_for(
-                self.site,
-                side.module,
-                as_program=False,
-                watched={side.functions[name].lineno: name for name in functions},
-            )
+            self.site.subject(side.module, "tests")
+            | {"watched": {side.functions[name].lineno: name for name in functions}}
             for side in (self.old, self.new)
         )
         return old, new

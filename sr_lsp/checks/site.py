@@ -5,10 +5,12 @@ import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
+from sr_lsp.checks.static import imported_packages
 from sr_lsp.project import Neighbours, find_root, import_root
-from sr_lsp.sandbox.process import Json, Sandbox
+from sr_lsp.sandbox.process import Json, Sandbox, Worker
+from sr_lsp.syntax.module import Module
 
 _NAMES_SETTINGS = re.compile(r"""DJANGO_SETTINGS_MODULE["']?\s*[,=:]\s*["']?([\w.]+)""")
 _MAY_NAME_SETTINGS = ("pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini", "manage.py")
@@ -33,22 +35,38 @@ class Site:
             found if found and "site-packages" not in self._real.relative_to(found).parts else top
         )
 
-    def subject(self, source: str) -> Json:
+    @property
+    def module_name(self) -> str:
+        return ".".join(part.replace(".", "_") for part in self._parts)
+
+    def worker(self, module: Module, *, as_program: bool, probes: bool = True) -> Worker:
+        """Without probes, the code runs at its own speed, and nothing tells what it reached."""
+        subject = self.subject(module, "program" if as_program else "import")
+        return Worker(self.sandbox, subject | {"probes": probes})
+
+    def subject(self, module: Module, mode: Literal["import", "program", "tests"]) -> Json:
         """What a worker needs to load this text in the file's place."""
-        top = import_root(self._real)
-        parts = self._real.relative_to(top).with_suffix("").parts
-        parts = parts[:-1] if parts[-1] == "__init__" else parts
+        top, parts = import_root(self._real), self._parts
         return {
             "path": str(self._real),
-            "source": source,
-            "module": ".".join(part.replace(".", "_") for part in parts),
+            "source": module.plain,
+            "module": self.module_name,
+            "mode": mode,
+            "imports": sorted(imported_packages(module)),
             "import_paths": [
                 str(each) for each in dict.fromkeys([top, self.root, self.root / "src"])
             ],
             "root": str(self.root),
             "home": str(top / parts[0] if top.name == "site-packages" else self.root),
-            "django": self._django(source, parts),
+            "django": self._django(module.plain, parts),
+            "watched": {},
+            "probes": True,
         }
+
+    @cached_property
+    def _parts(self) -> tuple[str, ...]:
+        parts = self._real.relative_to(import_root(self._real)).with_suffix("").parts
+        return parts[:-1] if parts[-1] == "__init__" else parts
 
     @cached_property
     def _real(self) -> Path:

@@ -65,7 +65,7 @@ async def run_on_candidate(
 
 
 async def _run(site: Site, subject: Json, files: list[str], only: list[str] | None) -> SuiteRun:
-    async with Worker(site.sandbox, subject | {"mode": "tests"}) as worker:
+    async with Worker(site.sandbox, subject) as worker:
         answer = await worker.ask({"do": "tests", "targets": files, "only": only}, _SECONDS)
     return SuiteRun(
         files, answer["tests"], [(name, arguments) for name, arguments in answer["calls"]]

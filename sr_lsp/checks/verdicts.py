@@ -9,6 +9,7 @@ from sr_lsp.checks.search import Findings
 from sr_lsp.checks.suite import SuiteRun
 from sr_lsp.sandbox.worker.probes import line_of
 
+CURE_FOR_DOUBT = "Add a test, a doctest or type hints that show how it is called."
 _FEWEST_SHARE = 0.03
 """Of the inputs, on which the original must work."""
 
@@ -64,7 +65,7 @@ class Tally:
         return Evidence(Verdict.TESTED, _summary(runs), tuple(notes), runs)
 
     def _doubt(self) -> str | None:
-        cure = "Add a test, a doctest or type hints that show how it is called."
+        cure = CURE_FOR_DOUBT
         for name, each in self._findings.items():
             if "result" in each.unsteady or (name == "the program" and "output" in each.unsteady):
                 return f"The original of {name} gives another result on each run."

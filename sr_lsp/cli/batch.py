@@ -8,7 +8,7 @@ from sr_lsp.cli.progress import LiveProgress
 from sr_lsp.engine import Job, checker_for, refine
 from sr_lsp.errors import BudgetSpentError, ContextOverflowError, ModelError, UnusableRepliesError
 from sr_lsp.model.chat import Model
-from sr_lsp.model.host import ModelHost
+from sr_lsp.model.host import only_model
 from sr_lsp.model.shared import Journal, Rationed
 from sr_lsp.review.result import Result
 
@@ -31,11 +31,7 @@ class Batch:
         settings = self.jobs[0].settings
         try:
             await self._warn_of_trouble()
-            async with ModelHost().only_model(settings, self.progress.preparation()) as (
-                model,
-                description,
-            ):
-                self.progress.say(f"Model: {description}")
+            async with only_model(settings, self.progress.preparation()) as model:
                 requests = max(self.side_by_side, settings.candidates or 1)
                 await self._run_on(Rationed(model, requests, self.total_tokens))
         finally:

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import sys
 from argparse import Namespace
 from collections import Counter
 from collections.abc import AsyncIterator
@@ -43,10 +42,7 @@ def verify_branch(options: Namespace) -> Verdict | None:
 
 
 async def _rows(changes: list[Change], settings: Settings, options: Namespace) -> list[Any]:
-    console, rows = (
-        Console(file=sys.stderr if options.format == "json" else None, highlight=False),
-        [],
-    )
+    console, rows = Console(stderr=options.format == "json", highlight=False), []
     for change in changes:
         path = shown_name(change.path)
         async for name, evidence in _checked(change, settings):

@@ -9,7 +9,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from sr_lsp import __version__
-from sr_lsp.checks.differential import subject_for
 from sr_lsp.checks.site import Site
 from sr_lsp.cli.arguments import settings_from
 from sr_lsp.errors import InputError
@@ -62,7 +61,7 @@ async def _try_the_sandbox(settings: Settings) -> None:
     _line("interpreter", f"{python} ({origin})")
     if settings.no_run:
         return
-    empty = subject_for(Site(root / "empty.py", Sandbox(python)), Module(""), as_program=True)
+    empty = Site(root / "empty.py", Sandbox(python)).subject(Module(""), "program")
     async with Worker(Sandbox(python), empty | {"django": None}) as worker:
         try:
             await worker.start()
@@ -77,14 +76,10 @@ async def _try_the_model(settings: Settings) -> None:
     async def never(_cost: str) -> bool:
         return False
 
-    host = ModelHost()
+    host, how = ModelHost(), Preparation(never, on_ready=lambda which: _line("model", which))
     question = [Message("user", 'Reply with the JSON object {"ready": true}.')]
     try:
-        async with host.model(settings, Preparation(never, lambda *_: None)) as (
-            model,
-            description,
-        ):
-            _line("model", description)
+        async with host.model(settings, how) as model:
             for runtime in host.runtimes():
                 _line("runtime", runtime.summary)
             started = time.monotonic()

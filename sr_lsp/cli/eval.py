@@ -20,7 +20,7 @@ from sr_lsp.evaluate.experiment import Experiment, Row
 from sr_lsp.evaluate.preference import preferences
 from sr_lsp.evaluate.summary import summarise
 from sr_lsp.evaluate.table import html_page, table
-from sr_lsp.model.host import ModelHost
+from sr_lsp.model.host import only_model
 from sr_lsp.settings import Settings
 from sr_lsp.shelf.load import load_rubric
 from sr_lsp.tables import nearest
@@ -59,21 +59,19 @@ async def _experiment(
 ) -> tuple[list[Row], dict[str, dict[str, int]]]:
     problems = draw([*map(Path, options.datasets)] or [SAMPLE], options.count, options.seed)
     settings, arms, progress = settings_from(options, Path.cwd()), _arms(options), LiveProgress()
+    rubric = load_rubric(options.task)
     if settings.no_run:
         raise InputError("The experiment has to run the code. Turn the no-run setting off.")
     try:
-        async with ModelHost().only_model(settings, progress.preparation()) as (model, description):
-            progress.stop()
-            progress.say(f"Model: {description}. Problems: {len(problems)}.")
-            experiment = Experiment(
-                model, load_rubric(options.task), settings, options.seed, folder
-            )
+        async with only_model(settings, progress.preparation()) as model:
+            progress.say(f"Problems: {len(problems)}. Arms: {', '.join(arms)}.")
+            experiment = Experiment(model, rubric, settings, options.seed, folder)
             rows = await experiment.run(
                 problems, arms, lambda row: progress.say(_line(row), "none")
             )
         if not (judging := _judge(options, settings)):
             return rows, {}
-        async with ModelHost().only_model(judging, progress.preparation()) as (judge, _):
+        async with only_model(judging, progress.preparation()) as judge:
             cached = CachedModel(judge, folder / "replies", options.seed)
             return rows, await preferences(cached, problems, rows)
     finally:

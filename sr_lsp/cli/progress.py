@@ -41,7 +41,11 @@ class LiveProgress:
             self.say(cost)
             return True
 
-        return Preparation(announce, self._show)
+        def name(description: str) -> None:
+            self.stop()
+            self.say(f"Model: {description}")
+
+        return Preparation(announce, self._show, name)
 
     def say(self, line: str, style: str = "dim") -> None:
         self._console.print(Text(printable(line), style), soft_wrap=True)

@@ -15,7 +15,7 @@ from sr_lsp.cli.saving import check_report_path, save_report
 from sr_lsp.errors import ContextOverflowError, InputError, ModelError, UnusableRepliesError
 from sr_lsp.files import read_bytes
 from sr_lsp.model.chat import Model
-from sr_lsp.model.host import ModelHost
+from sr_lsp.model.host import only_model
 from sr_lsp.review.wording import summary_of
 from sr_lsp.shelf.load import load_rubric
 from sr_lsp.tables import json_lines
@@ -86,11 +86,7 @@ async def _run_all(options: Namespace, jobs: _Jobs, results: list[dict[str, Any]
         return result
 
     try:
-        async with ModelHost().only_model(jobs[0][1].settings, progress.preparation()) as (
-            model,
-            about,
-        ):
-            progress.say(f"Model: {about}")
+        async with only_model(jobs[0][1].settings, progress.preparation()) as model:
             for place, (kept, job) in enumerate(jobs, 1):
                 if kept:
                     progress.say(f"\n{kept['id']} ({place} of {len(jobs)})", "bold")

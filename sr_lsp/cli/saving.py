@@ -32,10 +32,8 @@ def save_tests(path: Path, checked: list[tuple[Checker, Evidence]]) -> None:
     tests: list[str] = []
     for checker, evidence in checked:
         if checker.site and evidence.runs:
-            module = checker.site.subject("")["module"]
-            tests += as_pytest(
-                module, shown_name(checker.site.path), list(evidence.runs.tried), len(tests) + 1
-            )
+            name, shown = checker.site.module_name, shown_name(checker.site.path)
+            tests += as_pytest(name, shown, list(evidence.runs.tried), len(tests) + 1)
     if not tests:
         print(f"{path} was not written: no input with a plain spelling was run.", file=sys.stderr)
         return

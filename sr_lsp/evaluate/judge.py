@@ -4,14 +4,14 @@ import contextlib
 from dataclasses import dataclass, replace
 
 from sr_lsp.checks.check import Checker
-from sr_lsp.checks.differential import DoesNotCompileError, Scope, subject_for
+from sr_lsp.checks.differential import DoesNotCompileError, Scope
 from sr_lsp.checks.evidence import Verdict
 from sr_lsp.errors import InputError
 from sr_lsp.evaluate.dataset import Problem
 from sr_lsp.loop.ranking import weighted_score
 from sr_lsp.metrics.measures import aspect_scores
 from sr_lsp.rubric import Rubric
-from sr_lsp.sandbox.process import CannotRunError, Worker
+from sr_lsp.sandbox.process import CannotRunError
 from sr_lsp.syntax.module import Module
 from sr_lsp.syntax.units import whole_file
 from sr_lsp.timing.estimate import Speed
@@ -79,10 +79,9 @@ class Judge:
     async def _passes_tests(self, text: str) -> bool:
         problem = self._problem
         program = Module(f"{text}\n{problem.test}")
-        subject = subject_for(self._site, program, as_program=True) | {"probes": False}
         cases = [{"stdin": given} for given, _ in problem.samples] or [{"stdin": ""}]
         try:
-            async with Worker(self._site.sandbox, subject) as worker:
+            async with self._site.worker(program, as_program=True, probes=False) as worker:
                 reports = await worker.run(cases, 2**60, _TEST_SECONDS, stop_at_failure=True)
         except CannotRunError:
             return False

@@ -22,12 +22,11 @@ async def preferences(
     tallies: dict[str, Counter[str]] = {}
     for row in (each for each in rows if each["arm"] != "ours"):
         mine, theirs = (code or originals[row["id"]] for code in (ours[row["id"]], row["code"]))
-        quality, votes = prompts_for(row["task"]).quality, []
+        quality, votes = prompts_for(row["task"]).quality, ""
         if mine != theirs:
-            votes = [
-                await _vote(judge, quality, *pair) for pair in ((mine, theirs), (theirs, mine))
-            ]
-        outcome = {("A", "B"): "wins", ("B", "A"): "losses"}.get(tuple(votes), "ties")  # type: ignore[arg-type]
+            votes = await _vote(judge, quality, mine, theirs)
+            votes += await _vote(judge, quality, theirs, mine)
+        outcome = {"AB": "wins", "BA": "losses"}.get(votes, "ties")
         tallies.setdefault(row["arm"], Counter(wins=0, losses=0, ties=0))[outcome] += 1
     return {arm: dict(tally) for arm, tally in tallies.items()}
 

@@ -9,6 +9,7 @@ from sr_lsp.model.chat import Schema
 from sr_lsp.text import unix_newlines
 
 _FENCE = re.compile(r"([ \t]*)(`{3,}|~{3,})[ \t]*([\w+-]*)[ \t]*")
+_MOST_FENCES = 12
 _THINKING = re.compile(r"\A\s*<(think|thinking|reasoning)>.*?(?:</\1>|\Z)", re.DOTALL)
 _UNOPENED_THINKING = re.compile(r"\A.*?</think>[ \t]*(?:\n|\Z|(?=\{|```))", re.DOTALL)
 
@@ -49,9 +50,8 @@ def code_blocks(answer: str) -> list[str]:
     reading of the block too. The caller takes the first reading that parses.
     """
     lines = answer.split("\n")
-    fences = [(at, match) for at, line in enumerate(lines) if (match := _FENCE.fullmatch(line))][
-        :12
-    ]
+    fences = [(at, match) for at, line in enumerate(lines) if (match := _FENCE.fullmatch(line))]
+    del fences[_MOST_FENCES:]
     blocks = [
         "\n".join(line.removeprefix(opening[1]) for line in lines[start + 1 : end])
         for index, (start, opening) in enumerate(fences)

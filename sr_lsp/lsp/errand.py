@@ -32,11 +32,8 @@ class Errand:
         def on_progress(stage: str, done: int, total: int) -> None:
             self.report(stage, done * 100 // total if total else None)
 
-        async with self.host.model(settings, Preparation(may_download, on_progress)) as (
-            model,
-            about,
-        ):
-            self.report(about)
+        how = Preparation(may_download, on_progress, self.report)
+        async with self.host.model(settings, how) as model:
             yield model
 
     def report(self, message: str, percentage: int | None = None) -> None:

@@ -4,20 +4,37 @@ import asyncio
 import os
 import sys
 from collections.abc import Collection
-from typing import Any
+from typing import Any, Protocol
 
 from sr_lsp.errors import UserError
 from sr_lsp.files import require_small
-from sr_lsp.lsp.case import Case
+from sr_lsp.lsp.code_case import CodeCase
 from sr_lsp.lsp.errand import Errand
 from sr_lsp.lsp.link import Link
 from sr_lsp.lsp.messages import Front, Order, View
 from sr_lsp.lsp.text_case import TextCase
-from sr_lsp.lsp.views import view_of
 from sr_lsp.model.host import ModelHost
 from sr_lsp.settings import load_settings
 from sr_lsp.shelf.load import load_rubric
 from sr_lsp.text import Replacement
+
+
+class Case(Protocol):
+    """One run. Each `text` is the document as it is at that moment."""
+
+    async def begin(self) -> dict[str, Any]: ...
+
+    async def again(self, text: str, instruction: str) -> dict[str, Any]: ...
+
+    def view(self, text: str) -> View: ...
+
+    async def pick(self, text: str, number: int) -> None: ...
+
+    async def accept(self, text: str, hunks: Collection[int]) -> list[Replacement]: ...
+
+    def reject(self, hunks: Collection[int]) -> None: ...
+
+    def close(self) -> None: ...
 
 
 class Workshop:
@@ -27,13 +44,13 @@ class Workshop:
 
     def __init__(self) -> None:
         self.host = ModelHost()
-        self._cases: dict[str, Case | TextCase] = {}
+        self._cases: dict[str, Case] = {}
 
     async def begin(self, run: str, order: Order) -> dict[str, Any]:
         require_small(order.path, len(order.text))
         settings = load_settings(order.settings, "the editor's settings", order.path)
         rubric = load_rubric(order.task, order.path)
-        kind = Case if rubric.kind == "python" else TextCase
+        kind = CodeCase if rubric.kind == "python" else TextCase
         case = self._cases[run] = kind(Errand(run, self.front, self.host), order, rubric, settings)
         return await case.begin()
 
@@ -42,7 +59,7 @@ class Workshop:
 
     async def view(self, run: str, text: str) -> View | None:
         case = self._cases.get(run)
-        return view_of(case, text) if isinstance(case, Case) else case.view(text) if case else None
+        return case.view(text) if case else None
 
     async def pick(self, run: str, text: str, iteration: int) -> None:
         await self._case(run).pick(text, iteration)
@@ -57,7 +74,7 @@ class Workshop:
         if case := self._cases.pop(run, None):
             case.close()
 
-    def _case(self, run: str) -> Case | TextCase:
+    def _case(self, run: str) -> Case:
         if run not in self._cases:
             raise UserError("that proposal is gone. Refine again.")
         return self._cases[run]

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from sr_lsp.syntax.docstrings import Entries, Style, entries_of, style_of, usual_style
 from sr_lsp.syntax.module import Function, Module, last_name, walk_own
@@ -54,9 +55,8 @@ class Contract:
 
 def contracts(unit: Unit) -> list[Contract]:
     """For the functions that callers see. One whose sections cannot be read is left alone."""
-    module = unit.module
-    outer = [each for each in definitions(module) if isinstance(each, Function)]
-    usual, found = usual_style(list(filter(None, map(ast.get_docstring, outer)))), []
+    module, found = unit.module, []
+    outer, usual = _functions_and_style(module)
     for function in (each for each in unit.functions if each in outer):
         docstring = ast.get_docstring(function) or ""
         is_repeat = {"overload", "setter", "deleter"} & set(map(last_name, function.decorator_list))
@@ -66,6 +66,13 @@ def contracts(unit: Unit) -> list[Contract]:
                 Contract(function, docstring, style, dict(_slots(module, function)), written)
             )
     return found
+
+
+@lru_cache(maxsize=1)
+def _functions_and_style(module: Module) -> tuple[set[Function], Style]:
+    """Each of a file's units asks in turn."""
+    outer = [each for each in definitions(module) if isinstance(each, Function)]
+    return set(outer), usual_style(list(filter(None, map(ast.get_docstring, outer))))
 
 
 def _slots(module: Module, function: Function) -> Iterator[tuple[str, str]]:

@@ -134,10 +134,8 @@ def _call_in_loop(module: Module, node: ast.Call) -> _Words | None:
 
 def _goes_row_by_row(call: ast.Call) -> bool:
     axes = [ast.unparse(each.value) for each in call.keywords if each.arg == "axis"]
-    return last_name(call) in ("iterrows", "itertuples") or (last_name(call), axes) == (
-        "apply",
-        ["1"],
-    )
+    name = last_name(call)
+    return name in ("iterrows", "itertuples") or (name == "apply" and axes == ["1"])
 
 
 def _starts_as_sequence(module: Module, name: ast.expr) -> bool:

@@ -4,11 +4,7 @@ import re
 from functools import lru_cache
 
 from sr_lsp.metrics.dictionary import is_english, is_word
-
-
-def word_set(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
+from sr_lsp.text import word_set
 
 _ABBREVIATIONS = word_set("""
     abs acc addr adj agg algo alloc alt amt ans api app arg argc argv arr ascii ast async attr auth

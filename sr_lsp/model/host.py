@@ -24,8 +24,10 @@ class Preparation:
 
     may_download: Callable[[str], Awaitable[bool]]
     """Is told what the download costs."""
-    on_progress: Callable[[str, int, int], None]
+    on_progress: Callable[[str, int, int], None] = lambda *_: None
     """The stage, the work done and its total, which is 0 if unknown."""
+    on_ready: Callable[[str], None] = lambda _: None
+    """Is given a line that tells the user which model it is."""
 
 
 @dataclass
@@ -44,17 +46,18 @@ class ModelHost:
         self._loading = asyncio.Lock()
 
     @contextlib.asynccontextmanager
-    async def model(self, settings: Settings, how: Preparation) -> AsyncIterator[tuple[Model, str]]:
-        """The model, and a line that tells the user which it is."""
-        async with self._one(settings, how) as (model, description):
+    async def model(self, settings: Settings, how: Preparation) -> AsyncIterator[Model]:
+        async with self._one(settings, how) as refiner:
             if not settings.critic:
-                yield model, description
+                how.on_ready(refiner.description)
+                yield refiner.endpoint
                 return
-            async with self._one(settings.critic, how) as (critic, about):
-                yield Pair(model, critic), f"{description}, critiqued by {about}"
+            async with self._one(settings.critic, how) as critic:
+                how.on_ready(f"{refiner.description}, critiqued by {critic.description}")
+                yield Pair(refiner.endpoint, critic.endpoint)
 
     @contextlib.asynccontextmanager
-    async def _one(self, settings: Settings, how: Preparation) -> AsyncIterator[tuple[Model, str]]:
+    async def _one(self, settings: Settings, how: Preparation) -> AsyncIterator[_Loaded]:
         where = settings.base_url, settings.model, settings.api_key
         key = (*where, settings.context, settings.request_seconds)
         async with self._loading:
@@ -68,22 +71,11 @@ class ModelHost:
                 loaded = self._loaded[key] = await opening
         loaded.users += 1
         try:
-            yield loaded.endpoint, loaded.description
+            yield loaded
         finally:
             loaded.users -= 1
             if not loaded.users:
                 loaded.unloading = asyncio.create_task(self._unload_when_idle(key))
-
-    @contextlib.asynccontextmanager
-    async def only_model(
-        self, settings: Settings, how: Preparation
-    ) -> AsyncIterator[tuple[Model, str]]:
-        """For a command, which has no later run to keep it for."""
-        try:
-            async with self.model(settings, how) as found:
-                yield found
-        finally:
-            await self.close()
 
     def runtimes(self) -> list[Runtime]:
         return [loaded.runtime for loaded in self._loaded.values() if loaded.runtime]
@@ -99,6 +91,17 @@ class ModelHost:
         await asyncio.sleep(self._idle_seconds)
         if loaded := self._loaded.pop(key, None):
             await _unload(loaded)
+
+
+@contextlib.asynccontextmanager
+async def only_model(settings: Settings, how: Preparation) -> AsyncIterator[Model]:
+    """For a command, which has no later run to keep it for."""
+    host = ModelHost()
+    try:
+        async with host.model(settings, how) as model:
+            yield model
+    finally:
+        await host.close()
 
 
 async def _unload(loaded: _Loaded) -> None:

@@ -29,10 +29,10 @@ def locate(name: str, known: dict[str, list[Path]]) -> Path:
 
 
 def load_file(path: Path, known: dict[str, list[Path]]) -> Rubric:
-    return _built(resolved(path, known), path)
+    return _built(_resolved(path, known), path)
 
 
-def resolved(path: Path, known: dict[str, list[Path]], children: tuple[Path, ...] = ()) -> Table:
+def _resolved(path: Path, known: dict[str, list[Path]], children: tuple[Path, ...] = ()) -> Table:
     """The file's table, laid over its parent's."""
     own = read_toml(path)
     if own.get("version") != _FORMAT_VERSION:
@@ -42,7 +42,7 @@ def resolved(path: Path, known: dict[str, list[Path]], children: tuple[Path, ...
     if "extends" in own:
         chain = (*children, path.absolute())
         parent = _parent(checked(str, own.pop("extends"), f"{path}: extends"), known, chain)
-        table = resolved(parent, known, chain)
+        table = _resolved(parent, known, chain)
         _built(table, parent)  # So that a mistake is blamed on the file that has it.
     else:
         table = read_toml(

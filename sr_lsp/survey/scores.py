@@ -48,7 +48,7 @@ def reports_on(files: Mapping[str, Path], rubric: Rubric) -> list[Report]:
     if not rubric.measures:
         raise InputError(f"{rubric.name} has no measures to rank by. Give an aspect one.")
     cache, reports, fresh = ReportCache(repr(rubric.aspects)), {}, {}
-    pending: dict[str, bytes] = {}
+    pending, keys = dict[str, bytes](), dict[str, bytes]()
     try:
         for name, path in files.items():
             try:
@@ -56,15 +56,15 @@ def reports_on(files: Mapping[str, Path], rubric: Rubric) -> list[Report]:
             except InputError as error:
                 reports[name] = {"error": str(error)}
                 continue
-            if known := cache.get(cache.key(data)):
+            if known := cache.get(key := cache.key(data)):
                 reports[name] = known
             else:
-                pending[name] = data
+                pending[name], keys[name] = data, key
         with contextlib.closing(_computed(pending, rubric)) as computed:
             for name, report in computed:
                 reports[name] = report
                 if "error" not in report:
-                    fresh[cache.key(pending[name])] = report
+                    fresh[keys[name]] = report
     finally:
         cache.close(fresh)
     return [{"path": name} | reports[name] for name in files]

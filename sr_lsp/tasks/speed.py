@@ -1,9 +1,10 @@
 """The task of making code faster: a code task whose candidates must also win a race."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from sr_lsp.checks.evidence import Counterexample, Verdict, differs
+from sr_lsp.checks.verdicts import CURE_FOR_DOUBT
 from sr_lsp.loop.critique import Finding
 from sr_lsp.loop.task import Candidate, RejectedError
 from sr_lsp.model.chat import Schema
@@ -64,11 +65,8 @@ class SpeedTask:
         if not (self._timer and candidate.draft.timing):
             return candidate
         self._on_stage("confirm")
-        try:
-            found = await self._timer.confirm(_unit(candidate).module, candidate.draft.timing)
-        except CannotRunError as error:
-            raise RejectedError(f"It could not be timed: {error}.", candidate=candidate) from error
-        return _if_faster(candidate, found)
+        race = self._timer.confirm(_unit(candidate).module, candidate.draft.timing)
+        return await _if_faster(candidate, race)
 
     async def _raced(self, candidate: _Candidate) -> _Candidate:
         evidence = candidate.draft.evidence
@@ -78,14 +76,11 @@ class SpeedTask:
         if evidence.verdict is Verdict.PROVED:
             raise RejectedError("It is the same program, and no faster.", candidate=candidate)
         if evidence.verdict is not Verdict.TESTED:
-            cause = evidence.reason.partition(" Add a test")[0]
+            cause = evidence.reason.removesuffix(CURE_FOR_DOUBT).rstrip()
             raise RejectedError(f"It could not be checked. {cause}", candidate=candidate)
         self._on_stage("race")
-        try:
-            found = await self._timer.screen(_unit(candidate).module)
-        except CannotRunError as error:
-            raise RejectedError(f"It could not be timed: {error}.", candidate=candidate) from error
-        return await self._profiled(_if_faster(candidate, found))
+        winner = await _if_faster(candidate, self._timer.screen(_unit(candidate).module))
+        return await self._profiled(winner)
 
     async def _profiled(self, candidate: _Candidate) -> _Candidate:
         unit = _unit(candidate)
@@ -107,8 +102,12 @@ def _unit(candidate: _Candidate) -> Unit:
     return candidate.draft.draft.unit
 
 
-def _if_faster(candidate: _Candidate, found: Timing | Counterexample) -> _Candidate:
+async def _if_faster(candidate: _Candidate, race: Awaitable[Timing | Counterexample]) -> _Candidate:
     """Its score is the share of the original's time that it saves."""
+    try:
+        found = await race
+    except CannotRunError as error:
+        raise RejectedError(f"It could not be timed: {error}.", candidate=candidate) from error
     if isinstance(found, Counterexample):
         evidence = differs(found)
         failed = replace(candidate, draft=replace(candidate.draft, evidence=evidence, timing=None))

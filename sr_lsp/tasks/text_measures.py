@@ -9,7 +9,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from sr_lsp.checks.differential import subject_for
 from sr_lsp.checks.site import Site
 from sr_lsp.sandbox.process import CannotRunError, Sandbox, Worker
 from sr_lsp.syntax.module import InvalidSyntaxError, Module
@@ -104,7 +103,7 @@ async def _program(text: str, answer: str) -> Reading:
 async def _output_of(program: Module) -> str:
     with tempfile.TemporaryDirectory(prefix="sr-lsp-") as folder:
         site = Site(Path(folder, "program.py"), Sandbox(sys.executable))
-        subject = subject_for(site, program, as_program=True) | {"probes": False, "django": None}
+        subject = site.subject(program, "program") | {"probes": False, "django": None}
         async with Worker(site.sandbox, subject) as worker:
             (report,) = await worker.run([{"stdin": ""}], 2**60, _PROGRAM_SECONDS)
     seen = report.get("seen", {})

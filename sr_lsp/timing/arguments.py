@@ -14,7 +14,6 @@ from sr_lsp.sandbox.process import Json
 from sr_lsp.timing.family import Family
 
 _MOST_NODES, _LARGEST_NUMBER, _MOST_ROWS = 16_000, 10**15, 400
-_SIZED = {"list", "tuple", "set", "frozenset", "deque", "iter", "array", "frame", "series", "dict"}
 _STYLES = {
     "mixed": "items",
     "distinct": "distinct items",
@@ -56,7 +55,9 @@ def _axes(named: Json, path: vary.Path = ()) -> Iterator[tuple[vary.Path, Any]]:
         if kind in ("object", "row"):
             for part in ("init", "v"):
                 yield from _axes(recipe.get(part) or {}, (*path, name, part))
-        elif kind == "int" or (kind == "str" and recipe) or (kind in _SIZED and recipe["v"]):
+        elif (
+            kind == "int" or (kind == "str" and recipe) or (kind in vary.RESIZABLE and recipe["v"])
+        ):
             yield (*path, name), recipe
 
 

@@ -10,7 +10,6 @@ from typing import Any
 
 import filelock
 
-from sr_lsp.checks.differential import subject_for
 from sr_lsp.checks.site import Site
 from sr_lsp.sandbox.process import Json, Worker
 from sr_lsp.syntax.module import Module
@@ -46,10 +45,9 @@ class Clock:
 async def clocks(site: Site, *modules: Module, as_program: bool) -> AsyncIterator[list[Clock]]:
     """Raises CannotRunError. While they are open, no other run of sr-lsp takes a timing."""
     async with _alone(), contextlib.AsyncExitStack() as stack:
-        subjects = (subject_for(site, each, as_program=as_program) for each in modules)
         workers = [
-            await stack.enter_async_context(Worker(site.sandbox, each | {"probes": False}))
-            for each in subjects
+            await stack.enter_async_context(site.worker(each, as_program=as_program, probes=False))
+            for each in modules
         ]
         for worker in workers:
             await worker.start()

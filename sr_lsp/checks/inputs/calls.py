@@ -6,6 +6,7 @@ from typing import Protocol
 
 from sr_lsp.checks.inputs.traits import Traits, known
 from sr_lsp.syntax.module import last_name
+from sr_lsp.text import word_set
 
 
 class _Reader(Protocol):
@@ -34,39 +35,11 @@ _RESULTS = _table(
     bool="bool isinstance any all startswith endswith",
     dict="dict Counter defaultdict",
 )
-_SAME_ITEMS = {
-    "list",
-    "tuple",
-    "sorted",
-    "reversed",
-    "set",
-    "frozenset",
-    "iter",
-    "deque",
-    "copy",
-    "deepcopy",
-}
-_CONSUMERS = {
-    "any",
-    "all",
-    "Counter",
-    "groupby",
-    "chain",
-    "accumulate",
-    "combinations",
-    "permutations",
-}
+_SAME_ITEMS = word_set("list tuple sorted reversed set frozenset iter deque copy deepcopy")
+_CONSUMERS = word_set("any all Counter groupby chain accumulate combinations permutations")
+_ARRAY_MAKERS = {"zeros", "ones", "arange", "empty"}
 _PICKERS = {"min", "max", "next", "choice", "mean", "median", "sum", "prod"}
-_TEXT_METHODS = {
-    "startswith",
-    "endswith",
-    "split",
-    "rsplit",
-    "strip",
-    "replace",
-    "find",
-    "partition",
-}
+_TEXT_METHODS = word_set("startswith endswith split rsplit strip replace find partition")
 _LETTER_TESTS = {"isupper", "islower", "isdigit", "isalpha", "isalnum", "isspace", "swapcase"}
 _FRAME_TO_FRAME = {
     *("copy", "dropna", "fillna", "sort_values", "groupby", "reset_index", "set_index", "head"),
@@ -90,12 +63,7 @@ def function(reader: _Reader, call: ast.Call, given: list[Traits]) -> Traits:
                 first.vote(f"is {kind}")
     elif name in ("getattr", "hasattr") and len(given) > 1 and given[1].constants:
         return first.attribute(str(given[1].constants[0]))
-    elif re.match(r"(np|numpy|pd)\.", ast.unparse(call.func)) and name not in (
-        "zeros",
-        "ones",
-        "arange",
-        "empty",
-    ):
+    elif re.match(r"(np|numpy|pd)\.", ast.unparse(call.func)) and name not in _ARRAY_MAKERS:
         return first.vote("array")
     elif ast.unparse(call.func).startswith(("re.", "os.path.")):
         for each in given[:3]:

@@ -9,6 +9,7 @@ from collections import Counter, deque
 from sr_lsp.checks.inputs.traits import Traits, merged
 from sr_lsp.metrics.names import split_name
 from sr_lsp.sandbox.process import Json
+from sr_lsp.text import word_set
 
 _SCALARS = ("int", "str", "float", "bool", "bytes")
 _CONTAINERS = ("list", "dict", "set", "tuple")
@@ -96,17 +97,7 @@ def able_types(described: Json, traits: Traits) -> list[str]:
         apis["frame"] |= set(used)  # The rest may be columns.
     able = [kind for kind, names in apis.items() if used <= names]
     if any(votes[ability] for ability in (*_ABILITIES, "keyed")):
-        scalars = (
-            "int",
-            "float",
-            "bool",
-            "date",
-            "datetime",
-            "timedelta",
-            "path",
-            "file",
-            "request",
-        )
+        scalars = word_set("int float bool date datetime timedelta path file request")
         able = [kind for kind in able if kind not in scalars]
     if traits.fields and not votes["sliced"]:
         able = [kind for kind in able if kind in ("dict", "frame")]

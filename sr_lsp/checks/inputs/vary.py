@@ -6,20 +6,10 @@ from random import Random
 from typing import Any
 
 from sr_lsp.checks.inputs.generate import Generator
+from sr_lsp.text import word_set
 
 Path = tuple[Any, ...]
-_RESIZABLE = {
-    "list",
-    "tuple",
-    "set",
-    "frozenset",
-    "deque",
-    "iter",
-    "dict",
-    "array",
-    "frame",
-    "series",
-}
+RESIZABLE = word_set("list tuple set frozenset deque iter dict array frame series")
 
 
 def mutated(arguments: dict[str, Any], chance: Random, generator: Generator) -> dict[str, Any]:
@@ -49,7 +39,7 @@ def mutated(arguments: dict[str, Any], chance: Random, generator: Generator) -> 
         value = chance.choice([*edits, fresh, chance.choice(alike)])[:200]
     elif value and value["t"] == "choice":
         value = value | {"pick": chance.randrange(len(value["of"]))}
-    elif value and value["t"] in _RESIZABLE and (items := value["v"]):
+    elif value and value["t"] in RESIZABLE and (items := value["v"]):
         at = chance.randrange(len(items))
         resized = [
             items[:at] + items[at + 1 :],
@@ -133,7 +123,7 @@ def _simpler(value: Any) -> list[Any]:
             return []
         steps = [0, 1, abs(value), int(value), value // 2, value - math.copysign(1, value)]
         return [type(value)(each) for each in dict.fromkeys(steps) if each != value]
-    items: Any = value if isinstance(value, str) else value["v"] if value["t"] in _RESIZABLE else []
+    items: Any = value if isinstance(value, str) else value["v"] if value["t"] in RESIZABLE else []
     half = len(items) // 2
     cuts = [items[:half], items[half:]] + [
         items[:at] + items[at + 1 :] for at in range(min(len(items), 8))

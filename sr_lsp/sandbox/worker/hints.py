@@ -50,6 +50,10 @@ _CONTAINERS = {
     "Set": "set",
     "MutableSet": "set",
 }
+_SET_ON_EACH_REQUEST = [
+    *("GET", "POST", "META", "COOKIES", "FILES"),
+    *("method", "path", "user", "session"),
+]
 _UNKNOWN = {"kind": "any"}
 _STANDARD = sysconfig.get_paths()["stdlib"]
 
@@ -199,17 +203,7 @@ def library_apis() -> dict[str, list[str]]:
         if module in sys.modules
     }
     if "request" in apis:
-        apis["request"] += [
-            "GET",
-            "POST",
-            "META",
-            "COOKIES",
-            "FILES",
-            "method",
-            "path",
-            "user",
-            "session",
-        ]
+        apis["request"] += _SET_ON_EACH_REQUEST
     return apis
 
 

@@ -95,7 +95,7 @@ class Observer:
             return table
         if library in _BY_REPR or isinstance(value, (re.Pattern, re.Match)):
             return self.text(repr(value))
-        if library == "django" and _is_query(value):
+        if library == "django" and is_query(value):
             return self._items(
                 list(value.all()) if value._result_cache is None else value, place, depth
             )
@@ -187,7 +187,7 @@ def _is_mutable(value: Any) -> bool:
     return not getattr(getattr(value, "__dataclass_params__", None), "frozen", False)
 
 
-def _is_query(value: Any) -> bool:
+def is_query(value: Any) -> bool:
     return hasattr(type(value), "_fetch_all")
 
 

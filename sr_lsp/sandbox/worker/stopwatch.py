@@ -19,6 +19,7 @@ from typing import Any
 from .caches import Caches
 from .calling import alarm, as_main, finished, spread
 from .guard import Blocked
+from .observe import is_query
 from .probes import OutOfSteps
 from .trial import Bench
 from .values import Builder
@@ -196,5 +197,5 @@ _PLAIN = {type(None), bool, int, float, str, list, tuple, dict, set}
 def _consume(result: Any) -> None:
     """Work that a result has put off, as a generator or a query set does, is still its work."""
     result = finished(result)
-    if isinstance(result, Iterator) or hasattr(type(result), "_fetch_all"):
+    if isinstance(result, Iterator) or is_query(result):
         collections.deque(itertools.islice(result, _MOST_YIELDS), maxlen=0)

@@ -1,4 +1,4 @@
-"""One run in the workshop: from an order to a proposal, and the decisions about it."""
+"""A run of a Python rubric in the workshop: its proposal, and the decisions about that."""
 
 import contextlib
 from collections.abc import Collection, Iterator
@@ -7,17 +7,20 @@ from typing import Any
 
 from sr_lsp import engine
 from sr_lsp.errors import InputError
+from sr_lsp.loop.account import outcome_json
 from sr_lsp.loop.critique import locate
 from sr_lsp.loop.ranking import Iteration
 from sr_lsp.loop.run import Checked, Critiqued, Writing
 from sr_lsp.lsp.consent import may_run
 from sr_lsp.lsp.errand import Errand, require_passing
-from sr_lsp.lsp.messages import Mark, Order
+from sr_lsp.lsp.messages import Mark, Order, ProposalView, View
+from sr_lsp.lsp.views import hunk_views, iteration_views, one_line
 from sr_lsp.metrics.faults import faults
 from sr_lsp.model.chat import Model
 from sr_lsp.project import Neighbours, project_of
 from sr_lsp.review.decisions import Decisions, find_unit
-from sr_lsp.review.result import Result, findings_of
+from sr_lsp.review.result import Result, findings_of, iteration_json
+from sr_lsp.review.wording import summary_of
 from sr_lsp.rubric import Rubric
 from sr_lsp.settings import Settings
 from sr_lsp.syntax.broken import without_broken_blocks
@@ -25,19 +28,19 @@ from sr_lsp.syntax.edits import RefusedError, StaleError
 from sr_lsp.syntax.layout import dedented, span_in_file
 from sr_lsp.syntax.units import is_script, select
 from sr_lsp.tasks.code import CheckedDraft
-from sr_lsp.tasks.size import require_workable
-from sr_lsp.text import Replacement, Span
+from sr_lsp.text import Replacement, Span, printable
+from sr_lsp.timing.timing import figure
 
 
-class Case:
+class CodeCase:
     def __init__(self, errand: Errand, order: Order, rubric: Rubric, settings: Settings) -> None:
         self._errand, self._order = errand, order
-        self._job, self.left_out = _job_for(order, rubric, settings)
-        self.unit = self._job.unit
-        self.iterations: list[Iteration[CheckedDraft]] = []
-        self.result: Result | None = None
-        self.decisions: Decisions | None = None
-        self.shown = 0
+        self._job, self._left_out = _job_for(order, rubric, settings)
+        self._unit = self._job.unit
+        self._iterations: list[Iteration[CheckedDraft]] = []
+        self._result: Result | None = None
+        self._decisions: Decisions | None = None
+        self._shown = 0
         """The iteration that the decisions are about."""
         self._marks: list[Mark] = []
 
@@ -56,40 +59,73 @@ class Case:
 
     async def again(self, text: str, instruction: str) -> dict[str, Any]:
         self._require_untouched(text)
-        if decisions := self.decisions:
+        if decisions := self._decisions:
             unwanted = [decisions.proposal.hunks[at].title for at in sorted(decisions.rejected)]
             instruction += f" Take back: {'; '.join(unwanted)}." * bool(unwanted)
         async with self._errand.model(self._job.settings) as model:
-            return self._finish(await self._refinement.follow(model, instruction, self.shown))
+            return self._finish(await self._refinement.follow(model, instruction, self._shown))
 
     async def pick(self, text: str, number: int) -> None:
-        require_passing(self.iterations, number)
+        require_passing(self._iterations, number)
         self._require_untouched(text)
-        self.decisions = Decisions(await self._refinement.propose(self.iterations, number))
-        self.shown = number
+        self._decisions = Decisions(await self._refinement.propose(self._iterations, number))
+        self._shown = number
 
     async def accept(self, text: str, hunks: Collection[int]) -> list[Replacement]:
-        if not self.decisions:
-            raise InputError(f"there is no proposal for {self.unit.name}.")
+        if not self._decisions:
+            raise InputError(f"there is no proposal for {self._unit.name}.")
         with self._explaining_refusals():
-            edits = await self.decisions.accept(text, hunks)
+            edits = await self._decisions.accept(text, hunks)
         self._refinement.log.decided(accepted=True)
         return edits
 
     def reject(self, hunks: Collection[int]) -> None:
-        if self.decisions:
-            self.decisions.rejected.update(hunks)
+        if self._decisions:
+            self._decisions.rejected.update(hunks)
 
     def close(self) -> None:
-        if self.decisions:
+        if self._decisions:
             self._refinement.log.decided(accepted=False)
+
+    def view(self, text: str) -> View:
+        proposal, stale, result = None, False, self._result
+        try:
+            if self._decisions:
+                proposal = self._proposal_view(self._decisions, text)
+            else:
+                find_unit(self._unit, text)
+        except StaleError:
+            stale = True
+        summary = (
+            printable(summary_of(result.model, outcome_json(result.outcome))) if result else ""
+        )
+        iterations = iteration_views([iteration_json(each) for each in self._iterations])
+        return View(self._unit.name, stale, bool(self._decisions), proposal, iterations, summary)
+
+    def _proposal_view(self, decisions: Decisions, text: str) -> ProposalView:
+        standing = decisions.standing(text)
+        proposed = decisions.preview(standing, standing.pending)
+        evidence, candidate = decisions.proposal.evidence, self._iterations[self._shown].candidate
+        label, lines = str(evidence.verdict), [f"{evidence.verdict}: {evidence.reason}"]
+        lines += evidence.details()
+        lines += (f"Left out of the check: the syntax error on line {at}." for at in self._left_out)
+        if candidate and (timing := candidate.draft.timing):
+            is_confirmed = self._result and self._result.outcome.best.number == self._shown
+            label += f", {figure(timing.large.speedup)} times faster"
+            label += "" if is_confirmed else " in one race"
+            lines += [f"{timing.verdict}: {timing.summary}", *timing.details(), *timing.warnings()]
+        elif self._result and self._result.unmeasured:
+            label += ", unmeasured"
+            lines.append(f"unmeasured: {self._result.unmeasured}")
+        hunks = hunk_views(decisions, standing, proposed)
+        return ProposalView(self._shown, label, [*map(one_line, lines)], proposed, hunks)
 
     def _require_untouched(self, text: str) -> None:
         try:
-            find_unit(self.unit, text)
+            find_unit(self._unit, text)
         except StaleError as error:
             raise InputError(
-                f"{self.unit.name} has changed since this run began. Undo that, or refine it anew."
+                f"{self._unit.name} has changed since this run began. Undo that, or refine it anew."
             ) from error
 
     @contextlib.contextmanager
@@ -98,7 +134,7 @@ class Case:
             yield
         except StaleError as error:
             raise InputError(
-                f"the proposal for {self.unit.name} is stale: {error}. "
+                f"the proposal for {self._unit.name} is stale: {error}. "
                 "Nothing changed; refine again."
             ) from error
         except RefusedError as error:
@@ -109,17 +145,17 @@ class Case:
 
     async def _fix(self, model: Model) -> Result:
         span = self._order.selection
-        variables = (each.variable for each in faults(self.unit) if each.span == span)
+        variables = (each.variable for each in faults(self._unit) if each.span == span)
         if variable := next(filter(None, variables), None):
             return await self._refinement.rename(model, variable)
         finding = f"At `{span.of(self._order.text)}`: {self._order.instruction}"
         return await self._refinement.follow(model, finding)
 
     def _finish(self, result: Result) -> dict[str, Any]:
-        self.result = result
-        if result.outcome.best.number != self.shown or not result.proposal:
-            self.decisions = Decisions(result.proposal) if result.proposal else None
-            self.shown = result.outcome.best.number
+        self._result = result
+        if result.outcome.best.number != self._shown or not result.proposal:
+            self._decisions = Decisions(result.proposal) if result.proposal else None
+            self._shown = result.outcome.best.number
         return result.as_json()
 
     async def _get_consent(self) -> None:
@@ -138,7 +174,7 @@ class Case:
             case Writing():
                 self._errand.report_writing(event)
             case Checked(iteration=iteration) | Critiqued(iteration=iteration):
-                self.iterations[iteration.number :] = [iteration]
+                self._iterations[iteration.number :] = [iteration]
                 self._mark(iteration)
                 self._errand.mark(self._marks)
 
@@ -148,14 +184,14 @@ class Case:
             self._marks = []
         for finding, span, _ in findings_of(iteration):
             if iteration.number:
-                found = None if finding.measured else locate(finding.quote, dedented(self.unit))
+                found = None if finding.measured else locate(finding.quote, dedented(self._unit))
                 if not found:
                     continue
-                span = span_in_file(self.unit, found)
+                span = span_in_file(self._unit, found)
                 if any(span == mark.span for mark in self._marks):
                     continue
             elif not finding.quote:
-                span = self.unit.module.lines.span(self.unit.first, self.unit.first)
+                span = self._unit.module.lines.span(self._unit.first, self._unit.first)
             task, measured = self._order.task, finding.measured
             self._marks.append(
                 Mark(
@@ -179,7 +215,6 @@ def _job_for(order: Order, rubric: Rubric, settings: Settings) -> tuple[engine.J
     require_sound(module.lines.span(first, last))
     unit = select(module, first, last)
     require_sound(unit.span)
-    require_workable(unit, settings.context)
     script = not errors and is_script(module, Neighbours(path))
     job = engine.Job(unit, path, rubric, settings, script)
     return job, [error.line for error in errors]
