@@ -63,6 +63,8 @@ class Profile:
     """The ways to refine, in the order in which they are tried."""
     instructed: str
     """Asks for a rewrite that follows the user's own words."""
+    naming: str = ""
+    """Asks for one name. With this, the critique goes through the unclear ones in turn."""
     edits: str = ""
     """Asks for typed edits."""
     rewrite: str = ""
@@ -79,7 +81,7 @@ class Profile:
     needs_measured_gain: bool = False
     """Whether the critic's scores alone are too little to beat the original."""
     guided: bool = False
-    """Whether the reply's schema has a slot for each measured fault, and little room besides."""
+    """Whether schemas have a slot for each edit that is needed, and little room besides."""
     max_findings: int = 8
     context_chars: int = 6000
     """How much of the code around the unit is shown."""

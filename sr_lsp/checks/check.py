@@ -11,6 +11,7 @@ from sr_lsp.checks.differential import (
     import_trouble,
 )
 from sr_lsp.checks.evidence import Counterexample, Evidence, Verdict, differs
+from sr_lsp.checks.inputs.source import Input
 from sr_lsp.checks.proof import obstacle_to_proof
 from sr_lsp.checks.site import Site
 from sr_lsp.sandbox.process import CannotRunError
@@ -34,7 +35,7 @@ class Checker:
     stdin: Sequence[str] = ()
     examples: Sequence[str] = ()
     """Inputs that the user gave: samples for a script, and calls of a function."""
-    _known: dict[tuple[str, str], Evidence] = field(default_factory=dict, compare=False)
+    _verdicts: dict[tuple[str, str], Evidence] = field(default_factory=dict, compare=False)
 
     def problems(self, draft: Draft) -> list[str]:
         """Why the draft must not be proposed at all."""
@@ -53,14 +54,18 @@ class Checker:
                 return import_trouble(self.site, error)
         return None
 
-    async def evidence(self, draft: Draft, suggested_calls: str = "") -> Evidence:
+    async def evidence(
+        self, draft: Draft, suggested_calls: str = "", known: Sequence[Input] = ()
+    ) -> Evidence:
+        """With `known` inputs, no others are sought."""
         key = draft.original.module.text, draft.text
-        if suggested_calls or key not in self._known:
-            self._known[key] = await self._of_draft(draft, suggested_calls)
+        if suggested_calls or key not in self._verdicts:
+            scope = Scope(None, self.script, self.stdin, suggested_calls, self.examples, known)
+            self._verdicts[key] = await self._of_draft(draft, scope)
         notes = static.notes(draft.original, draft.base) if draft.is_rewrite else []
-        return replace(self._known[key], notes=(*notes, *self._known[key].notes))
+        return replace(self._verdicts[key], notes=(*notes, *self._verdicts[key].notes))
 
-    async def _of_draft(self, draft: Draft, suggested_calls: str) -> Evidence:
+    async def _of_draft(self, draft: Draft, scope: Scope) -> Evidence:
         old, new = draft.original.module, draft.unit.module
         outward = [each for each in draft.edits if isinstance(each, Rename) and each.interface]
         if outward and not (self.site and all(each.address[0] for each in outward)):
@@ -68,7 +73,6 @@ class Checker:
                 Verdict.UNVERIFIED, "It changes a name that other code can see. Check the callers."
             )
         try:
-            scope = Scope(None, self.script, self.stdin, suggested_calls, self.examples)
             return await self._of_texts(old, new, scope)
         except DoesNotCompileError as error:
             return differs(Counterexample("compiling the file", "result", "works", str(error)))

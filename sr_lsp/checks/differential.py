@@ -21,6 +21,7 @@ from sr_lsp.checks.inputs.examples import argument_texts, written_calls
 from sr_lsp.checks.inputs.functions import FunctionInputs
 from sr_lsp.checks.inputs.generate import Constants
 from sr_lsp.checks.inputs.programs import ProgramInputs
+from sr_lsp.checks.inputs.source import Input
 from sr_lsp.checks.search import Findings, Search
 from sr_lsp.checks.site import Site
 from sr_lsp.checks.verdicts import Tally
@@ -43,6 +44,8 @@ class Scope:
     """Text that holds example calls, such as a model's."""
     examples: Sequence[str] = ()
     """Calls that the user wrote, whose arguments may be any expressions."""
+    known: Sequence[Input] = ()
+    """Inputs from an earlier search, to be run in place of a new one."""
 
 
 class DoesNotCompileError(Exception):
@@ -171,7 +174,7 @@ class _Comparison:
     async def _search_program(self, changed: tuple[set[int], set[int]]) -> Findings:
         constants = Constants.of(walk([self.old.module.tree, self.new.module.tree]))
         source = ProgramInputs(self.old.module, constants, self.scope.stdin)
-        return await Search(self.before, self.after, source, lambda case: case, changed).run()
+        return await self._run(Search(self.before, self.after, source, lambda case: case, changed))
 
     async def _search_function(self, name: str, recorded: list[Json]) -> Findings:
         old, new = self.old.functions[name], self.new.functions[name]
@@ -212,7 +215,11 @@ class _Comparison:
 
         changed = changed_probes(self.old.reach(name), self.new.reach(name))
         inside = changed[0] & all_probes(old), changed[1] - set(self.after.ready["hits"])
-        return await Search(self.before, self.after, source, for_new, inside).run()
+        return await self._run(Search(self.before, self.after, source, for_new, inside), name)
+
+    async def _run(self, search: Search, function: str | None = None) -> Findings:
+        known = [each for each in self.scope.known if each.case.get("function") == function]
+        return await (search.replay(known) if known else search.run())
 
     async def _users_examples(self, function: Function, is_bound: bool) -> list[Json]:
         found = []

@@ -3,7 +3,11 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from sr_lsp.checks.inputs.source import Tried
+from sr_lsp.checks.inputs.source import Input, Tried
+
+ENOUGH_INPUTS = 10
+"""If the original works on this many, it does not matter on how many others it fails."""
+_MOST_TELLING = 24
 
 
 class Verdict(StrEnum):
@@ -38,6 +42,16 @@ class Runs:
     queries: tuple[int, int] | None
     """Database queries, old and new, on the input that made the original run the most."""
     tried: tuple[Tried, ...] = field(repr=False)
+
+    @property
+    def telling_inputs(self) -> list[Input]:
+        """A few for each way through the original. None, if it worked on too few to go by."""
+        worked = [each for each in self.tried if each.report["status"] == "returned"]
+        by_path: dict[frozenset[int], list[Input]] = {}
+        for each in self.tried if len(worked) >= ENOUGH_INPUTS else ():
+            by_path.setdefault(frozenset(each.reached), []).append(each.input)
+        most = max(1, _MOST_TELLING // max(len(by_path), 1))
+        return [each for inputs in by_path.values() for each in inputs[:most]]
 
 
 @dataclass(frozen=True)

@@ -81,6 +81,12 @@ class Search:
             await self._try(source.last(self._promising))
         return found
 
+    async def replay(self, inputs: Sequence[Input]) -> Findings:
+        """On inputs that an earlier search of the same original found, and no others."""
+        self._steps, self._seconds = _HANG_STEPS, _HANG_SECONDS
+        await self._try(inputs)
+        return self._found
+
     async def _explore(self, count: int) -> None:
         """Of the strays, only those that take the original somewhere new are compared."""
         furthest = sorted(self._frontier, key=len)[-20:]

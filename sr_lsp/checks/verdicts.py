@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from sr_lsp.checks.evidence import Evidence, Runs, Verdict, differs
+from sr_lsp.checks.evidence import ENOUGH_INPUTS, Evidence, Runs, Verdict, differs
 from sr_lsp.checks.search import Findings
 from sr_lsp.checks.suite import SuiteRun
 from sr_lsp.sandbox.worker.probes import line_of
@@ -73,7 +73,7 @@ class Tally:
                 run.report["status"] == "returned" or run.report["on_purpose"] for run in each.valid
             )
             tried = len(each.valid) + each.set_aside.total()
-            if worked <= tried * _FEWEST_SHARE and worked < 10 and not self._tests:
+            if worked <= tried * _FEWEST_SHARE and worked < ENOUGH_INPUTS and not self._tests:
                 failures = each.set_aside + Counter(
                     f"it raises {run.report.get('why')}" for run in each.valid
                 )

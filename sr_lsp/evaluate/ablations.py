@@ -33,7 +33,7 @@ class WithoutMeasurements:
 
     def _bare(self, candidate: _Candidate) -> _Candidate:
         self._whole[candidate.text] = candidate
-        return replace(candidate, report="", faults=(), lessons=(), piece="")
+        return replace(candidate, report="", faults=(), lessons=(), piece="", naming=None)
 
 
 class WithoutCounterexamples:

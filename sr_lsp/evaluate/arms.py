@@ -24,7 +24,7 @@ class Trial:
     blind_judge: Judge
     """It has none of the dataset's tests."""
     our_tokens: int
-    """What our loop spent on this problem."""
+    """What our loop spent on this problem, less those that the server had cached."""
 
     @property
     def baseline(self) -> Baseline:
@@ -51,7 +51,7 @@ async def _best_of_n(trial: Trial) -> Attempt:
         for seed in range(_MOST_SAMPLES):
             if (text := await baseline.direct(seed)) not in merits:
                 merits[text] = await trial.blind_judge.merit(text)
-            if baseline.usage.tokens >= trial.our_tokens:
+            if baseline.usage.computed_tokens >= trial.our_tokens:
                 break
     return Attempt([max(merits, key=merits.__getitem__)] if merits else [])
 

@@ -15,6 +15,7 @@ from sr_lsp.evaluate.arms import ARMS, Attempt, Trial
 from sr_lsp.evaluate.cache import CachedModel
 from sr_lsp.evaluate.dataset import Problem
 from sr_lsp.evaluate.judge import Judge
+from sr_lsp.loop.dialogue import Usage
 from sr_lsp.metrics.measures import measure
 from sr_lsp.model.chat import Model
 from sr_lsp.rubric import Rubric
@@ -56,7 +57,9 @@ class Experiment:
                 blind = Judge(replace(problem, test="", samples=()), checker, rubric)
                 for arm in (each for each in arms if (problem.id, each) not in done):
                     ours = done.get((problem.id, "ours"), {}).get("usage", {})
-                    spent = ours.get("input_tokens", 0) + ours.get("output_tokens", 0)
+                    spent = Usage(
+                        **{k: ours[k] for k in ours if k.endswith("tokens")}
+                    ).computed_tokens
                     row = await self._row(arm, Trial(job, self.model, blind, spent), judge)
                     row = done[problem.id, arm] = self._setup | {"id": problem.id} | row
                     with self._results.open("a", encoding="utf-8") as file:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from sr_lsp.loop.replies import BadReplyError, json_object, object_schema
@@ -24,17 +24,11 @@ class Finding:
     fix: str
     measured: bool = False
     name: str = ""
-    """The unclear name that the finding is about, which a guided critic must explain."""
-    cue: str = ""
-    """The line that shows what the name holds. The critic writes it out just before it answers."""
+    """The unclear name that the finding is about."""
 
     @property
     def message(self) -> str:
         return f"{self.problem} {self.fix}".strip()
-
-    @property
-    def slot(self) -> str:
-        return f"{self.name} in {self.cue}" if self.cue else self.name
 
 
 @dataclass(frozen=True)
@@ -47,6 +41,8 @@ class Critique:
     summary: str = ""
     dropped: int = 0
     """Findings whose quote is not in the text."""
+    edits: str = ""
+    """Typed edits, where its fixes are so exact that they need no further call."""
 
 
 def critique_schema(
@@ -57,11 +53,8 @@ def critique_schema(
 
     properties = {"summary": words(140)}
     quote = words(200)
-    names = [fault.slot for fault in faults if fault.name]
     if profile.guided:
         quote = {"enum": list(dict.fromkeys(_quotable(text)))}
-        if names:
-            properties["names"] = object_schema({name: words(60) for name in names})
     properties["scores"] = object_schema(
         {
             name: {"type": "integer", "enum": [*range(1, aspect.scale + 1)]}
@@ -69,7 +62,7 @@ def critique_schema(
         }
     )
     properties["verdict"] = {"type": "string", "enum": ["PASS", "REVISE"]}
-    if not (profile.guided and names):
+    if not (profile.naming and any(fault.name for fault in faults)):
         aspects = {"type": "string", "enum": list(rubric.aspects)}
         properties["findings"] = {
             "type": "array",
@@ -104,11 +97,10 @@ def read_critique(answer: str, rubric: Rubric, faults: Sequence[Finding], text: 
     if not isinstance(listed, list):
         raise BadReplyError("does not give its findings as a list")
     own = [finding for item in listed if (finding := _finding(item, rubric, text))]
-    meanings = reply.get("names")
     return Critique(
         scores={aspect: round(scores[aspect]) for aspect in rubric.aspects},
         scales=scales,
-        findings=(*(_explained(fault, meanings) for fault in faults), *dict.fromkeys(own)),
+        findings=(*faults, *dict.fromkeys(own)),
         passed=verdict == "PASS",
         summary=_words(reply.get("summary")),
         dropped=len(listed) - len(own),
@@ -137,13 +129,6 @@ def _finding(item: Any, rubric: Rubric, text: str) -> Finding | None:
     if not (span and fix):
         return None
     return Finding(aspect, span, span.of(text), _words(item.get("problem")), fix)
-
-
-def _explained(fault: Finding, meanings: Any) -> Finding:
-    meaning = _words(meanings.get(fault.slot)) if isinstance(meanings, dict) else ""
-    if not meaning:
-        return fault
-    return replace(fault, fix=f"Name it after its value: {meaning.rstrip('.')}.")
 
 
 def _words(value: Any) -> str:

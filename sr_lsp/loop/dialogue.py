@@ -30,6 +30,10 @@ class Usage:
     def tokens(self) -> int:
         return self.input_tokens + self.output_tokens
 
+    @property
+    def computed_tokens(self) -> int:
+        return self.tokens - self.cached_tokens
+
     def add(self, reply: Reply) -> None:
         self.calls += 1
         self.input_tokens += reply.input_tokens
@@ -50,6 +54,8 @@ class Question:
     least_temperature: float = 0
     demonstration: Turn | None = None
     """With one, the question is asked apart from the history, with this as its only example."""
+    is_one_word: bool = False
+    """Such an answer may be the same as an example's, and be right."""
 
 
 class Dialogue:
@@ -73,6 +79,9 @@ class Dialogue:
         """Go on after a pause, which is not counted. The model may have been loaded again."""
         self._model = model
         self._started = time.monotonic() - self.usage.seconds
+
+    def forget_last(self) -> None:
+        self._history.drop_last()
 
     async def ask(
         self,
@@ -131,7 +140,7 @@ class Dialogue:
         if not reply.complete:
             raise BadReplyError("was cut short")
         answer = answer_in(reply.text, question.subject)
-        if self._copies_an_example(answer, question):
+        if not question.is_one_word and self._copies_an_example(answer, question):
             raise BadReplyError("copies the example instead of answering")
         return answer
 

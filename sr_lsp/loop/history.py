@@ -24,6 +24,9 @@ class History:
     def add(self, turn: Turn, brief: Turn, *, shows_work: bool) -> None:
         self._exchanges.append(_Exchange(turn, brief, shows_work))
 
+    def drop_last(self) -> None:
+        self._exchanges.pop()
+
     def ending_with(self, pending: list[Message], room: int, *, shows_work: bool) -> list[Message]:
         """The whole history and then `pending`, shortened from its oldest end to fit the room."""
         while estimate_prompt(messages := self._messages() + pending) > room:

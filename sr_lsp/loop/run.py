@@ -5,11 +5,13 @@ import contextlib
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import partial
 from typing import Generic
 
 from sr_lsp.errors import ModelError, UnusableRepliesError
 from sr_lsp.loop.critique import Critique, read_critique
 from sr_lsp.loop.dialogue import Dialogue, Question, Usage
+from sr_lsp.loop.naming import with_names
 from sr_lsp.loop.questions import Questions
 from sr_lsp.loop.ranking import Iteration, best_of, weighted_score
 from sr_lsp.loop.replies import BadReplyError
@@ -189,8 +191,7 @@ class SelfRefine(Generic[D]):
             return StopReason.NO_IMPROVEMENT
         if self._best.number and (reason := self._out_of_budget()):
             return reason
-        question = self._questions.revision(self._parent, self._iterations[-1], way)
-        latest = await self._refine(self._parent, way, question)
+        latest = await self._refine(self._parent, way, self._revision(self._parent, way))
         if latest.candidate:
             self._parent = latest
         elif self._profile.starts_afresh and self._best.number:
@@ -204,21 +205,35 @@ class SelfRefine(Generic[D]):
         async def read(answer: str) -> Critique:
             return read_critique(answer, self._rubric, candidate.faults, candidate.text)
 
-        iteration.critique = await self._dialogue.ask(self._questions.critique(candidate), read)
+        critique = await self._dialogue.ask(self._questions.critique(candidate), read)
+        if candidate.naming:
+            naming, template = candidate.naming(), self._profile.naming
+            critique = await with_names(critique, naming, self._dialogue, template)
+        iteration.critique = critique
         iteration.score = self._score(candidate, iteration.critique)
         self._emit(Critiqued(iteration))
 
+    def _revision(self, parent: Iteration[D], way: Way) -> Question | str:
+        """The question to ask, or its answer if the critique already holds that."""
+        last = self._iterations[-1]
+        if way == "edits" and last is parent and parent.critique and parent.critique.edits:
+            return parent.critique.edits
+        return self._questions.revision(parent, last, way)
+
     async def _refine(
-        self, parent: Iteration[D], way: Way, question: Question, instruction: str = ""
+        self, parent: Iteration[D], way: Way, revision: Question | str, instruction: str = ""
     ) -> Iteration[D]:
-        current = parent.candidate
-        assert current
+        assert parent.candidate
+        revise = partial(self._task.revise, parent.candidate, way)
+
+        def merit(candidate: Candidate[D]) -> float:
+            return candidate.passed_checks + self._score(candidate, parent.critique)
+
         try:
-            candidate = await self._dialogue.ask(
-                question,
-                lambda answer: self._task.revise(current, way, answer),
-                lambda each: each.passed_checks + self._score(each, parent.critique),
-            )
+            if isinstance(revision, str):
+                candidate = await revise(revision)
+            else:
+                candidate = await self._dialogue.ask(revision, revise, merit)
             candidate = await self._with_examples(candidate)
         except RejectedError as rejection:
             return self._record(

@@ -1,6 +1,6 @@
 """What the loop works on, and what it needs from a task."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
 
@@ -9,6 +9,28 @@ from sr_lsp.model.chat import Schema
 from sr_lsp.rubric import Lesson, Way
 
 D = TypeVar("D")
+
+
+@dataclass(frozen=True)
+class Unclear:
+    """A name to be put right, where it is used, and what those uses show of its value."""
+
+    key: str
+    name: str
+    lines: str
+    role: str
+    is_fault: bool
+
+
+class Naming(Protocol):
+    """One pass over a candidate's unclear names."""
+
+    taken: dict[str, str]
+
+    def __iter__(self) -> Iterator[Unclear]: ...
+
+    def takes(self, unclear: Unclear, name: str) -> bool:
+        """Whether the name passes the guards. If so, it is in place from now on."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +62,8 @@ class Candidate(Generic[D]):
     """The part of it that a rewrite may be limited to."""
     nothing_to_gain: str = ""
     """Why no model need be asked, if the measurements show that."""
+    naming: Callable[[], Naming] | None = None
+    """Set if the critic is to go through its names one by one."""
 
 
 class RejectedError(Exception):

@@ -7,28 +7,34 @@ import ast
 import re
 
 from sr_lsp.metrics.names import is_meaningful, singular, split_name
-from sr_lsp.metrics.roles import role_of, sources_of
+from sr_lsp.metrics.roles import is_indexed, places_of, role_of, sizes_something, sources_of
 from sr_lsp.metrics.shapes import COLLECTIONS, Shape
 from sr_lsp.syntax.module import Module
 from sr_lsp.syntax.scopes import Binding
 
 _LONGEST = 28
 _EVASIVE = re.compile(
-    r"(?<![a-z])(dummy|unused|unknown)(?![a-z])|^(first|second|third|other)_(input|arg|param)[a-z]*$"
+    r"(?<![a-z])(dummy|unused|unknown|variable|temp|temporary|intermediate)(?![a-z])"
+    r"|^(first|second|third|other)_(input|arg|param)[a-z]*$"
+    r"|^(number|value)_used|(shift|multiplication|addition|subtraction|division|modulo)$"
 )
+_ORDINALS = ("first", "second", "third")
+_NUMBERS = "count length size index total sum number offset"
 _SHAPE_WORDS: list[tuple[str, tuple[Shape, ...]]] = [
-    ("list array arr sequence", ("list", "table", "text")),
+    ("list array arr", ("list", "table")),
+    ("sequence", ("list", "table", "text")),
     ("matrix grid", ("table", "list")),
     ("dict dictionary mapping", ("dict",)),
     ("string str text char character", ("text",)),
     ("flag", ("flag", "number")),
-    ("count length size index total sum number", ("number",)),
+    (_NUMBERS, ("number",)),
 ]
 _CLAIMS = [
     # Words that say how a value was computed, and what must then be seen where it gets its value.
     ("sum", r"sum|\+|accumulate|total"),
     ("average avg mean median variance deviation", r"/|mean|median|average|avg"),
     ("diff difference gap delta", r"-|diff"),
+    ("counter", r"[+-]= 1|[+-] 1|Counter|count|range"),
     ("product", r"\*|prod"),
     ("remainder", r"%|mod"),
     ("quotient ratio", r"/|divmod"),
@@ -50,6 +56,8 @@ def misfit(module: Module, binding: Binding, name: str) -> str | None:
     if echoed := _echoed_name(binding, words):
         return f"it leans on the name `{echoed}`"
     role = role_of(module, binding)
+    if role.shape == "unknown" and words[-1] in _NUMBERS.split() and is_indexed(module, binding):
+        return "it holds several values"
     return _wrong_shape(words, role.shape) or _unfounded(module, binding, words, role.work)
 
 
@@ -63,6 +71,7 @@ def _echoed_name(binding: Binding, words: list[str]) -> str | None:
     ):
         return function
     cryptic = {name.lower() for name in binding.scope.bindings if len(name) <= 2}
+    cryptic |= {"i", "j"}
     return next((word for word in words if word in cryptic - {"x", "y", "z", "to", "by"}), None)
 
 
@@ -95,6 +104,15 @@ def _unfounded(
                 return f"the code does not compute a {claimed.pop()} for it"
     if {"test", "case"} & stems and not _answers_each_case(module, binding):
         return "the code does not run test cases"
+    is_count = words[0] == "num" or stems & {"length", "count"} or "elements" in words[1:]
+    is_only_read = re.search(r"input\(|stdin|read\w*\(", sources) and not re.search(
+        r"len\(|[+-]=", sources
+    )
+    is_used = not all(use.binds for use in binding.uses)
+    if is_count and is_only_read and is_used and not sizes_something(module, binding):
+        return "the code does not use it as a count"
+    if words[0] in _ORDINALS and places_of(module, binding) - {_ORDINALS.index(words[0])}:
+        return f"it is not the {words[0]} of the values that are unpacked"
     said = " ".join(work)
     for word, opposite in (("max", "min"), ("min", "max")):
         if {word, f"{word}imum"} & stems and f"{opposite}imum" in said and word not in said:
@@ -121,7 +139,9 @@ def tightened(name: str) -> str:
     name = re.sub(r"(?<![a-z])(?:list|array|sequence)_of_", "", name)
     name = re.sub(r"(?<![a-z])(max|min)imum_", r"\1_", name)
     name = (
-        re.sub(r"_(?:from|in|for|between|with|after)_.*", "", name) if name.count("_") > 1 else name
+        re.sub(r"_(?:from|in|for|between|with|after|at|used|plus|which)_.*", "", name)
+        if name.count("_") > 1
+        else name
     )
     if len(name) > _LONGEST:
         name = re.sub(r"^(?:running|current)_|(?<=_)of_", "", name)

@@ -4,16 +4,25 @@ A model is told these facts before it names a variable, and its name is held aga
 """
 
 import ast
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 
 from sr_lsp.metrics.shapes import Shape, shape_of
 from sr_lsp.syntax.module import Module, last_name
-from sr_lsp.syntax.scopes import Binding
+from sr_lsp.syntax.scopes import Binding, Use
 
-_SAYS_NOTHING = re.compile(r"input\(|stdin|read\w*\(|= *(-?\d+|\[\]|\{\}|None|\[\w+\] *\*.*)$")
-_LONGEST_LINE = 44
+_MOST_LINES, _LONGEST_LINE = 3, 90
+_ARITHMETIC = {"print", "abs", "min", "max", "int", "float", "str", "pow", "gcd", "sqrt"}
+_SHAPES_IN_WORDS: dict[Shape, str] = {
+    "number": "a number",
+    "text": "a string",
+    "flag": "a flag",
+    "list": "a list",
+    "table": "a list of lists",
+    "set": "a set",
+    "dict": "a dict",
+}
 
 
 @dataclass(frozen=True)
@@ -34,18 +43,67 @@ def role_of(module: Module, binding: Binding) -> Role:
     return Role(shape, tuple(dict.fromkeys(work)))
 
 
+def in_words(module: Module, binding: Binding) -> str:
+    role = role_of(module, binding)
+    phrases = [_SHAPES_IN_WORDS.get(role.shape), *role.work[:1]]
+    phrases += (_purpose(module, use.node) for use in binding.uses)
+    return ", ".join([*dict.fromkeys(filter(None, phrases))][:2]) or "after what it holds"
+
+
+def _purpose(module: Module, name: ast.AST) -> str:
+    match module.parents[name]:
+        case ast.For(target, ast.Name(whole)) | ast.comprehension(target, ast.Name(whole)):
+            return f"one item of {whole}" * (target is name)
+        case ast.Subscript(value=ast.Name(whole), slice=index):
+            return f"an index into {whole}" * (index is name)
+        case ast.Call(func=ast.Name("range")):
+            return "a count"
+        case ast.Return():
+            return "returned"
+    return ""
+
+
+def is_indexed(module: Module, binding: Binding) -> bool:
+    return any(_with_subscripts(module, use.node)[0] is not use.node for use in binding.uses)
+
+
+def places_of(module: Module, binding: Binding) -> set[int]:
+    """Where it stands among the targets, each time that values are unpacked into it."""
+    setters = ((use.node, module.parents[use.node]) for use in binding.uses if use.binds)
+    return {whole.elts.index(node) for node, whole in setters if isinstance(whole, ast.Tuple)}
+
+
+def sizes_something(module: Module, binding: Binding) -> bool:
+    """Whether it bounds a loop or a slice, makes a list that long, or is handed to a function."""
+    for use in binding.uses:
+        for parent in takewhile(
+            lambda each: isinstance(each, ast.expr), module.ancestors(use.node)
+        ):
+            match parent:
+                case ast.Slice() | ast.BinOp(left=ast.List()) | ast.Subscript():
+                    return True
+                case ast.Call() if last_name(parent) not in _ARITHMETIC:
+                    return True
+    return False
+
+
 def sources_of(module: Module, binding: Binding) -> list[ast.AST]:
     """The statements that give the variable, or its items, their values."""
     found = []
     for use in binding.uses:
-        node, parent = _with_subscripts(module, use.node)
-        writes = use.binds or isinstance(getattr(node, "ctx", None), ast.Store)
-        if use.kind != "parameter" and (writes or isinstance(parent, ast.Attribute)):
+        node, _ = _with_subscripts(module, use.node)
+        if use.kind != "parameter" and _may_change(module, use):
             statement = next(
                 each for each in (node, *module.ancestors(node)) if isinstance(each, ast.stmt)
             )
             found.append(statement.iter if isinstance(statement, ast.For) else statement)
     return list(found)
+
+
+def _may_change(module: Module, use: Use) -> bool:
+    node, parent = _with_subscripts(module, use.node)
+    writes = use.binds or isinstance(getattr(node, "ctx", None), ast.Store)
+    return writes or isinstance(parent, ast.Attribute)
 
 
 def _with_subscripts(module: Module, node: ast.AST) -> tuple[ast.AST, ast.AST]:
@@ -87,12 +145,11 @@ def _computed(value: ast.expr, binding: Binding, many: bool) -> Iterator[str]:
                 yield f"difference{plural}"
 
 
-def telling_line(module: Module, binding: Binding) -> str:
-    """The line that says most about the variable: where it is computed, or else first used."""
-    lines = [module.lines[use.line].partition("  #")[0].strip() for use in binding.uses]
-    telling = (
-        line
-        for use, line in zip(binding.uses, lines, strict=True)
-        if use.kind != "parameter" and not (use.binds and _SAYS_NOTHING.search(line))
+def telling_lines(module: Module, binding: Binding) -> str:
+    """The few lines that say most about the variable: where it is set, and then first read."""
+    setting = list(dict.fromkeys(use.line for use in binding.uses if _may_change(module, use)))
+    reading = [use.line for use in binding.uses if use.line not in setting]
+    chosen = list(dict.fromkeys([*setting[: _MOST_LINES - 1], *reading, *setting]))[:_MOST_LINES]
+    return "\n".join(
+        module.lines[line].partition("  #")[0].strip()[:_LONGEST_LINE] for line in sorted(chosen)
     )
-    return next(telling, lines[0])[:_LONGEST_LINE]

@@ -54,11 +54,13 @@ async def propose(
     if draft.is_rewrite:
         parts = await _parts(draft.behind_the_interface, checker, divisible=divisible)
         changes = [*parts, *filter(changes_interface, draft.edits)]
-    hunks = []
+    # Typed edits leave the flow alone, so the inputs that were found for all serve for each.
+    runs = None if draft.is_rewrite else (await checker.evidence(draft)).runs
+    hunks, known = [], runs.telling_inputs if runs else []
     for change in changes:
         alone = _drafted(draft, [change])
         title = _title(draft.original, change, changes)
-        evidence = await checker.evidence(alone)
+        evidence = await checker.evidence(alone, known=known)
         # A hunk that differs is never offered, even where another one hides the difference.
         if evidence.verdict is not Verdict.DIFFERENT:
             hunks.append(Hunk(title, _answered(alone, findings) or purpose, evidence, change))

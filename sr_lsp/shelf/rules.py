@@ -14,6 +14,7 @@ _VARIABLES = {
     "system": ("aspects", "task"),
     "feedback": ("context", "code", "measurements", "dropped"),
     "instructed": ("context", "work", "rejection", "instruction"),
+    "naming": ("name", "lines", "role"),
     "inputs": ("reason",),
     **dict.fromkeys(("edits", "rewrite", "init"), _REVISING),
 }

@@ -1,23 +1,27 @@
 """The task of refining a unit of Python code by a rubric."""
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from sr_lsp.checks.check import Checker
 from sr_lsp.checks.evidence import Evidence, Verdict
 from sr_lsp.loop.critique import Finding
-from sr_lsp.loop.task import Candidate, RejectedError
+from sr_lsp.loop.task import Candidate, Naming, RejectedError
 from sr_lsp.metrics.faults import Fault, faults
 from sr_lsp.metrics.measures import aspect_scores, measure
-from sr_lsp.metrics.roles import role_of, telling_line
+from sr_lsp.metrics.roles import role_of
 from sr_lsp.model.chat import Schema
 from sr_lsp.project import Neighbours
 from sr_lsp.rubric import Profile, Rubric, Way
 from sr_lsp.syntax.draft import Draft
 from sr_lsp.syntax.layout import dedented, span_in_dedented
+from sr_lsp.syntax.scopes import Binding
 from sr_lsp.syntax.units import Unit
 from sr_lsp.tasks.briefing import briefing
 from sr_lsp.tasks.docstring_edits import DocstringEdits
+from sr_lsp.tasks.naming import DraftNaming, loop_variables
 from sr_lsp.tasks.rewrites import apply_rewrite
 from sr_lsp.tasks.typed_edits import TypedEdits, variable_keys
 from sr_lsp.text import differences
@@ -54,8 +58,20 @@ class CodeTask:
 
     def edit_schema(self, current: Candidate[CheckedDraft]) -> Schema | None:
         names = [fault.name for fault in current.faults if fault.name]
+        if self._profile.naming and current.draft.draft.edits:
+            names = []  # Each has been asked for twice already.
         wants_words = current.measured.get(self._aspect_of.get("comments", ""), 1) < 1
         return self._edits.schema(current.draft.draft.unit, names, wants_words)
+
+    def naming(
+        self, draft: Draft, unclear: list[Binding], *, alone: bool = False
+    ) -> Callable[[], Naming] | None:
+        edits = self._edits
+        if not (unclear and self._profile.naming and isinstance(edits, TypedEdits)):
+            return None
+        others = [] if alone else loop_variables(draft.unit)
+        others = [each for each in others if each not in unclear and edits.can_rename(draft, each)]
+        return partial(DraftNaming, draft, edits, unclear, others)
 
     async def revise(
         self, current: Candidate[CheckedDraft], way: Way, reply: str
@@ -106,17 +122,14 @@ class CodeTask:
         findings: list[Finding] = []
         for fault in found:
             span = span_in_dedented(unit, fault.span)
-            name = keys[fault.variable] if fault.variable else ""
-            cue = (
-                telling_line(unit.module, fault.variable).replace('"', "'")
-                if fault.variable
-                else ""
+            aspect, name = (
+                self._aspect_of[fault.measure],
+                keys[fault.variable] if fault.variable else "",
             )
-            cue = "" if any(cue == each.cue for each in findings[-2:]) else cue
-            aspect = self._aspect_of[fault.measure]
             findings.append(
-                Finding(aspect, span, span.of(text), fault.problem, fault.fix, True, name, cue)
+                Finding(aspect, span, span.of(text), fault.problem, fault.fix, True, name)
             )
+        unclear = [fault.variable for fault in found if fault.variable]
         changes = differences(self._unit.module.text, draft.text)
         return Candidate(
             checked,
@@ -128,6 +141,7 @@ class CodeTask:
             needs_examples=self._shortfall(checked.evidence),
             distance=sum(len(each.text) + each.span.end - each.span.start for each in changes),
             dropped=tuple(dropped or ()),
+            naming=None if draft.edits else self.naming(draft, unclear),
         )
 
     def _shortfall(self, evidence: Evidence | None) -> str:
@@ -152,4 +166,6 @@ class CodeTask:
                 names.append(f"{finding.name} ({role})" if role else finding.name)
             else:
                 lines.append(f"At `{finding.quote}`: {fault.message}")
-        return "\n".join(lines + [f"Unclear names: {'; '.join(names)}"] * bool(names))
+        if names and not self._profile.naming:
+            lines.append(f"Unclear names: {'; '.join(names)}")
+        return "\n".join(lines)

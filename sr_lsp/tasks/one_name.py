@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from sr_lsp.loop.naming import name_schema
 from sr_lsp.loop.replies import object_schema
 from sr_lsp.loop.task import Candidate, RejectedError
 from sr_lsp.model.chat import Schema
@@ -9,7 +10,7 @@ from sr_lsp.rubric import Way
 from sr_lsp.syntax.edits import Rename
 from sr_lsp.syntax.scopes import Binding
 from sr_lsp.tasks.code import CheckedDraft, CodeTask
-from sr_lsp.tasks.typed_edits import NEW_NAME, variable_keys
+from sr_lsp.tasks.typed_edits import variable_keys
 
 _Candidate = Candidate[CheckedDraft]
 
@@ -25,10 +26,13 @@ class OneNameTask:
         own = tuple(each for each in candidate.faults if each.name == key)
         why_not = "" if own else f"`{key}` cannot be renamed safely."
         report = f"Unclear names: {key}"
-        return replace(candidate, faults=own, report=report, score=0.0, nothing_to_gain=why_not)
+        naming = self._code.naming(candidate.draft.draft, [self._variable], alone=True)
+        return replace(
+            candidate, faults=own, report=report, score=0.0, nothing_to_gain=why_not, naming=naming
+        )
 
     def edit_schema(self, current: _Candidate) -> Schema | None:
-        return object_schema({"renames": object_schema({self._key(current): NEW_NAME})})
+        return object_schema({"renames": object_schema({self._key(current): name_schema()})})
 
     async def with_examples(self, candidate: _Candidate, reply: str) -> _Candidate:
         return replace(await self._code.with_examples(candidate, reply), faults=(), score=1.0)

@@ -8,11 +8,11 @@ from functools import partial
 from typing import Any
 
 from sr_lsp.loop.critique import locate
+from sr_lsp.loop.naming import name_schema
 from sr_lsp.loop.replies import BadReplyError, json_object, object_schema
 from sr_lsp.metrics.comments import says_something
 from sr_lsp.metrics.fit import misfit, pluralised, tightened
 from sr_lsp.metrics.measures import unexplained
-from sr_lsp.metrics.names import is_meaningful
 from sr_lsp.model.chat import Schema
 from sr_lsp.project import Neighbours
 from sr_lsp.syntax.annotate import definition_named
@@ -20,7 +20,7 @@ from sr_lsp.syntax.draft import Draft
 from sr_lsp.syntax.edits import RefusedError
 from sr_lsp.syntax.extract import extract
 from sr_lsp.syntax.layout import dedented
-from sr_lsp.syntax.module import Definition, first_line, last_line, last_name, walk
+from sr_lsp.syntax.module import Definition, first_line, last_line, walk
 from sr_lsp.syntax.rename import callable_name, check_renamable
 from sr_lsp.syntax.scopes import Binding
 from sr_lsp.syntax.units import Unit, qualified_name
@@ -32,7 +32,6 @@ _FIELDS = {
     "extractions": ("lines", "name"),
 }
 _TEXT: Schema = {"type": "string"}
-NEW_NAME: Schema = {"type": "string", "pattern": "^[a-z][a-z0-9_]{2,39}$"}
 
 
 def variable_keys(unit: Unit) -> dict[Binding, str]:
@@ -64,9 +63,7 @@ class TypedEdits:
             )
         # Names come first and alone: a description written with them in view is more often right.
         if unclear:
-            return object_schema(
-                {"renames": object_schema(dict.fromkeys(unclear + _item_names(unit), NEW_NAME))}
-            )
+            return object_schema({"renames": object_schema(dict.fromkeys(unclear, name_schema()))})
         # In a script, with no names or callers to go by, a small model's sentence is mostly wrong.
         wanting = unexplained(unit) if wants_words and not self.script else []
         functions = [qualified_name(unit.module, each) for each in wanting]
@@ -106,20 +103,20 @@ class TypedEdits:
             binding = keys.get(old) or keys.get(old.rpartition(".")[2])
             if not binding or binding.name != new:
                 in_base = binding and asked_of.in_base(binding)
-                yield f"rename `{old}` to `{new}`", partial(self._rename, in_base=in_base, new=new)
+                yield f"rename `{old}` to `{new}`", partial(self.rename, in_base=in_base, new=new)
         for lines, name in _pairs(reply, "extractions")[:1]:
             yield (
                 f"extract `{name}`",
                 partial(_extraction, asked_of=asked_of.unit, lines=lines, name=name),
             )
 
-    def _rename(self, draft: Draft, in_base: Binding | None, new: str) -> Draft:
+    def rename(self, draft: Draft, in_base: Binding | None, new: str) -> Draft:
         if in_base is None:
             raise RefusedError("the selection defines no such name")
         binding = draft.in_unit(in_base)
         if self.guided and tightened(new) != new:
             with contextlib.suppress(RefusedError):
-                return self._rename(draft, in_base, tightened(new))
+                return self.rename(draft, in_base, tightened(new))
         if self.guided:
             new = pluralised(draft.unit.module, binding, new)
         if _is_constant(draft.unit, binding):
@@ -147,19 +144,6 @@ class TypedEdits:
         if user:
             raise RefusedError(f"{user.name} may use the old name")
         return True
-
-
-def _item_names(unit: Unit) -> list[str]:
-    """Comprehensions' cryptic items. They earn no finding, but go along when others are renamed."""
-    names = [each.name for each in unit.bindings]
-    return [
-        each.name
-        for each in unit.variables
-        if each.scope.kind == "comprehension"
-        and not is_meaningful(each.name)
-        and names.count(each.name) == 1
-        and last_name(each.scope.node.generators[0].iter) != "range"
-    ]
 
 
 def _pairs(reply: dict[str, Any], kind: str) -> list[tuple[str, str]]:
