@@ -50,9 +50,11 @@ def unit_in(source, name=None):
     return named(module, name) if name else whole_file(module)
 
 
-def edit(source, name=None, *, script=False, path=Path("/nowhere/sample.py"), **edits):
+def edit(
+    source, name=None, *, script=False, guided=False, path=Path("/nowhere/sample.py"), **edits
+):
     """Apply typed edits as a model would ask for them. Gives the draft and the refusals."""
-    editor = TypedEdits(guided=False, script=script, neighbours=Neighbours(path))
+    editor = TypedEdits(guided=guided, script=script, neighbours=Neighbours(path))
     return editor.apply(Draft.of(unit_in(source, name)), json.dumps(edits))
 
 

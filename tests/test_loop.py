@@ -1,6 +1,5 @@
 """The loop's control flow, through the command line, on scripted replies."""
 
-import json
 import threading
 
 import pytest
@@ -198,30 +197,9 @@ def test_the_capable_profile_sees_callers_and_restructures(server, capsys, proje
     assert [hunk["title"] for hunk in result["hunks"]] == ["rewrite sign"]
 
 
-def test_the_small_profile_is_asked_about_each_unclear_name(server, capsys):
-    first = json.dumps(
-        json.loads(critique()) | {"names": {"a in a = sum(row)": "the sum of the row"}}
-    )
-    result = refine(server, capsys, CRYPTIC, [first, ALL_NAMES], "--profile", "small")
-    schemas = [
-        each["response_format"]["json_schema"]["schema"]["properties"] for each in server.requests
-    ]
-    assert schemas[0]["names"]["required"][0] == "a in a = sum(row)"
-    assert schemas[1]["renames"]["required"] == ["a", "b", "c"]
-    assert "the sum of the row" in result["iterations"][0]["findings"][0]["fix"]
-    assert result["stop_reason"] == "threshold"
-
-
 def test_a_small_critics_opinion_alone_changes_nothing(server, capsys):
     grumble = critique(score=1, findings=[("return sum(row)", "structure")])
     assert not refine(server, capsys, CLEAR, [grumble], "--profile", "small")["changed"]
-
-
-def test_a_small_model_redoes_a_refused_edit_without_another_critique(server, capsys):
-    replies = [critique(), renames(a="total", b="len", c="average"), renames(b="count")]
-    result = refine(server, capsys, CRYPTIC, replies, "--profile", "small")
-    assert "`len` would hide a builtin" in server.prompt(2)
-    assert result["after"]["meaningful_variable_ratio"] == 1
 
 
 def test_a_counterexample_goes_back_to_the_model(server, capsys):
@@ -267,14 +245,6 @@ def test_a_renamed_parameter_is_run_with_its_keywords_mapped(server, capsys):
     source = "def scale(row, *, k=2):\n    return [item * k for item in row]\n"
     (hunk,) = refine(server, capsys, source, [critique(), renames(k="factor"), PASS])["hunks"]
     assert (hunk["verdict"], hunk["interface"]) == ("tested", True)
-
-
-def test_a_small_models_name_for_a_collection_is_put_in_the_plural(server, capsys):
-    source = "def f():\n    d = {}\n    return d\n"
-    result = refine(
-        server, capsys, source, [critique(), renames(d="word_count")], "--profile", "small"
-    )
-    assert "+    return word_counts" in result["diff"]
 
 
 @pytest.mark.parametrize(

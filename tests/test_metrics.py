@@ -2,7 +2,7 @@ import pytest
 from helpers import code, unit_in
 
 from sr_lsp.metrics.faults import faults
-from sr_lsp.metrics.fit import tightened
+from sr_lsp.metrics.guesses import tightened
 from sr_lsp.metrics.measures import SCORES, Measures, measure
 from sr_lsp.metrics.names import is_meaningful
 

@@ -41,6 +41,9 @@ def test_examples_pass_the_products_own_checks(name, profile):
         if shown := re.search(r"(?s)```python\n(.*?)```", turn.user):
             source = shown[1]
             assert read_critique(turn.assistant, rubric, (), source).dropped == 0
+        elif asked := re.search(r"Rename `(\w+)`", turn.user):
+            renames = {asked[1]: json.loads(turn.assistant)["to"]}
+            assert edit(source, script=True, renames=renames)[1] == []
         elif turn.assistant.startswith("{"):
             draft, refused = edit(source, script=True, **json.loads(turn.assistant))
             assert draft.edits

@@ -51,7 +51,9 @@ def critique_schema(
     def words(limit: int) -> Schema:
         return {"type": "string", "maxLength": limit} if profile.guided else {"type": "string"}
 
-    properties = {"summary": words(140)}
+    # A small model's summary of cryptic code is often a story, which its names would then follow.
+    goes_on_to_names = profile.naming and any(fault.name for fault in faults)
+    properties = {} if goes_on_to_names else {"summary": words(140)}
     quote = words(200)
     if profile.guided:
         quote = {"enum": list(dict.fromkeys(_quotable(text)))}
@@ -62,7 +64,7 @@ def critique_schema(
         }
     )
     properties["verdict"] = {"type": "string", "enum": ["PASS", "REVISE"]}
-    if not (profile.naming and any(fault.name for fault in faults)):
+    if not goes_on_to_names:
         aspects = {"type": "string", "enum": list(rubric.aspects)}
         properties["findings"] = {
             "type": "array",

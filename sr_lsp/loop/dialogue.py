@@ -54,8 +54,8 @@ class Question:
     least_temperature: float = 0
     demonstration: Turn | None = None
     """With one, the question is asked apart from the history, with this as its only example."""
-    is_one_word: bool = False
-    """Such an answer may be the same as an example's, and be right."""
+    is_terse: bool = False
+    """It asks for a name or scores alone, which may be the same as an example's and be right."""
 
 
 class Dialogue:
@@ -140,7 +140,7 @@ class Dialogue:
         if not reply.complete:
             raise BadReplyError("was cut short")
         answer = answer_in(reply.text, question.subject)
-        if not question.is_one_word and self._copies_an_example(answer, question):
+        if not question.is_terse and self._copies_an_example(answer, question):
             raise BadReplyError("copies the example instead of answering")
         return answer
 

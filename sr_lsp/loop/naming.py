@@ -37,9 +37,7 @@ async def with_names(
         prompt, name = fill(template, values), ""
         for _ in range(1 + unclear.is_fault):
             schema = object_schema({"to": name_schema(unlike=name)})
-            question = Question(
-                "critique", prompt, schema, _ANSWER_TOKENS, prompt, is_one_word=True
-            )
+            question = Question("critique", prompt, schema, _ANSWER_TOKENS, prompt, is_terse=True)
             try:
                 name = await dialogue.ask(question, read)
             except BadReplyError:

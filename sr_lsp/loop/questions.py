@@ -37,16 +37,18 @@ class Questions(Generic[D]):
             "measurements": candidate.report,
             "dropped": "; ".join(candidate.dropped),
         }
+        schema = critique_schema(self.rubric, self.profile, candidate.faults, candidate.text)
         return Question(
             "critique",
             fill(self.profile.feedback, values),
-            critique_schema(self.rubric, self.profile, candidate.faults, candidate.text),
+            schema,
             max_tokens=170
             + 10 * len(self.rubric.aspects)
             + 150 * self.profile.max_findings
             + 30 * len(candidate.faults),
             subject=candidate.text,
             shows_work=True,
+            is_terse="summary" not in schema["properties"],
         )
 
     def revision(self, parent: Iteration[D], last: Iteration[D], way: Way) -> Question:

@@ -12,7 +12,7 @@ from sr_lsp.metrics.shapes import COLLECTIONS, Shape
 from sr_lsp.syntax.module import Module
 from sr_lsp.syntax.scopes import Binding
 
-_LONGEST = 28
+LONGEST_NAME = 28
 _EVASIVE = re.compile(
     r"(?<![a-z])(dummy|unused|unknown|variable|temp|temporary|intermediate)(?![a-z])"
     r"|^(first|second|third|other)_(input|arg|param)[a-z]*$"
@@ -38,7 +38,7 @@ _CLAIMS = [
     ("product", r"\*|prod"),
     ("remainder", r"%|mod"),
     ("quotient ratio", r"/|divmod"),
-    ("adj adjacency", r"\[\]|\]\.(append|add)|\]\[|list|set"),
+    ("adj adjacency", r"\[\]|\]\.(append|add)|\]\[.+\] = |list|set"),
 ]
 
 
@@ -48,7 +48,7 @@ def misfit(module: Module, binding: Binding, name: str) -> str | None:
         return "the new name says no more than the old"
     if _EVASIVE.search(name):
         return "the new name does not say what it holds"
-    if len(name) > _LONGEST:
+    if len(name) > LONGEST_NAME:
         return "the new name is too long"
     if not binding.is_variable:
         return None
@@ -130,29 +130,3 @@ def _answers_each_case(module: Module, binding: Binding) -> bool:
             if "print(" in text and "input(" in text and not re.search(r"exit|break", text):
                 return True
     return False
-
-
-def tightened(name: str) -> str:
-    """A small model often answers with a whole phrase. This is the name inside it."""
-    name = re.sub(r"(?<![a-z])(?:the|individual|single|given)_|_(?:var|variable)$", "", name)
-    name = re.sub(r"(?<![a-z])(?:number|count)_of_|^n_", "num_", name)
-    name = re.sub(r"(?<![a-z])(?:list|array|sequence)_of_", "", name)
-    name = re.sub(r"(?<![a-z])(max|min)imum_", r"\1_", name)
-    name = (
-        re.sub(r"_(?:from|in|for|between|with|after|at|used|plus|which)_.*", "", name)
-        if name.count("_") > 1
-        else name
-    )
-    if len(name) > _LONGEST:
-        name = re.sub(r"^(?:running|current)_|(?<=_)of_", "", name)
-    return name.strip("_")
-
-
-def pluralised(module: Module, binding: Binding, name: str) -> str:
-    """A dict that is called `customer_total` holds `customer_totals`."""
-    holds_many = binding.is_variable and role_of(module, binding).shape in COLLECTIONS
-    return (
-        name + "s"
-        if holds_many and split_name(name)[-1:] in (["total"], ["sum"], ["count"])
-        else name
-    )

@@ -125,6 +125,12 @@ def _work(module: Module, binding: Binding, name: ast.AST) -> Iterator[str]:
                 yield "running product" + "s" * many
         case ast.Assign(targets=[target], value=value) if target is node:
             yield from _computed(value, binding, many)
+        case ast.Tuple(elts=targets):
+            match module.parents[parent]:
+                case ast.Assign([whole], ast.Tuple(values)) if whole is parent:
+                    for target, value in zip(targets, values, strict=False):
+                        if target is node:
+                            yield from _computed(value, binding, many)
 
 
 def _computed(value: ast.expr, binding: Binding, many: bool) -> Iterator[str]:

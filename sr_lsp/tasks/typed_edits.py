@@ -11,7 +11,8 @@ from sr_lsp.loop.critique import locate
 from sr_lsp.loop.naming import name_schema
 from sr_lsp.loop.replies import BadReplyError, json_object, object_schema
 from sr_lsp.metrics.comments import says_something
-from sr_lsp.metrics.fit import misfit, pluralised, tightened
+from sr_lsp.metrics.fit import misfit
+from sr_lsp.metrics.guesses import guesswork, pluralised, tightened
 from sr_lsp.metrics.measures import unexplained
 from sr_lsp.model.chat import Schema
 from sr_lsp.project import Neighbours
@@ -119,6 +120,8 @@ class TypedEdits:
                 return self.rename(draft, in_base, tightened(new))
         if self.guided:
             new = pluralised(draft.unit.module, binding, new)
+            if reason := guesswork(draft.unit.module, binding, new):
+                raise RefusedError(reason)
         if _is_constant(draft.unit, binding):
             new = new.upper()
         if reason := misfit(draft.unit.module, binding, new):

@@ -1,0 +1,94 @@
+"""The names that a small model reaches for when it cannot tell what a variable holds.
+
+A strong model may be right to use these words, so only a guided profile is held to this.
+"""
+
+import ast
+import re
+
+from sr_lsp.metrics.fit import LONGEST_NAME
+from sr_lsp.metrics.names import singular, split_name
+from sr_lsp.metrics.roles import is_indexed, role_of, sources_of
+from sr_lsp.metrics.shapes import COLLECTIONS
+from sr_lsp.syntax.module import Module
+from sr_lsp.syntax.scopes import Binding
+
+_ACTIONS = re.compile(r"^(calculate|compute|choose|increment|decrement|update|find|get|check)(_|$)")
+_SPELLED_OUT = re.compile(r"_(plus|minus|times)_")
+_OF_ITS_VALUE = [
+    # What must be seen in the statements that give the variable its value.
+    ("count", r"[-+*/]|[Cc]ount|range|len|sum|input|read|stdin|values|items|\("),
+    ("frequency occurrence", r"[+-]= 1|[+-] 1|[Cc]ount|freq|values|items"),
+    ("remaining", r"-|%|//|pop|remove|:\]"),
+    ("lcm", r"lcm|gcd|\*"),
+    ("gcd", r"gcd|%"),
+    ("distance", r"-|\+|abs|dist|hypot|sqrt|inf|min|max"),
+    ("pair", r",|zip|items|combinations|split"),
+    ("sorted", r"sort"),
+]
+_OF_THE_FILE = [
+    # What must be seen somewhere in the file.
+    ("point coordinate", r"point|coord|\b[xy]\d?\b|abs\(|sqrt|hypot|\*\* ?2"),
+    (
+        "node vertex edge graph",
+        r"node|vert|edge|graph|tree|\]\.(append|add)|[bd]fs|par|root|adj|\]\[",
+    ),
+]
+
+
+def guesswork(module: Module, binding: Binding, name: str) -> str | None:
+    """Why the name looks like a guess, or None if it does not."""
+    if not binding.is_variable:
+        return None
+    words = split_name(name)
+    stems = set(map(singular, words))
+    sources = " ".join(map(ast.unparse, sources_of(module, binding)))
+    if _SPELLED_OUT.search(name) or (_ACTIONS.search(name) and not _is_called(module, binding)):
+        return "it says what is done, and not what is held"
+    if others := stems & set("xyz") & set(binding.scope.bindings) - set(binding.name.lower()):
+        return f"it leans on the name `{min(others)}`"
+    if words[-1] in ("digit", "char", "character") and is_indexed(module, binding):
+        return "it holds several values"
+    if "parameter" not in binding.kinds and (word := _unseen(_OF_ITS_VALUE, stems, sources)):
+        return f"the code does not compute a {word} for it"
+    if word := _unseen(_OF_THE_FILE, stems, module.text.lower()):
+        return f"nothing in the code is about a {word}"
+    is_collection = role_of(module, binding).shape in COLLECTIONS
+    if is_collection and "count" in stems and not re.search(r"\+|-=|[Cc]ount|len\(", sources):
+        return "nothing is counted in it"
+    return None
+
+
+def _unseen(claims: list[tuple[str, str]], stems: set[str], text: str) -> str | None:
+    unseen = (group.split() for group, evidence in claims if not re.search(evidence, text))
+    return next((word for group in unseen for word in group if word in stems), None)
+
+
+def _is_called(module: Module, binding: Binding) -> bool:
+    return any(getattr(module.parents[use.node], "func", None) is use.node for use in binding.uses)
+
+
+def tightened(name: str) -> str:
+    """A small model often answers with a whole phrase. This is the name inside it."""
+    name = re.sub(r"(?<![a-z])(?:the|individual|single|given)_|_(?:var|variable)$", "", name)
+    name = re.sub(r"(?<![a-z])(?:number|num|count)_of_|^n_", "num_", name)
+    name = re.sub(r"(?<![a-z])(?:list|array|sequence)_of_", "", name)
+    name = re.sub(r"(?<![a-z])(max|min)imum_", r"\1_", name)
+    name = (
+        re.sub(r"_(?:from|in|for|between|with|after|at|used|plus|which)_.*", "", name)
+        if name.count("_") > 1
+        else name
+    )
+    if len(name) > LONGEST_NAME:
+        name = re.sub(r"^(?:running|current)_|(?<=_)of_", "", name)
+    return name.strip("_")
+
+
+def pluralised(module: Module, binding: Binding, name: str) -> str:
+    """A dict that is called `customer_total` holds `customer_totals`."""
+    holds_many = binding.is_variable and role_of(module, binding).shape in COLLECTIONS
+    return (
+        name + "s"
+        if holds_many and split_name(name)[-1:] in (["total"], ["sum"], ["count"])
+        else name
+    )
