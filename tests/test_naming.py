@@ -81,6 +81,8 @@ def test_a_name_for_a_collection_is_put_in_the_plural():
         ("letter_counts", "t = list(row)", "t = [row.count(each) for each in row]"),
         ("frequency", "t = row[0]", "t = row.count(1)"),
         ("remaining_steps", "t = row[0]", "t = row[0]; t -= 2"),
+        ("remaining_steps", "t = row[g - 1]", "t = row[g] - 1"),
+        ("p1_previous", "p1 = t = g()", "t = g()"),
         ("next_node", "t = row[0]", "t = row.edges"),
         ("get_price", "t = row.cost", "t = row.cost; t(1)"),
         ("last_digit", "t = row.code; g(t[0])", "t = row.code"),
@@ -91,6 +93,13 @@ def test_a_small_models_word_needs_grounds_in_the_code(name, unfounded, founded)
     assert renamed(unfounded, name) == "t"
     assert renamed(founded, name) == name
     assert renamed(unfounded, name, guided=False) == name
+
+
+def test_a_parameter_is_not_named_after_a_result_that_the_file_never_mentions():
+    source = "def f(t):\n    return t % 7\n"
+    for text, is_taken in [(source, False), (f"{source}# Of the product.\n", True)]:
+        draft = edit(text, "f", guided=True, renames={"t": "product"})[0]
+        assert ("f(product)" in draft.text) == is_taken
 
 
 def test_each_of_several_values_that_are_set_at_once_has_its_own_role():

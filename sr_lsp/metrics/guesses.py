@@ -15,16 +15,22 @@ from sr_lsp.syntax.scopes import Binding
 
 _ACTIONS = re.compile(r"^(calculate|compute|choose|increment|decrement|update|find|get|check)(_|$)")
 _SPELLED_OUT = re.compile(r"_(plus|minus|times)_")
+_INDEX = re.compile(r"(?<=[\w\]])\[[^\[\]:]*\]")
 _OF_ITS_VALUE = [
     # What must be seen in the statements that give the variable its value.
     ("count", r"[-+*/]|[Cc]ount|range|len|sum|input|read|stdin|values|items|\("),
     ("frequency occurrence", r"[+-]= 1|[+-] 1|[Cc]ount|freq|values|items"),
-    ("remaining", r"-|%|//|pop|remove|:\]"),
+    ("remaining", r" - |-=|%|//|pop|remove|:\]"),
     ("lcm", r"lcm|gcd|\*"),
     ("gcd", r"gcd|%"),
     ("distance", r"-|\+|abs|dist|hypot|sqrt|inf|min|max"),
     ("pair", r",|zip|items|combinations|split"),
     ("sorted", r"sort"),
+]
+_OF_A_PARAMETER = [
+    # A parameter gets named after the result that it helps to compute.
+    (word, word)
+    for word in ("remainder", "product", "quotient")
 ]
 _OF_THE_FILE = [
     # What must be seen somewhere in the file.
@@ -42,14 +48,20 @@ def guesswork(module: Module, binding: Binding, name: str) -> str | None:
         return None
     words = split_name(name)
     stems = set(map(singular, words))
-    sources = " ".join(map(ast.unparse, sources_of(module, binding)))
+    # The `- 1` of `row[i - 1]` is no part of the value.
+    sources = _INDEX.sub("[]", " ".join(map(ast.unparse, sources_of(module, binding))))
     if _SPELLED_OUT.search(name) or (_ACTIONS.search(name) and not _is_called(module, binding)):
         return "it says what is done, and not what is held"
-    if others := stems & set("xyz") & set(binding.scope.bindings) - set(binding.name.lower()):
+    axes = stems & set("xyz") - set(binding.name.lower())
+    numbered = set(re.findall(r"(?<![a-z])[a-z]\d", name))
+    if others := (axes | numbered) & set(binding.scope.bindings):
         return f"it leans on the name `{min(others)}`"
     if words[-1] in ("digit", "char", "character") and is_indexed(module, binding):
         return "it holds several values"
-    if "parameter" not in binding.kinds and (word := _unseen(_OF_ITS_VALUE, stems, sources)):
+    if "parameter" in binding.kinds:
+        if word := _unseen(_OF_A_PARAMETER, stems, module.text.lower()):
+            return f"it is an input, and nothing shows it to be a {word}"
+    elif word := _unseen(_OF_ITS_VALUE, stems, sources):
         return f"the code does not compute a {word} for it"
     if word := _unseen(_OF_THE_FILE, stems, module.text.lower()):
         return f"nothing in the code is about a {word}"
