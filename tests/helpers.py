@@ -66,9 +66,9 @@ def problems(draft, *, script=False):
     return Checker(script).problems(draft)
 
 
-def proposal_for(draft, *, script=False):
-    """With static evidence only."""
-    return asyncio.run(propose(draft, Checker(script)))
+def proposal_for(draft, *, script=False, run=False):
+    site = Site(Path("sample.py").absolute(), Sandbox(python=sys.executable)) if run else None
+    return asyncio.run(propose(draft, Checker(script, site)))
 
 
 def verdict_of(draft, *, script=False):

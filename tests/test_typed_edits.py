@@ -208,6 +208,15 @@ def test_every_subset_of_hunks_is_proved():
             assert verdict_of(proposal.only(subset)) == "proved"
 
 
+def test_each_hunk_is_run_on_a_few_of_the_inputs_that_were_found_for_the_whole(project):
+    source = "n = eval(input())\nif n == 4321:\n    t = n + 1\n    print(t)\n"
+    draft, _ = edit(source, script=True, renames={"n": "number", "t": "successor"})
+    proposal = proposal_for(draft, script=True, run=True)
+    assert [hunk.evidence.verdict for hunk in proposal.hunks] == ["tested", "tested"]
+    for hunk in proposal.hunks:
+        assert 0 < hunk.evidence.runs.inputs < proposal.evidence.runs.inputs
+
+
 TWINS = "class A:\n    def size(self):\n        t = 0\n        return t\n" * 2
 TWINS = TWINS.replace("A", "B").replace("B", "A", 1)
 
