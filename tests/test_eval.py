@@ -8,6 +8,7 @@ from scripted import PASS, block, critique, renames
 
 from sr_lsp.cli.main import main
 from sr_lsp.evaluate.arms import ARMS
+from sr_lsp.evaluate.baselines import prompts_for
 
 pytestmark = pytest.mark.usefixtures("project")
 
@@ -79,3 +80,18 @@ def test_a_counterexample_can_be_withheld(server, arm):
         arm != "ours",
         arm == "ours",
     )
+
+
+@pytest.mark.parametrize(
+    ("feedback", "ends"),
+    [
+        ("This code is not slow.", True),
+        ("This code is not slow. It uses a set instead of a list, and needs no change.", True),
+        ('The use of a heap is optimal, and no line is wrong. "This code is not slow."', True),
+        ("The inner loop is still quadratic. This code is not slow.", False),
+        ("This code is not slow. Use a deque for the queue.", False),
+        ("The sort is the costliest line.", False),
+    ],
+)
+def test_the_papers_loop_ends_on_closing_words_with_praise_but_not_with_a_fault(feedback, ends):
+    assert prompts_for("optimization").is_satisfied_in(feedback) is ends

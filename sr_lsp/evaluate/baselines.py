@@ -1,6 +1,7 @@
 """What our loop is compared with: one request, and Self-Refine as published."""
 
 import contextlib
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -19,7 +20,10 @@ from sr_lsp.tasks.rewrites import apply_rewrite
 Feedback = Literal["specific", "generic", "none"]
 _TEMPERATURE = 0.7
 _FEEDBACK_TOKENS = 150
-_SPARE_CHARACTERS = 30
+_ASKS_FOR_CHANGE = re.compile(
+    r"\b(should|could|can|consider|but|however|still|rename|replace|introduce)\b"
+    r"|(^|[.;:]\s+)(use|add|avoid|change|make|move|remove|split)\b|```"
+)
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,11 @@ class Prompts:
     """What a judge is to prefer."""
     examples: tuple[Turn, ...]
     starts_with_init: bool = False
+
+    def is_satisfied_in(self, feedback: str) -> bool:
+        """A small model adds the closing words to praise and to a list of faults alike."""
+        said = feedback.lower()
+        return self.satisfied in said and not _ASKS_FOR_CHANGE.search(said)
 
 
 def prompts_for(task: str) -> Prompts:
@@ -87,11 +96,8 @@ class Baseline:
                 Message("assistant", prompts.generic),
             )
             return prompts.refine
-        said = (await self._ask(shown + prompts.feedback, _FEEDBACK_TOKENS)).lower()
-        # A small model adds the closing words to a list of faults, which does not end the loop.
-        if prompts.satisfied in said and len(said) < len(prompts.satisfied) + _SPARE_CHARACTERS:
-            return None
-        return prompts.refine
+        said = await self._ask(shown + prompts.feedback, _FEEDBACK_TOKENS)
+        return None if prompts.is_satisfied_in(said) else prompts.refine
 
     async def _rewrite(self, prompt: str, seed: int = 0) -> str | None:
         """In the function's place if it fits there, and otherwise as the whole file."""
