@@ -90,6 +90,8 @@ def test_a_counterexample_can_be_withheld(server, arm):
         ('The use of a heap is optimal, and no line is wrong. "This code is not slow."', True),
         ("The inner loop is still quadratic. This code is not slow.", False),
         ("This code is not slow. Use a deque for the queue.", False),
+        ("This code is not slow\n- **Use** a deque for the queue", False),
+        ("This code is not slow\n1) Move the sort out of the loop", False),
         ("The sort is the costliest line.", False),
     ],
 )

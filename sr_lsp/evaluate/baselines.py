@@ -22,7 +22,8 @@ _TEMPERATURE = 0.7
 _FEEDBACK_TOKENS = 150
 _ASKS_FOR_CHANGE = re.compile(
     r"\b(should|could|can|consider|but|however|still|rename|replace|introduce)\b"
-    r"|(^|[.;:]\s+)(use|add|avoid|change|make|move|remove|split)\b|```"
+    r"|(^\W*|[.;:)]\s+\W*)(use|add|avoid|change|make|move|remove|split)\b|```",
+    re.MULTILINE,
 )
 
 
