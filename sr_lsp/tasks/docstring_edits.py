@@ -5,6 +5,7 @@ from typing import Any
 
 from sr_lsp.loop.replies import BadReplyError, json_object, object_schema
 from sr_lsp.metrics.contract import Contract, contracts
+from sr_lsp.metrics.sentences import SENTENCE_SCHEMA, vetted
 from sr_lsp.model.chat import Schema
 from sr_lsp.syntax.annotate import WIDTH
 from sr_lsp.syntax.docstrings import Entry, composed
@@ -12,8 +13,6 @@ from sr_lsp.syntax.draft import Draft
 from sr_lsp.syntax.edits import RefusedError
 from sr_lsp.syntax.scopes import Binding
 from sr_lsp.syntax.units import Unit, qualified_name
-
-_SENTENCE: Schema = {"type": "string", "pattern": r'^[A-Z][^"\\\n]{4,140}\.$'}
 
 
 @dataclass(frozen=True)
@@ -24,7 +23,7 @@ class DocstringEdits:
         """A small model only fills gaps: what the author wrote is likelier right than its words."""
         functions = {
             qualified_name(unit.module, each.function): object_schema(
-                dict.fromkeys(each.missing, _SENTENCE)
+                dict.fromkeys(each.missing, SENTENCE_SCHEMA)
                 if self.guided
                 else {slot: {"type": "string"} for slot in ("summary", *each.needed)}
             )
@@ -42,7 +41,7 @@ class DocstringEdits:
             if (said := given.get(name, given.get(contract.function.name))) is None:
                 continue
             try:
-                draft = draft.documented(name, _text(contract, said))
+                draft = draft.documented(name, _text(contract, self._sentences(unit, said)))
             except RefusedError as refusal:
                 dropped.append(f"Did not document `{name}`: {refusal}.")
         return draft, dropped
@@ -50,11 +49,12 @@ class DocstringEdits:
     def can_rename(self, draft: Draft, binding: Binding) -> bool:
         return False
 
+    def _sentences(self, unit: Unit, reply: dict[str, Any]) -> dict[str, str]:
+        said = {slot: " ".join(e.split()) for slot, e in reply.items() if isinstance(e, str)}
+        return {slot: vetted(unit.module, e) for slot, e in said.items()} if self.guided else said
 
-def _text(contract: Contract, reply: dict[str, Any]) -> str:
-    said = {
-        slot: " ".join(words.split()) for slot, words in reply.items() if isinstance(words, str)
-    }
+
+def _text(contract: Contract, said: dict[str, str]) -> str:
     if unsaid := [slot for slot in contract.missing if not said.get(slot)]:
         raise RefusedError(f"it leaves out {', '.join(unsaid)}")
     entries = {}

@@ -14,6 +14,7 @@ from sr_lsp.metrics.comments import says_something
 from sr_lsp.metrics.fit import misfit
 from sr_lsp.metrics.guesses import guesswork, pluralised, tightened
 from sr_lsp.metrics.measures import unexplained
+from sr_lsp.metrics.sentences import SENTENCE_SCHEMA, vetted
 from sr_lsp.model.chat import Schema
 from sr_lsp.project import Neighbours
 from sr_lsp.syntax.annotate import definition_named
@@ -21,7 +22,7 @@ from sr_lsp.syntax.draft import Draft
 from sr_lsp.syntax.edits import RefusedError
 from sr_lsp.syntax.extract import extract
 from sr_lsp.syntax.layout import dedented
-from sr_lsp.syntax.module import Definition, first_line, last_line, walk
+from sr_lsp.syntax.module import first_line, last_line, walk
 from sr_lsp.syntax.rename import callable_name, check_renamable
 from sr_lsp.syntax.scopes import Binding
 from sr_lsp.syntax.units import Unit, qualified_name
@@ -68,8 +69,7 @@ class TypedEdits:
         # In a script, with no names or callers to go by, a small model's sentence is mostly wrong.
         wanting = unexplained(unit) if wants_words and not self.script else []
         functions = [qualified_name(unit.module, each) for each in wanting]
-        sentence = {"type": "string", "pattern": r'^[A-Z][^"\\\n]{10,150}\.$'}
-        docstrings = object_schema(dict.fromkeys(functions, sentence))
+        docstrings = object_schema(dict.fromkeys(functions, SENTENCE_SCHEMA))
         return object_schema({"docstrings": docstrings}) if functions else None
 
     def apply(self, draft: Draft, answer: str) -> tuple[Draft, list[str]]:
@@ -98,7 +98,7 @@ class TypedEdits:
         for above, text in _pairs(reply, "comments"):
             yield f"add the comment “{text[:60]}”", partial(_comment, above=above, text=text)
         for name, text in _pairs(reply, "docstrings"):
-            yield f"document `{name}`", partial(_docstring, name=name, text=text)
+            yield f"document `{name}`", partial(self._document, name=name, text=text)
         keys = {key: binding for binding, key in variable_keys(asked_of.unit).items()}
         for old, new in _pairs(reply, "renames"):
             binding = keys.get(old) or keys.get(old.rpartition(".")[2])
@@ -127,6 +127,17 @@ class TypedEdits:
         if reason := misfit(draft.unit.module, binding, new):
             raise RefusedError(reason)
         return draft.renamed(binding, new, interface=self._is_interface(draft, binding))
+
+    def _document(self, draft: Draft, name: str, text: str) -> Draft:
+        module, definition = draft.unit.module, definition_named(draft.unit, name)
+        if self.guided:
+            text = vetted(module, text)
+        if not says_something(text, module.lines[definition.lineno - 1]):
+            raise RefusedError("it only repeats the signature")
+        old = ast.get_docstring(definition) or ""
+        if any(line.strip() not in text for line in old.split("\n") if ">>>" in line):
+            raise RefusedError("it would lose a doctest")
+        return draft.documented(name, text)
 
     def _is_interface(self, draft: Draft, binding: Binding) -> bool:
         """Whether other code can see the name. Refuses one that another file may use."""
@@ -174,16 +185,6 @@ def _comment(draft: Draft, above: str, text: str) -> Draft:
     if any(text.lstrip("# ") in comment.text for comment in unit.comments):
         raise RefusedError("it is there already")
     return draft.commented(line, text)
-
-
-def _docstring(draft: Draft, name: str, text: str) -> Draft:
-    definition: Definition = definition_named(draft.unit, name)
-    if not says_something(text, draft.unit.module.lines[definition.lineno - 1]):
-        raise RefusedError("it only repeats the signature")
-    old = ast.get_docstring(definition) or ""
-    if any(line.strip() not in text for line in old.split("\n") if ">>>" in line):
-        raise RefusedError("it would lose a doctest")
-    return draft.documented(name, text)
 
 
 def _extraction(draft: Draft, asked_of: Unit, lines: str, name: str) -> Draft:
