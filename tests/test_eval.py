@@ -92,6 +92,9 @@ def test_a_counterexample_can_be_withheld(server, arm):
         ("This code is not slow. Use a deque for the queue.", False),
         ("This code is not slow\n- **Use** a deque for the queue", False),
         ("This code is not slow\n1) Move the sort out of the loop", False),
+        ("The names don't convey their purpose. This code is not slow.", False),
+        ("The nested loops are hard to follow. This code is not slow.", False),
+        ("Sorting is optimal here. No further changes are needed.", True),
         ("The sort is the costliest line.", False),
     ],
 )

@@ -25,6 +25,13 @@ _ASKS_FOR_CHANGE = re.compile(
     r"|(^\W*|[.;:)]\s+\W*)(use|add|avoid|change|make|move|remove|split)\b|```",
     re.MULTILINE,
 )
+_FINDS_FAULT = re.compile(
+    r"\b(simplify|better to|hard(er)? to|difficult|complex|confusing|cryptic|unclear|lacks?)\b"
+    r"|(\bnot?|n't)( \w+)? (descriptive|meaningful|informative|convey|describe|comment)"
+)
+_WANTS_NOTHING = re.compile(
+    r"(^|\. )no (further )?(change|improvement)s? (is |are )?(needed|necessary)"
+)
 
 
 @dataclass(frozen=True)
@@ -46,7 +53,10 @@ class Prompts:
     def is_satisfied_in(self, feedback: str) -> bool:
         """A small model adds the closing words to praise and to a list of faults alike."""
         said = feedback.lower()
-        return self.satisfied in said and not _ASKS_FOR_CHANGE.search(said)
+        if _WANTS_NOTHING.search(said):
+            return True
+        objects = _ASKS_FOR_CHANGE.search(said) or _FINDS_FAULT.search(said)
+        return self.satisfied in said and not objects
 
 
 def prompts_for(task: str) -> Prompts:
