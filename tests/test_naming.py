@@ -86,6 +86,12 @@ def test_a_name_for_a_collection_is_put_in_the_plural():
         ("next_node", "t = row[0]", "t = row.edges"),
         ("get_price", "t = row.cost", "t = row.cost; t(1)"),
         ("last_digit", "t = row.code; g(t[0])", "t = row.code"),
+        ("largest_size", "t = row[0] + 1", "t = row[0]; g(t > row[1])"),
+        ("max_size", "t = row[0]", "t = 64"),
+        ("node_indices", "t = row.node; g(t - 1)", "t = row.node"),
+        ("element", "for t in range(row): g(t)", "for t in row: g(t)"),
+        ("binary_code", "t = row.code", "t = row.code >> 1"),
+        ("unit_cost", "t = row[0]", "t = row.price"),
         ("x_offset", "x = t = g()", "t = g()"),
     ],
 )
@@ -104,4 +110,4 @@ def test_a_parameter_is_not_named_after_a_result_that_the_file_never_mentions():
 
 def test_each_of_several_values_that_are_set_at_once_has_its_own_role():
     body = "t, u = min(row), max(row)"
-    assert (renamed(body, "max_price"), renamed(body, "min_price")) == ("t", "min_price")
+    assert (renamed(body, "max_size"), renamed(body, "min_size")) == ("t", "min_size")

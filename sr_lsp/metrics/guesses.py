@@ -12,6 +12,7 @@ from sr_lsp.metrics.roles import is_indexed, role_of, sources_of
 from sr_lsp.metrics.shapes import COLLECTIONS
 from sr_lsp.syntax.module import Module
 from sr_lsp.syntax.scopes import Binding
+from sr_lsp.text import word_set
 
 _ACTIONS = re.compile(r"^(calculate|compute|choose|increment|decrement|update|find|get|check)(_|$)")
 _SPELLED_OUT = re.compile(r"_(plus|minus|times)_")
@@ -39,7 +40,17 @@ _OF_THE_FILE = [
         "node vertex edge graph",
         r"node|vert|edge|graph|tree|\]\.(append|add)|[bd]fs|par|root|adj|\]\[",
     ),
+    (
+        "binary bit",
+        r"bin|bit|<<|>>|[(\[]0, ?1[)\]]|range\(2\)|['\"][01]['\"]|\^| & |% ?2\b(?! ?[=!])",
+    ),
+    ("sublist subarray substring subsequence", r"sub|\w\[[^\]]*:|combinations|\.find|index\("),
+    ("cost price profit salary", r"cost|price|profit|salar|pay|money|yen|fee|invoice|order"),
 ]
+_RANKS = word_set("min max smallest largest lowest highest shortest longest")
+_ORDERING = re.compile(r"[<>]|min|max|sort|range|heap|bisect|len\(|:\]|\[:")
+_AMOUNTS = word_set("num number count total sum max min remaining")
+_PLURALS = word_set("indices indexes values elements items numbers factors nodes digits pairs")
 
 
 def guesswork(module: Module, binding: Binding, name: str) -> str | None:
@@ -65,9 +76,38 @@ def guesswork(module: Module, binding: Binding, name: str) -> str | None:
         return f"the code does not compute a {word} for it"
     if word := _unseen(_OF_THE_FILE, stems, module.text.lower()):
         return f"nothing in the code is about a {word}"
-    is_collection = role_of(module, binding).shape in COLLECTIONS
-    if is_collection and "count" in stems and not re.search(r"\+|-=|[Cc]ount|len\(", sources):
-        return "nothing is counted in it"
+    if stems & _RANKS and not _is_ranked(module, binding):
+        return "nothing compares it with another value"
+    return _wrong_number(module, binding, words, sources)
+
+
+def _is_ranked(module: Module, binding: Binding) -> bool:
+    """Whether it is compared, sorted or used as a bound. A constant may be a limit."""
+    lines = [module.lines[use.line] for use in binding.uses]
+    is_constant = any(
+        isinstance(each, ast.Assign)
+        and not any(isinstance(e, ast.Name) for e in ast.walk(each.value))
+        for each in sources_of(module, binding)
+    )
+    code = re.sub(rf"\b{binding.name}\b|->", "", " ".join(lines))
+    return is_constant or bool(_ORDERING.search(code))
+
+
+def _wrong_number(module: Module, binding: Binding, words: list[str], sources: str) -> str | None:
+    """One value named as many, many named as one, or a position named as what stands there."""
+    shape = role_of(module, binding).shape
+    if shape in COLLECTIONS:
+        is_counted = re.search(r"\+|-=|[Cc]ount|len\(", sources)
+        claims_counts = "count" in map(singular, words)
+        return "nothing is counted in it" if claims_counts and not is_counted else None
+    is_scalar = shape == "number" or (
+        re.search(rf"\b{binding.name} ?(-|%|//) ?\d", module.text)
+        and not re.search("numpy|pandas|torch", module.text)
+    )
+    if is_scalar and words[-1] in _PLURALS and not _AMOUNTS & set(words):
+        return "it holds one number"
+    if sources.startswith("range(") and words[-1] in ("element", "item", "prime"):
+        return "it only counts through a range"
     return None
 
 
