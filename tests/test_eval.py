@@ -82,6 +82,15 @@ def test_a_counterexample_can_be_withheld(server, arm):
     )
 
 
+def test_without_measurements_a_small_model_still_acts_on_its_own_findings(server):
+    row = {"id": "a", "code": CLEAR, "tests": [{"input": "1\n", "output": "2\n"}]}
+    Path("data.jsonl").write_text(json.dumps(row))
+    server.replies += [critique(findings=[("* 2", "structure")]), block(WRONG), block(WRONG)]
+    flags = ["--base-url", server.url, "--profile=small", "--arm=ours-no-measurements"]
+    assert main(["eval", "data.jsonl", *flags]) == 0
+    assert "Rewrite the code" in server.prompt()
+
+
 @pytest.mark.parametrize(
     ("feedback", "ends"),
     [

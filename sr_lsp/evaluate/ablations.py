@@ -54,6 +54,14 @@ class WithoutCounterexamples:
             raise
 
 
+def led_by_the_critic(rubric: Rubric) -> Rubric:
+    """A profile that acts only on measured faults would never act where it is shown none."""
+    profiles = {
+        name: replace(each, needs_measured_gain=False) for name, each in rubric.profiles.items()
+    }
+    return replace(rubric, profiles=profiles)
+
+
 def without_typed_edits(rubric: Rubric, prompts: Prompts) -> Rubric:
     """Every finding is put right by a rewrite, asked for in the baseline's words."""
     if all(aspect.way == "rewrite" for aspect in rubric.aspects.values()):

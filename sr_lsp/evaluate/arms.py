@@ -74,6 +74,11 @@ async def _ours(trial: Trial, wrap: engine.Wrapper | None = None) -> Attempt:
     return Attempt([*versions, final], result.as_json())
 
 
+async def _ours_without_measurements(trial: Trial) -> Attempt:
+    job = replace(trial.job, rubric=ablations.led_by_the_critic(trial.job.rubric))
+    return await _ours(replace(trial, job=job), ablations.WithoutMeasurements)
+
+
 async def _ours_without_edits(trial: Trial) -> Attempt:
     rubric = ablations.without_typed_edits(trial.job.rubric, trial.baseline.prompts)
     return await _ours(replace(trial, job=replace(trial.job, rubric=rubric)))
@@ -87,7 +92,7 @@ ARMS: dict[str, Callable[[Trial], Awaitable[Attempt]]] = {
     "paper-generic-feedback": partial(_paper, feedback="generic"),
     "paper-no-feedback": partial(_paper, feedback="none"),
     "paper-no-history": partial(_paper, history=False),
-    "ours-no-measurements": partial(_ours, wrap=ablations.WithoutMeasurements),
+    "ours-no-measurements": _ours_without_measurements,
     "ours-no-counterexamples": partial(_ours, wrap=ablations.WithoutCounterexamples),
     "ours-no-edits": _ours_without_edits,
 }
