@@ -40,6 +40,7 @@ DIFFERENT = {
     "a cached property": "import functools\nclass A:\n    @functools.cached_property\n    def size(self):\n        return «1→2»",
     "a handler": "def f(client):\n    try:\n        return client.fetch()\n    except ConnectionError:\n        return «None→[]»",
     "a sentinel": "UNSET = object()\ndef f(n: int, limit):\n    if limit is UNSET:\n        return «n→-n»\n    return min(n, limit)",
+    "a hang on a thread": "import threading\ndef main():\n    n = int(input()) % 9\n    while n «> 0→!= 0»:\n        n -= 2\nthreading.Thread(target=main).start()",
     "an exit status": "import sys\nif int(input()) > 2:\n    sys.exit(«1→2»)",
 }  # fmt: skip
 
@@ -52,6 +53,8 @@ TESTED = {
     "a class method": "class A:\n    @classmethod\n    def of(cls, *sizes, **named):\n        return cls(), «len(sizes)→sum(1 for _ in sizes)»",
     "another way to read": "import sys\n«input = sys.stdin.readline→»\nfor _ in range(int(input()) * 9):\n    print(input().strip())",
     "a count and a length": "n = int(input())\nrow = list(map(int, input().split()))\nprint(sum(row) / «n→len(row)»)",
+    "a script on a thread": "import sys, threading\ndef main():\n    print(sum(«range(int(input()) % 9999)→list(range(int(input()) % 9999))»))\nthreading.Thread(target=main).start()\nsys.exit()",
+    "a pool left open": "import concurrent.futures as cf\npool = cf.ThreadPoolExecutor(1)\nprint(pool.submit(abs, int(input())).result()«→ + 0»)",
     "a script that evaluates": "«n→size» = int(eval(input()))\nprint(«n→size» * 2)",
 }  # fmt: skip
 

@@ -6,6 +6,7 @@ import contextlib
 import inspect
 import signal
 import sys
+import threading
 import types
 from collections.abc import Iterator
 from typing import Any
@@ -53,6 +54,35 @@ def as_main(subject: Subject, arguments: list[str]) -> Iterator[dict[str, Any]]:
         yield vars(module)
     finally:
         sys.setrecursionlimit(limit)
+        # Its functions and its globals hold each other, which would keep its memory from the next.
+        vars(module).clear()
+
+
+def run_to_its_end(code: types.CodeType, namespace: dict[str, Any]) -> None:
+    """As in Python, a program ends with its last thread. An error in one counts as its own."""
+    earlier = set(threading.enumerate())
+    failures: list[threading.ExceptHookArgs] = []
+    threading.excepthook = failures.append
+    try:
+        exec(code, namespace)
+    except SystemExit:
+        _join_all_but(earlier)
+        raise
+    _join_all_but(earlier)
+    for each in failures:
+        if each.exc_value and each.exc_type is not SystemExit and each.thread not in earlier:
+            raise each.exc_value
+
+
+def _join_all_but(earlier: set[threading.Thread]) -> None:
+    while running := [e for e in threading.enumerate() if e not in earlier and _ends_by_itself(e)]:
+        running[0].join(0.01)  # The alarm can ring only between waits.
+
+
+def _ends_by_itself(thread: threading.Thread) -> bool:
+    """A pool's idle workers end only when Python does."""
+    home = getattr(vars(thread).get("_target"), "__module__", "")
+    return not thread.daemon and home != "concurrent.futures.thread"
 
 
 @contextlib.contextmanager

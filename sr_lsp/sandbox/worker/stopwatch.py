@@ -17,7 +17,7 @@ from types import FrameType
 from typing import Any
 
 from .caches import Caches
-from .calling import alarm, as_main, finished, spread
+from .calling import alarm, as_main, finished, run_to_its_end, spread
 from .guard import Blocked
 from .observe import is_query
 from .probes import OutOfSteps
@@ -134,7 +134,7 @@ class _Stopwatch:
 
     def _run_program(self, namespace: dict[str, Any]) -> None:
         try:
-            exec(self._bench.subject.code, namespace)
+            run_to_its_end(self._bench.subject.code, namespace)
         except SystemExit as exit:
             if exit.code:
                 raise

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from . import django_rows
-from .calling import alarm, as_main, finished, spread
+from .calling import alarm, as_main, finished, run_to_its_end, spread
 from .chance import Chance
 from .console import Console
 from .guard import Blocked, Guard
@@ -151,10 +151,11 @@ class _Trial:
     def _run_program(self) -> None:
         bench = self._bench
         bench.coverage.start(self._steps)
-        with as_main(bench.subject, self._case.get("argv", [])) as namespace, self._typing():
-            self._attempt("result", lambda: exec(bench.subject.code, namespace))
-        self._seen.setdefault("result", ["exit status", 0])
-        self._observe_effects()
+        with as_main(bench.subject, self._case.get("argv", [])) as namespace:
+            with self._typing():
+                self._attempt("result", lambda: run_to_its_end(bench.subject.code, namespace))
+            self._seen.setdefault("result", ["exit status", 0])
+            self._observe_effects()
 
     @contextlib.contextmanager
     def _typing(self) -> Iterator[None]:
