@@ -109,3 +109,25 @@ def test_without_measurements_a_small_model_still_acts_on_its_own_findings(serve
 )
 def test_the_papers_loop_ends_on_closing_words_with_praise_but_not_with_a_fault(feedback, ends):
     assert prompts_for("optimization").is_satisfied_in(feedback) is ends
+
+
+def test_a_problem_that_fails_its_own_tests_is_refused_before_any_request(server, capsys):
+    rows = [
+        {"id": name, "code": CODE, "tests": [{"input": "1\n", "output": output}]}
+        for name, output in (("sound", "2\n"), ("faulty", "3\n"))
+    ]
+    Path("data.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    assert main(["eval", "data.jsonl", "--base-url", server.url]) == 2
+    assert "fail before any change: faulty." in capsys.readouterr().err
+    assert server.requests == []
+
+
+def test_one_run_of_a_program_leaves_its_memory_to_the_next(server, capsys):
+    hungry = "def size():\n    return len(table)\ntable = bytes(600 * 2**20)\nprint(size() > 0)\n"
+    row = {"id": "a", "code": hungry, "tests": [{"input": "", "output": "True\n"}] * 3}
+    Path("data.jsonl").write_text(json.dumps(row))
+    server.replies.append(block(hungry.replace("table", "zeros")))
+    flags = ["--base-url", server.url, "--arm=direct", "--format=json"]
+    assert main(["eval", "data.jsonl", *flags]) == 0
+    direct = json.loads(capsys.readouterr().out)["arms"]["direct"]
+    assert (direct["changed"], direct["broken"]) == (1, 0)

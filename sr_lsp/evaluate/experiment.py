@@ -1,10 +1,11 @@
 """Run each arm on each problem, and keep every result as soon as it is known."""
 
+import contextlib
 import json
 import math
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -40,21 +41,12 @@ class Experiment:
         self, problems: Sequence[Problem], arms: Sequence[str], on_row: Callable[[Row], None]
     ) -> list[Row]:
         done = {(row["id"], row["arm"]): row for row in self._earlier_rows()}
-        # The budget is in tokens. One in seconds would make the result depend on the machine.
-        settings, rubric = replace(self.settings, max_seconds=math.inf), self.rubric
+        begun = {label for label, _ in done}
+        await self._refuse_faulty([each for each in problems if each.id not in begun])
         for problem in problems:
-            with tempfile.TemporaryDirectory(prefix="sr-lsp-") as project:
-                Path(project, "pyproject.toml").touch()
-                job = engine.Job(
-                    problem.unit,
-                    Path(project, "problem.py"),
-                    rubric,
-                    settings,
-                    not problem.function,
-                )
-                checker = engine.checker_for(job.path, settings, script=job.script)
-                judge = Judge(problem, checker, rubric)
-                blind = Judge(replace(problem, test="", samples=()), checker, rubric)
+            with self._job(problem) as job:
+                judge = _judge(problem, job)
+                blind = _judge(replace(problem, test="", samples=()), job)
                 for arm in (each for each in arms if (problem.id, each) not in done):
                     ours = done.get((problem.id, "ours"), {}).get("usage", {})
                     spent = Usage(
@@ -66,6 +58,28 @@ class Experiment:
                         print(f"\n{json.dumps(row)}", end="", file=file)
                     on_row(row)
         return [done[problem.id, arm] for problem in problems for arm in arms]
+
+    async def _refuse_faulty(self, problems: Sequence[Problem]) -> None:
+        """Every arm would be blamed for breaking them."""
+        faulty = []
+        for problem in problems:
+            with self._job(problem) as job:
+                if not await _judge(problem, job).passes_tests(problem.unit.module.text):
+                    faulty.append(problem.id)
+        if faulty:
+            raise InputError(
+                f"These problems' tests fail before any change: {', '.join(faulty)}. Correct or "
+                "remove them, or name an interpreter that has their packages with --python."
+            )
+
+    @contextlib.contextmanager
+    def _job(self, problem: Problem) -> Iterator[engine.Job]:
+        """In a project of its own. A budget in seconds would make it depend on the machine."""
+        settings = replace(self.settings, max_seconds=math.inf)
+        with tempfile.TemporaryDirectory(prefix="sr-lsp-") as project:
+            Path(project, "pyproject.toml").touch()
+            path = Path(project, "problem.py")
+            yield engine.Job(problem.unit, path, self.rubric, settings, not problem.function)
 
     async def _row(self, arm: str, trial: Trial, judge: Judge) -> Row:
         model, began = CachedModel(self.model, self.folder / "replies", self.seed), time.monotonic()
@@ -130,3 +144,7 @@ class Experiment:
                         "Use the same, or name another folder with --out."
                     )
         return rows
+
+
+def _judge(problem: Problem, job: engine.Job) -> Judge:
+    return Judge(problem, engine.checker_for(job.path, job.settings, script=job.script), job.rubric)

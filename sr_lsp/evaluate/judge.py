@@ -43,7 +43,7 @@ class Judge:
         self._timer: Timer | None = None
 
     async def judge(self, text: str) -> Judgement:
-        if not await self._passes_tests(text):
+        if not await self.passes_tests(text):
             return Judgement(passes_tests=False)
         return await self._compared(text) if self._rubric.timed else Judgement(passes_tests=True)
 
@@ -76,7 +76,7 @@ class Judge:
                 return replace(judgement, speedup=found.large.speedup)
         return judgement
 
-    async def _passes_tests(self, text: str) -> bool:
+    async def passes_tests(self, text: str) -> bool:
         problem = self._problem
         program = Module(f"{text}\n{problem.test}")
         cases = [{"stdin": given} for given, _ in problem.samples] or [{"stdin": ""}]
