@@ -92,6 +92,12 @@ def test_a_name_for_a_collection_is_put_in_the_plural():
         ("element", "for t in range(row): g(t)", "for t in row: g(t)"),
         ("binary_code", "t = row.code", "t = row.code >> 1"),
         ("unit_cost", "t = row[0]", "t = row.price"),
+        ("running_gcd", "t = row.a * 2 // gcd(row.a, 2)", "t = gcd(row.a, 2)"),
+        ("counter_list", "t = [0]; t.append(t[row - 1] + row)", "t = [0]; t[row] += 1"),
+        ("num_players", "t = len(row)", "t = len(row.team)"),
+        ("star_count", "num_stars = t = len(row)", "num_moons = t = len(row)"),
+        ("empty_list", "t = []; t.append(row)", "t = []"),
+        ("first_value", "t = row[0]; t *= 2", "t = row[0]"),
         ("x_offset", "x = t = g()", "t = g()"),
     ],
 )
@@ -106,6 +112,10 @@ def test_a_parameter_is_not_named_after_a_result_that_the_file_never_mentions():
     for text, is_taken in [(source, False), (f"{source}# Of the product.\n", True)]:
         draft = edit(text, "f", guided=True, renames={"t": "product"})[0]
         assert ("f(product)" in draft.text) == is_taken
+
+
+def test_a_name_that_breaks_off_is_refused():
+    assert renamed("t = len(row)", "length_of") == "t"
 
 
 def test_each_of_several_values_that_are_set_at_once_has_its_own_role():

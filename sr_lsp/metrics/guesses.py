@@ -20,10 +20,11 @@ _INDEX = re.compile(r"(?<=[\w\]])\[[^\[\]:]*\]")
 _OF_ITS_VALUE = [
     # What must be seen in the statements that give the variable its value.
     ("count", r"[-+*/]|[Cc]ount|range|len|sum|input|read|stdin|values|items|\("),
+    ("counter", r"[+-]= 1|[+-] 1|[Cc]ount|range|values|items"),
     ("frequency occurrence", r"[+-]= 1|[+-] 1|[Cc]ount|freq|values|items"),
     ("remaining", r" - |-=|%|//|pop|remove|:\]"),
     ("lcm", r"lcm|gcd|\*"),
-    ("gcd", r"gcd|%"),
+    ("gcd", r"^[^*]*(gcd|%)[^*]*$"),
     ("distance", r"-|\+|abs|dist|hypot|sqrt|inf|min|max"),
     ("pair", r",|zip|items|combinations|split"),
     ("sorted", r"sort"),
@@ -46,10 +47,13 @@ _OF_THE_FILE = [
     ),
     ("sublist subarray substring subsequence", r"sub|\w\[[^\]]*:|combinations|\.find|index\("),
     ("cost price profit salary", r"cost|price|profit|salar|pay|money|yen|fee|invoice|order"),
+    ("player student person", r"player|game|team|stud|grade|person|people|user|name"),
+    ("year month day", r"year|month|day|date|week|time"),
 ]
 _RANKS = word_set("min max smallest largest lowest highest shortest longest")
 _ORDERING = re.compile(r"[<>]|min|max|sort|range|heap|bisect|len\(|:\]|\[:")
-_AMOUNTS = word_set("num number count total sum max min remaining")
+_COUNTS = word_set("n num number count total")
+_AMOUNTS = _COUNTS | word_set("sum max min remaining")
 _PLURALS = word_set("indices indexes values elements items numbers factors nodes digits pairs")
 
 
@@ -63,6 +67,12 @@ def guesswork(module: Module, binding: Binding, name: str) -> str | None:
     sources = _INDEX.sub("[]", " ".join(map(ast.unparse, sources_of(module, binding))))
     if _SPELLED_OUT.search(name) or (_ACTIONS.search(name) and not _is_called(module, binding)):
         return "it says what is done, and not what is held"
+    if words[-1] in ("of", "and", "the"):
+        return "it breaks off"
+    if twin := _twin(binding, words):
+        return f"it says the same as `{twin}`"
+    if words[0] in ("empty", "initial", "first") and _changes(module, binding):
+        return "it says only how the value starts"
     axes = stems & set("xyz") - set(binding.name.lower())
     numbered = set(re.findall(r"(?<![a-z])[a-z]\d", name))
     if others := (axes | numbered) & set(binding.scope.bindings):
@@ -79,6 +89,21 @@ def guesswork(module: Module, binding: Binding, name: str) -> str | None:
     if stems & _RANKS and not _is_ranked(module, binding):
         return "nothing compares it with another value"
     return _wrong_number(module, binding, words, sources)
+
+
+def _twin(binding: Binding, words: list[str]) -> str | None:
+    """Beside `num_stars`, nothing tells what `star_count` is."""
+
+    def counted(parts: list[str]) -> set[str]:
+        return set(map(singular, parts)) - _COUNTS if _COUNTS & set(parts) else set()
+
+    others = sorted(set(binding.scope.bindings) - {binding.name})
+    return next((e for e in others if counted(words) == counted(split_name(e)) != set()), None)
+
+
+def _changes(module: Module, binding: Binding) -> bool:
+    is_filled = re.search(rf"\b{binding.name}(\.(append|add|extend)|\[.*\] ?\S?=[^=])", module.text)
+    return bool(is_filled) or sum(use.binds for use in binding.uses) > 1
 
 
 def _is_ranked(module: Module, binding: Binding) -> bool:
