@@ -163,8 +163,11 @@ def test_the_experiment_judges_both_arms_and_resumes(server, capsys, speedups):
 
     assert main(command) == 0
     assert json.loads(capsys.readouterr().out)["arms"] == arms
-    Path("out/results.jsonl").write_text('{"cut sh')
+    results = Path("out/results.jsonl")
+    assert [json.loads(line)["arm"] for line in results.read_text().splitlines()] == list(arms)
+    results.write_text('{"cut sh')
     assert main([each for each in command if each != "--arm=ours"]) == 0
+    assert json.loads(results.read_text().splitlines()[1])["arm"] == "paper"
     assert len(server.requests) == 4, "results, and failing those replies, are reused"
     assert main([*command, "--seed", "1"]) == 2
     assert "another seed" in capsys.readouterr().err

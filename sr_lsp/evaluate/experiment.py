@@ -54,8 +54,7 @@ class Experiment:
                     ).computed_tokens
                     row = await self._row(arm, Trial(job, self.model, blind, spent), judge)
                     row = done[problem.id, arm] = self._setup | {"id": problem.id} | row
-                    with self._results.open("a", encoding="utf-8") as file:
-                        print(f"\n{json.dumps(row)}", end="", file=file)
+                    self._keep(row)
                     on_row(row)
         return [done[problem.id, arm] for problem in problems for arm in arms]
 
@@ -125,6 +124,12 @@ class Experiment:
             "max_iterations": self.settings.max_iterations,
             "max_tokens": self.settings.max_tokens,
         }
+
+    def _keep(self, row: Row) -> None:
+        """On a line of its own, even after one that an interrupt cut short."""
+        is_cut_short = self._results.read_bytes()[-1:] not in (b"", b"\n")
+        with self._results.open("a", encoding="utf-8") as file:
+            print("\n" * is_cut_short + json.dumps(row), file=file)
 
     def _earlier_rows(self) -> list[Row]:
         """A line that an interrupt cut short is no JSON, and its problem is run again."""
