@@ -60,6 +60,14 @@ def test_a_loop_variable_goes_along_only_if_its_name_says_more(server, capsys, n
     assert len(result["hunks"]) == 1 + is_taken
 
 
+def test_padding_is_cut_short_unless_the_model_thinks(server, capsys):
+    named(server, capsys, MEAN, "total", "count", "average")
+    assert all(request["stop"] == ["\n\n\t"] for request in server.requests)
+    server.requests.clear()
+    named(server, capsys, MEAN, "total", "count", "average", review=f"<think>.</think>{critique()}")
+    assert ["stop" in request for request in server.requests] == [True, False, False, False]
+
+
 def test_scores_may_be_the_same_as_the_examples(server, capsys):
     review = load_rubric("readability").profiles["small"].examples[0].assistant
     assert named(server, capsys, MEAN, "total", "count", "average", review=review)["changed"]

@@ -161,14 +161,20 @@ class Dialogue:
         copied = (_squeezed(turn.assistant) for turn in examples)
         return any(e in _squeezed(answer) and 3 * len(e) > min(60, len(answer)) for e in copied)
 
+    def _stop(self, question: Question) -> str | None:
+        """Where a small model has answered, and would go on with what nothing reads."""
+        shown = question.demonstration
+        if shown and "```" in shown.assistant and "```" not in question.subject:
+            return "\n```\n"  # It explains its code at length, however it is asked.
+        if question.is_terse and self._profile.guided:
+            return "\n\n\t"  # It pads its JSON with all 22 blanks that llama.cpp's grammar allows.
+        return None
+
     async def _send(
         self, question: Question, pending: list[Message], temperature: float, seed: int | None
     ) -> Reply:
         overflow, shown = None, question.demonstration
         history = History(self._system, (shown,)) if shown else self._history
-        # A small model explains its code at length, however it is asked, and nothing reads that.
-        is_code = shown and "```" in shown.assistant and "```" not in question.subject
-        stop = "\n```\n" if is_code else None
         while True:
             limit = min(question.max_tokens, self._context_tokens // 2)
             room = self._context_tokens - limit
@@ -185,7 +191,7 @@ class Dialogue:
                         temperature,
                         question.schema,
                         seed,
-                        stop,
+                        self._stop(question),
                         question.stage == "critique",
                     ),
                     lambda text: self._on_text(question.stage, text),

@@ -35,7 +35,8 @@ class Dialect:
             sent["temperature"] = request.temperature
         if self.takes_seed and request.seed is not None:
             sent["seed"] = request.seed
-        if self.takes_stop and request.stop:
+        # Servers apply it to the thinking too, which would end the reply before its answer.
+        if self.takes_stop and request.stop and not self.thinks:
             sent["stop"] = [request.stop]
         if self.reports_usage:
             sent["stream_options"] = {"include_usage": True}
