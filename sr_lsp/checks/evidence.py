@@ -45,13 +45,14 @@ class Runs:
 
     @property
     def telling_inputs(self) -> list[Input]:
-        """A few for each way through the original. None, if it worked on too few to go by."""
+        """A few for each way through the original, by turns. None, if it worked on too few."""
         worked = [each for each in self.tried if each.report["status"] == "returned"]
+        failed = [each for each in self.tried if each.report["status"] != "returned"]
         by_path: dict[frozenset[int], list[Input]] = {}
-        for each in self.tried if len(worked) >= ENOUGH_INPUTS else ():
+        for each in (*worked, *failed) if len(worked) >= ENOUGH_INPUTS else ():
             by_path.setdefault(frozenset(each.reached), []).append(each.input)
         most = max(1, _MOST_TELLING // max(len(by_path), 1))
-        return [each for inputs in by_path.values() for each in inputs[:most]]
+        return [path[at] for at in range(most) for path in by_path.values() if at < len(path)]
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ _ROUNDS = (30, 70, 150, 250)
 _EXTRA_ROUNDS = (200,) * 8
 """Tried only while some changed code has not been reached."""
 _ROUND_SECONDS, _SOFT_SECONDS, _HARD_SECONDS = 0.6, 2.0, 8.0
+_REPLAY_SECONDS = 0.3
 
 
 @dataclass
@@ -82,9 +83,17 @@ class Search:
         return found
 
     async def replay(self, inputs: Sequence[Input]) -> Findings:
-        """On inputs that an earlier search of the same original found, and no others."""
+        """On inputs that an earlier search of the same original found, and no others.
+
+        Slow code gets only as many as it takes to reach the change.
+        """
         self._steps, self._seconds = _HANG_STEPS, _HANG_SECONDS
-        await self._try(inputs)
+        deadline, done = time.monotonic() + _REPLAY_SECONDS, 0
+        while batch := inputs[done : 2 * done + 4]:
+            await self._try(batch)
+            done += len(batch)
+            if self._found.counterexample or (self._all_reached() and time.monotonic() > deadline):
+                break
         return self._found
 
     async def _explore(self, count: int) -> None:
