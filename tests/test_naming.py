@@ -106,6 +106,8 @@ def test_a_name_for_a_collection_is_put_in_the_plural():
         ("star_count", "num_stars = t = len(row)", "num_moons = t = len(row)"),
         ("empty_list", "t = []; t.append(row)", "t = []"),
         ("first_value", "t = row[0]; t *= 2", "t = row[0]"),
+        ("size_and_kind", "for t, u in row: g(t * u)", "for t in row: g(*t)"),
+        ("size_and_kind", "t, u = row", "t, u = row; g(t[0])"),
         ("x_offset", "x = t = g()", "t = g()"),
     ],
 )

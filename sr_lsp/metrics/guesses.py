@@ -8,7 +8,7 @@ import re
 
 from sr_lsp.metrics.fit import LONGEST_NAME
 from sr_lsp.metrics.names import singular, split_name
-from sr_lsp.metrics.roles import is_indexed, role_of, sources_of
+from sr_lsp.metrics.roles import is_indexed, places_of, role_of, sources_of
 from sr_lsp.metrics.shapes import COLLECTIONS
 from sr_lsp.syntax.module import Module
 from sr_lsp.syntax.scopes import Binding
@@ -79,6 +79,8 @@ def guesswork(module: Module, binding: Binding, name: str) -> str | None:
         return f"it leans on the name `{min(others)}`"
     if words[-1] in ("digit", "char", "character") and is_indexed(module, binding):
         return "it holds several values"
+    if "and" in words and places_of(module, binding) and not is_indexed(module, binding):
+        return "it holds only one of the values that are unpacked"
     if "parameter" in binding.kinds:
         if word := _unseen(_OF_A_PARAMETER, stems, module.text.lower()):
             return f"it is an input, and nothing shows it to be a {word}"
