@@ -169,6 +169,13 @@ def test_each_hunk_can_be_asked_about(repository, flags, monkeypatch, capsys):
     assert Path("shop/b.py").read_text() == murky("third")
 
 
+def test_with_no_hunk_to_ask_about_it_says_why(project, server, capsys):
+    write({"m.py": CLEAN})
+    server.answer = renamer
+    assert main(["refine", "m.py", "-i", "--base-url", server.url]) == 0
+    assert "Nothing better was found for clean." in capsys.readouterr().out
+
+
 def test_two_rewrites_share_one_new_import(project, server, capsys):
     write({"m.py": "def f(size):\n    return size**0.5\n\n\ndef g(size):\n    return size**0.5\n"})
     for name in "fg":

@@ -87,7 +87,8 @@ class _Command:
         return Batch(jobs, side_by_side, options.total_tokens, journal, self._progress, self._show)
 
     def _show(self, result: Result) -> None:
-        if self._options.format == "text" and not self._options.interactive:
+        is_shown_by_hunk = self._options.interactive and result.proposal
+        if self._options.format == "text" and not is_shown_by_hunk:
             show_result(Console(highlight=False), result)
 
     def _finish(self, batch: Batch) -> None:
