@@ -3,6 +3,7 @@
 import json
 import re
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from helpers import code, refine, rewrite, unit_in, verify
@@ -12,6 +13,7 @@ from sr_lsp.cli.main import main
 from sr_lsp.shelf.load import load_rubric
 from sr_lsp.tasks import hot_spots, pieces
 from sr_lsp.timing.estimate import estimate
+from sr_lsp.timing.family import Family
 from sr_lsp.timing.profile import LineCost, LineProfile
 from sr_lsp.timing.race import Race
 from sr_lsp.timing.timing import Point
@@ -136,6 +138,21 @@ def test_a_lesson_is_true_and_is_picked_for_its_own_slow_code(name):
         marks = "input()\n" * (name == "top-level-loop") + SET_UP.get(name, "")
         evidence = verify(marks + lesson.slow, marks + lesson.fast)
         assert evidence.verdict == "tested", evidence.reason
+
+
+@pytest.mark.parametrize(
+    ("kind", "before", "lesson"),
+    [
+        ("list", "", "membership"),
+        ("set", "", "plain-loop"),
+        ("list", "paid = set(paid); ", "plain-loop"),
+    ],
+)
+def test_the_timed_call_shows_what_an_unhinted_parameter_is(kind, before, lesson):
+    unit = unit_in(f"def f(due, paid):\n    {before}return [e for e in due if e in paid]\n")
+    family = Family("", None, 1, {"arguments": {"paid": {"t": kind, "v": [1]}}})
+    profile = SimpleNamespace(workload=SimpleNamespace(family=family), share_of=lambda node: 1.0)
+    assert hot_spots.lessons(unit, profile, RUBRIC)[0] is RUBRIC.lessons[lesson]
 
 
 def test_the_experiment_judges_both_arms_and_resumes(server, capsys, speedups):

@@ -52,6 +52,8 @@ def lessons(unit: Unit, profile: LineProfile | None, rubric: Rubric) -> list[Les
         if isinstance(node, _Loop)
         for cause in _causes_in(unit, node, has_rows=has_rows)
     ]
+    if profile:
+        causes += [(node, "membership", 1.0) for node in _searches_of_given_lists(unit, profile)]
     for node, cause, certainty in causes:
         share = profile.share_of(node) if profile else 1.0
         weights[cause] = max(weights[cause], certainty * share)
@@ -60,6 +62,20 @@ def lessons(unit: Unit, profile: LineProfile | None, rubric: Rubric) -> list[Les
     return [
         rubric.lessons[each] for each in ranked if weights[each] >= _WARM and each in rubric.lessons
     ]
+
+
+def _searches_of_given_lists(unit: Unit, profile: LineProfile) -> Iterator[ast.Compare]:
+    """With no type hint, only the timed call shows that `in` goes through a list."""
+    arguments = profile.workload.family.base.get("arguments", {})
+    for node in walk(unit.statements):
+        match node:
+            case ast.Compare(ops=[ast.In() | ast.NotIn()], comparators=[ast.Name() as searched]):
+                binding = unit.module.scopes.binding_of(searched)
+                recipe = arguments.get(searched.id)
+                is_list = isinstance(recipe, dict) and recipe["t"] in ("list", "tuple")
+                is_as_given = binding and set(binding.kinds) == {"parameter"}
+                if is_list and is_as_given and loop_depth(unit.module, node):
+                    yield node
 
 
 def _causes_in(unit: Unit, loop: ast.AST, *, has_rows: bool) -> Iterator[tuple[str, float]]:
