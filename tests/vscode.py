@@ -109,7 +109,8 @@ class Window:
 
         def is_offered():
             """The menu may not come, or not be whole, while an extension is starting."""
-            self.press("Control+.")
+            # Not Control+. since it also runs the first action of a menu that has just come.
+            self.press("Control+Shift+r")
             self.page.wait_for_timeout(700)
             if not row.is_visible() and self.find(".action-widget").is_visible():
                 self.press("Escape")
