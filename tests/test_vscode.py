@@ -156,6 +156,8 @@ def test_typing_elsewhere_shifts_the_proposal(window, model):
     window.command("Self-Refine: Refine Selection for Readability")
     assert model.waiting.wait(60)
     window.page.keyboard.insert_text("# 🐍\n")
+    # A save passes through the extension host, so the edit gets there before the proposal.
+    assert window.saved(window.name).startswith("# 🐍")
     release.set()
     window.message("has a proposal")
     window.picture("typing")
