@@ -37,7 +37,8 @@ def first_use(model, home, tmp_path_factory):
         choose_endpoint(window, model.url)
         model.replies += REPLIES
         window.find(".editor-instance .view-line").click()
-        window.action(ACTION)
+        # The palette is quick enough to come while the choice is still being saved.
+        window.command("Self-Refine: Refine Selection for Readability")
         window.message("May it start the interpreter")
         window.picture("consent")
         window.answer("Allow")

@@ -6,7 +6,11 @@ import { secretName } from "./settings";
 
 const CHOSEN = "hasChosenModel";
 
-export function hasModel(context: vscode.ExtensionContext): boolean {
+let underWay: Promise<unknown> = Promise.resolve();
+
+/** Waits for a choice that is under way, since saving one can take seconds. */
+export async function hasModel(context: vscode.ExtensionContext): Promise<boolean> {
+  await underWay;
   const configuration = vscode.workspace.getConfiguration("sr-lsp");
   const named = [
     configuration.get("baseUrl"),
@@ -17,7 +21,21 @@ export function hasModel(context: vscode.ExtensionContext): boolean {
 }
 
 /** False if the user backed out, in which case nothing has changed. */
-export async function chooseModel(context: vscode.ExtensionContext): Promise<boolean> {
+export function chooseModel(context: vscode.ExtensionContext): Promise<boolean> {
+  return tracked(askForModel(context));
+}
+
+/** Mixed-Refine: another endpoint, with its own key, writes the critique. */
+export function chooseCritic(context: vscode.ExtensionContext): Promise<void> {
+  return tracked(askForCritic(context));
+}
+
+function tracked<T>(choice: Promise<T>): Promise<T> {
+  underWay = Promise.allSettled([underWay, choice]);
+  return choice;
+}
+
+async function askForModel(context: vscode.ExtensionContext): Promise<boolean> {
   const embedded = {
     label: "Embedded model",
     detail: "No account, and your code stays here. Slow, and a large download.",
@@ -40,8 +58,7 @@ export async function chooseModel(context: vscode.ExtensionContext): Promise<boo
   return true;
 }
 
-/** Mixed-Refine: another endpoint, with its own key, writes the critique. */
-export async function chooseCritic(context: vscode.ExtensionContext): Promise<void> {
+async function askForCritic(context: vscode.ExtensionContext): Promise<void> {
   const answers = await askForEndpoint(context);
   if (answers) {
     await save({ criticBaseUrl: answers.baseUrl, criticModel: answers.model });

@@ -85,7 +85,7 @@ export class Server {
     );
     await client.start();
     client.onNotification(ShowMessageNotification.type, showInFull);
-    if (isNew && !hasModel(this.context)) {
+    if (isNew) {
       void this.welcome();
     }
     return client;
@@ -120,7 +120,7 @@ export class Server {
     command: string,
     argument: Record<string, unknown>,
   ): Promise<object | undefined> {
-    if (NEED_A_MODEL.includes(command) && !hasModel(this.context)) {
+    if (NEED_A_MODEL.includes(command) && !(await hasModel(this.context))) {
       return (await chooseModel(this.context)) ? argument : undefined;
     }
     if (command === "sr-lsp.again" && !argument.instruction) {
@@ -135,6 +135,9 @@ export class Server {
   }
 
   private async welcome(): Promise<void> {
+    if (await hasModel(this.context)) {
+      return;
+    }
     const message = "Self-Refine is installed. Which model should it use?";
     if (await vscode.window.showInformationMessage(message, "Choose Model")) {
       await chooseModel(this.context);
