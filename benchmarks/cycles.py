@@ -16,10 +16,10 @@ from pathlib import Path
 
 import psutil
 
-sys.path.append(str(Path(__file__).parent.parent / "tests"))
+sys.path.append(str(Path(__file__).parent.parent))
 
-from lsp_client import RICH, Editor
-from scripted import ScriptedServer, Stream, block, critique
+from tests.support.lsp_client import RICH, Editor
+from tests.support.scripted import ScriptedServer, Stream, block, critique
 
 SOURCE = "def total(prices: list[int]):\n    return sum([price for price in prices])\n"
 REWRITE = block("def total(prices: list[int]):\n    return sum(prices)")

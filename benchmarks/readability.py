@@ -15,13 +15,13 @@ from collections.abc import Callable
 from pathlib import Path
 from statistics import mean, median
 
-from sr_lsp.engine import Job, refine
-from sr_lsp.files import read_source
+from sr_lsp.config.rubrics.load import load_rubric
+from sr_lsp.config.settings import load_settings
+from sr_lsp.engine.refinement import Job, refine
 from sr_lsp.metrics.measures import unclear_variables, unexplained
 from sr_lsp.model.host import Preparation, only_model
-from sr_lsp.project import python_files
-from sr_lsp.settings import load_settings
-from sr_lsp.shelf.load import load_rubric
+from sr_lsp.project.files import read_source
+from sr_lsp.project.walk import python_files
 from sr_lsp.syntax.module import Module
 from sr_lsp.syntax.units import Unit, function_units
 
@@ -36,7 +36,7 @@ def draw(kind: str, folders: list[Path], count: int) -> list[tuple[Unit, Path]]:
     cases = [
         (unit, path)
         for folder in folders
-        for path in python_files(folder)
+        for path, _ in python_files(folder.absolute())
         if "tests" not in path.parts
         for unit in function_units(
             Module(read_source(path).text, str(path.relative_to(folder.parent)))

@@ -15,7 +15,7 @@ from collections import Counter
 from pathlib import Path
 
 from sr_lsp.checks.proof import obstacle_to_proof
-from sr_lsp.files import read_source
+from sr_lsp.project.files import read_source
 from sr_lsp.syntax.draft import Draft
 from sr_lsp.syntax.edits import RefusedError, Rename
 from sr_lsp.syntax.module import Module

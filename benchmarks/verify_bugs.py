@@ -22,8 +22,8 @@ from equivalents import equivalent, without_hints
 
 from sr_lsp.checks.changes import Version
 from sr_lsp.checks.differential import Scope
-from sr_lsp.engine import checker_for
-from sr_lsp.settings import Settings
+from sr_lsp.config.settings import Settings
+from sr_lsp.engine.refinement import checker_for
 from sr_lsp.syntax.module import Module
 
 Pair = tuple[str, str | None, str, str, tuple[str, ...]]

@@ -26,16 +26,17 @@ from equivalents import equivalent, mutants
 
 from sr_lsp.checks.changes import Version
 from sr_lsp.checks.differential import Scope
-from sr_lsp.engine import checker_for
-from sr_lsp.files import read_source
-from sr_lsp.project import project_of, python_files
-from sr_lsp.settings import Settings
+from sr_lsp.config.settings import Settings
+from sr_lsp.engine.refinement import checker_for
+from sr_lsp.project.files import read_source
+from sr_lsp.project.paths import project_of
+from sr_lsp.project.walk import python_files
 from sr_lsp.syntax.module import Function, Module, first_line, last_line
 
 
 def drawn(package: Path) -> list[tuple[Path, Module, str, Function]]:
     found = []
-    for path in python_files(package):
+    for path, _ in python_files(package):
         if not {"tests", "testapp", "migrations"} & set(path.relative_to(package).parts):
             module = Module(read_source(path).text)
             for name, node in Version(module).functions.items():

@@ -9,20 +9,22 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from sr_lsp import engine
-from sr_lsp.comparison import Comparison, compare
-from sr_lsp.errors import InputError, ModelError
-from sr_lsp.files import read_source
+from sr_lsp.analysis.scores import survey
+from sr_lsp.base.errors import InputError, ModelError
+from sr_lsp.config.rubrics.load import load_rubric
+from sr_lsp.config.settings import Settings, load_settings
+from sr_lsp.engine import refinement as engine
+from sr_lsp.engine.schema import Ran, Refined, Scored, Verified
+from sr_lsp.engine.text import TextRefinement, job_for
+from sr_lsp.engine.verify import Comparison, compare
 from sr_lsp.model.chat import Model
 from sr_lsp.model.host import Preparation, only_model
-from sr_lsp.project import Neighbours, shown_name
-from sr_lsp.settings import Settings, load_settings
-from sr_lsp.shapes import Ran, Refined, Scored, Verified
-from sr_lsp.shelf.load import load_rubric
-from sr_lsp.survey.scores import survey
+from sr_lsp.project.files import read_source
+from sr_lsp.project.neighbours import Neighbours
+from sr_lsp.project.paths import shown_name
+from sr_lsp.project.snapshot import Snapshot
 from sr_lsp.syntax.module import Module
 from sr_lsp.syntax.units import is_script, named, whole_file
-from sr_lsp.text_engine import TextRefinement, job_for
 
 __all__ = ["InputError", "ModelError", "refine", "run", "score", "verify"]
 
@@ -37,7 +39,7 @@ def refine(
     path = Path(path)
     module = Module(read_source(path).text, shown_name(path))
     unit = named(module, name) if name else whole_file(module)
-    script = is_script(module, Neighbours(path))
+    script = is_script(module, Neighbours(Snapshot.around(path), path))
     if not unit.statements:
         raise InputError(f"{module.name} holds no code. Name a file that does.")
     job = engine.Job(unit, path, load_rubric(rubric, path), _settings(settings, path), script)

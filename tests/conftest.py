@@ -2,9 +2,9 @@ import os
 
 import pytest
 from hypothesis import settings
-from scripted import ScriptedServer
 
 from sr_lsp.model import shared
+from tests.support.scripted import ScriptedServer
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -1,8 +1,9 @@
 import subprocess
 import sys
 
-from helpers import ROOT
 from importlinter.cli import lint_imports
+
+from tests.support.helpers import ROOT
 
 
 def test_imports_point_down_and_each_library_has_one_home():
@@ -12,4 +13,4 @@ def test_imports_point_down_and_each_library_has_one_home():
 def test_the_server_starts_without_the_heavy_imports():
     program = "import sys, sr_lsp.cli.main, sr_lsp.cli.serve; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
-    assert not {"openai", "libcst", "radon", "rich", "numpy", "sr_lsp.engine"} & set(loaded)
+    assert not {"openai", "libcst", "radon", "rich", "numpy", "sr_lsp.loop"} & set(loaded)

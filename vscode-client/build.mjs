@@ -27,7 +27,7 @@ const wheel = [
   "dist",
 ];
 execFileSync(python, ["-m", "pip", ...wheel, ".."], { stdio: "inherit" });
-copyFileSync("../sr_lsp/review/report.css", "dist/report.css");
+copyFileSync("../sr_lsp/report/html.css", "dist/report.css");
 copyFileSync("../LICENSE", "dist/LICENSE");
 await createVSIX({
   packagePath: "sr-lsp.vsix",

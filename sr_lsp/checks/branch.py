@@ -5,13 +5,13 @@ import contextlib
 from collections.abc import AsyncIterator
 from dataclasses import replace
 
+from sr_lsp.base.text import Replacement, apply, unix_newlines
 from sr_lsp.checks.changes import Version, affected_functions
 from sr_lsp.checks.check import Checker
 from sr_lsp.checks.differential import DoesNotCompileError, Scope
 from sr_lsp.checks.evidence import Evidence, Verdict
 from sr_lsp.syntax.module import InvalidSyntaxError, Module
 from sr_lsp.syntax.units import unit_of
-from sr_lsp.text import Replacement, apply, unix_newlines
 
 
 async def changed_parts(

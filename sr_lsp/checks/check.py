@@ -98,7 +98,7 @@ class Checker:
             return replace(
                 evidence,
                 verdict=Verdict.UNVERIFIED,
-                reason=f"A static check failed: {'; '.join(doubts)}.",
+                cause=f"A static check failed: {'; '.join(doubts)}.",
             )
         return evidence
 

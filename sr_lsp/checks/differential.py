@@ -6,6 +6,7 @@ import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from sr_lsp.base.errors import InputError
 from sr_lsp.checks import suite
 from sr_lsp.checks.changes import (
     Version,
@@ -25,7 +26,6 @@ from sr_lsp.checks.inputs.source import Input
 from sr_lsp.checks.search import Findings, Search
 from sr_lsp.checks.site import Site
 from sr_lsp.checks.verdicts import Tally
-from sr_lsp.errors import InputError
 from sr_lsp.sandbox.process import CannotRunError, Json, Worker
 from sr_lsp.syntax.module import Function, Module, last_name, walk
 from sr_lsp.syntax.scopes import parameters

@@ -58,11 +58,17 @@ class Runs:
 @dataclass(frozen=True)
 class Evidence:
     verdict: Verdict
-    reason: str
+    cause: str
     notes: tuple[str, ...] = ()
     """What a reviewer should know and that blocks nothing, such as a lost comment."""
     runs: Runs | None = None
     counterexample: Counterexample | None = None
+    cure: str = ""
+    """What the user can do to get a better verdict."""
+
+    @property
+    def reason(self) -> str:
+        return f"{self.cause} {self.cure}".rstrip()
 
     def details(self) -> list[str]:
         """All that is to be shown below the reason."""

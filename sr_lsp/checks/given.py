@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from sr_lsp.base.errors import InputError
 from sr_lsp.checks.changes import Version
 from sr_lsp.checks.inputs.examples import called_in
-from sr_lsp.errors import InputError
 from sr_lsp.syntax.module import Module
 
 

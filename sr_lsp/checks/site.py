@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import Any, Literal
 
 from sr_lsp.checks.static import imported_packages
-from sr_lsp.project import Neighbours, find_root, import_root
+from sr_lsp.project.neighbours import Neighbours
+from sr_lsp.project.paths import find_root, import_root
+from sr_lsp.project.snapshot import Snapshot
 from sr_lsp.sandbox.process import Json, Sandbox, Worker
 from sr_lsp.syntax.module import Module
 
@@ -20,13 +22,14 @@ _MAY_NAME_SETTINGS = ("pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini", "m
 class Site:
     path: Path
     sandbox: Sandbox
+    snapshot: Snapshot
     project_tests: bool = True
     suite_runs: dict[tuple[str, ...], Any] = field(default_factory=dict, compare=False, repr=False)
     """The project's tests on an original, which need not run again for each candidate."""
 
     @cached_property
     def neighbours(self) -> Neighbours:
-        return Neighbours(self.path)
+        return Neighbours(self.snapshot, self.path)
 
     @cached_property
     def root(self) -> Path:

@@ -3,7 +3,7 @@
 from argparse import Namespace
 from pathlib import Path
 
-from sr_lsp.settings import NAMES, Settings, load_settings
+from sr_lsp.config.settings import NAMES, Settings, load_settings
 
 
 def settings_from(options: Namespace, near: Path) -> Settings:

@@ -4,13 +4,18 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from sr_lsp.base.errors import (
+    BudgetSpentError,
+    ContextOverflowError,
+    ModelError,
+    UnusableRepliesError,
+)
 from sr_lsp.cli.progress import LiveProgress
-from sr_lsp.engine import Job, checker_for, refine
-from sr_lsp.errors import BudgetSpentError, ContextOverflowError, ModelError, UnusableRepliesError
+from sr_lsp.engine.refinement import Job, checker_for, refine
+from sr_lsp.engine.results import Result
 from sr_lsp.model.chat import Model
 from sr_lsp.model.host import only_model
 from sr_lsp.model.shared import Journal, Rationed
-from sr_lsp.review.result import Result
 
 
 @dataclass

@@ -10,17 +10,19 @@ from typing import Any
 
 from rich.console import Console
 
+from sr_lsp.base.errors import InputError
 from sr_lsp.checks.branch import changed_parts
 from sr_lsp.checks.evidence import Evidence, Verdict
 from sr_lsp.cli.arguments import settings_from
 from sr_lsp.cli.display import plain, show_evidence
-from sr_lsp.engine import checker_for
-from sr_lsp.errors import InputError
-from sr_lsp.files import decoded, read_source
-from sr_lsp.project import Neighbours, shown_name
-from sr_lsp.review.result import evidence_json
-from sr_lsp.settings import Settings
-from sr_lsp.survey.git import Change, changes_since
+from sr_lsp.config.settings import Settings
+from sr_lsp.engine.refinement import checker_for
+from sr_lsp.engine.results import evidence_json
+from sr_lsp.project.files import decoded, read_source
+from sr_lsp.project.git import Change, changes_since
+from sr_lsp.project.neighbours import Neighbours
+from sr_lsp.project.paths import shown_name
+from sr_lsp.project.snapshot import Snapshot
 from sr_lsp.syntax.module import Module
 from sr_lsp.syntax.units import is_script
 
@@ -63,6 +65,8 @@ async def _checked(change: Change, settings: Settings) -> AsyncIterator[tuple[st
     except InputError as error:
         yield "<module>", Evidence(Verdict.UNVERIFIED, str(error))
         return
-    checker = checker_for(path, settings, script=is_script(old, Neighbours(path)))
+    checker = checker_for(
+        path, settings, script=is_script(old, Neighbours(Snapshot.around(path), path))
+    )
     async for part in changed_parts(checker, old, new):
         yield part

@@ -6,7 +6,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from sr_lsp.text import printable
+from sr_lsp.base.text import printable
 from sr_lsp.timing.estimate import Speed
 from sr_lsp.timing.timing import Point, Timing, duration
 

@@ -4,15 +4,15 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from sr_lsp.base.text import printable, unix_newlines
 from sr_lsp.checks.evidence import Evidence, Verdict
 from sr_lsp.cli.chart import show_timing
+from sr_lsp.engine.results import Result, diff_of, findings_of
 from sr_lsp.loop.account import outcome_json
 from sr_lsp.metrics.measures import measure
-from sr_lsp.review.proposal import Hunk, Proposal
-from sr_lsp.review.result import Result, diff_of, findings_of
-from sr_lsp.review.wording import Json, cost_of_run
+from sr_lsp.proposal.proposal import Hunk, Proposal
+from sr_lsp.report.wording import Json, cost_of_run
 from sr_lsp.syntax.draft import Draft
-from sr_lsp.text import printable, unix_newlines
 
 _VERDICT_STYLES = {
     Verdict.PROVED: "green",

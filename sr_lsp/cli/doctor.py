@@ -9,19 +9,20 @@ from dataclasses import replace
 from pathlib import Path
 
 from sr_lsp import __version__
+from sr_lsp.base.errors import InputError
 from sr_lsp.checks.site import Site
 from sr_lsp.cli.arguments import settings_from
-from sr_lsp.errors import InputError
+from sr_lsp.config.rubrics.find import folders, rubric_files
+from sr_lsp.config.settings import NAMES, Settings, user_config_path
 from sr_lsp.loop.replies import BadReplyError, json_object, object_schema
 from sr_lsp.model.chat import Message, Request
 from sr_lsp.model.embedded.catalog import find_weights
 from sr_lsp.model.embedded.process import require_runtime
 from sr_lsp.model.host import ModelHost, Preparation
-from sr_lsp.project import project_of
+from sr_lsp.project.paths import project_of
+from sr_lsp.project.snapshot import Snapshot
 from sr_lsp.sandbox.interpreter import find_interpreter
 from sr_lsp.sandbox.process import CannotRunError, Sandbox, Worker
-from sr_lsp.settings import NAMES, Settings, user_config_path
-from sr_lsp.shelf.find import folders, rubric_files
 from sr_lsp.syntax.module import Module
 
 
@@ -61,7 +62,9 @@ async def _try_the_sandbox(settings: Settings) -> None:
     _line("interpreter", f"{python} ({origin})")
     if settings.no_run:
         return
-    empty = Site(root / "empty.py", Sandbox(python)).subject(Module(""), "program")
+    empty = Site(root / "empty.py", Sandbox(python), Snapshot.around(root / "empty.py")).subject(
+        Module(""), "program"
+    )
     async with Worker(Sandbox(python), empty | {"django": None}) as worker:
         try:
             await worker.start()

@@ -10,9 +10,12 @@ from pathlib import Path
 from rich.console import Console
 from rich.table import Table
 
+from sr_lsp.base.errors import InputError
 from sr_lsp.cli.arguments import settings_from
 from sr_lsp.cli.progress import LiveProgress
-from sr_lsp.errors import InputError
+from sr_lsp.config.rubrics.load import load_rubric
+from sr_lsp.config.settings import Settings
+from sr_lsp.config.tables import nearest
 from sr_lsp.evaluate.arms import ARMS
 from sr_lsp.evaluate.cache import CachedModel
 from sr_lsp.evaluate.dataset import SAMPLE, draw
@@ -21,9 +24,6 @@ from sr_lsp.evaluate.preference import preferences
 from sr_lsp.evaluate.summary import summarise
 from sr_lsp.evaluate.table import html_page, table
 from sr_lsp.model.host import only_model
-from sr_lsp.settings import Settings
-from sr_lsp.shelf.load import load_rubric
-from sr_lsp.tables import nearest
 from sr_lsp.timing.timing import figure
 
 _ARMS_SIDE_BY_SIDE = 3

@@ -7,8 +7,8 @@ import os
 import sys
 from collections.abc import Sequence
 
+from sr_lsp.base.errors import UserError
 from sr_lsp.cli.parser import make_parser
-from sr_lsp.errors import UserError
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

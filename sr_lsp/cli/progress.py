@@ -8,13 +8,13 @@ from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeEl
 from rich.table import Column
 from rich.text import Text
 
-from sr_lsp.engine import Event, Working
+from sr_lsp.base.text import printable
+from sr_lsp.engine.refinement import Event, Working
+from sr_lsp.engine.text import TextEvent
 from sr_lsp.loop.ranking import Iteration
 from sr_lsp.loop.run import Checked, Critiqued, Writing
 from sr_lsp.model.host import Preparation
 from sr_lsp.syntax.units import Unit
-from sr_lsp.text import printable
-from sr_lsp.text_engine import TextEvent
 
 _DOING = {
     "draft": "Drafting",

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from rich.console import Console
 
+from sr_lsp.base.errors import InputError, ModelError
 from sr_lsp.checks.given import example_calls, stdin_samples
 from sr_lsp.cli.arguments import settings_from
 from sr_lsp.cli.batch import Batch
@@ -16,11 +17,10 @@ from sr_lsp.cli.progress import LiveProgress
 from sr_lsp.cli.saving import check_report_path, save_report, save_tests
 from sr_lsp.cli.settle import Settlement, print_patch
 from sr_lsp.cli.targets import Planner, Target, location_of
-from sr_lsp.engine import Job
-from sr_lsp.errors import InputError, ModelError
+from sr_lsp.config.rubrics.load import load_rubric
+from sr_lsp.engine.refinement import Job
+from sr_lsp.engine.results import Result
 from sr_lsp.model.shared import Journal
-from sr_lsp.review.result import Result
-from sr_lsp.shelf.load import load_rubric
 
 _SIDE_BY_SIDE = 4
 

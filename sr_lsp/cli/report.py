@@ -4,10 +4,10 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
+from sr_lsp.base.errors import InputError
 from sr_lsp.cli.saving import check_report_path, save_report
-from sr_lsp.errors import InputError
-from sr_lsp.review.report import html_report
-from sr_lsp.review.saved import read_run
+from sr_lsp.engine.saved import read_run
+from sr_lsp.report.html import html_report
 
 
 def run(options: Namespace) -> int:

@@ -6,12 +6,12 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from sr_lsp.errors import InputError
-from sr_lsp.project import find_root
-from sr_lsp.shelf.find import PROJECT_FOLDER, folders, rubric_files, shipped
-from sr_lsp.shelf.load import load_file, locate
-from sr_lsp.shelf.schema import rubric_schema
-from sr_lsp.text import printable
+from sr_lsp.base.errors import InputError
+from sr_lsp.base.text import printable
+from sr_lsp.config.rubrics.find import PROJECT_FOLDER, folders, rubric_files, shipped
+from sr_lsp.config.rubrics.load import load_file, locate
+from sr_lsp.config.rubrics.schema import rubric_schema
+from sr_lsp.project.paths import find_root
 
 _Known = dict[str, list[Path]]
 _OPENINGS = {

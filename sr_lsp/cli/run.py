@@ -9,18 +9,18 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
+from sr_lsp.base.errors import ContextOverflowError, InputError, ModelError, UnusableRepliesError
+from sr_lsp.base.text import printable, unix_newlines
 from sr_lsp.cli.arguments import settings_from
 from sr_lsp.cli.progress import LiveProgress
 from sr_lsp.cli.saving import check_report_path, save_report
-from sr_lsp.errors import ContextOverflowError, InputError, ModelError, UnusableRepliesError
-from sr_lsp.files import read_bytes
+from sr_lsp.config.rubrics.load import load_rubric
+from sr_lsp.config.tables import json_lines
+from sr_lsp.engine.text import TextJob, TextRefinement, job_for
 from sr_lsp.model.chat import Model
 from sr_lsp.model.host import only_model
-from sr_lsp.review.wording import summary_of
-from sr_lsp.shelf.load import load_rubric
-from sr_lsp.tables import json_lines
-from sr_lsp.text import printable, unix_newlines
-from sr_lsp.text_engine import TextJob, TextRefinement, job_for
+from sr_lsp.project.files import read_bytes
+from sr_lsp.report.wording import summary_of
 
 _Jobs = list[tuple[dict[str, Any], TextJob]]
 """Each with the keys that its result is to keep."""

@@ -4,12 +4,12 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from sr_lsp.base.errors import InputError
 from sr_lsp.checks.check import Checker
 from sr_lsp.checks.evidence import Evidence
 from sr_lsp.checks.saved import as_pytest, pytest_file
-from sr_lsp.errors import InputError
-from sr_lsp.project import shown_name
-from sr_lsp.review.report import html_report
+from sr_lsp.project.paths import shown_name
+from sr_lsp.report.html import html_report
 
 
 def check_report_path(path: Path) -> None:

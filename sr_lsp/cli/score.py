@@ -5,12 +5,12 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
+from sr_lsp.analysis.scores import Ranked, Report, survey
+from sr_lsp.base.errors import InputError
+from sr_lsp.base.text import printable
 from sr_lsp.cli.arguments import settings_from
-from sr_lsp.errors import InputError
-from sr_lsp.shelf.load import load_rubric
-from sr_lsp.survey.sarif import sarif
-from sr_lsp.survey.scores import Ranked, Report, survey
-from sr_lsp.text import printable
+from sr_lsp.config.rubrics.load import load_rubric
+from sr_lsp.report.sarif import sarif
 
 
 def run(options: Namespace) -> int:

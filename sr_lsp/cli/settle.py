@@ -7,14 +7,14 @@ from dataclasses import dataclass
 
 from rich.console import Console
 
+from sr_lsp.base.text import apply, unified_diff
 from sr_lsp.cli.display import show_hunk
 from sr_lsp.cli.targets import Target
-from sr_lsp.project import shown_name
-from sr_lsp.review.decisions import Decisions
-from sr_lsp.review.proposal import Hunk
-from sr_lsp.review.result import Result
+from sr_lsp.engine.results import Result
+from sr_lsp.project.paths import shown_name
+from sr_lsp.proposal.decisions import Decisions
+from sr_lsp.proposal.proposal import Hunk
 from sr_lsp.syntax.edits import RefusedError, StaleError
-from sr_lsp.text import apply, unified_diff
 
 _QUESTION = "Apply it? [y]es, [n]o, [a]ll that are proved or tested, [q]uit: "
 

@@ -9,19 +9,21 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from sr_lsp.errors import InputError
-from sr_lsp.files import SourceFile, decoded, read_source
-from sr_lsp.project import Neighbours, shown_name
-from sr_lsp.rubric import Rubric
-from sr_lsp.settings import Settings
-from sr_lsp.survey.git import changes_since
-from sr_lsp.survey.scores import ranked, reports_on
-from sr_lsp.survey.walk import named_files
+from sr_lsp.analysis.scores import ranked, reports_on
+from sr_lsp.base.errors import InputError
+from sr_lsp.base.text import Span, unix_newlines
+from sr_lsp.config.rubric import Rubric
+from sr_lsp.config.settings import Settings
+from sr_lsp.project.files import SourceFile, decoded, read_source
+from sr_lsp.project.git import changes_since
+from sr_lsp.project.neighbours import Neighbours
+from sr_lsp.project.paths import shown_name
+from sr_lsp.project.snapshot import Snapshot
+from sr_lsp.project.walk import named_files
 from sr_lsp.syntax import units
 from sr_lsp.syntax.module import Module
 from sr_lsp.syntax.units import Unit
 from sr_lsp.tasks.size import require_workable
-from sr_lsp.text import Span, unix_newlines
 
 
 @dataclass(eq=False)
@@ -32,7 +34,9 @@ class Target:
 
     @cached_property
     def script(self) -> bool:
-        return self.said_to_be_script or units.is_script(self.module, Neighbours(self.source.path))
+        return self.said_to_be_script or units.is_script(
+            self.module, Neighbours(Snapshot.around(self.source.path), self.source.path)
+        )
 
 
 Work = list[tuple[Target, Unit]]

@@ -8,14 +8,14 @@ from pathlib import Path
 
 from rich.console import Console
 
+from sr_lsp.base.errors import InputError
 from sr_lsp.checks.evidence import Verdict
 from sr_lsp.cli.arguments import settings_from
 from sr_lsp.cli.branch import verify_branch
 from sr_lsp.cli.chart import show_timing
 from sr_lsp.cli.display import show_evidence
 from sr_lsp.cli.saving import save_tests
-from sr_lsp.comparison import Comparison, compare
-from sr_lsp.errors import InputError
+from sr_lsp.engine.verify import Comparison, compare
 
 _EXIT_STATUS: dict[Verdict | None, int] = {Verdict.DIFFERENT: 1, Verdict.UNVERIFIED: 3}
 

@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from sr_lsp.checks.evidence import Verdict
+from sr_lsp.config.rubric import Rubric, Way
 from sr_lsp.evaluate.baselines import Prompts
 from sr_lsp.loop.task import Candidate, RejectedError, Task
 from sr_lsp.model.chat import Schema
-from sr_lsp.rubric import Rubric, Way
 from sr_lsp.tasks.code import CheckedDraft
 
 _Candidate = Candidate[CheckedDraft]

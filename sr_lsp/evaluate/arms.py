@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
-from sr_lsp import engine
-from sr_lsp.errors import ContextOverflowError, UnusableRepliesError
+from sr_lsp.base.errors import ContextOverflowError, UnusableRepliesError
+from sr_lsp.engine import refinement as engine
 from sr_lsp.evaluate import ablations
 from sr_lsp.evaluate.baselines import Baseline, Feedback, prompts_for
 from sr_lsp.evaluate.judge import Judge

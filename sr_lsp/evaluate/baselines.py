@@ -6,16 +6,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from sr_lsp.errors import ContextOverflowError
+from sr_lsp.base.errors import ContextOverflowError
+from sr_lsp.config.rubric import Stop, Turn
+from sr_lsp.config.tables import build, read_toml
 from sr_lsp.loop.dialogue import Usage
 from sr_lsp.loop.replies import BadReplyError, answer_in, fenced
 from sr_lsp.loop.task import RejectedError
 from sr_lsp.model.chat import Message, Model, Request, estimate_tokens
-from sr_lsp.rubric import Stop, Turn
 from sr_lsp.syntax.draft import Draft
 from sr_lsp.syntax.units import Unit, whole_file
-from sr_lsp.tables import build, read_toml
-from sr_lsp.tasks.rewrites import apply_rewrite
+from sr_lsp.tasks.edits.rewrites import apply_rewrite
 
 Feedback = Literal["specific", "generic", "none"]
 _TEMPERATURE = 0.7

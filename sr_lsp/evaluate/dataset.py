@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from sr_lsp.base.errors import InputError
 from sr_lsp.checks.changes import Version
-from sr_lsp.errors import InputError
+from sr_lsp.config.tables import json_lines
 from sr_lsp.syntax.module import Module
 from sr_lsp.syntax.units import Unit, named, whole_file
-from sr_lsp.tables import json_lines
 
 SAMPLE = Path(__file__).with_name("sample.jsonl")
 

@@ -10,8 +10,11 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from sr_lsp import engine
-from sr_lsp.errors import InputError
+from sr_lsp.base.errors import InputError
+from sr_lsp.config.rubric import Rubric
+from sr_lsp.config.settings import Settings
+from sr_lsp.config.tables import json_lines
+from sr_lsp.engine import refinement as engine
 from sr_lsp.evaluate.arms import ARMS, Attempt, Trial
 from sr_lsp.evaluate.cache import CachedModel
 from sr_lsp.evaluate.dataset import Problem
@@ -19,11 +22,8 @@ from sr_lsp.evaluate.judge import Judge
 from sr_lsp.loop.dialogue import Usage
 from sr_lsp.metrics.measures import measure
 from sr_lsp.model.chat import Model
-from sr_lsp.rubric import Rubric
-from sr_lsp.settings import Settings
 from sr_lsp.syntax.module import Module
 from sr_lsp.syntax.units import whole_file
-from sr_lsp.tables import json_lines
 
 Row = dict[str, Any]
 _FORMAT_VERSION = 1

@@ -3,14 +3,14 @@
 import contextlib
 from dataclasses import dataclass, replace
 
+from sr_lsp.base.errors import InputError
 from sr_lsp.checks.check import Checker
 from sr_lsp.checks.differential import DoesNotCompileError, Scope
 from sr_lsp.checks.evidence import Verdict
-from sr_lsp.errors import InputError
+from sr_lsp.config.rubric import Rubric
 from sr_lsp.evaluate.dataset import Problem
 from sr_lsp.loop.ranking import weighted_score
 from sr_lsp.metrics.measures import aspect_scores
-from sr_lsp.rubric import Rubric
 from sr_lsp.sandbox.process import CannotRunError
 from sr_lsp.syntax.module import Module
 from sr_lsp.syntax.units import whole_file

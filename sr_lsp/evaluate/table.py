@@ -4,7 +4,7 @@ import html
 from collections.abc import Callable, Iterator, Mapping
 
 from sr_lsp.evaluate.summary import Estimate, Summary
-from sr_lsp.review.report import page
+from sr_lsp.report.html import page
 from sr_lsp.timing.timing import figure
 
 _Cell = Estimate | str | int

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from sr_lsp.base.text import Span, printable
+from sr_lsp.config.rubric import Profile, Rubric
 from sr_lsp.loop.replies import BadReplyError, json_object, object_schema
 from sr_lsp.model.chat import Schema
-from sr_lsp.rubric import Profile, Rubric
-from sr_lsp.text import Span, printable
 
 _LONGEST_TEXT = 500
 _LONGEST_QUOTE = 160

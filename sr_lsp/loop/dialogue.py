@@ -6,12 +6,12 @@ from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from sr_lsp.errors import ContextOverflowError
+from sr_lsp.base.errors import ContextOverflowError
+from sr_lsp.config.rubric import Profile, Turn
 from sr_lsp.loop.history import History
 from sr_lsp.loop.replies import BadReplyError, answer_in
 from sr_lsp.loop.task import RejectedError
 from sr_lsp.model.chat import Message, Model, Reply, Request, Schema, estimate_prompt
-from sr_lsp.rubric import Profile, Turn
 
 T = TypeVar("T")
 _VARYING_TEMPERATURE = 0.5

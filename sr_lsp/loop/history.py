@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from sr_lsp.errors import ContextOverflowError
+from sr_lsp.base.errors import ContextOverflowError
+from sr_lsp.config.rubric import Turn
 from sr_lsp.model.chat import Message, estimate_prompt
-from sr_lsp.rubric import Turn
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from sr_lsp.config.rubric import Lesson, Turn, fill
 from sr_lsp.loop.critique import Critique
 from sr_lsp.loop.replies import fenced
-from sr_lsp.rubric import Lesson, Turn, fill
 
 _MOST_IN_A_PROMPT = 3
 

@@ -8,12 +8,12 @@ import json
 from dataclasses import replace
 from string import ascii_lowercase
 
+from sr_lsp.config.rubric import fill
 from sr_lsp.loop.critique import Critique, Finding
 from sr_lsp.loop.dialogue import Dialogue, Question
 from sr_lsp.loop.replies import BadReplyError, json_object, object_schema
 from sr_lsp.loop.task import Naming
 from sr_lsp.model.chat import Schema
-from sr_lsp.rubric import fill
 
 _ANSWER_TOKENS = 60
 

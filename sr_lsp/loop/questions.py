@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Generic
 
+from sr_lsp.config.rubric import Profile, Rubric, Turn, Way, fill
 from sr_lsp.loop.critique import critique_schema
 from sr_lsp.loop.dialogue import Question
 from sr_lsp.loop.lessons import as_text, demonstrated
@@ -11,7 +12,6 @@ from sr_lsp.loop.ranking import Iteration
 from sr_lsp.loop.replies import fenced
 from sr_lsp.loop.task import Candidate, D, Task
 from sr_lsp.model.chat import estimate_tokens
-from sr_lsp.rubric import Profile, Rubric, Turn, Way, fill
 
 _FIRST_DRAFT_TOKENS = 1500
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic
 
+from sr_lsp.config.rubric import Profile, Rubric
 from sr_lsp.loop.critique import Critique, Finding
 from sr_lsp.loop.task import Candidate, D
-from sr_lsp.rubric import Profile, Rubric
 
 
 @dataclass

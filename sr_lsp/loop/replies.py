@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+from sr_lsp.base.text import unix_newlines
 from sr_lsp.model.chat import Schema
-from sr_lsp.text import unix_newlines
 
 _FENCE = re.compile(r"([ \t]*)(`{3,}|~{3,})[ \t]*([\w+-]*)[ \t]*")
 _MOST_FENCES = 12

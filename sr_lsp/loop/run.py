@@ -8,7 +8,8 @@ from enum import StrEnum
 from functools import partial
 from typing import Generic
 
-from sr_lsp.errors import ModelError, UnusableRepliesError
+from sr_lsp.base.errors import ModelError, UnusableRepliesError
+from sr_lsp.config.rubric import Profile, Rubric, Turn, Way, fill
 from sr_lsp.loop.critique import Critique, read_critique
 from sr_lsp.loop.dialogue import Dialogue, Question, Usage
 from sr_lsp.loop.naming import with_names
@@ -17,7 +18,6 @@ from sr_lsp.loop.ranking import Iteration, best_of, weighted_score
 from sr_lsp.loop.replies import BadReplyError
 from sr_lsp.loop.task import Candidate, D, RejectedError, Task
 from sr_lsp.model.chat import Model
-from sr_lsp.rubric import Profile, Rubric, Turn, Way, fill
 
 
 class StopReason(StrEnum):

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
 
+from sr_lsp.config.rubric import Lesson, Way
 from sr_lsp.loop.critique import Finding
 from sr_lsp.model.chat import Schema
-from sr_lsp.rubric import Lesson, Way
 
 D = TypeVar("D")
 

@@ -42,13 +42,13 @@ def code_actions(session: Session, params: types.CodeActionParams) -> list[Actio
 def _fixes(document: Document, where: types.Range) -> Iterator[Action]:
     if not (marks := document.marks()):
         return
-    snapshot = document.current
-    span = snapshot.span_of(where)
+    revision = document.current
+    span = revision.span_of(where)
     start, end = span.start, span.end
     touched = [each for each in marks if each.span.start <= end and start <= each.span.end]
     for mark in touched[:_MOST_FIXES]:
-        diagnostic, quote = snapshot.diagnostic(mark), " ".join(mark.span.of(snapshot.text).split())
-        argument = {"uri": snapshot.uri, "range": diagnostic["range"], "task": mark.task}
+        diagnostic, quote = revision.diagnostic(mark), " ".join(mark.span.of(revision.text).split())
+        argument = {"uri": revision.uri, "range": diagnostic["range"], "task": mark.task}
         title = f"Self-Refine: fix this finding ({quote[:30]})"
         action = _action(title, "fix", argument | {"finding": mark.message})
         yield action | {"kind": FIX_KIND, "diagnostics": [diagnostic]}

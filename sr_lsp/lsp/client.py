@@ -12,10 +12,10 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
-from sr_lsp.errors import InputError, UserError
-from sr_lsp.lsp.documents import Snapshot
+from sr_lsp.base.errors import InputError, UserError
+from sr_lsp.base.text import Replacement, printable
+from sr_lsp.lsp.documents import Revision
 from sr_lsp.lsp.messages import Mark
-from sr_lsp.text import Replacement, printable
 
 Report = Callable[[str, int | None], None]
 """Shows a message, and a percentage if there is one."""
@@ -61,9 +61,9 @@ class Client:
     def notify(self, method: str, params: dict[str, Any]) -> None:
         self._server.protocol.notify(method, params)
 
-    def publish(self, snapshot: Snapshot, marks: list[Mark]) -> None:
-        found = [snapshot.diagnostic(mark) for mark in marks]
-        params = {"uri": snapshot.uri, "version": snapshot.version, "diagnostics": found}
+    def publish(self, revision: Revision, marks: list[Mark]) -> None:
+        found = [revision.diagnostic(mark) for mark in marks]
+        params = {"uri": revision.uri, "version": revision.version, "diagnostics": found}
         self.notify(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, params)
 
     async def ask(self, question: str, choices: Sequence[str]) -> str | None:
@@ -82,10 +82,10 @@ class Client:
                 return (await self._server.window_show_document_async(params)).success
         return False
 
-    async def edit(self, snapshot: Snapshot, changes: Sequence[Replacement], label: str) -> bool:
+    async def edit(self, revision: Revision, changes: Sequence[Replacement], label: str) -> bool:
         """Change that version of the document, in one undo step."""
-        edits = [types.TextEdit(snapshot.range_of(each.span), each.text) for each in changes]
-        target = types.OptionalVersionedTextDocumentIdentifier(snapshot.uri, snapshot.version)
+        edits = [types.TextEdit(revision.range_of(each.span), each.text) for each in changes]
+        target = types.OptionalVersionedTextDocumentIdentifier(revision.uri, revision.version)
         edit = types.WorkspaceEdit(document_changes=[types.TextDocumentEdit(target, edits)])
         with contextlib.suppress(JsonRpcException):
             params = types.ApplyWorkspaceEditParams(edit, label)

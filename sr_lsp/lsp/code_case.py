@@ -5,30 +5,32 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import Any
 
-from sr_lsp import engine
-from sr_lsp.errors import InputError
+from sr_lsp.base.errors import InputError
+from sr_lsp.base.text import Replacement, Span, printable
+from sr_lsp.config.rubric import Rubric
+from sr_lsp.config.settings import Settings
+from sr_lsp.engine import refinement as engine
+from sr_lsp.engine.results import Result, findings_of, iteration_json
 from sr_lsp.loop.account import outcome_json
 from sr_lsp.loop.critique import locate
 from sr_lsp.loop.ranking import Iteration
 from sr_lsp.loop.run import Checked, Critiqued, Writing
 from sr_lsp.lsp.consent import may_run
-from sr_lsp.lsp.errand import Errand, require_passing
 from sr_lsp.lsp.messages import Mark, Order, ProposalView, View
+from sr_lsp.lsp.run_context import Errand, require_passing
 from sr_lsp.lsp.views import hunk_views, iteration_views, one_line
 from sr_lsp.metrics.faults import faults
 from sr_lsp.model.chat import Model
-from sr_lsp.project import Neighbours, project_of
-from sr_lsp.review.decisions import Decisions, find_unit
-from sr_lsp.review.result import Result, findings_of, iteration_json
-from sr_lsp.review.wording import summary_of
-from sr_lsp.rubric import Rubric
-from sr_lsp.settings import Settings
+from sr_lsp.project.neighbours import Neighbours
+from sr_lsp.project.paths import project_of
+from sr_lsp.project.snapshot import Snapshot
+from sr_lsp.proposal.decisions import Decisions, find_unit
+from sr_lsp.report.wording import summary_of
 from sr_lsp.syntax.broken import without_broken_blocks
 from sr_lsp.syntax.edits import RefusedError, StaleError
 from sr_lsp.syntax.layout import dedented, span_in_file
 from sr_lsp.syntax.units import is_script, select
 from sr_lsp.tasks.code import CheckedDraft
-from sr_lsp.text import Replacement, Span, printable
 from sr_lsp.timing.timing import figure
 
 
@@ -215,6 +217,6 @@ def _job_for(order: Order, rubric: Rubric, settings: Settings) -> tuple[engine.J
     require_sound(module.lines.span(first, last))
     unit = select(module, first, last)
     require_sound(unit.span)
-    script = not errors and is_script(module, Neighbours(path))
+    script = not errors and is_script(module, Neighbours(Snapshot.around(path), path))
     job = engine.Job(unit, path, rubric, settings, script)
     return job, [error.line for error in errors]

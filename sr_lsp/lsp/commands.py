@@ -8,7 +8,7 @@ from typing import Any
 from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 
-from sr_lsp.errors import InputError
+from sr_lsp.base.errors import InputError
 from sr_lsp.lsp.messages import Purpose
 from sr_lsp.lsp.runs import Run, Token
 from sr_lsp.lsp.session import Session

@@ -8,8 +8,8 @@ from typing import Any
 from lsprotocol import types
 from pygls.uris import to_fs_path
 
+from sr_lsp.base.text import Lines, Replacement, Span, apply, differences, follow
 from sr_lsp.lsp.messages import Mark
-from sr_lsp.text import Lines, Replacement, Span, apply, differences, follow
 
 _SEVERITIES = {
     "measure": types.DiagnosticSeverity.Warning,
@@ -19,7 +19,7 @@ _SEVERITIES = {
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class Revision:
     uri: str
     version: int
     text: str
@@ -70,7 +70,7 @@ def as_json(where: types.Range) -> dict[str, dict[str, int]]:
 
 @dataclass
 class Document:
-    current: Snapshot
+    current: Revision
     hints: list[Mark] = field(default_factory=list)
     """The live findings for the current text, once they are known."""
     _marks: dict[str, list[Mark]] = field(default_factory=dict)
@@ -85,8 +85,8 @@ class Document:
         for run, marks in list(self._marks.items()):
             self.mark(run, marks, before)
 
-    def mark(self, run: str, marks: list[Mark], placed_in: Snapshot) -> None:
-        """Set a run's marks. They follow their text from that snapshot, and go if it was edited."""
+    def mark(self, run: str, marks: list[Mark], placed_in: Revision) -> None:
+        """Set a run's marks. They follow their text from that revision, and go if it was edited."""
         text = self.current.text
         changes = differences(placed_in.text, text) if marks else []
         moved = ((mark, follow(mark.span, changes)) for mark in marks)

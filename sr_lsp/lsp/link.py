@@ -11,7 +11,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import IO, Any
 
-from sr_lsp.errors import UserError
+from sr_lsp.base.errors import UserError
 
 _BROKEN = "its worker process ended. Try again; the server's log may say why."
 

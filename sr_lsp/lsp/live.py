@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING, Any
 
 from lsprotocol import types
 
-from sr_lsp import limits
-from sr_lsp.errors import UserError
+from sr_lsp.base import limits
+from sr_lsp.base.errors import UserError
 from sr_lsp.lsp.background import Refresher
 from sr_lsp.lsp.client import Client
-from sr_lsp.lsp.documents import Document, Snapshot
+from sr_lsp.lsp.documents import Document, Revision
 from sr_lsp.lsp.messages import Mark
 
 if TYPE_CHECKING:
-    from sr_lsp.metrics.outline import Outline
+    from sr_lsp.analysis.outline import Outline
 
 
 class Live:
@@ -34,17 +34,17 @@ class Live:
         self._publish(self._document.current, [])
 
     async def hover(self, at: types.Position) -> types.Hover | None:
-        snapshot = self._document.current
-        offset = snapshot.span_of(types.Range(at, at)).start
-        if not snapshot.is_python or "def" not in snapshot.lines[snapshot.lines.line_of(offset)]:
+        revision = self._document.current
+        offset = revision.span_of(types.Range(at, at)).start
+        if not revision.is_python or "def" not in revision.lines[revision.lines.line_of(offset)]:
             return None
-        found = await asyncio.to_thread(lambda: self._analysed(snapshot).scores_at(offset))
+        found = await asyncio.to_thread(lambda: self._analysed(revision).scores_at(offset))
         if not found:
             return None
         span, measures = found
         figures = ", ".join(f"{name} {value}" for name, value in measures.shown().items())
         content = types.MarkupContent(types.MarkupKind.PlainText, f"Self-Refine: {figures}")
-        return types.Hover(content, snapshot.range_of(span))
+        return types.Hover(content, revision.range_of(span))
 
     async def _refresh(self) -> None:
         if self._enabled is None:
@@ -52,48 +52,48 @@ class Live:
             enabled = await self._read_settings()
             # If they changed meanwhile, another pass reads them again.
             self._enabled = None if self._enabled is None else enabled
-        snapshot = self._document.current
-        is_wanted = self._enabled and len(snapshot.text) <= limits.FILE_BYTES
-        hints = await asyncio.to_thread(self._hints, snapshot) if is_wanted else []
-        if snapshot is self._document.current:
+        revision = self._document.current
+        is_wanted = self._enabled and len(revision.text) <= limits.FILE_BYTES
+        hints = await asyncio.to_thread(self._hints, revision) if is_wanted else []
+        if revision is self._document.current:
             self._document.hints = hints
-            self._publish(snapshot, self._document.marks())
+            self._publish(revision, self._document.marks())
 
-    def _publish(self, snapshot: Snapshot, marks: list[Mark]) -> None:
+    def _publish(self, revision: Revision, marks: list[Mark]) -> None:
         if marks or self._published or self._enabled:
-            self._client.publish(snapshot, marks)
+            self._client.publish(revision, marks)
         self._published = bool(marks)
 
     async def _read_settings(self) -> bool:
-        snapshot = self._document.current
-        if not snapshot.is_python:
+        revision = self._document.current
+        if not revision.is_python:
             return False
         try:
-            given = await self._client.settings(snapshot.uri)
-            return await asyncio.to_thread(_is_wanted, snapshot, given)
+            given = await self._client.settings(revision.uri)
+            return await asyncio.to_thread(_is_wanted, revision, given)
         except UserError as error:
             self._client.warn_once(str(error))
             return False
 
-    def _hints(self, snapshot: Snapshot) -> list[Mark]:
+    def _hints(self, revision: Revision) -> list[Mark]:
         return [
             Mark(each.span, each.measure, each.message, "readability", "live")
-            for each in self._analysed(snapshot).faults()
+            for each in self._analysed(revision).faults()
         ]
 
-    def _analysed(self, snapshot: Snapshot) -> "Outline":
-        from sr_lsp.metrics.outline import Outline
+    def _analysed(self, revision: Revision) -> "Outline":
+        from sr_lsp.analysis.outline import Outline
 
-        outline = self._outline = (self._outline or Outline()).updated(snapshot.text)
+        outline = self._outline = (self._outline or Outline()).updated(revision.text)
         return outline
 
 
-def _is_wanted(snapshot: Snapshot, given: dict[str, Any]) -> bool:
-    from sr_lsp.settings import load_settings
+def _is_wanted(revision: Revision, given: dict[str, Any]) -> bool:
+    from sr_lsp.config.settings import load_settings
 
-    settings = load_settings(given, "the editor's settings", snapshot.path)
+    settings = load_settings(given, "the editor's settings", revision.path)
     if not (settings.live_findings and settings.ignore):
         return settings.live_findings
-    from sr_lsp.survey.walk import matches
+    from sr_lsp.project.walk import matches
 
-    return not matches(snapshot.path, settings.ignore)
+    return not matches(revision.path, settings.ignore)

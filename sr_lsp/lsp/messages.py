@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
-from sr_lsp.text import Span
+from sr_lsp.base.text import Span
 
 Purpose = Literal["refine", "critique", "fix"]
 

@@ -5,12 +5,12 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from sr_lsp.errors import InputError
+from sr_lsp.base.errors import InputError
 
 
 class Offer:
     def __init__(self, path: Path, language: str, warn: Callable[[str], None]) -> None:
-        from sr_lsp.shelf.find import folders
+        from sr_lsp.config.rubrics.find import folders
 
         self._places, self._language, self._warn = folders(path.parent), language, warn
         self._watched = [str(each) for each in self._places[:-1]]
@@ -28,8 +28,8 @@ class Offer:
         return self._names
 
     def _read(self) -> list[str]:
-        from sr_lsp.shelf.find import rubric_files
-        from sr_lsp.shelf.load import load_file
+        from sr_lsp.config.rubrics.find import rubric_files
+        from sr_lsp.config.rubrics.load import load_file
 
         known, names = rubric_files(self._places), []
         for name, (path, *_) in known.items():

@@ -5,10 +5,10 @@ import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sr_lsp.base.text import printable, unified_diff, unix_newlines
 from sr_lsp.lsp.client import Client
-from sr_lsp.lsp.documents import Snapshot
+from sr_lsp.lsp.documents import Revision
 from sr_lsp.lsp.messages import HunkView, ProposalView, View
-from sr_lsp.text import printable, unified_diff, unix_newlines
 
 if TYPE_CHECKING:
     from sr_lsp.lsp.runs import Run
@@ -23,8 +23,8 @@ class PlainReview:
         self._folder = tempfile.TemporaryDirectory(prefix="sr-lsp-")
         self._asking: asyncio.Task[None] | None = None
 
-    def update(self, snapshot: Snapshot) -> None:
-        self._snapshot = snapshot
+    def update(self, revision: Revision) -> None:
+        self._snapshot = revision
 
     def reveal(self, *, asked: bool) -> None:
         self._stop_asking()

@@ -3,14 +3,14 @@
 from typing import TYPE_CHECKING, Protocol
 
 from sr_lsp.lsp.client import Client
-from sr_lsp.lsp.documents import Snapshot
+from sr_lsp.lsp.documents import Revision
 
 if TYPE_CHECKING:
     from sr_lsp.lsp.runs import Run
 
 
 class Presenter(Protocol):
-    def update(self, snapshot: Snapshot) -> None:
+    def update(self, revision: Revision) -> None:
         """The run's view has changed. It is of that version of the document."""
 
     def reveal(self, *, asked: bool) -> None:

@@ -3,9 +3,9 @@
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
-from sr_lsp.errors import InputError
+from sr_lsp.base.errors import InputError
 from sr_lsp.lsp.client import Client
-from sr_lsp.lsp.documents import Snapshot, as_json
+from sr_lsp.lsp.documents import Revision, as_json
 from sr_lsp.lsp.messages import ProposalView
 
 if TYPE_CHECKING:
@@ -17,8 +17,8 @@ class RichReview:
         self._client, self._run = client, run
         self._snapshot = run.document.current
 
-    def update(self, snapshot: Snapshot) -> None:
-        self._snapshot = snapshot
+    def update(self, revision: Revision) -> None:
+        self._snapshot = revision
         self._send(self._state())
 
     def reveal(self, *, asked: bool) -> None:

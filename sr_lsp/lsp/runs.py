@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 from lsprotocol import types
 
-from sr_lsp.errors import InputError, UserError
+from sr_lsp.base.errors import InputError, UserError
+from sr_lsp.base.text import Span
 from sr_lsp.lsp.background import Refresher
 from sr_lsp.lsp.client import Report
 from sr_lsp.lsp.documents import Document
 from sr_lsp.lsp.messages import Mark, Order, Purpose, View
 from sr_lsp.lsp.presenters import Presenter, presenter_for
-from sr_lsp.text import Span
 
 if TYPE_CHECKING:
     from sr_lsp.lsp.session import Session
@@ -43,12 +43,12 @@ class Run:
 
     async def begin(self, selection: Span, instruction: str, token: Token) -> dict[str, Any] | None:
         async def work() -> dict[str, Any]:
-            snapshot = self._began_with
-            settings = await self._client.settings(snapshot.uri)
+            revision = self._began_with
+            settings = await self._client.settings(revision.uri)
             order = Order(
                 self.purpose,
-                snapshot.text,
-                snapshot.path,
+                revision.text,
+                revision.path,
                 selection,
                 self.task,
                 instruction,
@@ -157,14 +157,14 @@ class Run:
             self._client.say(f"nothing better was found for {view.name}. {why}")
 
     async def _refresh(self) -> None:
-        snapshot, before = self.document.current, self.view
+        revision, before = self.document.current, self.view
         try:
-            view = await self._workshop.view(self.id, snapshot.text)
+            view = await self._workshop.view(self.id, revision.text)
         except UserError:
             view = None
         if not (self._is_open and view):
             return
-        self.view, self._viewed = view, snapshot
+        self.view, self._viewed = view, revision
         matters = view.has_proposal or (self.working and self.purpose != "critique")
         if view.stale and matters and not (before and before.stale):
             self._client.warn(
@@ -173,7 +173,7 @@ class Run:
             )
         is_settled = view.proposal and not view.proposal.hunks
         is_spent = view.stale and not (view.has_proposal or self.document.marks_of(self.id))
-        self._presenter.update(snapshot)
+        self._presenter.update(revision)
         if (is_settled or is_spent) and not self.working:
             self.close()
 
@@ -184,11 +184,11 @@ class Run:
 
     async def _apply(self, hunks: list[int]) -> None:
         for _ in range(_ACCEPT_ATTEMPTS):
-            snapshot = self.document.current
-            edits = await self._workshop.accept(self.id, snapshot.text, hunks)
-            if snapshot is self.document.current:
-                if await self._client.edit(snapshot, edits, "Self-Refine"):
+            revision = self.document.current
+            edits = await self._workshop.accept(self.id, revision.text, hunks)
+            if revision is self.document.current:
+                if await self._client.edit(revision, edits, "Self-Refine"):
                     return
-                if snapshot is self.document.current:
+                if revision is self.document.current:
                     break
         raise InputError("the editor did not apply the edit. Nothing changed; accept it again.")

@@ -13,7 +13,7 @@ from sr_lsp import __version__
 from sr_lsp.lsp.actions import Action, code_actions
 from sr_lsp.lsp.client import Client
 from sr_lsp.lsp.commands import COMMANDS, Call
-from sr_lsp.lsp.documents import Snapshot
+from sr_lsp.lsp.documents import Revision
 from sr_lsp.lsp.session import Session
 
 
@@ -86,7 +86,7 @@ def _follow_documents(server: LanguageServer, session: Session) -> None:
         language = getattr(item.language_id, "value", item.language_id).lower()
         is_python = language.startswith("python") or item.uri.endswith(".py")
         session.open_document(
-            Snapshot(
+            Revision(
                 item.uri, item.version, item.text, encoding, "python" if is_python else language
             )
         )

@@ -7,15 +7,15 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from sr_lsp.lsp.client import Client
-from sr_lsp.lsp.documents import Document, Snapshot
+from sr_lsp.lsp.documents import Document, Revision
 from sr_lsp.lsp.live import Live
 from sr_lsp.lsp.messages import Mark
 from sr_lsp.lsp.offer import Offer
 
 if TYPE_CHECKING:
+    from sr_lsp.lsp.engine_process import Workshop
     from sr_lsp.lsp.link import Link
     from sr_lsp.lsp.runs import Run
-    from sr_lsp.lsp.workshop import Workshop
 
 _IDLE_SECONDS = 300
 
@@ -30,12 +30,12 @@ class Session:
         self._workshop: tuple[subprocess.Popen[bytes], Link] | None = None
         self._idle: asyncio.TimerHandle | None = None
 
-    def open_document(self, snapshot: Snapshot) -> None:
-        self.close_document(snapshot.uri)
-        document = self.documents[snapshot.uri] = Document(snapshot)
-        self.offers[snapshot.uri] = Offer(snapshot.path, snapshot.language, self.client.warn_once)
-        self.live[snapshot.uri] = Live(self.client, document)
-        self.live[snapshot.uri].refresh()
+    def open_document(self, revision: Revision) -> None:
+        self.close_document(revision.uri)
+        document = self.documents[revision.uri] = Document(revision)
+        self.offers[revision.uri] = Offer(revision.path, revision.language, self.client.warn_once)
+        self.live[revision.uri] = Live(self.client, document)
+        self.live[revision.uri].refresh()
 
     def document_changed(self, uri: str) -> None:
         self.live[uri].refresh()
@@ -76,7 +76,7 @@ class Session:
         if not self._workshop or self._workshop[1].closed.is_set():
             self.stop_workshop()
             # -P keeps the working folder, which is the user's project, off the import path.
-            command = [sys.executable, "-P", "-m", "sr_lsp.lsp.workshop"]
+            command = [sys.executable, "-P", "-m", "sr_lsp.lsp.engine_process"]
             process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
             assert process.stdin and process.stdout
             self._workshop = process, Link(process.stdout, process.stdin, _Front(self))

@@ -4,20 +4,20 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
-from sr_lsp.errors import InputError
+from sr_lsp.base.errors import InputError
+from sr_lsp.base.text import Lines, Replacement, Span, apply, differences, follow, unix_newlines
+from sr_lsp.config.rubric import Rubric
+from sr_lsp.config.settings import Settings
+from sr_lsp.engine.text import TextEvent, TextRefinement, job_for, text_iteration_json
 from sr_lsp.loop.critique import locate
 from sr_lsp.loop.ranking import Iteration
 from sr_lsp.loop.run import Writing
 from sr_lsp.lsp.consent import may_run
-from sr_lsp.lsp.errand import Errand, require_passing
 from sr_lsp.lsp.messages import HunkView, Mark, Order, ProposalView, View
+from sr_lsp.lsp.run_context import Errand, require_passing
 from sr_lsp.lsp.views import iteration_views
-from sr_lsp.project import project_of
-from sr_lsp.review.wording import summary_of
-from sr_lsp.rubric import Rubric
-from sr_lsp.settings import Settings
-from sr_lsp.text import Lines, Replacement, Span, apply, differences, follow, unix_newlines
-from sr_lsp.text_engine import TextEvent, TextRefinement, job_for, text_iteration_json
+from sr_lsp.project.paths import project_of
+from sr_lsp.report.wording import summary_of
 
 _NAME = "the selection"
 _UNCHECKED = "Text has no behaviour to compare. Read it."

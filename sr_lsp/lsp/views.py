@@ -1,11 +1,11 @@
 """Hunks and iterations, as an editor is to show them."""
 
+from sr_lsp.base.text import differences, printable
 from sr_lsp.lsp.messages import HunkView, IterationView
-from sr_lsp.review.decisions import Decisions, Standing
-from sr_lsp.review.report import iteration_html
-from sr_lsp.review.wording import Json, cost_of_iteration, critique_of, title_of
+from sr_lsp.proposal.decisions import Decisions, Standing
+from sr_lsp.report.html import iteration_html
+from sr_lsp.report.wording import Json, cost_of_iteration, critique_of, title_of
 from sr_lsp.syntax.edits import RefusedError
-from sr_lsp.text import differences, printable
 
 
 def hunk_views(decisions: Decisions, standing: Standing, proposed: str) -> list[HunkView]:

@@ -3,9 +3,9 @@
 import ast
 import re
 
+from sr_lsp.base.text import word_set
 from sr_lsp.metrics.names import split_name
 from sr_lsp.syntax.module import Comment, Definition, Module, compile_quietly
-from sr_lsp.text import word_set
 
 _FILLER = word_set("""
     a all an and are as at be by each for from given here if in into is it its new not of on or our

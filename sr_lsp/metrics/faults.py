@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from sr_lsp.base.text import Span
 from sr_lsp.metrics import structure
 from sr_lsp.metrics.contract import contracts
 from sr_lsp.metrics.cost import costly_patterns
@@ -13,7 +14,6 @@ from sr_lsp.syntax.locate import name_span
 from sr_lsp.syntax.module import Module
 from sr_lsp.syntax.scopes import Binding
 from sr_lsp.syntax.units import Unit
-from sr_lsp.text import Span
 
 READABILITY = ("meaningful-names", "nesting", "complexity")
 

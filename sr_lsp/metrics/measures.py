@@ -5,17 +5,17 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import fmean
 
+from sr_lsp.base.text import split_lines
+from sr_lsp.config.rubric import Rubric
 from sr_lsp.metrics import structure
 from sr_lsp.metrics.comments import has_informative_docstring, is_informative
 from sr_lsp.metrics.contract import contracts
 from sr_lsp.metrics.conventions import is_conventional
 from sr_lsp.metrics.cost import costly_patterns
 from sr_lsp.metrics.names import is_meaningful
-from sr_lsp.rubric import Rubric
 from sr_lsp.syntax.module import Function, first_line, last_line
 from sr_lsp.syntax.scopes import Binding
 from sr_lsp.syntax.units import Unit
-from sr_lsp.text import split_lines
 
 NESTING_LIMIT = 4
 COMPLEXITY_LIMIT = 20

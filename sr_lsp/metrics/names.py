@@ -3,8 +3,8 @@
 import re
 from functools import lru_cache
 
+from sr_lsp.base.text import word_set
 from sr_lsp.metrics.dictionary import is_english, is_word
-from sr_lsp.text import word_set
 
 _ABBREVIATIONS = word_set("""
     abs acc addr adj agg algo alloc alt amt ans api app arg argc argv arr ascii ast async attr auth

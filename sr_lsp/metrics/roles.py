@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import takewhile
 
-from sr_lsp.metrics.shapes import Shape, shape_of
+from sr_lsp.metrics.value_types import Shape, shape_of
 from sr_lsp.syntax.module import Module, last_name
 from sr_lsp.syntax.scopes import Binding, Use
 

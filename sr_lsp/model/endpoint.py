@@ -12,13 +12,13 @@ from urllib.parse import parse_qsl, urlsplit
 import httpx2
 import openai
 
-from sr_lsp import limits
-from sr_lsp.errors import ContextOverflowError, InputError, ModelError
+from sr_lsp.base import limits
+from sr_lsp.base.errors import ContextOverflowError, InputError, ModelError
+from sr_lsp.base.text import printable
 from sr_lsp.model import complaints
 from sr_lsp.model.chat import Reply, Request, estimate_prompt, estimate_tokens
 from sr_lsp.model.complaints import DroppedError
 from sr_lsp.model.dialect import Dialect
-from sr_lsp.text import printable
 
 _STREAM_ATTEMPTS = 3
 _MAX_BLANKS = 200

@@ -8,11 +8,11 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from sr_lsp.errors import InputError, ModelError
+from sr_lsp.base.errors import InputError, ModelError
+from sr_lsp.config.settings import Settings
 from sr_lsp.model.chat import Model, Pair
 from sr_lsp.model.embedded.catalog import Weights, find_weights
 from sr_lsp.model.embedded.process import Runtime, require_runtime, start_runtime
-from sr_lsp.settings import Settings
 
 if TYPE_CHECKING:
     from sr_lsp.model.endpoint import Endpoint

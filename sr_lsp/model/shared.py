@@ -11,7 +11,7 @@ from pathlib import Path
 
 import platformdirs
 
-from sr_lsp.errors import BudgetSpentError
+from sr_lsp.base.errors import BudgetSpentError
 from sr_lsp.model.chat import Model, Reply, Request, estimate_prompt
 
 

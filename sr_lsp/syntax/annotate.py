@@ -4,10 +4,10 @@ import ast
 import inspect
 import textwrap
 
+from sr_lsp.base.text import Replacement, insertion, margin, printable, unix_newlines
 from sr_lsp.syntax.edits import RefusedError
 from sr_lsp.syntax.module import Definition, docstring_of, first_line, is_directive, walk
 from sr_lsp.syntax.units import Unit, qualified_name
-from sr_lsp.text import Replacement, insertion, margin, printable, unix_newlines
 
 WIDTH = 88
 

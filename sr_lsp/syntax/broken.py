@@ -2,8 +2,8 @@
 
 import re
 
+from sr_lsp.base.text import Lines, margin
 from sr_lsp.syntax.module import InvalidSyntaxError, Module
-from sr_lsp.text import Lines, margin
 
 _MOST_REPAIRS = 20
 _DEFINITION = re.compile(r"[ \t\f]*(?:async[ \t]+)?def\b")

@@ -6,7 +6,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from sr_lsp.files import declared_encoding
+from sr_lsp.base.text import (
+    Replacement,
+    Span,
+    apply,
+    differences,
+    differences_around,
+    follow,
+    stretch,
+)
+from sr_lsp.project.files import declared_encoding
 from sr_lsp.syntax import annotate
 from sr_lsp.syntax.edits import (
     AddComment,
@@ -23,7 +32,6 @@ from sr_lsp.syntax.rename import rename
 from sr_lsp.syntax.rewrite import splice
 from sr_lsp.syntax.scopes import Binding
 from sr_lsp.syntax.units import Unit, qualified_name
-from sr_lsp.text import Replacement, Span, apply, differences, differences_around, follow, stretch
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from sr_lsp.base.text import Lines, Replacement, apply, line_differences, stretch, unix_newlines
+from sr_lsp.config.tables import read_toml, section
 from sr_lsp.syntax.module import InvalidSyntaxError, Module
 from sr_lsp.syntax.units import Unit
-from sr_lsp.tables import read_toml, section
-from sr_lsp.text import Lines, Replacement, apply, line_differences, stretch, unix_newlines
 
 
 @dataclass(frozen=True)

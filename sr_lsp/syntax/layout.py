@@ -4,9 +4,9 @@ import ast
 import difflib
 from typing import Any
 
+from sr_lsp.base.text import Lines, Span, split_lines, unix_newlines
 from sr_lsp.syntax.module import Definition, Module, docstring_of, last_line
 from sr_lsp.syntax.units import Unit
-from sr_lsp.text import Lines, Span, split_lines, unix_newlines
 
 
 def dedented(unit: Unit) -> str:

@@ -5,9 +5,9 @@ import re
 import sys
 import unicodedata
 
+from sr_lsp.base.text import Lines, Span
 from sr_lsp.syntax.module import Module
 from sr_lsp.syntax.scopes import Use
-from sr_lsp.text import Lines, Span
 
 _NAME = re.compile(r"#[^\r\n]*|([^\W\d]\w*)")
 

@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from sr_lsp.errors import InputError
+from sr_lsp.base.errors import InputError
+from sr_lsp.base.text import Lines, Span, unix_newlines
 from sr_lsp.syntax.newer import Lowered, lowered
 from sr_lsp.syntax.scopes import Scopes
-from sr_lsp.text import Lines, Span, unix_newlines
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Definition = Function | ast.ClassDef

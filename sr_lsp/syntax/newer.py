@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from sr_lsp.text import Lines, Replacement, Span, apply
+from sr_lsp.base.text import Lines, Replacement, Span, apply
 
 _MAY_BE_NEWER = re.compile(
     r"\b(?:def|class|type)\s+\w+\s*\[|\btype\s+\w+\s*=|\blazy\s+(?:import|from)\b"

@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import combinations
 
+from sr_lsp.base.text import Replacement, Span, apply, line_differences
 from sr_lsp.syntax.module import InvalidSyntaxError, Module
 from sr_lsp.syntax.units import Unit
-from sr_lsp.text import Replacement, Span, apply, line_differences
 
 _MOST_PARTS = 5
 """Each costs a run of the checks, and every subset of them is compiled."""

@@ -7,12 +7,12 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
+from sr_lsp.base.text import Replacement, Span
 from sr_lsp.syntax.edits import RefusedError
 from sr_lsp.syntax.locate import name_span
 from sr_lsp.syntax.module import Function, Module, docstring_of, last_name
 from sr_lsp.syntax.reflection import opaque_decorator, spelled_out
 from sr_lsp.syntax.scopes import Binding
-from sr_lsp.text import Replacement, Span
 
 
 def rename(module: Module, binding: Binding, new: str) -> list[Replacement]:

@@ -5,6 +5,7 @@ import copy
 import re
 from collections.abc import Collection
 
+from sr_lsp.base.text import Replacement, Span, apply, insertion, margin, unix_newlines
 from sr_lsp.syntax.edits import RefusedError
 from sr_lsp.syntax.layout import dedented, fitted, in_style_of
 from sr_lsp.syntax.module import (
@@ -19,7 +20,6 @@ from sr_lsp.syntax.module import (
     walk,
 )
 from sr_lsp.syntax.units import Unit, qualified_name
-from sr_lsp.text import Replacement, Span, apply, insertion, margin, unix_newlines
 
 _Import = ast.Import | ast.ImportFrom
 

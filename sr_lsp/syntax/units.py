@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from sr_lsp.errors import InputError
-from sr_lsp.project import Neighbours
+from sr_lsp.base.errors import InputError
+from sr_lsp.base.text import Span, margin
+from sr_lsp.project.neighbours import Neighbours
 from sr_lsp.syntax.module import (
     Comment,
     Definition,
@@ -20,7 +21,6 @@ from sr_lsp.syntax.module import (
     walk_own,
 )
 from sr_lsp.syntax.scopes import Binding, Use
-from sr_lsp.text import Span, margin
 
 LONG_FUNCTION = 40
 _INPUT_NAMES = {"input", "stdin", "argv", "parse_args", "parse_known_args"}

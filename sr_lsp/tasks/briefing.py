@@ -3,14 +3,14 @@
 import re
 from itertools import islice
 
+from sr_lsp.base.text import unix_newlines
+from sr_lsp.config.rubric import Profile
 from sr_lsp.loop.replies import fenced
-from sr_lsp.project import Neighbours
-from sr_lsp.rubric import Profile
+from sr_lsp.project.neighbours import Neighbours
 from sr_lsp.syntax.context import callers_of, context_of
 from sr_lsp.syntax.docstrings import style_of
 from sr_lsp.syntax.module import Definition
 from sr_lsp.syntax.units import Unit
-from sr_lsp.text import unix_newlines
 
 _MOST_CALLS = 8
 

@@ -5,26 +5,26 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+from sr_lsp.base.text import differences
 from sr_lsp.checks.check import Checker
 from sr_lsp.checks.evidence import Evidence, Verdict
+from sr_lsp.config.rubric import Profile, Rubric, Way
 from sr_lsp.loop.critique import Finding
 from sr_lsp.loop.task import Candidate, Naming, RejectedError
 from sr_lsp.metrics.faults import Fault, faults
 from sr_lsp.metrics.measures import aspect_scores, measure
 from sr_lsp.metrics.roles import role_of
 from sr_lsp.model.chat import Schema
-from sr_lsp.project import Neighbours
-from sr_lsp.rubric import Profile, Rubric, Way
+from sr_lsp.project.neighbours import Neighbours
 from sr_lsp.syntax.draft import Draft
 from sr_lsp.syntax.layout import dedented, span_in_dedented
 from sr_lsp.syntax.scopes import Binding
 from sr_lsp.syntax.units import Unit
 from sr_lsp.tasks.briefing import briefing
-from sr_lsp.tasks.docstring_edits import DocstringEdits
-from sr_lsp.tasks.naming import DraftNaming, loop_variables
-from sr_lsp.tasks.rewrites import apply_rewrite
-from sr_lsp.tasks.typed_edits import TypedEdits, variable_keys
-from sr_lsp.text import differences
+from sr_lsp.tasks.edits.docstrings import DocstringEdits
+from sr_lsp.tasks.edits.rewrites import apply_rewrite
+from sr_lsp.tasks.edits.typed import TypedEdits, variable_keys
+from sr_lsp.tasks.guided.naming import DraftNaming, loop_variables
 from sr_lsp.timing.timing import Timing
 
 

@@ -4,13 +4,13 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterator
 
+from sr_lsp.base.text import Lines, Span
+from sr_lsp.config.rubric import Lesson, Rubric
 from sr_lsp.loop.critique import Finding
 from sr_lsp.metrics.cost import costly_patterns, loop_depth
-from sr_lsp.rubric import Lesson, Rubric
 from sr_lsp.syntax.layout import dedented
 from sr_lsp.syntax.module import Function, last_name, walk
 from sr_lsp.syntax.units import Unit
-from sr_lsp.text import Lines, Span
 from sr_lsp.timing.profile import LineProfile
 
 _HOT, _WARM, _MOST_HOT_LINES = 0.2, 0.05, 3

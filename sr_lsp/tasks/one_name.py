@@ -2,15 +2,15 @@
 
 from dataclasses import replace
 
+from sr_lsp.config.rubric import Way
 from sr_lsp.loop.naming import name_schema
 from sr_lsp.loop.replies import object_schema
 from sr_lsp.loop.task import Candidate, RejectedError
 from sr_lsp.model.chat import Schema
-from sr_lsp.rubric import Way
 from sr_lsp.syntax.edits import Rename
 from sr_lsp.syntax.scopes import Binding
 from sr_lsp.tasks.code import CheckedDraft, CodeTask
-from sr_lsp.tasks.typed_edits import variable_keys
+from sr_lsp.tasks.edits.typed import variable_keys
 
 _Candidate = Candidate[CheckedDraft]
 

@@ -4,8 +4,8 @@ import ast
 from collections.abc import Callable, Iterator
 from itertools import accumulate, islice
 
-from sr_lsp import limits
-from sr_lsp.errors import InputError
+from sr_lsp.base import limits
+from sr_lsp.base.errors import InputError
 from sr_lsp.model.chat import estimate_tokens
 from sr_lsp.syntax.module import Definition, first_line, last_line
 from sr_lsp.syntax.units import Unit, blocks_in, select, unit_of

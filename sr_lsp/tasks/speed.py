@@ -4,11 +4,10 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from sr_lsp.checks.evidence import Counterexample, Verdict, differs
-from sr_lsp.checks.verdicts import CURE_FOR_DOUBT
+from sr_lsp.config.rubric import Profile, Rubric, Way
 from sr_lsp.loop.critique import Finding
 from sr_lsp.loop.task import Candidate, RejectedError
 from sr_lsp.model.chat import Schema
-from sr_lsp.rubric import Profile, Rubric, Way
 from sr_lsp.sandbox.process import CannotRunError
 from sr_lsp.syntax.units import Unit
 from sr_lsp.tasks import hot_spots, pieces
@@ -76,8 +75,7 @@ class SpeedTask:
         if evidence.verdict is Verdict.PROVED:
             raise RejectedError("It is the same program, and no faster.", candidate=candidate)
         if evidence.verdict is not Verdict.TESTED:
-            cause = evidence.reason.removesuffix(CURE_FOR_DOUBT).rstrip()
-            raise RejectedError(f"It could not be checked. {cause}", candidate=candidate)
+            raise RejectedError(f"It could not be checked. {evidence.cause}", candidate=candidate)
         self._on_stage("race")
         winner = await _if_faster(candidate, self._timer.screen(_unit(candidate).module))
         return await self._profiled(winner)

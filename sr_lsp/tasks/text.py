@@ -6,13 +6,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from statistics import fmean
 
+from sr_lsp.base.text import Span, differences
+from sr_lsp.config.rubric import Example, Profile, Rubric, Turn, Way, fill
 from sr_lsp.loop.critique import Finding
 from sr_lsp.loop.replies import BadReplyError, code_blocks, fenced
 from sr_lsp.loop.task import Candidate, RejectedError
 from sr_lsp.model.chat import Schema
-from sr_lsp.rubric import Example, Profile, Rubric, Turn, Way, fill
 from sr_lsp.tasks import text_measures
-from sr_lsp.text import Span, differences
 
 
 class TextTask:

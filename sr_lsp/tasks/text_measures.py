@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sr_lsp.checks.site import Site
+from sr_lsp.project.snapshot import Snapshot
 from sr_lsp.sandbox.process import CannotRunError, Sandbox, Worker
 from sr_lsp.syntax.module import InvalidSyntaxError, Module
 
@@ -102,7 +103,8 @@ async def _program(text: str, answer: str) -> Reading:
 
 async def _output_of(program: Module) -> str:
     with tempfile.TemporaryDirectory(prefix="sr-lsp-") as folder:
-        site = Site(Path(folder, "program.py"), Sandbox(sys.executable))
+        path = Path(folder, "program.py")
+        site = Site(path, Sandbox(sys.executable), Snapshot.around(path))
         subject = site.subject(program, "program") | {"probes": False, "django": None}
         async with Worker(site.sandbox, subject) as worker:
             (report,) = await worker.run([{"stdin": ""}], 2**60, _PROGRAM_SECONDS)

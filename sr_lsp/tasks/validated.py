@@ -8,12 +8,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Generic
 
-from sr_lsp.errors import InputError
+from sr_lsp.base.errors import InputError
+from sr_lsp.base.text import Span, printable
+from sr_lsp.config.rubric import Rubric, Way
 from sr_lsp.loop.critique import Finding
 from sr_lsp.loop.task import Candidate, D, RejectedError, Task
 from sr_lsp.model.chat import Schema
-from sr_lsp.rubric import Rubric, Way
-from sr_lsp.text import Span, printable
 
 Validator = Callable[[str], Awaitable[str]]
 """Gives what is wrong with a text, or nothing."""

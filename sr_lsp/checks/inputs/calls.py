@@ -4,9 +4,9 @@ import ast
 import re
 from typing import Protocol
 
+from sr_lsp.base.text import word_set
 from sr_lsp.checks.inputs.traits import Traits, known
 from sr_lsp.syntax.module import last_name
-from sr_lsp.text import word_set
 
 
 class _Reader(Protocol):

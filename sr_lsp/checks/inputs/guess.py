@@ -6,10 +6,10 @@ import pathlib
 import re
 from collections import Counter, deque
 
+from sr_lsp.base.text import word_set
 from sr_lsp.checks.inputs.traits import Traits, merged
 from sr_lsp.metrics.names import split_name
 from sr_lsp.sandbox.process import Json
-from sr_lsp.text import word_set
 
 _SCALARS = ("int", "str", "float", "bool", "bytes")
 _CONTAINERS = ("list", "dict", "set", "tuple")

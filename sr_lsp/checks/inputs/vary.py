@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from random import Random
 from typing import Any
 
+from sr_lsp.base.text import word_set
 from sr_lsp.checks.inputs.generate import Generator
-from sr_lsp.text import word_set
 
 Path = tuple[Any, ...]
 RESIZABLE = word_set("list tuple set frozenset deque iter dict array frame series")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import platformdirs
 
-from sr_lsp.errors import InputError, ModelError
+from sr_lsp.base.errors import InputError, ModelError
 
 DEFAULT_MODELS = (
     "Qwen/Qwen2.5-Coder-1.5B-Instruct-GGUF",

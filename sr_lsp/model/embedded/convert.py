@@ -16,7 +16,7 @@ import numpy as np
 from gguf.utility import LocalTensor, SafetensorsLocal
 from numpy.typing import NDArray
 
-from sr_lsp.errors import ModelError
+from sr_lsp.base.errors import ModelError
 from sr_lsp.model.embedded.quantise import BLOCK, q4_k
 
 _Type = gguf.GGMLQuantizationType

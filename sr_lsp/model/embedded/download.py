@@ -9,7 +9,7 @@ import httpx2
 from filelock import FileLock
 from huggingface_hub import get_session, get_token, hf_hub_url, try_to_load_from_cache
 
-from sr_lsp.errors import ModelError
+from sr_lsp.base.errors import ModelError
 from sr_lsp.model.embedded.catalog import HubFile, Weights
 
 OnProgress = Callable[[str, int, int], None]

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
-from sr_lsp.errors import ModelError
+from sr_lsp.base.errors import ModelError
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,153 @@
+"""A file's findings and scores, kept up to date by analysing only the function that was edited."""
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from sr_lsp.base.text import Replacement, Span, apply, changed_span, margin
+from sr_lsp.metrics.faults import Fault, faults
+from sr_lsp.metrics.measures import Measures, measure
+from sr_lsp.syntax.broken import without_broken_blocks
+from sr_lsp.syntax.locate import name_span
+from sr_lsp.syntax.module import (
+    Function,
+    InvalidSyntaxError,
+    Module,
+    first_line,
+    last_line,
+    walk_own,
+)
+from sr_lsp.syntax.units import Unit, unit_of, whole_file
+
+_WRAPPER = "if 1:\n"
+"""Lets a method be parsed with the indentation that it has."""
+
+
+@dataclass(frozen=True)
+class _Piece:
+    """A function that is inside no other."""
+
+    span: Span
+    faults: tuple[Fault, ...]
+    """Counted from the piece's start."""
+
+
+@dataclass(frozen=True)
+class Outline:
+    text: str = ""
+    _pieces: tuple[_Piece, ...] = ()
+    _frame: str = ""
+    """The file with `pass` in place of each piece."""
+    _frame_faults: tuple[Fault, ...] = ()
+
+    def updated(self, text: str) -> "Outline":
+        if text == self.text:
+            return self
+        return self._after_edit_in_a_piece(text) or self._parsed_again(text)
+
+    def faults(self) -> list[Fault]:
+        found = [_moved(each, piece.span.start) for piece in self._pieces for each in piece.faults]
+        stubs, shift = list(_stubs(self.text, self._pieces))[::-1] if self._frame_faults else [], 0
+        for fault in self._frame_faults:
+            while stubs and stubs[-1].span.start < fault.span.start + shift:
+                shift -= stubs.pop().growth
+            found.append(_moved(fault, shift))
+        return sorted(found, key=lambda fault: fault.span)
+
+    def scores_at(self, offset: int) -> tuple[Span, Measures] | None:
+        """The measures of the function whose name, in its `def`, is at the offset."""
+        piece = next((each for each in self._pieces if offset < each.span.end), None)
+        if not (piece and (unit := _parsed(piece.span.of(self.text)))):
+            return None
+        for use in unit.uses:
+            if use.kind == "function" and (span := name_span(unit.module, use)):
+                span = span.moved(piece.span.start - unit.span.start)
+                if span.start <= offset <= span.end:
+                    return span, measure(unit_of(unit.module, [use.node]))
+        return None
+
+    def _after_edit_in_a_piece(self, text: str) -> "Outline | None":
+        edited, growth = changed_span(self.text, text), len(text) - len(self.text)
+        for at, piece in enumerate(self._pieces):
+            # An edit of the indentation or of the last line end can change what is around it.
+            indent = len(margin(piece.span.of(self.text)))
+            if piece.span.start + indent < edited.start and edited.end < piece.span.end:
+                span = Span(piece.span.start, piece.span.end + growth)
+                unit = _parsed(span.of(text))
+                if unit and not _is_one_function(unit):
+                    return None
+                pieces = (
+                    *self._pieces[:at],
+                    _Piece(span, _faults_in(unit)),
+                    *(_moved_piece(each, growth) for each in self._pieces[at + 1 :]),
+                )
+                return replace(self, text=text, _pieces=pieces)
+        return None
+
+    def _parsed_again(self, text: str) -> "Outline":
+        try:
+            module, _ = without_broken_blocks(text, "")
+        except InvalidSyntaxError:
+            return Outline(text)
+        known = {piece.span.of(self.text): piece.faults for piece in self._pieces}
+        pieces = tuple(
+            _Piece(span, known[source] if source in known else _faults_in(_parsed(source)))
+            for span in _function_spans(module)
+            for source in [span.of(text)]
+        )
+        frame = apply(module.text, _stubs(text, pieces))
+        if frame == self._frame:
+            return replace(self, text=text, _pieces=pieces)
+        return Outline(text, pieces, frame, _faults_of_frame(frame))
+
+
+def _function_spans(module: Module) -> Iterator[Span]:
+    pending: list[ast.AST] = list(reversed(module.tree.body))
+    while pending:
+        node = pending.pop()
+        if isinstance(node, Function):
+            yield module.lines.span(first_line(node), last_line(node))
+        elif not isinstance(node, ast.expr):
+            pending += reversed(list(ast.iter_child_nodes(node)))
+
+
+def _stubs(text: str, pieces: tuple[_Piece, ...]) -> Iterator[Replacement]:
+    for piece in pieces:
+        yield Replacement(piece.span, margin(piece.span.of(text)) + "pass\n")
+
+
+def _parsed(source: str) -> Unit | None:
+    wrapper = _WRAPPER * bool(margin(source))
+    try:
+        return Unit(Module(wrapper + source), Span(len(wrapper), len(wrapper + source)))
+    except InvalidSyntaxError:
+        return None
+
+
+def _is_one_function(unit: Unit) -> bool:
+    own = [each for each in walk_own(unit.statements) if isinstance(each, ast.stmt)]
+    return len(own) == 1 and isinstance(own[0], Function)
+
+
+def _faults_in(unit: Unit | None) -> tuple[Fault, ...]:
+    if not unit:
+        return ()
+    # A global is judged where the file sets it up.
+    own = (each for each in faults(unit) if not each.variable or each.variable.scope.parent)
+    return tuple(_moved(each, -unit.span.start) for each in own)
+
+
+def _faults_of_frame(frame: str) -> tuple[Fault, ...]:
+    try:
+        return tuple(_moved(each, 0) for each in faults(whole_file(Module(frame))))
+    except InvalidSyntaxError:
+        return ()
+
+
+def _moved(fault: Fault, by: int) -> Fault:
+    """Without its variable, which would keep a syntax tree alive."""
+    return replace(fault, span=fault.span.moved(by), variable=None)
+
+
+def _moved_piece(piece: _Piece, by: int) -> _Piece:
+    return _Piece(piece.span.moved(by), piece.faults)

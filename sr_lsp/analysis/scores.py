@@ -1,0 +1,112 @@
+"""Score many files, on every core, and rank what is in them."""
+
+import contextlib
+import os
+import signal
+from collections.abc import Generator, Mapping
+from dataclasses import asdict, dataclass
+from itertools import repeat
+from pathlib import Path
+from typing import Any
+
+from sr_lsp.analysis.cache import ReportCache
+from sr_lsp.base.errors import InputError
+from sr_lsp.config.rubric import Rubric
+from sr_lsp.config.settings import Settings
+from sr_lsp.project.files import read_bytes
+from sr_lsp.project.walk import named_files
+
+Report = dict[str, Any]
+_BYTES_PER_PROCESS = 200_000
+"""Less is scored sooner than a process starts."""
+
+
+@dataclass(frozen=True)
+class Ranked:
+    path: str
+    name: str
+    line: int
+    end_line: int
+    score: float
+
+    @property
+    def length(self) -> int:
+        return self.end_line - self.line + 1
+
+
+def survey(paths: list[Path], settings: Settings, rubric: Rubric, top: int) -> dict[str, Any]:
+    """What `score --format json` prints."""
+    reports = reports_on(named_files(paths, settings.ignore), rubric)
+    units = ranked(reports)
+    worst = [asdict(each) for each in units[:top] if each.score < 1]
+    return {"files": reports, "score": _overall(units), "worst": worst}
+
+
+def reports_on(files: Mapping[str, Path], rubric: Rubric) -> list[Report]:
+    """In the order of the files, each under its name."""
+    rubric.require("python")
+    if not rubric.measures:
+        raise InputError(f"{rubric.name} has no measures to rank by. Give an aspect one.")
+    cache, reports, fresh = ReportCache(repr(rubric.aspects)), {}, {}
+    pending, keys = dict[str, bytes](), dict[str, bytes]()
+    try:
+        for name, path in files.items():
+            try:
+                data = read_bytes(path)
+            except InputError as error:
+                reports[name] = {"error": str(error)}
+                continue
+            if known := cache.get(key := cache.key(data)):
+                reports[name] = known
+            else:
+                pending[name], keys[name] = data, key
+        with contextlib.closing(_computed(pending, rubric)) as computed:
+            for name, report in computed:
+                reports[name] = report
+                if "error" not in report:
+                    fresh[keys[name]] = report
+    finally:
+        cache.close(fresh)
+    return [{"path": name} | reports[name] for name in files]
+
+
+def ranked(reports: list[Report]) -> list[Ranked]:
+    """Every function, or file without one, by the lines that it costs: length times shortfall."""
+    found = [
+        Ranked(report["path"], unit["name"], unit["line"], unit["end_line"], unit["score"])
+        for report in reports
+        if report.get("lines")
+        for unit in report["units"]
+        or [report | {"name": "<module>", "line": 1, "end_line": report["lines"]}]
+        if unit["score"] is not None
+    ]
+    return sorted(found, key=lambda each: (each.score - 1) * each.length)
+
+
+def _overall(units: list[Ranked]) -> float | None:
+    lines = sum(each.length for each in units)
+    return round(sum(each.score * each.length for each in units) / lines, 3) if lines else None
+
+
+def _computed(files: dict[str, bytes], rubric: Rubric) -> Generator[tuple[str, Report], None, None]:
+    if not files:
+        return
+    from concurrent.futures import ProcessPoolExecutor
+
+    from sr_lsp.analysis.file_score import report_on
+    from sr_lsp.metrics.dictionary import is_english
+
+    # The largest go first, so that no core is left alone with one at the end.
+    names = sorted(files, key=lambda name: -len(files[name]))
+    jobs = names, map(files.__getitem__, names), repeat(rubric)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    workers = min(cores or 1, 61, len(files), sum(map(len, files.values())) // _BYTES_PER_PROCESS)
+    if workers < 2:
+        yield from zip(names, map(report_on, *jobs), strict=True)
+        return
+    is_english("once")  # So that the word index is not built by every worker.
+    pool = ProcessPoolExecutor(workers, None, signal.signal, (signal.SIGINT, signal.SIG_IGN))
+    try:
+        yield from zip(names, pool.map(report_on, *jobs), strict=True)
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,1 @@
+"""What every package needs: errors, limits and positions in text."""

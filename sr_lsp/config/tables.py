@@ -1,0 +1,112 @@
+"""Read TOML into dataclasses. A mistake gets its file, its key and the nearest valid name."""
+
+import dataclasses
+import difflib
+import json
+import tomllib
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
+
+from sr_lsp.base.errors import InputError
+
+T = TypeVar("T")
+_DESCRIPTIONS = {str: "text", int: "a whole number", float: "a number", bool: "true or false"}
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8, which TOML requires. Save it as UTF-8.") from error
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path} is not valid TOML: {error}. Correct it.") from error
+
+
+def json_lines(path: Path, *, lenient: bool = False) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each object with its line number. If lenient, a line that is none is passed over."""
+    try:
+        lines = path.read_text("utf-8-sig").split("\n")
+    except (OSError, UnicodeDecodeError) as error:
+        cause = error.strerror if isinstance(error, OSError) else "it is not UTF-8"
+        raise InputError(f"Cannot read {path}: {cause}. Name a JSON Lines file.") from error
+    for number, line in enumerate(lines, 1):
+        try:
+            record = json.loads(line)
+        except (ValueError, RecursionError):
+            record = None
+        if isinstance(record, dict):
+            yield number, record
+        elif line.strip() and not lenient:
+            raise InputError(f"{path}:{number} is not a JSON object. Put one on each line.")
+
+
+def section(table: Mapping[str, Any], name: str) -> dict[str, Any]:
+    """A table in another tool's settings, whose mistakes are not ours to report."""
+    return found if isinstance(found := table.get(name), dict) else {}
+
+
+def nearest(name: str, valid: Iterable[str]) -> str:
+    """The cure for a name that is not among the valid ones."""
+    names = sorted(valid)
+    close = difflib.get_close_matches(name.lower(), names, n=1)
+    return f"Did you mean {close[0]}?" if close else f"Use one of: {', '.join(names)}."
+
+
+def build(kind: type[T], table: Any, where: str, also: Iterable[str] = ()) -> T:
+    """A dataclass from a table whose keys are its fields, spelled with hyphens.
+
+    `also` are keys that the caller has already dealt with, which a misspelling may have meant.
+    """
+    if not isinstance(table, Mapping):
+        raise InputError(f"{where} must be a table.")
+    hints = get_type_hints(kind)
+    fields = {field.name.replace("_", "-"): field for field in dataclasses.fields(kind)}  # type: ignore[arg-type]
+    for key in table.keys() - fields.keys():
+        raise InputError(f"{where}: unknown key {key}. {nearest(key, [*fields, *also])}")
+    for key, field in fields.items():
+        if key not in table and field.default is field.default_factory is dataclasses.MISSING:
+            raise InputError(f"{where}: {key} is missing. Add it.")
+    return kind(
+        **{
+            fields[key].name: checked(hints[fields[key].name], value, f"{where}: {key}")
+            for key, value in table.items()
+        }
+    )
+
+
+def choices(hint: Any) -> list[str]:
+    """The values of a literal type, or of a union of them."""
+    return [name for each in get_args(hint) for name in choices(each) or [each]]
+
+
+def checked(hint: Any, value: Any, where: str) -> Any:
+    """The value as the hinted type."""
+    origin, arguments = get_origin(hint), get_args(hint)
+    if isinstance(hint, type) and dataclasses.is_dataclass(hint):
+        return build(hint, value, where)
+    if type(None) in arguments:
+        return checked(arguments[0], value, where)
+    if origin is Literal:
+        if value not in arguments:
+            cure = nearest(str(value), map(str, arguments))
+            raise InputError(f"{where} cannot be {value!r}. {cure}")
+        return value
+    if origin is tuple:
+        if not isinstance(value, list | tuple):
+            raise InputError(f"{where} must be a list.")
+        return tuple(checked(arguments[0], item, where) for item in value)
+    if origin is dict:
+        if not isinstance(value, Mapping):
+            raise InputError(f"{where} must be a table.")
+        for key in value if (names := choices(arguments[0])) else ():
+            if key not in names:
+                raise InputError(f"{where}: unknown key {key}. {nearest(key, names)}")
+        return {key: checked(arguments[1], item, f"{where}.{key}") for key, item in value.items()}
+    if hint is float and type(value) is int:
+        return float(value)
+    if type(value) is not hint:
+        raise InputError(f"{where} must be {_DESCRIPTIONS[hint]}.")
+    return value

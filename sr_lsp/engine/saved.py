@@ -1,0 +1,98 @@
+"""A run, saved as JSON Lines while it goes on. docs/api.md has the format."""
+
+import json
+import logging
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from sr_lsp import __version__
+from sr_lsp.base.errors import InputError
+from sr_lsp.config.settings import Settings
+from sr_lsp.config.tables import json_lines
+from sr_lsp.model.chat import Model, Reply, Request
+
+_FORMAT_VERSION = 1
+_SHORTEST_SECRET = 8
+"""A placeholder such as "none" is no secret, and taking it out would spoil the text."""
+
+
+class RunLog:
+    """It does nothing unless the save-runs setting names a folder."""
+
+    def __init__(self, settings: Settings, task: str) -> None:
+        keys = (settings.api_key, settings.critic_api_key)
+        self._keys = [each for each in keys if each and len(each) >= _SHORTEST_SECRET]
+        self._is_decided = False
+        self.path: Path | None = None
+        if settings.save_runs:
+            self.path = _new_file(Path(settings.save_runs).expanduser(), task)
+            self._add("run", {"version": _FORMAT_VERSION, "sr_lsp": __version__, "task": task})
+
+    def recording(self, model: Model) -> Model:
+        return _Recording(model, self._add) if self.path else model
+
+    def finished(self, result: Callable[[], dict[str, Any]]) -> None:
+        if self.path:
+            self._add("result", result())
+
+    def decided(self, *, accepted: bool) -> None:
+        """Whether any of the proposal was applied. Only the first decision counts."""
+        if not self._is_decided:
+            self._is_decided = True
+            self._add("decision", {"accepted": accepted})
+
+    def _add(self, kind: str, record: dict[str, Any]) -> None:
+        if not self.path:
+            return
+        line = json.dumps({"type": kind} | record)
+        for key in self._keys:
+            line = line.replace(json.dumps(key)[1:-1], "[key]")
+        try:
+            with self.path.open("a", encoding="utf-8") as file:
+                file.write(f"{line}\n")
+        except OSError as error:
+            # A record is worth less than the run.
+            logging.warning("%s is incomplete: %s.", self.path, error.strerror)
+            self.path = None
+
+
+class _Recording:
+    def __init__(self, model: Model, add: Callable[[str, dict[str, Any]], None]) -> None:
+        self.name, self.context_tokens = model.name, model.context_tokens
+        self._model, self._add = model, add
+
+    async def complete(self, request: Request, on_text: Callable[[str], None]) -> Reply:
+        reply = await self._model.complete(request, on_text)
+        self._add("call", {"request": asdict(request), "reply": asdict(reply)})
+        return reply
+
+
+def _new_file(folder: Path, task: str) -> Path:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        name = f"{time.strftime('%Y%m%d-%H%M%S')}-{task}-"
+        with tempfile.NamedTemporaryFile(
+            suffix=".jsonl", prefix=name, dir=folder, delete=False
+        ) as file:
+            return Path(file.name)
+    except OSError as error:
+        raise InputError(
+            f"Cannot save runs in {folder}: {error.strerror}. Name another folder in save-runs."
+        ) from error
+
+
+def read_run(path: Path) -> dict[str, Any]:
+    """Its last result, with `accepted`: true, false, or null if nobody decided."""
+    records = [record for _, record in json_lines(path, lenient=True)]
+    if not records or records[0].get("type") != "run":
+        raise InputError(f"{path} is not a saved run. Name a file that --save-runs wrote.")
+    if records[0].get("version") != _FORMAT_VERSION:
+        raise InputError(f"{path} is not in run format {_FORMAT_VERSION}. Upgrade sr-lsp.")
+    if not (results := [each for each in records if each.get("type") == "result"]):
+        raise InputError(f"{path} holds no result: its run did not finish. Name another.")
+    decisions = [each.get("accepted") for each in records if each.get("type") == "decision"]
+    return results[-1] | {"accepted": any(decisions) if decisions else None}

@@ -1,0 +1,104 @@
+"""Read and write source files without changing a byte that was not meant to change."""
+
+import codecs
+import contextlib
+import os
+import re
+import shutil
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from sr_lsp.base import limits
+from sr_lsp.base.errors import InputError
+from sr_lsp.base.text import split_lines
+
+_CODING = re.compile(r"[ \t\f]*#.*?coding[:=][ \t]*([-\w.]+)")
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    path: Path
+    text: str
+    encoding: str
+
+    def require_writable(self) -> None:
+        if not os.access(self.path, os.W_OK) or not self.path.stat().st_mode & 0o222:
+            raise InputError(f"{self.path} is read-only. Make it writable, or drop --write.")
+
+    def write(self, text: str) -> None:
+        """Replace the file atomically, unless it has changed since it was read."""
+        target = self.path.resolve()
+        try:
+            if target.read_bytes() != self.text.encode(self.encoding):
+                raise InputError(
+                    f"{self.path} changed after it was read, so nothing was written. Run again."
+                )
+            self.require_writable()
+            with tempfile.TemporaryDirectory(dir=target.parent, prefix=".sr-lsp-") as folder:
+                staged = Path(folder, target.name)
+                with staged.open("wb") as file:
+                    file.write(text.encode(self.encoding))
+                    file.flush()
+                    os.fsync(file.fileno())
+                with contextlib.suppress(AttributeError, OSError):  # Windows, or not ours to give.
+                    os.chown(staged, target.stat().st_uid, target.stat().st_gid)
+                shutil.copymode(target, staged)
+                staged.replace(target)
+        except OSError as error:
+            raise InputError(
+                f"Cannot write {self.path}: {error.strerror}. The file is unchanged."
+            ) from error
+
+
+def declared_encoding(text: str) -> str:
+    """The encoding that a `coding:` line names, or UTF-8."""
+    for line in split_lines(text[:1000])[:2]:
+        if match := _CODING.match(line):
+            return re.sub(r"-(unix|dos|mac)$", "", match[1])
+        if line.strip() and not line.lstrip().startswith("#"):
+            break
+    return "utf-8"
+
+
+def read_source(path: Path) -> SourceFile:
+    return decoded(path, read_bytes(path))
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            data = file.read(limits.FILE_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    require_small(path, len(data))
+    return data
+
+
+def require_small(path: Path, size: int) -> None:
+    if size > limits.FILE_BYTES:
+        raise InputError(
+            f"{path} is over the limit of {limits.FILE_BYTES // 10**6} MB. Split it, or leave it "
+            "out with the ignore setting."
+        )
+
+
+def decoded(path: Path, data: bytes) -> SourceFile:
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise InputError(f"{path} is UTF-16, which Python cannot run. Save it as UTF-8.")
+    if b"\0" in data:
+        raise InputError(f"{path} is a binary file. Name a Python source file.")
+    has_bom = data.startswith(codecs.BOM_UTF8)
+    encoding = "utf-8-sig" if has_bom else declared_encoding(data[:1000].decode("latin-1"))
+    try:
+        return SourceFile(path, data.decode(encoding), encoding)
+    except LookupError as error:
+        raise InputError(
+            f"{path} declares the unknown encoding {encoding!r}. Correct its `coding:` line."
+        ) from error
+    except UnicodeError as error:
+        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise InputError(
+            f"{path}:{line} is not valid {encoding}. Save the file as UTF-8, or name its "
+            "encoding in a first line such as `# coding: latin-1`."
+        ) from error

@@ -1,0 +1,73 @@
+"""A project's Python files at one moment, with any set of changed files laid over them."""
+
+import contextlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+from sr_lsp.base.errors import InputError
+from sr_lsp.project.files import read_source
+from sr_lsp.project.paths import find_root, import_root
+from sr_lsp.project.walk import python_files
+
+Changes = Mapping[Path, str | None]
+"""The text that stands in each file's place. None stands for a file that is gone."""
+
+
+@dataclass(frozen=True)
+class _Disk:
+    """Nothing is read until it is asked for, and nothing twice, so no answer ever changes."""
+
+    top: Path
+    is_loose: bool
+    ignore: Sequence[str]
+    texts: dict[Path, str] = field(default_factory=dict)
+
+    @cached_property
+    def files(self) -> dict[Path, bool]:
+        """Each with whether the project ignores it."""
+        return dict(python_files(self.top, self.ignore, deep=not self.is_loose, ignored_too=True))
+
+    def text(self, path: Path) -> str:
+        if path not in self.texts:
+            self.texts[path] = ""
+            with contextlib.suppress(InputError):
+                self.texts[path] = read_source(path).text
+        return self.texts[path]
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    _disk: _Disk
+    changes: Changes = field(default_factory=dict)
+    """By real path."""
+
+    @classmethod
+    def around(cls, path: Path, ignore: Sequence[str] = ()) -> "Snapshot":
+        """Of the project that a file is in."""
+        return cls(_Disk(*extent_of(path), ignore))
+
+    def overlaid(self, changes: Changes) -> "Snapshot":
+        real = {path.resolve(): text for path, text in changes.items()}
+        return replace(self, changes={**self.changes, **real})
+
+    def paths(self, *, ignored_too: bool = False) -> list[Path]:
+        on_disk, top = self._disk.files, self._disk.top
+        new = [each for each in self.changes if each not in on_disk and top in each.parents]
+        listed = [each for each, is_ignored in on_disk.items() if ignored_too or not is_ignored]
+        return [each for each in (*listed, *new) if self.changes.get(each, "") is not None]
+
+    def text(self, path: Path) -> str:
+        """Empty for a file that cannot be read."""
+        return self.changes[path] or "" if path in self.changes else self._disk.text(path)
+
+
+def extent_of(path: Path) -> tuple[Path, bool]:
+    """The folder that holds a file's project, and whether the file is loose in it."""
+    path = path.resolve()
+    root, top = find_root(path.parent), import_root(path)
+    if root and "site-packages" not in path.relative_to(root).parts:
+        return root, False
+    # A loose file may sit in a home or temporary folder, where what is below is not its project.
+    return (top, True) if top == path.parent else (top / path.relative_to(top).parts[0], False)

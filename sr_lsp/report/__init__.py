@@ -1,0 +1,1 @@
+"""Results for people: HTML, SARIF and the phrases that the front ends share."""

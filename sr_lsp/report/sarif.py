@@ -1,0 +1,55 @@
+"""Reports as SARIF 2.1.0, which code review sites can show."""
+
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from sr_lsp import __version__
+from sr_lsp.analysis.scores import Report
+
+_RULES = {
+    "meaningful-names": "A variable's name does not say what it holds.",
+    "nesting": "Blocks nest too deeply.",
+    "complexity": "A function has too many paths.",
+    "costly-patterns": "Code of a kind that is usually slow.",
+    "docstring": "A docstring is missing, or is not true to the code.",
+}
+
+
+def sarif(reports: list[Report]) -> dict[str, Any]:
+    rules = [{"id": name, "shortDescription": {"text": text}} for name, text in _RULES.items()]
+    failures = [
+        {"level": "error", "message": {"text": each["error"]}, "locations": [_location(each)]}
+        for each in reports
+        if "error" in each
+    ]
+    run = {
+        "tool": {"driver": {"name": "sr-lsp", "version": __version__, "rules": rules}},
+        "invocations": [
+            {"executionSuccessful": not failures, "toolExecutionNotifications": failures}
+        ],
+        "columnKind": "unicodeCodePoints",
+        "results": [_result(each, found) for each in reports for found in each.get("findings", ())],
+    }
+    schema = "https://json.schemastore.org/sarif-2.1.0.json"
+    return {"$schema": schema, "version": "2.1.0", "runs": [run]}
+
+
+def _result(report: Report, finding: dict[str, Any]) -> dict[str, Any]:
+    region = {
+        "startLine": finding["line"],
+        "startColumn": finding["column"],
+        "endColumn": finding["column"] + len(finding["quote"]),
+    }
+    return {
+        "ruleId": finding["measure"],
+        "level": "warning",
+        "message": {"text": f"{finding['problem']} {finding['fix']}"},
+        "locations": [_location(report, region=region)],
+    }
+
+
+def _location(report: Report, **more: Any) -> dict[str, Any]:
+    path = Path(report["path"])
+    uri = path.as_uri() if path.is_absolute() else quote(report["path"], errors="surrogateescape")
+    return {"physicalLocation": {"artifactLocation": {"uri": uri}, **more}}

@@ -1,0 +1,1 @@
+"""All that serves small models. A strong model's run never imports it."""

@@ -1,0 +1,156 @@
+"""A review as VS Code and Neovim conduct it: through `sr-lsp/review` and the commands."""
+
+import threading
+
+import pytest
+
+from sr_lsp.syntax.parts import parts_of, with_part
+from tests.support.helpers import code, unit_in
+from tests.support.lsp_client import RICH, Editor
+from tests.support.scripted import PASS, Stream, block, critique, renames
+
+READABILITY = "Self-Refine selection: readability"
+SOURCE = code("""
+    def first():
+        s = load()
+        t = parse(s)
+        return s, t
+
+
+    def second():
+        u = load()
+        v = parse(u)
+        return u, v
+""")
+RENAMES = [critique(), renames(s="text", t="tree"), PASS]
+
+
+@pytest.fixture
+def editor(server, project):
+    settings = {"baseUrl": server.url, "model": "scripted", "noRun": True, "liveFindings": False}
+    with Editor(settings, RICH) as running:
+        running.open(project / "sample.py", SOURCE)
+        yield running
+
+
+def review(editor, state="proposed", holds=lambda review: True):
+    def is_it(review):
+        return (review["state"], review["version"]) == (state, editor.version) and holds(review)
+
+    return editor.expect("sr-lsp/review", is_it)["params"]
+
+
+def proposed(editor, server, replies=RENAMES, line=0):
+    server.replies += replies
+    run = editor.result(editor.run(READABILITY, line))["result"]["run"]
+    return review(editor, holds=lambda review: review["run"] == run and review["reveal"])
+
+
+def titles(review):
+    return [hunk["title"] for hunk in review["proposal"]["hunks"]]
+
+
+def test_hunks_are_settled_one_by_one_and_an_undo_brings_one_back(editor, server):
+    shown = proposed(editor, server)
+    assert titles(shown) == ["rename `s` to `text`", "rename `t` to `tree`"]
+    for hunk in shown["proposal"]["hunks"]:
+        assert (hunk["verdict"], bool(hunk["why"])) == ("proved", True)
+    assert [len(hunk["ranges"]) for hunk in shown["proposal"]["hunks"]] == [3, 2]
+
+    editor.command("sr-lsp.accept", run=shown["run"], hunks=[1])
+    assert editor.apply_edit() == SOURCE.replace(" t", " tree")
+    assert titles(review(editor)) == ["rename `s` to `text`"]
+    editor.type(SOURCE)
+    assert titles(review(editor)) == titles(shown)
+
+    editor.result(editor.command("sr-lsp.reject", run=shown["run"], hunks=[0]))
+    editor.command("sr-lsp.accept", run=shown["run"])
+    assert editor.apply_edit() == SOURCE.replace(" t", " tree")
+    editor.expect("sr-lsp/review", lambda review: review["state"] == "closed")
+
+
+def test_a_proposal_goes_stale_and_comes_back(editor, server):
+    run = proposed(editor, server)["run"]
+    editor.type(SOURCE.replace("parse(s)", "parse(s, 1)"))
+    assert review(editor, "stale")["proposal"] is None
+    assert "Nothing will be overwritten" in editor.expect("window/showMessage")["params"]["message"]
+    editor.type(SOURCE.replace("parse(u)", "parse(u"))
+    review(editor)
+    editor.command("sr-lsp.accept", run=run, hunks=[1])
+    assert editor.apply_edit() == SOURCE.replace("parse(u)", "parse(u").replace(" t", " tree")
+
+
+def test_a_moved_proposal_is_checked_again(editor, server):
+    run = proposed(editor, server)["run"]
+    editor.type("import sys\nload = lambda: sys._getframe(1).f_locals\n" + SOURCE + "    w = 1\n")
+    assert "    w = 1\n" in review(editor)["proposal"]["text"]
+    editor.type(SOURCE.replace("    return s, t\n", "    return s, t\n    tree = 1\n"))
+    editor.result(editor.command("sr-lsp.accept", run=run))
+    editor.expect("window/showMessage", lambda params: "Nothing changed" in params["message"])
+
+
+def test_two_runs_go_on_together(editor, server):
+    release = threading.Event()
+    server.replies.append(Stream([critique()], release=release))
+    slow = editor.run(READABILITY)
+    assert server.waiting.wait(60)
+    quick = proposed(editor, server, [critique(), renames(u="text"), PASS], line=7)
+    editor.command("sr-lsp.accept", run=quick["run"])
+    editor.apply_edit()
+    server.replies += RENAMES[1:]
+    release.set()
+    editor.command("sr-lsp.accept", run=editor.result(slow)["result"]["run"])
+    assert editor.apply_edit().count("text = load()") == 2
+
+
+def test_an_instruction_joins_the_history_and_any_passing_iteration_can_be_picked(editor, server):
+    run = proposed(editor, server)["run"]
+    rewrite = "def first():\n    text = load()\n    return text, parse(text)"
+    server.replies.append(block(rewrite))
+    editor.result(editor.command("sr-lsp.again", run=run, instruction="Inline tree."))
+    assert '"new": "tree"' in server.prompt()
+    assert "Inline tree." in server.prompt()
+    shown = review(editor, holds=lambda review: review["proposal"]["iteration"] == 2)
+    assert shown["proposal"]["text"].startswith(rewrite)
+    assert [each["passing"] for each in shown["iterations"]] == [False, True, True]
+
+    editor.result(editor.command("sr-lsp.pick", run=run, iteration=0))
+    assert "Pick another" in editor.expect("window/showMessage")["params"]["message"]
+    editor.result(editor.command("sr-lsp.pick", run=run, iteration=1))
+    editor.command("sr-lsp.accept", run=run)
+    assert "tree = parse(text)" in editor.apply_edit()
+
+
+def test_critique_only_then_fix_one_finding(editor, server):
+    server.replies.append(critique(findings=[("load()", "structure")]))
+    result = editor.result(editor.run("Self-Refine selection: critique only"))["result"]
+    assert (result["changed"], len(server.requests)) == (False, 1)
+    found = editor.diagnostics(lambda found: len(found) == 3)
+    assert [(editor.quoted(each["range"]), each["code"]) for each in found] == [
+        ("s", "naming"),
+        ("t", "naming"),
+        ("load()", "structure"),
+    ]
+    assert found[2]["message"] == "It is unclear. Make it clear."
+
+    server.replies += RENAMES
+    assert list(editor.actions(2, 4, only=["quickfix"])) == ["Self-Refine: fix this finding (t)"]
+    editor.run("Self-Refine: fix this finding (t)", 2, 4)
+    fix = review(editor)
+    assert titles(fix) == ["rename `t` to `tree`"]
+    editor.command("sr-lsp.accept", run=fix["run"])
+    editor.apply_edit()
+    assert [editor.quoted(each["range"]) for each in editor.diagnostics()] == ["s", "load()"]
+
+
+def test_a_rewrite_is_cut_where_its_changes_do_not_depend_on_each_other():
+    old = "def f(rows):\n    total = 0\n    for row in rows:\n        total += row\n    print(total)\n    if len(rows) == 0:\n        return 0\n    return total ** 0.5\n"
+    new = "import math\n\n\ndef f(rows):\n    total = sum(rows)\n    print(total)\n    if not rows:\n        return 0\n    return math.sqrt(total)\n"
+    before = unit_in(old, "f")
+    texts = [with_part(before, part).module.text for part in parts_of(before, unit_in(new, "f"))]
+    marks = ("sum(rows)", "not rows", "import math", "math.sqrt")
+    assert [[mark for mark in marks if mark in text] for text in texts] == [
+        ["sum(rows)"],
+        ["not rows"],
+        ["import math", "math.sqrt"],
+    ]

@@ -1,0 +1,132 @@
+import pytest
+
+from sr_lsp.metrics.faults import faults
+from sr_lsp.metrics.measures import SCORES, Measures, measure
+from sr_lsp.metrics.names import is_meaningful
+from sr_lsp.tasks.guided.guesses import tightened
+from tests.support.helpers import code, unit_in
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("ans", "cand", "number", "user_input", "maxLen", "HTTPResponse", "lineno", "fname"),
+        *("idx", "n_items", "x_values", "sha256_digest", "anzahl", "precio", "größe", "合計"),
+        *("сумма", "temperature", "_cache"),
+    ],
+)
+def test_meaningful_names(name):
+    assert is_meaningful(name)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("x", "X", "i", "p", "aa", "x1", "a_b", "qzx", "tmp", "foo", "temp2", "variable_one"),
+        *("var1", "my_list", "value_a", "list2", "temp_value", "sdfghj", "numberTwo"),
+    ],
+)
+def test_meaningless_names(name):
+    assert not is_meaningful(name)
+
+
+def test_the_papers_measures():
+    source = code('''
+        import os
+        async def walk(folder, n):
+            """Not a comment."""
+
+            def inner(): ...  # one
+            for _ in "# no":
+                if n:
+                    pass
+                elif folder:
+                    # two
+                    n = 1
+    ''')
+    assert measure(unit_in(source)) == Measures(0.5, 0.2, 2, 4, 2)
+
+
+@pytest.mark.parametrize(
+    ("body", "flagged"),
+    [
+        ("for i in range(3):\n        print(i)", []),
+        ("for i in range(3):\n" + "        print(i)\n" * 20, ["i"]),
+        ("x, y = point\n    return x + y", []),
+        ("for _ in point: pass", []),
+        ("return [p for p in point]", []),
+        ("try: g()\n    except OSError as e: print(e)", []),
+        ("a = g(); b = a\n    return b", ["a", "b"]),
+        ("temp2 = g()\n    return temp2", ["temp2"]),
+    ],
+)
+def test_findings_are_quieter_than_the_ratio(body, flagged):
+    unit = unit_in(f"def f(point):\n    {body}\n")
+    assert [fault.span.of(unit.text) for fault in faults(unit)] == flagged
+
+
+def test_deep_nesting_is_one_finding():
+    source = "".join(f"{' ' * depth}if ready:\n" for depth in range(7)) + "       pass\n"
+    assert [fault.problem for fault in faults(unit_in(source))] == ["Blocks nest 7 deep here."]
+
+
+TANGLE = "def f(row):\n    a = b = 0\n" + "    if row: a += b\n" * 45 + "    return a\n"
+
+
+def scores(source):
+    targets = {"meaningful-names": 1, "comments": 0.05, "function-length": 40, "complexity": 12}
+    return [SCORES[name](unit_in(source), unit_in(TANGLE), each) for name, each in targets.items()]
+
+
+@pytest.mark.parametrize(
+    "gamed",
+    [
+        TANGLE.replace(" a", " variable_one").replace(" b", " temp2"),
+        TANGLE.replace("    return", "    # Return the value of a\n    return"),
+        TANGLE.replace("    return", "    # print(earlier, attempt)\n    return"),
+        TANGLE.replace("\n", '\n    """Function f takes row."""\n', 1),
+        TANGLE + "def add(first, second):\n    return first + second\n",
+        TANGLE + "def run(row):\n    return f(row)\n",
+    ],
+)
+def test_the_score_cannot_be_gamed(gamed):
+    assert scores(gamed) == scores(TANGLE)
+
+
+def test_real_improvements_do_score():
+    better = TANGLE.replace(" a", " total").replace("\n", '\n    """Tally meter readings."""\n', 1)
+    assert [new > old for new, old in zip(scores(better), scores(TANGLE), strict=True)] == [
+        True,
+        True,
+        False,
+        False,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("line", "costly"),
+    [
+        ("if item not in seen: seen.append(item)", True),
+        ("if item in (1, 2): pass", False),
+        ("row.pop(0)", True),
+        ("print(max(row))", True),
+        ("print(max(item))", False),
+        ("seen = seen + [item]", True),
+    ],
+)
+def test_costly_patterns(line, costly):
+    unit = unit_in(f"def f(row):\n    seen = []\n    for item in sorted(row):\n        {line}\n")
+    assert bool(faults(unit, ("costly-patterns",))) is costly
+
+
+@pytest.mark.parametrize(
+    ("phrase", "name"),
+    [
+        ("number_of_nodes", "num_nodes"),
+        ("sorted_list_of_integers", "sorted_integers"),
+        ("individual_word_from_the_line", "word"),
+        ("page_number", "page_number"),
+    ],
+)
+def test_a_phrase_is_tightened_to_a_name(phrase, name):
+    assert tightened(phrase) == name

@@ -1,0 +1,104 @@
+"""Choosing, fetching and quantising weights, against a hub that the test serves."""
+
+import hashlib
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import gguf
+import numpy as np
+import pytest
+
+from sr_lsp.base.errors import ModelError
+from sr_lsp.model.embedded import catalog
+from sr_lsp.model.embedded.download import download
+from sr_lsp.model.embedded.quantise import q4_k
+from tests.support.lsp_client import Editor
+
+WEIGHTS = bytes(range(256)) * 100
+
+
+class Hub(BaseHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+    def do_GET(self):
+        self.server.seen.append((self.path, self.headers["Range"]))
+        lfs = {"oid": hashlib.sha256(WEIGHTS).hexdigest(), "size": len(WEIGHTS), "pointerSize": 1}
+        if catalog.DEFAULT_MODELS[0] in self.path:
+            self.reply(403, b"{}")
+        elif "/tree/" in self.path:
+            names = ("tiny-q8_0.gguf", "tiny-q4_k_m.gguf")
+            files = [
+                {"type": "file", "path": name, "size": len(WEIGHTS), "oid": "0", "lfs": lfs}
+                for name in names
+            ]
+            self.reply(200, json.dumps(files).encode())
+        elif "/api/" in self.path:
+            self.reply(200, json.dumps({"id": "tiny", "sha": "a" * 40}).encode())
+        elif self.headers["Range"]:
+            self.reply(206, self.server.content[int(self.headers["Range"][6:-1]) :])
+        else:
+            self.reply(200, self.server.content, cut=1000)
+
+    def reply(self, status, body, cut=None):
+        self.send_response(status)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body[:cut])
+
+
+@pytest.fixture
+def hub(monkeypatch, tmp_path):
+    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
+        server.seen, server.content = [], WEIGHTS
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        address = f"http://127.0.0.1:{server.server_port}"
+        template = address + "/{repo_id}/resolve/{revision}/{filename}"
+        monkeypatch.setenv("HF_ENDPOINT", address)
+        monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+        monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", address)
+        monkeypatch.setattr("huggingface_hub.constants.HUGGINGFACE_CO_URL_TEMPLATE", template)
+        monkeypatch.setattr("platformdirs.user_cache_path", lambda name: tmp_path / name)
+        yield server
+        server.shutdown()
+
+
+def test_the_first_model_served_is_fetched_across_a_broken_connection(hub):
+    weights = catalog.find_weights(None)
+    assert (weights.name, weights.files[0].name) == (catalog.DEFAULT_MODELS[1], "tiny-q4_k_m.gguf")
+    download(weights, lambda *_: None)
+    assert weights.path.read_bytes() == WEIGHTS
+    assert hub.seen[-1][1] == "bytes=1000-"
+
+    hub.seen.clear()
+    assert "refused by the hub (403)" in catalog.find_weights(None).why
+    assert hub.seen == []
+
+
+def test_a_download_with_the_wrong_checksum_is_never_used(hub):
+    hub.content = WEIGHTS[::-1]
+    with pytest.raises(ModelError, match="checksum"):
+        download(catalog.find_weights(None), lambda *_: None)
+    assert catalog.weights_on_disk(None) is None
+
+
+def test_an_editor_is_asked_before_a_download(hub, project):
+    with Editor({"model": "someone/tiny", "noRun": True}) as editor:
+        editor.open(project / "sample.py", "a = 1\n")
+        editor.run("Self-Refine selection: readability")
+        question = editor.expect("window/showMessageRequest")
+        assert "one-time download" in question["params"]["message"]
+        editor.answer(question, {"title": "Not now"})
+        assert "No model was downloaded" in editor.expect("window/showMessage")["params"]["message"]
+    assert not any("/resolve/" in path for path, _ in hub.seen)
+
+
+def test_q4_k_is_read_back_closer_than_q4_0():
+    kinds = gguf.GGMLQuantizationType
+    weights = np.random.default_rng(0).normal(0, 0.02, (8, 512)).astype(np.float32)
+    weights[0] = 0
+    ours = gguf.dequantize(q4_k(weights), kinds.Q4_K) - weights
+    theirs = gguf.dequantize(gguf.quantize(weights, kinds.Q4_0), kinds.Q4_0) - weights
+    assert ours.std() < theirs.std()
+    assert not ours[0].any()

@@ -1,0 +1,100 @@
+"""The docstring rubric."""
+
+import ast
+import json
+from pathlib import Path
+
+import pytest
+
+from sr_lsp.metrics.faults import faults
+from tests.support.helpers import code, refine, unit_in
+from tests.support.scripted import critique
+
+pytestmark = pytest.mark.usefixtures("project")
+
+FUNCTION = code("""
+    def share(total: float, people: int) -> float:
+        DOC
+        try:
+            raise KeyError
+        except KeyError:
+            pass
+        if people < 1:
+            raise ValueError(people)
+        return total / people
+""")
+SAID = {
+    "summary": "Split an amount.",
+    "parameter people": "How many share it.",
+    "parameter invented": "It is not there.",
+    "returns": "One share.",
+    "raises ValueError": "If there is nobody.",
+}
+STYLES = [
+    (
+        "Old.\n\nMore.\n\nArgs:\n    total (float): The whole\n        amount.\n    gone: Was once.\n\nExample:\n    Kept.",
+        "Split an amount.\n\nMore.\n\nArgs:\n    total (float): The whole\n        amount.\n    people: How many share it.\n\nReturns:\n    One share.\n\nRaises:\n    ValueError: If there is nobody.\n\nExample:\n    Kept.",
+    ),
+    (
+        "Old.\n\nParameters\n----------\ntotal : float\n    The amount.\n\nNotes\n-----\nKept.",
+        "Split an amount.\n\nParameters\n----------\ntotal : float\n    The amount.\npeople : int\n    How many share it.\n\nReturns\n-------\nfloat\n    One share.\n\nRaises\n------\nValueError\n    If there is nobody.\n\nNotes\n-----\nKept.",
+    ),
+    (
+        "Old.\n\n:param total: The amount.\n:raises OSError: From a call.",
+        "Split an amount.\n\n:param total: The amount.\n:param people: How many share it.\n:returns: One share.\n:raises ValueError: If there is nobody.\n:raises OSError: From a call.",
+    ),
+]
+
+
+def with_docstring(text):
+    return FUNCTION.replace(
+        "DOC", '"""' + text.replace("\n", "\n    ") + '\n    """' if text else ""
+    )
+
+
+def documented(server, capsys, source, said):
+    aspects = ("truth", "clarity")
+    replies = [
+        critique(aspects=aspects),
+        json.dumps({"docstrings": {"share": said}}),
+        critique("PASS", 5, aspects=aspects),
+    ]
+    result = refine(
+        server,
+        capsys,
+        source,
+        replies,
+        "--task",
+        "docstring",
+        "--write",
+        "--no-run",
+        target="sample.py::share",
+    )
+    assert result["verdict"] == "proved"
+    unit = unit_in(Path("sample.py").read_text(), "share")
+    assert faults(unit, ("docstring",)) == []
+    return ast.get_docstring(unit.statements[0])
+
+
+@pytest.mark.parametrize(("old", "new"), STYLES)
+def test_it_is_made_true_in_its_own_style_and_the_rest_is_kept(server, capsys, old, new):
+    assert documented(server, capsys, with_docstring(old), SAID) == new
+
+
+@pytest.mark.parametrize(
+    ("others", "mark"), [("", "Args:"), (":param a: A.", ":param people:"), ("Only words.", None)]
+)
+def test_a_new_one_takes_the_files_style(server, capsys, others, mark):
+    neighbours = f'def g(a):\n    """Do.\n\n    {others}\n    """\n' * 2 * bool(others)
+    made = documented(
+        server, capsys, with_docstring("") + neighbours, SAID | {"parameter total": "All."}
+    )
+    assert mark in made if mark else made == "Split an amount."
+
+
+def test_the_finding_says_what_is_untrue():
+    (fault,) = faults(unit_in(with_docstring(STYLES[0][0])), ("docstring",))
+    assert fault.problem == (
+        "The docstring of `share` leaves out: parameter people, returns, raises ValueError; "
+        "and has what the code lacks: parameter gone."
+    )
