@@ -26,13 +26,9 @@ _EMPTY_WORDS = word_set("""
     unknown intermediate unnamed
     some another abc xyz asdf one two three four five six seven eight nine ten
 """)
-_GENERIC_WORDS = word_set("""
+GENERIC_WORDS = word_set("""
     arg argument arr array data dict elem element float info input int integer item list lst
     num number obj object output param parameter res result str string val value
-""")
-_ROLE_WORDS = word_set("""
-    counter curr current each first idx in index inner iteration iterator loop next of outer
-    position range second step
 """)
 _NUMBER_WORDS = word_set("one two three four five six seven eight nine ten")
 _TOKEN = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
@@ -57,16 +53,11 @@ def is_placeholder(name: str) -> bool:
     words = [each for each in tokens if each not in labels]
     if not words:
         return any(each in _NUMBER_WORDS for each in labels)
-    if not all(singular(each) in _EMPTY_WORDS | _GENERIC_WORDS for each in words):
+    if not all(singular(each) in _EMPTY_WORDS | GENERIC_WORDS for each in words):
         return False
     # `n_items` is a count and `x_values` an axis; `value_x` is a label.
     labelled = any(each in labels for each in tokens[1:]) or tokens[0] in _NUMBER_WORDS
     return labelled or any(each in _EMPTY_WORDS for each in words)
-
-
-def says_only_its_role(name: str) -> bool:
-    """`current_index` tells a reader what `i` does, and `element` what `x` does."""
-    return all(singular(each) in _GENERIC_WORDS | _ROLE_WORDS for each in split_name(name))
 
 
 def singular(word: str) -> str:

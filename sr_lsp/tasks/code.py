@@ -13,7 +13,6 @@ from sr_lsp.loop.critique import Finding
 from sr_lsp.loop.task import Candidate, Naming, RejectedError
 from sr_lsp.metrics.faults import Fault, faults
 from sr_lsp.metrics.measures import aspect_scores, measure
-from sr_lsp.metrics.roles import role_of
 from sr_lsp.model.chat import Schema
 from sr_lsp.project.neighbours import Neighbours
 from sr_lsp.syntax.draft import Draft
@@ -25,6 +24,7 @@ from sr_lsp.tasks.edits.docstrings import DocstringEdits
 from sr_lsp.tasks.edits.rewrites import apply_rewrite
 from sr_lsp.tasks.edits.typed import TypedEdits, variable_keys
 from sr_lsp.tasks.guided.naming import DraftNaming, loop_variables
+from sr_lsp.tasks.guided.roles import role_of
 from sr_lsp.timing.timing import Timing
 
 

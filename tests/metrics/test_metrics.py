@@ -3,7 +3,7 @@ import pytest
 from sr_lsp.metrics.faults import faults
 from sr_lsp.metrics.measures import SCORES, Measures, measure
 from sr_lsp.metrics.names import is_meaningful
-from sr_lsp.tasks.guided.guesses import tightened
+from sr_lsp.tasks.guided.name_guards import tightened
 from tests.support.helpers import code, unit_in
 
 

@@ -23,8 +23,8 @@ from sr_lsp.syntax.module import first_line, last_line, walk
 from sr_lsp.syntax.rename import callable_name, check_renamable
 from sr_lsp.syntax.scopes import Binding
 from sr_lsp.syntax.units import Unit, qualified_name
-from sr_lsp.tasks.guided.fit import misfit
-from sr_lsp.tasks.guided.guesses import guesswork, pluralised, tightened
+from sr_lsp.tasks.edits.name_types import wrong_type
+from sr_lsp.tasks.guided.name_guards import tightened, vetted_name
 from sr_lsp.tasks.guided.sentences import SENTENCE_SCHEMA, vetted
 
 _FIELDS = {
@@ -119,12 +119,10 @@ class TypedEdits:
             with contextlib.suppress(RefusedError):
                 return self.rename(draft, in_base, tightened(new))
         if self.guided:
-            new = pluralised(draft.unit.module, binding, new)
-            if reason := guesswork(draft.unit.module, binding, new):
-                raise RefusedError(reason)
+            new = vetted_name(draft.unit.module, binding, new)
         if _is_constant(draft.unit, binding):
             new = new.upper()
-        if reason := misfit(draft.unit.module, binding, new):
+        if reason := wrong_type(draft.unit.module, binding, new):
             raise RefusedError(reason)
         return draft.renamed(binding, new, interface=self._is_interface(draft, binding))
 

@@ -4,8 +4,7 @@ import ast
 from collections.abc import Iterator, Sequence
 
 from sr_lsp.loop.task import Unclear
-from sr_lsp.metrics.names import is_meaningful, says_only_its_role
-from sr_lsp.metrics.roles import in_words, telling_lines
+from sr_lsp.metrics.names import is_meaningful
 from sr_lsp.metrics.silence import is_silenced
 from sr_lsp.syntax.draft import Draft
 from sr_lsp.syntax.edits import RefusedError
@@ -13,6 +12,7 @@ from sr_lsp.syntax.module import last_name
 from sr_lsp.syntax.scopes import Binding
 from sr_lsp.syntax.units import Unit
 from sr_lsp.tasks.edits.typed import TypedEdits, variable_keys
+from sr_lsp.tasks.guided.roles import in_words, says_only_its_role, telling_lines
 
 
 class DraftNaming:

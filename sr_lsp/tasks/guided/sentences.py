@@ -7,16 +7,13 @@ import re
 
 from sr_lsp.syntax.edits import RefusedError
 from sr_lsp.syntax.module import Module
+from sr_lsp.tasks.guided.vocabulary import PATTERNS
 
 _LONGEST = 150
 SENTENCE_SCHEMA = {"type": "string", "pattern": rf'^[A-Z][^"\\\n]{{4,{_LONGEST - 2}}}\.$'}
 _END = re.compile(r"(?<!\b\w\.\w)(?<!\betc)\.(?= +[A-Z])")
 _LEAD_IN = re.compile(
     r"^(This|The) (function|method)( `[\w.]+`)? (?!is\b|has\b)(?P<initial>[a-z])(?=[a-z]+s\b)"
-)
-_REVIEW = re.compile(
-    r"^(This is an? |(This|The)( \w+)? (code|function|method|class) is )"
-    r"|\b(easy|easier|hard|difficult) to (read|understand|maintain|follow)\b|\breadability\b"
 )
 _PROPER_NAME = re.compile(r"(?<=`)[\w.]+(?=`)|\b[A-Z]{3,}(?=s?\b)|\b[A-Za-z][a-z]+[A-Z]\w+")
 
@@ -33,7 +30,7 @@ def vetted(module: Module, prose: str) -> str:
 def _babble(module: Module, sentence: str) -> str | None:
     if len(sentence) >= _LONGEST:  # The schema put the full stop there.
         return "it breaks off in mid-sentence"
-    if _REVIEW.search(sentence):
+    if PATTERNS["review"].search(sentence):
         return "it remarks on the code, and does not say what it does"
     words = re.findall(r"\w+", sentence.lower())
     phrases = list(zip(words, words[1:], words[2:], words[3:], strict=False))

@@ -34,9 +34,7 @@ def test_a_rename_follows_the_scopes_and_is_proved(marked):
     assert verdict_of(draft) == "proved"
 
 
-@pytest.mark.parametrize(
-    "new", ["top", "max", "value", "class", "two words", "temp2", "limit", "math"]
-)
+@pytest.mark.parametrize("new", ["top", "max", "value", "class", "two words", "limit", "math"])
 def test_a_clash_or_capture_is_dropped(new):
     source = code("""
         import math
@@ -144,7 +142,7 @@ def test_namesakes_are_told_apart():
 )
 def test_a_name_that_the_code_contradicts_is_dropped(value, name):
     source = f"def f(row):\n    t = {value}\n    return t\n"
-    assert edit(source, "f", renames={"t": name})[0].text == source
+    assert edit(source, "f", guided=True, renames={"t": name})[0].text == source
 
 
 def test_comments_and_docstrings_take_the_files_layout():

@@ -8,21 +8,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import takewhile
 
-from sr_lsp.metrics.value_types import Shape, shape_of
+from sr_lsp.metrics.names import GENERIC_WORDS, singular, split_name
 from sr_lsp.syntax.module import Module, last_name
 from sr_lsp.syntax.scopes import Binding, Use
+from sr_lsp.tasks.guided.value_types import Shape, shape_of
+from sr_lsp.tasks.guided.vocabulary import WORDS
 
 _MOST_LINES, _LONGEST_LINE = 3, 90
-_ARITHMETIC = {"print", "abs", "min", "max", "int", "float", "str", "pow", "gcd", "sqrt"}
-_SHAPES_IN_WORDS: dict[Shape, str] = {
-    "number": "a number",
-    "text": "a string",
-    "flag": "a flag",
-    "list": "a list",
-    "table": "a list of lists",
-    "set": "a set",
-    "dict": "a dict",
-}
+_SHAPES_IN_WORDS = {"text": "a string", "table": "a list of lists", "unknown": ""}
 
 
 @dataclass(frozen=True)
@@ -45,17 +38,22 @@ def role_of(module: Module, binding: Binding) -> Role:
 
 def in_words(module: Module, binding: Binding) -> str:
     role = role_of(module, binding)
-    phrases = [_SHAPES_IN_WORDS.get(role.shape), *role.work[:1]]
+    phrases = [_SHAPES_IN_WORDS.get(role.shape, f"a {role.shape}"), *role.work[:1]]
     phrases += (_purpose(module, use.node) for use in binding.uses)
     return ", ".join([*dict.fromkeys(filter(None, phrases))][:2]) or "after what it holds"
+
+
+def says_only_its_role(name: str) -> bool:
+    """`current_index` tells a reader what `i` does, and `element` what `x` does."""
+    return all(singular(each) in GENERIC_WORDS | WORDS["roles"] for each in split_name(name))
 
 
 def _purpose(module: Module, name: ast.AST) -> str:
     match module.parents[name]:
         case ast.For(target, ast.Name(whole)) | ast.comprehension(target, ast.Name(whole)):
-            return f"one item of {whole}" * (target is name)
+            return f"one item of {whole}" if target is name else ""
         case ast.Subscript(value=ast.Name(whole), slice=index):
-            return f"an index into {whole}" * (index is name)
+            return f"an index into {whole}" if index is name else ""
         case ast.Call(func=ast.Name("range")):
             return "a count"
         case ast.Return():
@@ -82,14 +80,14 @@ def sizes_something(module: Module, binding: Binding) -> bool:
             match parent:
                 case ast.Slice() | ast.BinOp(left=ast.List()) | ast.Subscript():
                     return True
-                case ast.Call() if last_name(parent) not in _ARITHMETIC:
+                case ast.Call() if last_name(parent) not in WORDS["arithmetic"]:
                     return True
     return False
 
 
 def sources_of(module: Module, binding: Binding) -> list[ast.AST]:
     """The statements that give the variable, or its items, their values."""
-    found = []
+    found: list[ast.AST] = []
     for use in binding.uses:
         node, _ = _with_subscripts(module, use.node)
         if use.kind != "parameter" and _may_change(module, use):
@@ -97,7 +95,7 @@ def sources_of(module: Module, binding: Binding) -> list[ast.AST]:
                 each for each in (node, *module.ancestors(node)) if isinstance(each, ast.stmt)
             )
             found.append(statement.iter if isinstance(statement, ast.For) else statement)
-    return list(found)
+    return found
 
 
 def _may_change(module: Module, use: Use) -> bool:
@@ -115,30 +113,29 @@ def _with_subscripts(module: Module, node: ast.AST) -> tuple[ast.AST, ast.AST]:
 
 def _work(module: Module, binding: Binding, name: ast.AST) -> Iterator[str]:
     node, parent = _with_subscripts(module, name)
-    many = node is not name
+    plural = "" if node is name else "s"
     match parent:
         case ast.AugAssign(target=target, op=operator, value=step) if target is node:
             by_one = isinstance(step, ast.Constant) and step.value == 1
             if isinstance(operator, ast.Add) and (by_one or not isinstance(step, ast.Constant)):
-                yield ("counter" if by_one else "running sum") + "s" * many
+                yield ("counter" if by_one else "running sum") + plural
             elif isinstance(operator, ast.Mult):
-                yield "running product" + "s" * many
+                yield f"running product{plural}"
         case ast.Assign(targets=[target], value=value) if target is node:
-            yield from _computed(value, binding, many)
+            yield from _computed(value, binding, plural)
         case ast.Tuple(elts=targets):
             match module.parents[parent]:
                 case ast.Assign([whole], ast.Tuple(values)) if whole is parent:
                     for target, value in zip(targets, values, strict=False):
                         if target is node:
-                            yield from _computed(value, binding, many)
+                            yield from _computed(value, binding, plural)
 
 
-def _computed(value: ast.expr, binding: Binding, many: bool) -> Iterator[str]:
+def _computed(value: ast.expr, binding: Binding, plural: str) -> Iterator[str]:
     if isinstance(value, ast.ListComp):
-        value, many = value.elt, True
+        value, plural = value.elt, "s"
     if last_name(value) == "abs" and isinstance(value, ast.Call) and value.args:
         value = value.args[0]
-    plural = "s" * many
     match value:
         case ast.Call(func=ast.Name(id="max" | "min" | "sum" as function), args=compared):
             # `max(0, left)` keeps a value in bounds, and finds no maximum.

@@ -1,0 +1,23 @@
+"""The word lists and pattern tables of `vocabulary.toml`."""
+
+import re
+from pathlib import Path
+
+from sr_lsp.base.text import word_set
+from sr_lsp.config.tables import read_toml
+
+_DATA = read_toml(Path(__file__).with_suffix(".toml"))
+WORDS = {name: word_set(words) for name, words in _DATA["words"].items()}
+PATTERNS: dict[str, re.Pattern[str]] = {
+    name: re.compile(pattern) for name, pattern in _DATA["patterns"].items()
+}
+SHAPES: dict[str, list[str]] = {
+    word: shapes for words, shapes in _DATA["shapes"].items() for word in words.split()
+}
+
+
+def unfounded(table: str, stems: set[str], code: str) -> list[str]:
+    """The stems for which a table of evidence asks something that the code does not show."""
+    evidence = _DATA["evidence"][table]
+    unseen = (words for words, pattern in evidence.items() if not re.search(pattern, code))
+    return [word for words in unseen for word in words.split() if word in stems]
