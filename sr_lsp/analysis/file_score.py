@@ -2,8 +2,9 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import cast
 
+from sr_lsp.analysis.reports import Figures, Finding, Report, UnitScore
 from sr_lsp.base.errors import InputError
 from sr_lsp.config.rubric import Rubric
 from sr_lsp.metrics.faults import Fault, faults
@@ -13,36 +14,40 @@ from sr_lsp.syntax.module import Module
 from sr_lsp.syntax.units import Unit, function_units, whole_file
 
 
-def report_on(name: str, data: bytes, rubric: Rubric) -> dict[str, Any]:
+def report_on(name: str, data: bytes, rubric: Rubric) -> Report:
     """Only an error depends on the name."""
     try:
         module = Module(decoded(Path(name), data).text, name)
     except InputError as error:
         return {"error": str(error)}
     whole = whole_file(module)
-    units = [
-        {"name": unit.name, "line": unit.first + 1, "end_line": unit.last + 1}
-        | _figures(unit, rubric)
+    units: list[UnitScore] = [
+        {
+            "name": unit.name,
+            "line": unit.first + 1,
+            "end_line": unit.last + 1,
+            **_figures(unit, rubric),
+        }
         for unit in function_units(module)
     ]
     measures = tuple(rubric.measures)
     return {
-        **_figures(whole, rubric),
+        **cast(Report, _figures(whole, rubric)),
         "lines": whole.last + 1,
         "units": units,
         "findings": [_finding(module, fault) for fault in faults(whole, measures)],
     }
 
 
-def _figures(unit: Unit, rubric: Rubric) -> dict[str, Any]:
+def _figures(unit: Unit, rubric: Rubric) -> Figures:
     scores = aspect_scores(unit, unit, rubric)
     weights = {name: rubric.aspects[name].weight for name in scores}
     total = sum(weights[name] * scores[name] for name in scores)
     score = round(total / sum(weights.values()), 3) if scores else None
-    return asdict(measure(unit)) | {"score": score}
+    return cast(Figures, asdict(measure(unit)) | {"score": score})
 
 
-def _finding(module: Module, fault: Fault) -> dict[str, Any]:
+def _finding(module: Module, fault: Fault) -> Finding:
     line, column = module.lines.position(fault.span.start)
     return {
         "measure": fault.measure,

@@ -7,18 +7,36 @@ from collections.abc import Generator, Mapping
 from dataclasses import asdict, dataclass
 from itertools import repeat
 from pathlib import Path
-from typing import Any
+from typing import TypedDict, cast
 
 from sr_lsp.analysis.cache import ReportCache
+from sr_lsp.analysis.reports import Report, UnitScore
 from sr_lsp.base.errors import InputError
 from sr_lsp.config.rubric import Rubric
 from sr_lsp.config.settings import Settings
 from sr_lsp.project.files import read_bytes
 from sr_lsp.project.walk import named_files
 
-Report = dict[str, Any]
 _BYTES_PER_PROCESS = 200_000
 """Less is scored sooner than a process starts."""
+
+
+class FileScore(Report):
+    path: str
+
+
+class RankedUnit(TypedDict):
+    path: str
+    name: str
+    line: int
+    end_line: int
+    score: float
+
+
+class Scored(TypedDict):
+    files: list[FileScore]
+    score: float | None
+    worst: list[RankedUnit]
 
 
 @dataclass(frozen=True)
@@ -34,50 +52,47 @@ class Ranked:
         return self.end_line - self.line + 1
 
 
-def survey(paths: list[Path], settings: Settings, rubric: Rubric, top: int) -> dict[str, Any]:
+def survey(paths: list[Path], settings: Settings, rubric: Rubric, top: int) -> Scored:
     """What `score --format json` prints."""
     reports = reports_on(named_files(paths, settings.ignore), rubric)
     units = ranked(reports)
-    worst = [asdict(each) for each in units[:top] if each.score < 1]
+    worst = [cast(RankedUnit, asdict(each)) for each in units[:top] if each.score < 1]
     return {"files": reports, "score": _overall(units), "worst": worst}
 
 
-def reports_on(files: Mapping[str, Path], rubric: Rubric) -> list[Report]:
+def reports_on(files: Mapping[str, Path], rubric: Rubric) -> list[FileScore]:
     """In the order of the files, each under its name."""
     rubric.require("python")
     if not rubric.measures:
         raise InputError(f"{rubric.name} has no measures to rank by. Give an aspect one.")
-    cache, reports, fresh = ReportCache(repr(rubric.aspects)), {}, {}
-    pending, keys = dict[str, bytes](), dict[str, bytes]()
+    contents, reports = dict[str, bytes](), dict[str, Report]()
+    for name, path in files.items():
+        try:
+            contents[name] = read_bytes(path)
+        except InputError as error:
+            reports[name] = {"error": str(error)}
+    cache, fresh = ReportCache(repr(rubric.aspects)), {}
+    reports |= cache.get(contents)
+    pending = {name: data for name, data in contents.items() if name not in reports}
     try:
-        for name, path in files.items():
-            try:
-                data = read_bytes(path)
-            except InputError as error:
-                reports[name] = {"error": str(error)}
-                continue
-            if known := cache.get(key := cache.key(data)):
-                reports[name] = known
-            else:
-                pending[name], keys[name] = data, key
         with contextlib.closing(_computed(pending, rubric)) as computed:
             for name, report in computed:
                 reports[name] = report
                 if "error" not in report:
-                    fresh[keys[name]] = report
+                    fresh[pending[name]] = report
     finally:
-        cache.close(fresh)
-    return [{"path": name} | reports[name] for name in files]
+        cache.put(fresh)
+    return [{"path": name, **reports[name]} for name in files]
 
 
-def ranked(reports: list[Report]) -> list[Ranked]:
+def ranked(reports: list[FileScore]) -> list[Ranked]:
     """Every function, or file without one, by the lines that it costs: length times shortfall."""
     found = [
         Ranked(report["path"], unit["name"], unit["line"], unit["end_line"], unit["score"])
         for report in reports
         if report.get("lines")
         for unit in report["units"]
-        or [report | {"name": "<module>", "line": 1, "end_line": report["lines"]}]
+        or [UnitScore(name="<module>", line=1, end_line=report["lines"], score=report["score"])]
         if unit["score"] is not None
     ]
     return sorted(found, key=lambda each: (each.score - 1) * each.length)

@@ -5,7 +5,7 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from sr_lsp.analysis.scores import Ranked, Report, survey
+from sr_lsp.analysis.scores import FileScore, Ranked, survey
 from sr_lsp.base.errors import InputError
 from sr_lsp.base.text import printable
 from sr_lsp.cli.arguments import settings_from
@@ -30,10 +30,10 @@ def run(options: Namespace) -> int:
         print(printable(f"sr-lsp: {error}"), file=sys.stderr)
     if is_low := score is not None and score < options.fail_under:
         print(f"sr-lsp: the score, {score}, is under {options.fail_under:g}.", file=sys.stderr)
-    return 2 if errors else int(is_low)
+    return 2 if errors else 1 if is_low else 0
 
 
-def _print(reports: list[Report], worst: list[Ranked], score: float | None) -> None:
+def _print(reports: list[FileScore], worst: list[Ranked], score: float | None) -> None:
     readable = [each for each in reports if "error" not in each]
     for report in readable:
         ratio = report["meaningful_variable_ratio"]
@@ -54,4 +54,4 @@ def _print(reports: list[Report], worst: list[Ranked], score: float | None) -> N
             printable(f"  {unit.score:5.2f}  {unit.length:5}  {unit.path}:{unit.line}  {unit.name}")
         )
     if score is not None:
-        print(f"\nScore {score}, over {len(readable)} file{'s' * (len(readable) != 1)}.")
+        print(f"\nScore {score}, over {len(readable)} file{'' if len(readable) == 1 else 's'}.")

@@ -10,8 +10,10 @@ import io
 import json
 import tempfile
 import unicodedata
+import zlib
 from bisect import bisect_left
-from functools import cache, lru_cache
+from collections.abc import Iterable
+from functools import cache, lru_cache, reduce
 from importlib import util
 from pathlib import Path
 from typing import BinaryIO
@@ -48,10 +50,10 @@ def _listed(entry: str) -> bool:
 def _index() -> BinaryIO:
     """It is read in place: in memory, it would be a third of the server's size."""
     path = _path()
-    try:
-        return path.open("rb", buffering=256)
-    except OSError:
-        index = _build()
+    with contextlib.suppress(OSError):
+        if _is_intact(path, path.stat().st_mtime_ns):
+            return path.open("rb", buffering=256)
+    index = _build()
     with contextlib.suppress(OSError):  # A cache that cannot be written only costs time.
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=path.parent) as folder:
@@ -68,6 +70,16 @@ def _path() -> Path:
 
 
 @cache
+def _is_intact(path: Path, _modified: int) -> bool:
+    with path.open("rb") as index:
+        return index.readline(100) == _checksum(iter(lambda: index.read(65536), b""))
+
+
+def _checksum(chunks: Iterable[bytes]) -> bytes:
+    return b"%08x\n" % reduce(lambda so_far, chunk: zlib.crc32(chunk, so_far), chunks, 1)
+
+
+@cache
 def _build() -> bytes:
     entries = {f"{word}\ten" for word in _frequencies("en")}
     for language in _OTHER_LANGUAGES:
@@ -75,8 +87,9 @@ def _build() -> bytes:
             # Nearly any three letters are a word somewhere, so short words must be common.
             if len(word) > 4 or (len(word) > 2 and frequency > _NEVER_SEEN * 40):
                 entries.add(f"{_unaccented(word)}\t")
-    # A search skips the line that it lands in, so the first is blank.
-    return b"\n" + b"".join(sorted(f"{each}\n".encode() for each in entries))
+    lines = b"".join(sorted(f"{each}\n".encode() for each in entries))
+    # A search skips the line that it lands in, so the first is free for this.
+    return _checksum([lines]) + lines
 
 
 def _frequencies(language: str) -> dict[str, int]:

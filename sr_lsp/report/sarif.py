@@ -5,7 +5,8 @@ from typing import Any
 from urllib.parse import quote
 
 from sr_lsp import __version__
-from sr_lsp.analysis.scores import Report
+from sr_lsp.analysis.reports import Finding
+from sr_lsp.analysis.scores import FileScore
 
 _RULES = {
     "meaningful-names": "A variable's name does not say what it holds.",
@@ -16,7 +17,7 @@ _RULES = {
 }
 
 
-def sarif(reports: list[Report]) -> dict[str, Any]:
+def sarif(reports: list[FileScore]) -> dict[str, Any]:
     rules = [{"id": name, "shortDescription": {"text": text}} for name, text in _RULES.items()]
     failures = [
         {"level": "error", "message": {"text": each["error"]}, "locations": [_location(each)]}
@@ -35,7 +36,7 @@ def sarif(reports: list[Report]) -> dict[str, Any]:
     return {"$schema": schema, "version": "2.1.0", "runs": [run]}
 
 
-def _result(report: Report, finding: dict[str, Any]) -> dict[str, Any]:
+def _result(report: FileScore, finding: Finding) -> dict[str, Any]:
     region = {
         "startLine": finding["line"],
         "startColumn": finding["column"],
@@ -49,7 +50,7 @@ def _result(report: Report, finding: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _location(report: Report, **more: Any) -> dict[str, Any]:
+def _location(report: FileScore, **more: Any) -> dict[str, Any]:
     path = Path(report["path"])
     uri = path.as_uri() if path.is_absolute() else quote(report["path"], errors="surrogateescape")
     return {"physicalLocation": {"artifactLocation": {"uri": uri}, **more}}
