@@ -1,6 +1,5 @@
 """A model whose replies are kept on disk, by model, prompt and seed."""
 
-import contextlib
 import hashlib
 import json
 import time
@@ -10,6 +9,7 @@ from pathlib import Path
 
 from sr_lsp.loop.dialogue import Usage
 from sr_lsp.model.chat import Model, Reply, Request
+from sr_lsp.model.remembered import remembered
 
 
 class CachedModel:
@@ -25,20 +25,9 @@ class CachedModel:
         request = replace(request, seed=self._seed + (request.seed or 0))
         key = json.dumps([self.name, {k: v for k, v in asdict(request).items() if v is not None}])
         path = self._folder / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.json"
-        # A file that an interrupt cut short is no JSON, and is asked for again.
-        with contextlib.suppress(FileNotFoundError, ValueError):
-            kept = json.loads(path.read_text("utf-8"))
-            return self._counted(Reply(**kept["reply"]), kept["seconds"])
         started = time.monotonic()
-        reply = await self._model.complete(request, on_text)
-        seconds = time.monotonic() - started
-        self.waited += seconds
-        self._folder.mkdir(parents=True, exist_ok=True)
-        kept = {"version": 1, "reply": asdict(reply), "seconds": seconds}
-        path.write_text(json.dumps(kept), "utf-8")
-        return self._counted(reply, seconds)
-
-    def _counted(self, reply: Reply, seconds: float) -> Reply:
+        reply, seconds = await remembered(path, self._model, request, on_text)
+        self.waited += time.monotonic() - started
         self.usage.add(reply)
         self.usage.seconds += seconds
         return reply

@@ -3,16 +3,15 @@
 import asyncio
 import contextlib
 import hashlib
-import json
 import shutil
 from collections.abc import AsyncIterator, Callable
-from dataclasses import asdict
 from pathlib import Path
 
 import platformdirs
 
 from sr_lsp.base.errors import BudgetSpentError
 from sr_lsp.model.chat import Model, Reply, Request, estimate_prompt
+from sr_lsp.model.remembered import remembered
 
 
 class Rationed:
@@ -62,7 +61,7 @@ class Journal:
         return self._folder.is_dir()
 
     def of(self, unit: object, model: Model) -> Model:
-        return _Replaying(model, self._folder / f"{_digest([model.name, unit])}.jsonl")
+        return _Replaying(model, self._folder, [model.name, unit])
 
     def discard(self) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)
@@ -74,25 +73,15 @@ class _Replaying:
     That is safe, since a reply from the journal is read and checked like any other.
     """
 
-    def __init__(self, model: Model, path: Path) -> None:
+    def __init__(self, model: Model, folder: Path, key: list[object]) -> None:
         self.name, self.context_tokens = model.name, model.context_tokens
-        self._model, self._path = model, path
-        self._kept: list[tuple[bool, Reply]] = []
-        with contextlib.suppress(OSError):
-            for line in path.read_bytes().splitlines():
-                with contextlib.suppress(ValueError, TypeError):  # An interrupt may cut one short.
-                    is_json, reply = json.loads(line)
-                    self._kept.append((is_json, Reply(**reply)))
+        self._model, self._folder, self._key = model, folder, key
 
     async def complete(self, request: Request, on_text: Callable[[str], None]) -> Reply:
-        if self._kept and self._kept[0][0] == bool(request.schema):
-            return self._kept.pop(0)[1]
-        self._kept.clear()
-        reply = await self._model.complete(request, on_text)
-        with contextlib.suppress(OSError):  # The run then goes on, but cannot resume.
-            self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with self._path.open("a", encoding="utf-8") as file:
-                file.write(f"\n{json.dumps([bool(request.schema), asdict(reply)])}")
+        # Once a run asks for another kind of answer, no later reply of the journal fits.
+        self._key.append(bool(request.schema))
+        path = self._folder / f"{_digest(self._key)}.json"
+        reply, _ = await remembered(path, self._model, request, on_text)
         return reply
 
 

@@ -1,19 +1,17 @@
 """Read and write source files without changing a byte that was not meant to change."""
 
-import codecs
 import contextlib
 import os
-import re
 import shutil
 import tempfile
+import tokenize
 from dataclasses import dataclass
 from pathlib import Path
 
 from sr_lsp.base import limits
 from sr_lsp.base.errors import InputError
-from sr_lsp.base.text import split_lines
 
-_CODING = re.compile(r"[ \t\f]*#.*?coding[:=][ \t]*([-\w.]+)")
+_ENCODING_CURE = "Save it as UTF-8, or name its encoding in a first line like `# coding: latin-1`."
 
 
 @dataclass(frozen=True)
@@ -53,12 +51,7 @@ class SourceFile:
 
 def declared_encoding(text: str) -> str:
     """The encoding that a `coding:` line names, or UTF-8."""
-    for line in split_lines(text[:1000])[:2]:
-        if match := _CODING.match(line):
-            return re.sub(r"-(unix|dos|mac)$", "", match[1])
-        if line.strip() and not line.lstrip().startswith("#"):
-            break
-    return "utf-8"
+    return _encoding_of("The file", text[:1000].encode(errors="replace"))
 
 
 def read_source(path: Path) -> SourceFile:
@@ -84,21 +77,18 @@ def require_small(path: Path, size: int) -> None:
 
 
 def decoded(path: Path, data: bytes) -> SourceFile:
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        raise InputError(f"{path} is UTF-16, which Python cannot run. Save it as UTF-8.")
     if b"\0" in data:
-        raise InputError(f"{path} is a binary file. Name a Python source file.")
-    has_bom = data.startswith(codecs.BOM_UTF8)
-    encoding = "utf-8-sig" if has_bom else declared_encoding(data[:1000].decode("latin-1"))
+        raise InputError(f"{path} is a binary file, or UTF-16. Name Python source saved as UTF-8.")
+    encoding = _encoding_of(str(path), data)
     try:
         return SourceFile(path, data.decode(encoding), encoding)
-    except LookupError as error:
-        raise InputError(
-            f"{path} declares the unknown encoding {encoding!r}. Correct its `coding:` line."
-        ) from error
-    except UnicodeError as error:
+    except (UnicodeError, LookupError) as error:
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise InputError(
-            f"{path}:{line} is not valid {encoding}. Save the file as UTF-8, or name its "
-            "encoding in a first line such as `# coding: latin-1`."
-        ) from error
+        raise InputError(f"{path}:{line} is not valid {encoding}. {_ENCODING_CURE}") from error
+
+
+def _encoding_of(name: str, data: bytes) -> str:
+    try:
+        return tokenize.detect_encoding(iter(data.splitlines(keepends=True)).__next__)[0]
+    except SyntaxError as error:
+        raise InputError(f"{name} cannot be decoded ({error.msg}). {_ENCODING_CURE}") from error

@@ -109,7 +109,7 @@ def test_the_text_report(server, capsys, project):
         (b"print 'old'\n", ["sample.py"], "Python 2"),
         (b"def f(:\n", ["sample.py"], "sample.py:1"),
         (b"\0\1", ["sample.py"], "binary"),
-        (b"# na\xefve\n", ["sample.py"], "not valid utf-8"),
+        (b"a = 1\n# na\xefve\n", ["sample.py"], "not valid utf-8"),
         (b"", ["sample.py"], "holds no code"),
         (b"a = 1\n", ["sample.py:5-9"], "from 1 to 1"),
         (b"def mean(): pass\n", ["sample.py::maen"], "Did you mean mean"),

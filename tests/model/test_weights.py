@@ -3,7 +3,9 @@
 import hashlib
 import json
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from unittest.mock import Mock
 
 import gguf
 import numpy as np
@@ -24,6 +26,7 @@ class Hub(BaseHTTPRequestHandler):
 
     def do_GET(self):
         self.server.seen.append((self.path, self.headers["Range"]))
+        self.server.tokens.add(self.headers["Authorization"])
         lfs = {"oid": hashlib.sha256(WEIGHTS).hexdigest(), "size": len(WEIGHTS), "pointerSize": 1}
         if catalog.DEFAULT_MODELS[0] in self.path:
             self.reply(403, b"{}")
@@ -51,7 +54,7 @@ class Hub(BaseHTTPRequestHandler):
 @pytest.fixture
 def hub(monkeypatch, tmp_path):
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
-        server.seen, server.content = [], WEIGHTS
+        server.seen, server.tokens, server.content = [], set(), WEIGHTS
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         address = f"http://127.0.0.1:{server.server_port}"
         template = address + "/{repo_id}/resolve/{revision}/{filename}"
@@ -60,6 +63,8 @@ def hub(monkeypatch, tmp_path):
         monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", address)
         monkeypatch.setattr("huggingface_hub.constants.HUGGINGFACE_CO_URL_TEMPLATE", template)
         monkeypatch.setattr("platformdirs.user_cache_path", lambda name: tmp_path / name)
+        monkeypatch.setattr("huggingface_hub.constants.DOWNLOAD_CHUNK_SIZE", 500)
+        monkeypatch.setattr("huggingface_hub.file_download.time", Mock(wraps=time, sleep=Mock()))
         yield server
         server.shutdown()
 
@@ -74,6 +79,26 @@ def test_the_first_model_served_is_fetched_across_a_broken_connection(hub):
     hub.seen.clear()
     assert "refused by the hub (403)" in catalog.find_weights(None).why
     assert hub.seen == []
+
+
+def test_a_cancelled_download_goes_on_where_it_stopped(hub):
+    def cancel(_stage, done, _total):
+        if done >= 2000:
+            raise KeyboardInterrupt
+
+    weights = catalog.find_weights(None)
+    with pytest.raises(KeyboardInterrupt):
+        download(weights, cancel)
+    download(weights, lambda *_: None)
+    assert (hub.seen[-1][1], weights.path.read_bytes()) == ("bytes=2000-", WEIGHTS)
+
+
+@pytest.mark.parametrize(("withheld", "sent"), [(True, None), (False, "Bearer made-up")])
+def test_the_token_is_sent_only_if_the_hubs_settings_allow(hub, monkeypatch, withheld, sent):
+    monkeypatch.setenv("HF_TOKEN", "made-up")
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_IMPLICIT_TOKEN", withheld)
+    download(catalog.find_weights(None), lambda *_: None)
+    assert hub.tokens == {sent}
 
 
 def test_a_download_with_the_wrong_checksum_is_never_used(hub):

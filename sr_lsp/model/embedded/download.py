@@ -7,15 +7,15 @@ from pathlib import Path
 
 import httpx2
 from filelock import FileLock
-from huggingface_hub import get_session, get_token, hf_hub_url, try_to_load_from_cache
+from huggingface_hub import hf_hub_url, try_to_load_from_cache
+from huggingface_hub.file_download import http_get
+from huggingface_hub.utils import build_hf_headers, silent_tqdm  # type: ignore[attr-defined]
 
 from sr_lsp.base.errors import ModelError
 from sr_lsp.model.embedded.catalog import HubFile, Weights
 
 OnProgress = Callable[[str, int, int], None]
 """Called with the stage, the work done and its total. It may raise, to stop the download."""
-
-_ATTEMPTS = 3
 
 
 def download(weights: Weights, on_progress: OnProgress) -> None:
@@ -68,17 +68,21 @@ def _obtain(weights: Weights, file: HubFile, target: Path, report: Callable[[int
     if isinstance(cached, str) and _is_intact(Path(cached), file):
         report(file.size)
         return Path(cached)
-    target.touch()
-    for attempts_left in reversed(range(_ATTEMPTS)):
-        try:
-            if target.stat().st_size < file.size:
-                _resume(
-                    hf_hub_url(weights.name, file.name, revision=weights.revision), target, report
-                )
-            break
-        except httpx2.TransportError:
-            if not attempts_left:
-                raise
+
+    class Progress(silent_tqdm):
+        def update(self, _: float | None = 1) -> None:
+            report(partial.tell())
+
+    # `hf_hub_download` calls this too, but drops what it has when it is stopped.
+    with target.open("ab") as partial:
+        http_get(
+            hf_hub_url(weights.name, file.name, revision=weights.revision),
+            partial,
+            resume_size=partial.tell(),
+            headers=build_hf_headers(),
+            expected_size=file.size,
+            tqdm_class=Progress,
+        )
     if not _is_intact(target, file):
         target.unlink()
         raise ModelError(
@@ -86,24 +90,6 @@ def _obtain(weights: Weights, file: HubFile, target: Path, report: Callable[[int
             "Run again to download it afresh."
         )
     return target
-
-
-def _resume(url: str, target: Path, report: Callable[[int], None]) -> None:
-    headers = {"Accept-Encoding": "identity"}
-    if token := get_token():
-        headers["Authorization"] = f"Bearer {token}"
-    if size := target.stat().st_size:
-        headers["Range"] = f"bytes={size}-"
-    with get_session().stream(
-        "GET", url, headers=headers, follow_redirects=True, timeout=300
-    ) as response:
-        response.raise_for_status()
-        with target.open(
-            "ab" if response.status_code == httpx2.codes.PARTIAL_CONTENT else "wb"
-        ) as out:
-            for chunk in response.iter_bytes():
-                out.write(chunk)
-                report(out.tell())
 
 
 def _is_intact(path: Path, file: HubFile) -> bool:
