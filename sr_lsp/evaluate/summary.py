@@ -58,21 +58,20 @@ def _summary(rows: list[Row], longest: int) -> Summary:
     broken = [row for row in rows if row["judgement"] and not row["judgement"]["passes_tests"]]
     speedups = [row["judgement"]["speedup"] for row in rows if row["verified"]]
     working = [row["before" if row in broken else "after"][_MEASURES[0]] for row in rows]
+    verdicts = [row["run"].get("verdict") for row in broken if row["run"]]
     return Summary(
         problems=len(rows),
         changed=len(judged),
         broken=len(broken),
         broken_share=_share(len(broken), len(rows)),
-        broken_though_passed=sum(
-            (row["run"] or {}).get("verdict") in ("proved", "tested") for row in broken
-        ),
+        broken_though_passed=len([each for each in verdicts if each in ("proved", "tested")]),
         before=_means(rows, "before", _MEASURES),
         after=_means(rows, "after", _MEASURES),
         working_ratio=_mean(working),
-        optimized=sum(bool(each["speedup"]) for each in judged),
+        optimized=len([each for each in judged if each["speedup"]]),
         verified=len(speedups),
         verified_share=_share(len(speedups), len(rows)),
-        verified_at_any_iteration=sum(row["verified_at_any_iteration"] for row in rows),
+        verified_at_any_iteration=len([row for row in rows if row["verified_at_any_iteration"]]),
         median_speedup=median(speedups) if speedups else None,
         by_iteration=[
             _mean([row["gains"][: at + 1][-1] for row in rows]).value for at in range(longest)

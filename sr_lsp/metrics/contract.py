@@ -25,7 +25,8 @@ class Contract:
         slots = [
             each for each in self.needed if not (each in self.written and self.written[each].words)
         ]
-        return ["summary"] * (not self.docstring) + slots * (self.style != "prose")
+        summary = [] if self.docstring else ["summary"]
+        return summary if self.style == "prose" else summary + slots
 
     @property
     def untrue(self) -> list[str]:
@@ -36,7 +37,7 @@ class Contract:
             slot
             for slot, entry in self.written.items()
             if slot not in self.needed
-            and not slot.startswith(("raises", *["parameter"] * bool(is_open)))
+            and not slot.startswith(("raises", "parameter") if is_open else "raises")
             and not (
                 slot in ("returns", "yields") and (is_stub or "None" in entry.type + entry.words)
             )

@@ -66,7 +66,8 @@ def _among_clear_names(binding: Binding, besides: Iterable[str] = ()) -> bool:
         and each.name.strip("_")
         and not (len(each.name) <= 2 and any(axis in each.name for axis in besides))
     ]
-    return bool(others or besides) and sum(map(is_meaningful, others)) >= 0.6 * len(others)
+    clear = [*filter(is_meaningful, others)]
+    return bool(others or besides) and len(clear) >= 0.6 * len(others)
 
 
 def _is_coordinate(binding: Binding) -> bool:

@@ -148,7 +148,7 @@ def _starts_as_sequence(module: Module, name: ast.expr) -> bool:
 
 def _recurses_twice(function: Function) -> bool:
     calls = [node for node in ast.walk(function) if isinstance(node, ast.Call)]
-    return not function.decorator_list and sum(last_name(c) == function.name for c in calls) > 1
+    return not function.decorator_list and [*map(last_name, calls)].count(function.name) > 1
 
 
 def _only_tests(loop: ast.For) -> bool:

@@ -46,9 +46,10 @@ class Measures:
 
 def measure(unit: Unit) -> Measures:
     names = {variable.name for variable in unit.variables}
+    clear = [name for name in names if is_meaningful(name)]
     bodies = [body for _, body in structure.bodies(unit)]
     return Measures(
-        meaningful_variable_ratio=sum(map(is_meaningful, names)) / len(names) if names else None,
+        meaningful_variable_ratio=len(clear) / len(names) if names else None,
         comments_per_line=len(unit.comments) / max(_filled_lines(unit.text), 1),
         function_units=len(unit.functions),
         complexity=max(map(structure.complexity, bodies)),
@@ -148,7 +149,7 @@ def _true_docstrings(unit: Unit, original: Unit, target: float) -> float:
 
 
 def _filled_lines(text: str) -> int:
-    return sum(bool(line.strip()) for line in split_lines(text))
+    return len([line for line in split_lines(text) if line.strip()])
 
 
 SCORES: dict[str, Callable[[Unit, Unit, float], float]] = {

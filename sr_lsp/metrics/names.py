@@ -91,7 +91,7 @@ def _is_compound(token: str) -> bool:
         if is_part(head) and (is_part(tail) or (len(tail) > 5 and _is_compound(tail))):
             return True
         short, long = sorted((head, tail), key=len)
-        if len(short) <= 2 and len(long) >= 3 + (long not in _ABBREVIATIONS) and is_part(long):
+        if len(short) <= 2 and len(long) >= (3 if long in _ABBREVIATIONS else 4) and is_part(long):
             return long not in _EMPTY_WORDS
     return False
 

@@ -36,7 +36,7 @@ def _counted_paths(body: Sequence[ast.stmt]) -> int:
         return int(ComplexityVisitor.from_ast(tree).complexity)
     except RecursionError:
         # radon recurses, and a generated chain of `elif` or `+` can be deeper than the stack.
-        return 1 + sum(isinstance(node, _BLOCKS) for node in walk_own(body))
+        return 1 + len([node for node in walk_own(body) if isinstance(node, _BLOCKS)])
 
 
 def nested_blocks(body: Sequence[ast.stmt]) -> Iterator[tuple[ast.stmt, int]]:
@@ -50,7 +50,7 @@ def nested_blocks(body: Sequence[ast.stmt]) -> Iterator[tuple[ast.stmt, int]]:
         if isinstance(node, ast.stmt) and is_block:
             yield node, depth
         pending += [
-            (child, depth + (is_block and not _is_elif(node, child)))
+            (child, depth + 1 if is_block and not _is_elif(node, child) else depth)
             for child in reversed(list(ast.iter_child_nodes(node)))
         ]
 
@@ -62,10 +62,9 @@ def nesting(body: Sequence[ast.stmt]) -> int:
 def statement_count(body: Sequence[ast.stmt]) -> int:
     """Statements that do something. Neither a wrapper nor joined lines can lower it."""
     inert = (Function, ast.ClassDef, ast.Import, ast.ImportFrom)
-    count = sum(
-        isinstance(node, ast.stmt) and not isinstance(node, inert) for node in walk_own(body)
-    )
-    return count - (docstring_of(ast.Module(list(body), [])) is not None)
+    statements = {node for node in walk_own(body) if isinstance(node, ast.stmt)}
+    docstring = docstring_of(ast.Module(list(body), []))
+    return len([each for each in statements - {docstring} if not isinstance(each, inert)])
 
 
 def _is_elif(parent: ast.AST, child: ast.AST) -> bool:

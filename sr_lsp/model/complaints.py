@@ -48,7 +48,7 @@ def explained(error: Exception, *, proxied: bool) -> tuple[str, str, str]:
         # Gemini answers a wrong key with 400.
         cure = _CURES.get(401 if status == 400 and "API key" in said else status)
         if wait := error.response.headers.get("Retry-After", "").partition(".")[0].lstrip("0"):
-            said += f"; retry after {wait}{' s' * wait.isdigit()}"
+            said += f"; retry after {wait} s" if wait.isdigit() else f"; retry after {wait}"
         usual = "Try again later" if status >= 500 else "Check the model's name"
         return f"answered {status}", said, cure or f"{usual}, or see the server's log."
     if isinstance(error, TimeoutError | openai.APITimeoutError):

@@ -23,7 +23,8 @@ class Dialect:
     most_tokens: int = sys.maxsize
 
     def limit(self, request: Request) -> int:
-        return min(request.max_tokens + self.thinks * self.thinking_tokens, self.most_tokens)
+        room = self.thinking_tokens if self.thinks else 0
+        return min(request.max_tokens + room, self.most_tokens)
 
     def parameters(self, request: Request) -> dict[str, Any]:
         messages = [{"role": each.role, "content": each.content} for each in request.messages]

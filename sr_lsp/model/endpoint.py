@@ -174,9 +174,8 @@ class Endpoint:
 
     def _explained(self, error: Exception) -> ModelError:
         cause, said, cure = complaints.explained(error, proxied=self._proxied)
-        return ModelError(
-            f"{self.address} {cause}{f' ({self._quoted(said)})' * bool(said)}. {cure}"
-        )
+        quote = f" ({self._quoted(said)})" if said else ""
+        return ModelError(f"{self.address} {cause}{quote}. {cure}")
 
     def _quoted(self, said: str) -> str:
         for secret in self._secrets:

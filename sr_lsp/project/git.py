@@ -52,5 +52,5 @@ def _git(folder: Path, advice: str, *arguments: str) -> bytes:
         raise InputError(f"git cannot be started: {error.strerror}. Install it.") from error
     if done.returncode:
         said = done.stderr.decode(errors="replace").strip().partition("\n")[0].rstrip(".")
-        raise InputError(f"git {arguments[0]} failed{f' ({said})' * bool(said)}. {advice}")
+        raise InputError(f"git {arguments[0]} failed{f' ({said})' if said else ''}. {advice}")
     return done.stdout

@@ -51,7 +51,7 @@ def entries_of(docstring: str) -> Entries | None:
     with contextlib.suppress(parser.ParseError, IndexError):
         parsed, found = read.parse(docstring), {}
         for each in (e for e in parsed.params if e.args[0] not in ("attribute", "other_param")):
-            kind = f"{each.type_name or ''}{', optional' * bool(each.is_optional)}"
+            kind = f"{each.type_name or ''}{', optional' if each.is_optional else ''}"
             for name in each.arg_name.split(","):
                 found[f"parameter {name.strip(' *' + chr(92))}"] = Entry(
                     each.description or "", kind
@@ -114,4 +114,4 @@ def _entry(kind: str, name: str, entry: Entry, style: Style, width: int) -> str:
         label = f"{name} ({entry.type})" if name and entry.type else name or entry.type
         return wrapped(f"    {label}: ", " " * 8) if label else wrapped("    ", "    ")
     line = wrapped(f":{kind.replace('parameter', 'param')} {name}".rstrip() + ": ", "    ")
-    return line + f"\n:{f'type {name}' if name else 'rtype'}: {entry.type}" * bool(entry.type)
+    return f"{line}\n:{f'type {name}' if name else 'rtype'}: {entry.type}" if entry.type else line

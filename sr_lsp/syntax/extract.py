@@ -42,7 +42,7 @@ def extract(unit: Unit, first: int, last: int, name: str) -> Module:
         shifted(Module(dedented(moved) + "\n"), step),
         *([f"{step}return {', '.join(handed_back)}"] if handed_back else []),
     ]
-    call = f"{', '.join(handed_back)}{' = ' * bool(handed_back)}{name}({', '.join(given)})"
+    call = f"{', '.join(handed_back)}{' = ' if handed_back else ''}{name}({', '.join(given)})"
     text = dedented(unit).split("\n")
     text[lines[0] - unit.first : lines[-1] - unit.first + 1] = [
         moved.margin.removeprefix(unit.margin) + call

@@ -70,7 +70,7 @@ def fitted(code: Module, unit: Unit) -> str:
             content = originals[at].rstrip("\r\n")
             ending = originals[at][len(content) :] or newline
             lines[to] = (content if tag == "equal" else lines[to].removesuffix(newline)) + ending
-    text = "\ufeff" * unit.text.startswith("\ufeff") + "".join(lines)
+    text = ("\ufeff" if unit.text.startswith("\ufeff") else "") + "".join(lines)
     return text if unit.text[-1] in "\r\n" else text.rstrip("\r\n")
 
 
