@@ -21,7 +21,7 @@ from statistics import median
 from equivalents import equivalent, without_hints
 
 from sr_lsp.checks.changes import Version
-from sr_lsp.checks.differential import Scope
+from sr_lsp.checks.differential import Plan
 from sr_lsp.config.settings import Settings
 from sr_lsp.engine.refinement import checker_for
 from sr_lsp.syntax.module import Module
@@ -81,7 +81,7 @@ def main(data: Path, kind: str, step: int) -> None:
                 checker.between(
                     Module(old),
                     Module(new),
-                    Scope(function, not function),
+                    Plan(function, not function),
                     proof=kind != "equivalent",
                 )
             )

@@ -25,7 +25,7 @@ from typing import Any
 from equivalents import equivalent, mutants
 
 from sr_lsp.checks.changes import Version
-from sr_lsp.checks.differential import Scope
+from sr_lsp.checks.differential import Plan
 from sr_lsp.config.settings import Settings
 from sr_lsp.engine.refinement import checker_for
 from sr_lsp.project.files import read_source
@@ -75,7 +75,7 @@ def changed(kind: str, package: Path, path: Path, module: Module, node: Function
 def checked(path: Path, module: Module, name: str, text: str, *, tests: bool) -> dict[str, Any]:
     settings = Settings(python=sys.executable, no_project_tests=not tests)
     checker, started = checker_for(path, settings, script=False), time.perf_counter()
-    evidence = asyncio.run(checker.between(module, Module(text), Scope(name), proof=False))
+    evidence = asyncio.run(checker.between(module, Module(text), Plan(name), proof=False))
     seconds = time.perf_counter() - started
     return {"verdict": evidence.verdict.value, "reason": evidence.reason, "seconds": seconds}
 

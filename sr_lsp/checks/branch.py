@@ -8,7 +8,7 @@ from dataclasses import replace
 from sr_lsp.base.text import Replacement, apply, unix_newlines
 from sr_lsp.checks.changes import Version, affected_functions
 from sr_lsp.checks.check import Checker
-from sr_lsp.checks.differential import DoesNotCompileError, Scope
+from sr_lsp.checks.differential import DoesNotCompileError, Plan
 from sr_lsp.checks.evidence import Evidence, Verdict
 from sr_lsp.syntax.module import InvalidSyntaxError, Module
 from sr_lsp.syntax.units import unit_of
@@ -30,14 +30,14 @@ async def changed_parts(
     ]
     # A property's getter and its setter share a name, and are checked with the whole.
     is_shared = any(name.rstrip("'") + "'" in before.functions for name in names)
-    parts = {name: Scope(name) for name in names if not (checker.script or is_shared)}
+    parts = {name: Plan(name) for name in names if not (checker.script or is_shared)}
     gone = before.functions.keys() - after.functions.keys()
     if checker.script or is_shared or gone or _top_level(before) - _top_level(after):
-        parts["<module>"] = Scope(as_program=checker.script)
-    for name, scope in parts.items():
+        parts["<module>"] = Plan(as_program=checker.script)
+    for name, plan in parts.items():
         try:
-            evidence = await _proved_alone(checker, before, after, name) if scope.function else None
-            yield name, evidence or await checker.between(old, new, scope)
+            evidence = await _proved_alone(checker, before, after, name) if plan.function else None
+            yield name, evidence or await checker.between(old, new, plan)
         except DoesNotCompileError as error:
             yield name, Evidence(Verdict.DIFFERENT, f"{error}.")
 
@@ -48,7 +48,7 @@ async def _proved_alone(checker: Checker, old: Version, new: Version, name: str)
     if text != _text(old, name):
         with contextlib.suppress(InvalidSyntaxError):
             alone = Module(apply(old.module.text, [Replacement(span, f"{text}\n")]), name)
-            evidence = await replace(checker, site=None).between(old.module, alone, Scope(name))
+            evidence = await replace(checker, site=None).between(old.module, alone, Plan(name))
             return evidence if evidence.verdict is Verdict.PROVED else None
     return None
 

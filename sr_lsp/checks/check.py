@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from sr_lsp.checks import static
 from sr_lsp.checks.differential import (
     DoesNotCompileError,
-    Scope,
+    Plan,
     compare_by_running,
     import_trouble,
 )
@@ -60,12 +60,12 @@ class Checker:
         """With `known` inputs, no others are sought."""
         key = draft.original.module.text, draft.text
         if suggested_calls or key not in self._verdicts:
-            scope = Scope(None, self.script, self.stdin, suggested_calls, self.examples, known)
-            self._verdicts[key] = await self._of_draft(draft, scope)
+            plan = Plan(None, self.script, self.stdin, suggested_calls, self.examples, known)
+            self._verdicts[key] = await self._of_draft(draft, plan)
         notes = static.notes(draft.original, draft.base) if draft.is_rewrite else []
         return replace(self._verdicts[key], notes=(*notes, *self._verdicts[key].notes))
 
-    async def _of_draft(self, draft: Draft, scope: Scope) -> Evidence:
+    async def _of_draft(self, draft: Draft, plan: Plan) -> Evidence:
         old, new = draft.original.module, draft.unit.module
         outward = [each for each in draft.edits if isinstance(each, Rename) and each.interface]
         if outward and not (self.site and all(each.address[0] for each in outward)):
@@ -73,17 +73,17 @@ class Checker:
                 Verdict.UNVERIFIED, "It changes a name that other code can see. Check the callers."
             )
         try:
-            return await self._of_texts(old, new, scope)
+            return await self._of_texts(old, new, plan)
         except DoesNotCompileError as error:
             return differs(Counterexample("compiling the file", "result", "works", str(error)))
 
     async def between(
-        self, old: Module, new: Module, scope: Scope, *, proof: bool = True
+        self, old: Module, new: Module, plan: Plan, *, proof: bool = True
     ) -> Evidence:
         """For any two versions, of which the new one has passed no static check yet."""
-        before, after = (_part(each, scope) for each in (old, new))
+        before, after = (_part(each, plan) for each in (old, new))
         for change in static.interface_changes(
-            before, after, script=scope.as_program, public_only=True
+            before, after, script=plan.as_program, public_only=True
         ):
             counterexample = Counterexample("any caller", "the interface", "as it was", change)
             return Evidence(
@@ -91,7 +91,7 @@ class Checker:
                 f"The interface differs: {change}.",
                 counterexample=counterexample,
             )
-        evidence = await self._of_texts(old, new, scope, proof=proof)
+        evidence = await self._of_texts(old, new, plan, proof=proof)
         evidence = replace(evidence, notes=(*static.notes(before, after), *evidence.notes))
         doubts = static.doubts(before, after)
         if doubts and evidence.verdict is not Verdict.DIFFERENT:
@@ -103,7 +103,7 @@ class Checker:
         return evidence
 
     async def _of_texts(
-        self, old: Module, new: Module, scope: Scope, *, proof: bool = True
+        self, old: Module, new: Module, plan: Plan, *, proof: bool = True
     ) -> Evidence:
         python = self.site.sandbox.python if self.site else None
         obstacle: str | None = "no proof was sought"
@@ -120,7 +120,7 @@ class Checker:
                 Verdict.UNVERIFIED,
                 f"Only a docstring changed, but {obstacle}. Check what reads it.",
             )
-        evidence = await compare_by_running(self.site, old, new, scope)
+        evidence = await compare_by_running(self.site, old, new, plan)
         # Made-up inputs do not spell the program's own names, so a run cannot clear this.
         if evidence.verdict.passed and (name := evaluated_name(old, new)):
             reason = f"It evaluates text that may name `{name}`, which is gone. Check that text."
@@ -128,5 +128,5 @@ class Checker:
         return evidence
 
 
-def _part(module: Module, scope: Scope) -> Unit:
-    return named(module, scope.function) if scope.function else whole_file(module)
+def _part(module: Module, plan: Plan) -> Unit:
+    return named(module, plan.function) if plan.function else whole_file(module)

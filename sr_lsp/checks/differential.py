@@ -23,7 +23,7 @@ from sr_lsp.checks.inputs.functions import FunctionInputs
 from sr_lsp.checks.inputs.generate import Constants
 from sr_lsp.checks.inputs.programs import ProgramInputs
 from sr_lsp.checks.inputs.source import Input
-from sr_lsp.checks.search import Findings, Search
+from sr_lsp.checks.search import Search, SearchResult
 from sr_lsp.checks.site import Site
 from sr_lsp.checks.verdicts import Tally
 from sr_lsp.sandbox.process import CannotRunError, Json, Worker
@@ -34,7 +34,7 @@ _MOST_MODELS = 12
 
 
 @dataclass(frozen=True)
-class Scope:
+class Plan:
     """What to compare. With nothing set: every function that differs."""
 
     function: str | None = None
@@ -52,17 +52,17 @@ class DoesNotCompileError(Exception):
     """The new text is not valid in the project's Python."""
 
 
-async def compare_by_running(site: Site, old: Module, new: Module, scope: Scope) -> Evidence:
+async def compare_by_running(site: Site, old: Module, new: Module, plan: Plan) -> Evidence:
     async with contextlib.AsyncExitStack() as stack:
         before, after = [
-            await stack.enter_async_context(site.worker(each, as_program=scope.as_program))
+            await stack.enter_async_context(site.worker(each, as_program=plan.as_program))
             for each in (old, new)
         ]
         failures = await asyncio.gather(before.start(), after.start(), return_exceptions=True)
         if evidence := _unloadable(site, before, after, *failures):
             return evidence
         try:
-            return await _Comparison(site, Version(old), Version(new), scope, before, after).run()
+            return await _Comparison(site, Version(old), Version(new), plan, before, after).run()
         except CannotRunError as error:
             return Evidence(Verdict.UNVERIFIED, f"It could not be run: {error}.")
 
@@ -104,18 +104,18 @@ class _Comparison:
     site: Site
     old: Version
     new: Version
-    scope: Scope
+    plan: Plan
     before: Worker
     after: Worker
 
     async def run(self) -> Evidence:
-        old, new, chosen = self.old, self.new, self.scope.function
+        old, new, chosen = self.old, self.new, self.plan.function
         if chosen:
             changed = changed_probes(old.reach(chosen), new.reach(chosen))
         else:
             changed = changed_probes(old.module.tree.body, new.module.tree.body)
         tally = Tally(changed, self.after.isolation)
-        if self.scope.as_program:
+        if self.plan.as_program:
             tally.add(
                 "the program", await self._search_program(changed), all_probes(new.module.tree)
             )
@@ -128,9 +128,9 @@ class _Comparison:
         original = await suite.run_on_original(self.site, subjects[0], functions)
         for name in functions:
             recorded = [arguments for called, arguments in original.calls if called == name]
-            findings = await self._search_function(name, recorded)
-            tally.add(name, findings, all_probes(new.functions[name]))
-            if findings.counterexample:
+            result = await self._search_function(name, recorded)
+            tally.add(name, result, all_probes(new.functions[name]))
+            if result.counterexample:
                 return tally.evidence()
         candidate, failure = await suite.run_on_candidate(self.site, subjects, original)
         tally.add_tests(original, candidate)
@@ -171,12 +171,12 @@ class _Comparison:
             return None
         return Counterexample("importing the file", shown.aspect, shown.old, shown.new)
 
-    async def _search_program(self, changed: tuple[set[int], set[int]]) -> Findings:
+    async def _search_program(self, changed: tuple[set[int], set[int]]) -> SearchResult:
         constants = Constants.of(walk([self.old.module.tree, self.new.module.tree]))
-        source = ProgramInputs(self.old.module, constants, self.scope.stdin)
+        source = ProgramInputs(self.old.module, constants, self.plan.stdin)
         return await self._run(Search(self.before, self.after, source, lambda case: case, changed))
 
-    async def _search_function(self, name: str, recorded: list[Json]) -> Findings:
+    async def _search_function(self, name: str, recorded: list[Json]) -> SearchResult:
         old, new = self.old.functions[name], self.new.functions[name]
         reach = [*self.old.reach(name), *self.new.reach(name)]
         classes = [each.name for each in self.old.loose if isinstance(each, ast.ClassDef)]
@@ -199,7 +199,7 @@ class _Comparison:
                 "constants": [*constants.texts, *constants.numbers],
             }
         neighbours = "\n".join(self.site.neighbours.lines_calling(old.name))
-        texts = "\n".join([self.scope.suggested_calls, self.old.module.text, neighbours])
+        texts = "\n".join([self.plan.suggested_calls, self.old.module.text, neighbours])
         callee = Callee(self.old.module, old, described, constants, template)
         examples = await self._users_examples(old, is_bound)
         source = FunctionInputs(callee, examples, [*written_calls(texts, old, is_bound)], recorded)
@@ -217,13 +217,13 @@ class _Comparison:
         inside = changed[0] & all_probes(old), changed[1] - set(self.after.ready["hits"])
         return await self._run(Search(self.before, self.after, source, for_new, inside), name)
 
-    async def _run(self, search: Search, function: str | None = None) -> Findings:
-        known = [each for each in self.scope.known if each.case.get("function") == function]
+    async def _run(self, search: Search, function: str | None = None) -> SearchResult:
+        known = [each for each in self.plan.known if each.case.get("function") == function]
         return await (search.replay(known) if known else search.run())
 
     async def _users_examples(self, function: Function, is_bound: bool) -> list[Json]:
         found = []
-        for text in self.scope.examples:
+        for text in self.plan.examples:
             if (expressions := argument_texts(text, function, is_bound)) is not None:
                 try:
                     answer = await self.before.ask(

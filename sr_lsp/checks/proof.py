@@ -19,7 +19,9 @@ def obstacle_to_proof(
     old: Module, new: Module, *, script: bool, python: str | None = None
 ) -> str | None:
     """Why the two cannot be proved the same; None if they are. `python` is the project's."""
-    if needed := max((each.newer.python for each in (old, new) if each.newer), default=None):
+    if needed := max(
+        (each.downlevel.python for each in (old, new) if each.downlevel), default=None
+    ):
         is_same = _same_in(python, old, new, script) if python else None
         if is_same is None:
             return f"only Python {needed[0]}.{needed[1]} or newer can compile it"

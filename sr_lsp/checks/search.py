@@ -25,7 +25,7 @@ _REPLAY_SECONDS = 0.3
 
 
 @dataclass
-class Findings:
+class SearchResult:
     counterexample: Counterexample | None = None
     valid: list[Tried] = field(default_factory=list)
     old_reached: set[int] = field(default_factory=set)
@@ -57,9 +57,9 @@ class Search:
         self._promising: list[Input] = []
         self._frontier: dict[frozenset[int], Input] = {}
         """An input for each path that the original took, even to an accident."""
-        self._found = Findings()
+        self._found = SearchResult()
 
-    async def run(self) -> Findings:
+    async def run(self) -> SearchResult:
         found, source = self._found, self._source
         source.learn(await self._on_original(source.pilot()))
         started = time.monotonic()
@@ -82,7 +82,7 @@ class Search:
             await self._try(source.last(self._promising))
         return found
 
-    async def replay(self, inputs: Sequence[Input]) -> Findings:
+    async def replay(self, inputs: Sequence[Input]) -> SearchResult:
         """On inputs that an earlier search of the same original found, and no others.
 
         Slow code gets only as many as it takes to reach the change.
@@ -97,11 +97,11 @@ class Search:
         return self._found
 
     async def _explore(self, count: int) -> None:
-        """Of the strays, only those that take the original somewhere new are compared."""
+        """Of the off-type inputs, only those that take the original somewhere new are compared."""
         furthest = sorted(self._frontier, key=len)[-20:]
         parents = [self._frontier[path] for path in (*furthest, *list(self._frontier)[-10:])]
         reached, adopted = set(self._found.old_reached), []
-        for tried in await self._on_original(self._source.strays(count, parents)):
+        for tried in await self._on_original(self._source.off_type(count, parents)):
             self._drawn += 1
             is_sound = tried.report["status"] == "returned" or tried.report.get("on_purpose")
             if is_sound and tried.reached - reached:
@@ -237,9 +237,9 @@ class Search:
 
 def _as_typed(given: Input, report: Json) -> Input:
     """Input that was made up while the original ran is fixed text from then on."""
-    if "typist" not in given.case:
+    if "lazy_stdin" not in given.case:
         return given
-    case = {key: value for key, value in given.case.items() if key != "typist"}
+    case = {key: value for key, value in given.case.items() if key != "lazy_stdin"}
     return Input(case | {"stdin": report.get("typed", "")})
 
 

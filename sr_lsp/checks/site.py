@@ -1,7 +1,10 @@
 """Where a file lives: how it is imported, and whether Django must be set up for it."""
 
+import contextlib
 import os
 import re
+import tempfile
+from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -95,3 +98,20 @@ class Site:
             ):
                 return match[1]
         return None
+
+
+@contextlib.asynccontextmanager
+async def standalone(sandbox: Sandbox, program: Module) -> AsyncIterator[Worker]:
+    """A worker for a program that belongs to no project."""
+    with tempfile.TemporaryDirectory(prefix="sr-lsp-") as folder:
+        path = Path(folder, "program.py")
+        subject = Site(path, sandbox, Snapshot.around(path)).subject(program, "program")
+        async with Worker(sandbox, subject | {"probes": False, "django": None}) as worker:
+            yield worker
+
+
+async def isolation_of(sandbox: Sandbox) -> tuple[str, str]:
+    """The version of its Python, and what isolates it. Raises CannotRunError."""
+    async with standalone(sandbox, Module("")) as worker:
+        await worker.start()
+        return worker.ready["python"], worker.isolation

@@ -158,8 +158,8 @@ def _decorator_changes(old: Unit, new: Unit) -> Iterator[str]:
 
 
 def _newer_syntax(old: Module, new: Module) -> Iterator[str]:
-    if new.newer and new.newer.python > (old.newer.python if old.newer else ()):
-        yield f"it needs Python 3.{new.newer.python[1]}, which the original does not"
+    if new.downlevel and new.downlevel.python > (old.downlevel.python if old.downlevel else ()):
+        yield f"it needs Python 3.{new.downlevel.python[1]}, which the original does not"
 
 
 def _placeholders(old: Unit, new: Unit) -> Iterator[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from sr_lsp.checks.evidence import ENOUGH_INPUTS, Evidence, Runs, Verdict, differs
-from sr_lsp.checks.search import Findings
+from sr_lsp.checks.search import SearchResult
 from sr_lsp.checks.suite import SuiteRun
 from sr_lsp.sandbox.worker.probes import line_of
 
@@ -18,7 +18,7 @@ _FEWEST_SHARE = 0.03
 class Tally:
     changed: tuple[set[int], set[int]]
     isolation: str
-    _findings: dict[str, Findings] = field(default_factory=dict)
+    _results: dict[str, SearchResult] = field(default_factory=dict)
     _reached: tuple[set[int], set[int]] = field(default_factory=lambda: (set(), set()))
     _probes: set[int] = field(default_factory=set)
     _tests: int = 0
@@ -28,10 +28,10 @@ class Tally:
         self._reached[0].update(old)
         self._reached[1].update(new)
 
-    def add(self, name: str, findings: Findings, probes: set[int]) -> None:
-        self._findings[name] = findings
+    def add(self, name: str, result: SearchResult, probes: set[int]) -> None:
+        self._results[name] = result
         self._probes |= probes
-        self.reach(findings.old_reached, findings.new_reached)
+        self.reach(result.old_reached, result.new_reached)
 
     def add_tests(self, original: SuiteRun, candidate: SuiteRun) -> None:
         self._notes += filter(None, (original.trouble, candidate.trouble))
@@ -40,7 +40,7 @@ class Tally:
             self.reach(original.reached, candidate.reached)
 
     def evidence(self) -> Evidence:
-        found = list(self._findings.values())
+        found = list(self._results.values())
         queries = max((pair for each in found for pair in each.queries), default=(0, 0))
         runs = Runs(
             inputs=sum(len(each.valid) + bool(each.counterexample) for each in found),
@@ -66,7 +66,7 @@ class Tally:
 
     def _doubt(self) -> str | None:
         cure = CURE_FOR_DOUBT
-        for name, each in self._findings.items():
+        for name, each in self._results.items():
             if "result" in each.unsteady or (name == "the program" and "output" in each.unsteady):
                 return f"The original of {name} gives another result on each run."
             worked = sum(

@@ -9,7 +9,7 @@ from pathlib import Path
 from sr_lsp.base.errors import ContextOverflowError
 from sr_lsp.checks.changes import Version, affected_functions
 from sr_lsp.checks.check import Checker
-from sr_lsp.checks.differential import Scope
+from sr_lsp.checks.differential import Plan
 from sr_lsp.checks.evidence import Counterexample, Evidence, Verdict, differs
 from sr_lsp.checks.site import Site
 from sr_lsp.config.rubric import Rubric
@@ -177,7 +177,7 @@ class Refinement:
     async def _timed(self, code: CodeTask) -> SpeedTask:
         job, timer = self._job, None
         self._on_event(Working("profile"))
-        scope = Scope(None, job.script, job.stdin, examples=job.examples)
+        scope = Plan(None, job.script, job.stdin, examples=job.examples)
         try:
             timer = await _timer(self._checker, job.unit.module, scope, _functions_in(job.unit))
         except CannotRunError as error:
@@ -214,7 +214,7 @@ class Refinement:
 
 
 async def time_both(
-    checker: Checker, old: Module, new: Module, scope: Scope, evidence: Evidence
+    checker: Checker, old: Module, new: Module, scope: Plan, evidence: Evidence
 ) -> tuple[Evidence, Timing | None]:
     """Time two versions that have been checked. Large inputs may yet tell them apart."""
     if evidence.verdict is Verdict.DIFFERENT:
@@ -231,7 +231,7 @@ async def time_both(
     return evidence, found
 
 
-async def _timer(checker: Checker, module: Module, scope: Scope, functions: list[str]) -> Timer:
+async def _timer(checker: Checker, module: Module, scope: Plan, functions: list[str]) -> Timer:
     if not checker.site:
         raise CannotRunError("running is turned off")
     return await Timer.of(checker.site, module, scope, functions)

@@ -7,7 +7,7 @@ from typing import Any
 
 from sr_lsp.base.errors import InputError
 from sr_lsp.checks.check import Checker
-from sr_lsp.checks.differential import DoesNotCompileError, Scope
+from sr_lsp.checks.differential import DoesNotCompileError, Plan
 from sr_lsp.checks.evidence import Evidence
 from sr_lsp.checks.given import example_calls, stdin_samples
 from sr_lsp.config.settings import Settings
@@ -74,7 +74,7 @@ async def compare(wanted: Comparison, settings_near: Callable[[Path], Settings])
     return Compared(checker, evidence, None)
 
 
-def _scope(wanted: Comparison, old: Module, script: bool) -> Scope:
+def _scope(wanted: Comparison, old: Module, script: bool) -> Plan:
     if wanted.function:
         unit = named(old, wanted.function)
         if not isinstance(unit.statements[0], Function):
@@ -83,5 +83,5 @@ def _scope(wanted: Comparison, old: Module, script: bool) -> Scope:
             )
         # A script with no `__main__` guard cannot be imported to call one function of it.
         if not script or "__main__" in old.text:
-            return Scope(function=unit.name)
-    return Scope(as_program=script, stdin=stdin_samples(wanted.stdin_dir))
+            return Plan(function=unit.name)
+    return Plan(as_program=script, stdin=stdin_samples(wanted.stdin_dir))

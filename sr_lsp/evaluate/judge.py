@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from sr_lsp.base.errors import InputError
 from sr_lsp.checks.check import Checker
-from sr_lsp.checks.differential import DoesNotCompileError, Scope
+from sr_lsp.checks.differential import DoesNotCompileError, Plan
 from sr_lsp.checks.evidence import Verdict
 from sr_lsp.config.rubric import Rubric
 from sr_lsp.evaluate.dataset import Problem
@@ -39,7 +39,7 @@ class Judge:
         assert checker.site
         self._problem, self._checker, self._site = problem, checker, checker.site
         inputs = [text for text, _ in problem.samples]
-        self._scope, self._rubric = Scope(problem.function, not problem.function, inputs), rubric
+        self._plan, self._rubric = Plan(problem.function, not problem.function, inputs), rubric
         self._timer: Timer | None = None
 
     async def judge(self, text: str) -> Judgement:
@@ -59,7 +59,7 @@ class Judge:
     async def _compared(self, text: str) -> Judgement:
         old, new = self._problem.unit.module, Module(text, "the answer")
         try:
-            verdict = (await self._checker.between(old, new, self._scope)).verdict
+            verdict = (await self._checker.between(old, new, self._plan)).verdict
         except (DoesNotCompileError, InputError):
             return Judgement(passes_tests=False)
         judgement = Judgement(True, verdict)
@@ -67,7 +67,7 @@ class Judge:
             return judgement
         with contextlib.suppress(CannotRunError):
             functions = list(filter(None, [self._problem.function]))
-            self._timer = self._timer or await Timer.of(self._site, old, self._scope, functions)
+            self._timer = self._timer or await Timer.of(self._site, old, self._plan, functions)
             found = await self._timer.measure(new, compare=verdict is not Verdict.DIFFERENT)
             if not isinstance(found, Timing):
                 judgement = Judgement(True, Verdict.DIFFERENT)

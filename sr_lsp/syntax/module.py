@@ -13,7 +13,7 @@ from typing import Any
 
 from sr_lsp.base.errors import InputError
 from sr_lsp.base.text import Lines, Span, unix_newlines
-from sr_lsp.syntax.newer import Lowered, lowered
+from sr_lsp.syntax.downlevel import Downlevel, downleveled
 from sr_lsp.syntax.scopes import Scopes
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
@@ -68,8 +68,8 @@ class Module:
         self.lines = Lines(text)
         # An editor may pass a BOM through. A form feed has its length and is ignored.
         self.plain = re.sub("^\ufeff", "\f", unix_newlines(text))
-        self.newer: Lowered | None = None
-        """Set if the text has syntax that our own Python lacks. The tree is then a likeness."""
+        self.downlevel: Downlevel | None = None
+        """Set if the text has syntax that our own Python lacks. The tree is of an older text."""
         try:
             self.tree = self._parsed()
             if name:
@@ -85,16 +85,16 @@ class Module:
         try:
             tree: ast.Module = compile_quietly(self.plain, ast.PyCF_ONLY_AST)
         except SyntaxError as error:
-            self.newer = lowered(self.plain, error)
-            if not self.newer:
+            self.downlevel = downleveled(self.plain, error)
+            if not self.downlevel:
                 raise
-            tree = compile_quietly(self.newer.text, ast.PyCF_ONLY_AST)
-            self.newer.restore(tree)
+            tree = compile_quietly(self.downlevel.text, ast.PyCF_ONLY_AST)
+            self.downlevel.restore(tree)
         return tree
 
     @property
     def _readable(self) -> str:
-        return self.newer.text if self.newer else self.plain
+        return self.downlevel.text if self.downlevel else self.plain
 
     @cached_property
     def scopes(self) -> Scopes:
@@ -122,7 +122,7 @@ class Module:
             for token in self._tokens
             if token.type == tokenize.STRING or tokenize.tok_name[token.type].endswith("_MIDDLE")
             for line in range(token.start[0], token.end[0])
-        } | (self.newer.string_lines if self.newer else set())
+        } | (self.downlevel.string_lines if self.downlevel else set())
 
     @cached_property
     def indent_step(self) -> str:

@@ -4,14 +4,11 @@ import contextlib
 import math
 import re
 import sys
-import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 
-from sr_lsp.checks.site import Site
-from sr_lsp.project.snapshot import Snapshot
-from sr_lsp.sandbox.process import CannotRunError, Sandbox, Worker
+from sr_lsp.checks.site import standalone
+from sr_lsp.sandbox.process import CannotRunError, Sandbox
 from sr_lsp.syntax.module import InvalidSyntaxError, Module
 
 _PROGRAM_SECONDS = 5
@@ -70,8 +67,8 @@ def _acronym(text: str, title: str) -> Reading:
     if not (letters.isalnum() and 2 <= len(letters) <= 12):
         return Reading(0, "It is not one word of 2 to 12 letters.", "Reply with the acronym alone.")
     rest = iter("".join(words))
-    if stray := next((each for each in letters if each not in rest), None):
-        report = f"The title has no {stray.upper()} at that point."
+    if absent := next((each for each in letters if each not in rest), None):
+        report = f"The title has no {absent.upper()} at that point."
         return Reading(0, report, "Take the letters from the title, in its order.")
     main = [each for each in words if each not in _MINOR_WORDS] or words
     initials = _common_length(letters, "".join(word[0] for word in main))
@@ -102,12 +99,8 @@ async def _program(text: str, answer: str) -> Reading:
 
 
 async def _output_of(program: Module) -> str:
-    with tempfile.TemporaryDirectory(prefix="sr-lsp-") as folder:
-        path = Path(folder, "program.py")
-        site = Site(path, Sandbox(sys.executable), Snapshot.around(path))
-        subject = site.subject(program, "program") | {"probes": False, "django": None}
-        async with Worker(site.sandbox, subject) as worker:
-            (report,) = await worker.run([{"stdin": ""}], 2**60, _PROGRAM_SECONDS)
+    async with standalone(Sandbox(sys.executable), program) as worker:
+        (report,) = await worker.run([{"stdin": ""}], 2**60, _PROGRAM_SECONDS)
     seen = report.get("seen", {})
     if report["status"] != "returned" or seen.get("result") != ["exit status", 0]:
         ending = "it does not end" if report["status"] == "slow" else "it exits with an error"

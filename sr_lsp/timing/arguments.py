@@ -91,20 +91,20 @@ def _largest(recipe: Any, style: str) -> int:
 
 
 def _grown_case(case: Json, paths: tuple[vary.Path, ...], style: str, size: int, seed: int) -> Json:
-    arguments, chance = case["arguments"], Random(seed)
+    arguments, rng = case["arguments"], Random(seed)
     axes = dict(_axes(arguments))
     top = max((abs(axes[path]) for path in paths if type(axes[path]) is int), default=0)
     for path in paths:
         recipe = axes[path]
         if isinstance(recipe, int):
             # Numbers keep their proportions, so that a start stays below its stop.
-            number = (size * abs(recipe) // top if top else size) + chance.randint(0, size // 50)
+            number = (size * abs(recipe) // top if top else size) + rng.randint(0, size // 50)
             number = _next_prime(number) if style == "distinct" else number
             grown: Any = -number if recipe < 0 else number
         elif isinstance(recipe, str):
-            grown = grown_text(recipe, style, size, chance)
+            grown = grown_text(recipe, style, size, rng)
         else:
-            grown = _Items(recipe, style, size, chance).grown()
+            grown = _Items(recipe, style, size, rng).grown()
         arguments = vary.replaced(arguments, path, grown)
     return case | {"arguments": arguments}
 
@@ -118,7 +118,7 @@ def _next_prime(number: int) -> int:
     )
 
 
-def grown_text(text: str, style: str, size: int, chance: Random) -> str:
+def grown_text(text: str, style: str, size: int, rng: Random) -> str:
     times = max(1, size // len(text))
     if style == "uniform":
         return text[0] * size
@@ -126,34 +126,33 @@ def grown_text(text: str, style: str, size: int, chance: Random) -> str:
         return "".join(letter * times for letter in text)
     if style == "repeating":
         return (" " if " " in text else "").join([text] * times)
-    return "".join(chance.choices(text, k=size))
+    return "".join(rng.choices(text, k=size))
 
 
 class _Items:
     """A collection of n items like those that it has."""
 
-    def __init__(self, recipe: Json, style: str, size: int, chance: Random) -> None:
-        self._recipe, self._style, self._size, self._chance = recipe, style, size, chance
+    def __init__(self, recipe: Json, style: str, size: int, rng: Random) -> None:
+        self._recipe, self._style, self._size, self._rng = recipe, style, size, rng
         leaves = [value for _, value in vary.places({"": recipe})]
         self._has_negatives = any(type(each) in (int, float) and each < 0 for each in leaves)
         letters = sorted({letter for each in leaves if isinstance(each, str) for letter in each})
         self._letters = letters if len(letters) > 1 else list(string.ascii_lowercase)
 
     def grown(self) -> Json:
-        recipe, size, chance = self._recipe, self._size, self._chance
+        recipe, size, rng = self._recipe, self._size, self._rng
         given = recipe["v"][:1] if self._style == "uniform" else recipe["v"]
         if self._style == "square" and _suits("square", recipe):
             side, row = math.isqrt(size), given[0]
             rows = (
-                [self._like(chance.choice(row["v"]), None) for _ in range(side)]
-                for _ in range(side)
+                [self._like(rng.choice(row["v"]), None) for _ in range(side)] for _ in range(side)
             )
             return recipe | {"v": [row | {"v": each} for each in rows]}
         numbers: list[int | None] = [None] * size
         if self._style in ("distinct", "ascending"):
-            drawn = chance.sample(range(10 * size), size)
+            drawn = rng.sample(range(10 * size), size)
             numbers = [*(sorted(drawn) if self._style == "ascending" else drawn)]
-        items = [chance.choice(given) for _ in range(size)]
+        items = [rng.choice(given) for _ in range(size)]
         if recipe["t"] == "dict":
             pairs = (
                 [self._like(key, at if number is None else number), self._like(value, None)]
@@ -171,11 +170,11 @@ class _Items:
         if type(item) not in (int, float, str) or item != item:
             return item
         if number is None:
-            number = self._chance.randrange(10**6 if self._style == "large" else self._size)
-            number *= -1 if self._has_negatives and self._chance.random() < 0.3 else 1
+            number = self._rng.randrange(10**6 if self._style == "large" else self._size)
+            number *= -1 if self._has_negatives and self._rng.random() < 0.3 else 1
         if isinstance(item, str):
             return self._word(abs(number))
-        return number + 0.25 * self._chance.randrange(3) if type(item) is float else number
+        return number + 0.25 * self._rng.randrange(3) if type(item) is float else number
 
     def _like_whole(self, item: Json, number: int | None) -> Json:
         content = item.get("v")
@@ -189,7 +188,7 @@ class _Items:
 
     def _fields(self, fields: Json, number: int | None) -> Json:
         """Text in a record is often a status or a kind, which the code tests for."""
-        keeps_text = number is None and self._chance.random() < 0.5
+        keeps_text = number is None and self._rng.random() < 0.5
         return {
             name: each if keeps_text and isinstance(each, str) else self._like(each, number)
             for name, each in fields.items()

@@ -49,12 +49,12 @@ def estimate(size: int, pairs: Sequence[tuple[float, float]]) -> Estimate:
     """Each pair is the original's seconds and the candidate's. Six are the fewest that can tell."""
     ratios, count = sorted(old / new for old, new in pairs), len(pairs)
     fewer = min(sum(each >= 1 for each in ratios), sum(each <= 1 for each in ratios))
-    outside = max((k for k in range(count) if _chance(k, count) < SIGNIFICANCE), default=0)
+    outside = max((k for k in range(count) if _p_value(k, count) < SIGNIFICANCE), default=0)
     old, new = (median(side) for side in zip(*pairs, strict=True))
     low, high = ratios[outside], ratios[-1 - outside]
-    return Estimate(size, old, new, median(ratios), low, high, _chance(fewer, count), count)
+    return Estimate(size, old, new, median(ratios), low, high, _p_value(fewer, count), count)
 
 
-def _chance(fewer: int, count: int) -> float:
-    """That a fair coin shows either face this rarely."""
+def _p_value(fewer: int, count: int) -> float:
+    """The probability that a fair coin shows either face this rarely."""
     return min(1.0, 2 * sum(math.comb(count, k) for k in range(fewer + 1)) / (1 << count))

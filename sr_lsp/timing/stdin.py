@@ -94,31 +94,31 @@ class _Grower:
         return _MOST_VALUES // 3 if is_long else _LARGEST_NUMBER
 
     def case(self, template: Json, size: int, seed: int) -> Json:
-        chance = Random(seed)
+        rng = Random(seed)
         made: Reading = []
         for at, part in enumerate(self.layout):
             if part.counts:
-                made.append(self._block(at, part, made, size, chance))
+                made.append(self._block(at, part, made, size, rng))
             else:
                 made.append(
-                    [[self._plain((at, k), size, chance) for k in range(len(self.base[at][0]))]]
+                    [[self._plain((at, k), size, rng) for k in range(len(self.base[at][0]))]]
                 )
         text = "".join(" ".join(line) + "\n" for lines in made for line in lines)
         return template | {"stdin": text}
 
-    def _plain(self, place: Place, size: int, chance: Random) -> str:
+    def _plain(self, place: Place, size: int, rng: Random) -> str:
         token = self.base[place[0]][0][place[1]]
         if place not in self.growing:
             return token
         if not is_integer(token):
-            return grown_text(token, "mixed", size, chance)
+            return grown_text(token, "mixed", size, rng)
         if any(count.place == place for part in self.layout for count in part.counts):
             return str(size)
         numbers = (value_of(Count(each), self.base) or 0 for each in self.growing)
         scaled = size * int(token) // max(1, *map(abs, numbers))
-        return str(scaled - chance.randint(0, abs(scaled) // 50) or token)
+        return str(scaled - rng.randint(0, abs(scaled) // 50) or token)
 
-    def _block(self, at: int, part: Part, made: Reading, size: int, chance: Random) -> Lines:
+    def _block(self, at: int, part: Part, made: Reading, size: int, rng: Random) -> Lines:
         rows = (value_of(part.rows, made) or 0) if part.rows else 1
         seen = [(reading[at], self._bound(reading)) for reading in self.readings if reading[at]]
         lines = [line for each, _ in seen for line in each]
@@ -126,21 +126,19 @@ class _Grower:
             return []
         if part.letters:
             letters = "".join(line[0] for line in lines)
-            return [[grown_text(letters, "mixed", size, chance)] for _ in range(rows)]
+            return [[grown_text(letters, "mixed", size, rng)] for _ in range(rows)]
         if part.width:
             samples = [(line, bound) for each, bound in seen for line in each]
             width = value_of(part.width, made) or 0
-            return [_column(samples, width, size, chance) for _ in range(rows)]
+            return [_column(samples, width, size, rng) for _ in range(rows)]
         if len(set(map(len, lines))) > 1:
-            return chance.choices(lines, k=rows)
+            return rng.choices(lines, k=rows)
         columns = [
-            _column(
-                [([line[k] for line in each], bound) for each, bound in seen], rows, size, chance
-            )
+            _column([([line[k] for line in each], bound) for each, bound in seen], rows, size, rng)
             for k in range(len(lines[0]))
         ]
         grown = [list(line) for line in zip(*columns, strict=True)]
-        return _as_pairs(grown, seen, part, chance)
+        return _as_pairs(grown, seen, part, rng)
 
     def _bound(self, reading: Reading) -> int:
         return max(
@@ -148,18 +146,15 @@ class _Grower:
         )
 
 
-def _column(
-    samples: list[tuple[list[str], int]], count: int, size: int, chance: Random
-) -> list[str]:
+def _column(samples: list[tuple[list[str], int]], count: int, size: int, rng: Random) -> list[str]:
     """Each sample is some values, and the size of the input that they were in."""
     tokens = [token for values, _ in samples for token in values]
     if not all(map(is_integer, tokens)):
         if len(set(tokens)) * 2 <= len(tokens) or not all(map(str.isalpha, tokens)):
-            return chance.choices(tokens, k=count)
+            return rng.choices(tokens, k=count)
         letters = "".join(tokens)
         return [
-            grown_text(letters, "mixed", len(each), chance)
-            for each in chance.choices(tokens, k=count)
+            grown_text(letters, "mixed", len(each), rng) for each in rng.choices(tokens, k=count)
         ]
     runs = [([int(each) for each in values], bound) for values, bound in samples if values]
     low, high = min(map(int, tokens), default=0), max(map(int, tokens), default=0)
@@ -168,15 +163,15 @@ def _column(
         low = min(low, 1)
         high = size - 1 + low  # They are positions, and grow with the input.
     if telling and all(len(set(values)) == len(values) for values, _ in runs):
-        drawn = chance.sample(range(low, max(min(high, 10**18) + 1, low + count)), count)
+        drawn = rng.sample(range(low, max(min(high, 10**18) + 1, low + count)), count)
     else:
-        drawn = [chance.randint(low, high) for _ in range(count)]
+        drawn = [rng.randint(low, high) for _ in range(count)]
     if telling and all(values == sorted(values) for values in telling):
         drawn.sort()
     return list(map(str, drawn))
 
 
-def _as_pairs(grown: Lines, seen: list[tuple[Lines, int]], part: Part, chance: Random) -> Lines:
+def _as_pairs(grown: Lines, seen: list[tuple[Lines, int]], part: Part, rng: Random) -> Lines:
     """Lines that start with two positions: the edges of a tree, or ranges that run upwards."""
     starts = [(line[:2], bound) for lines, bound in seen for line in lines]
     if not all(len(pair) == 2 and all(map(is_integer, pair)) for pair, _ in starts):
@@ -187,9 +182,7 @@ def _as_pairs(grown: Lines, seen: list[tuple[Lines, int]], part: Part, chance: R
         and part.rows.offset
         and all(0 < min(each) <= max(each) == each[2] for each in pairs)
     ):
-        return [
-            [str(chance.randint(1, k + 1)), str(k + 2), *line[2:]] for k, line in enumerate(grown)
-        ]
+        return [[str(rng.randint(1, k + 1)), str(k + 2), *line[2:]] for k, line in enumerate(grown)]
     if all(first <= second for first, second, _ in pairs):
         return [[*sorted(line[:2], key=int), *line[2:]] for line in grown]
     return grown

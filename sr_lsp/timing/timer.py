@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from sr_lsp.checks.differential import Scope, compare_by_running
+from sr_lsp.checks.differential import Plan, compare_by_running
 from sr_lsp.checks.evidence import Counterexample
 from sr_lsp.checks.inputs.source import Tried
 from sr_lsp.checks.site import Site
@@ -32,19 +32,19 @@ class Timer:
 
     @classmethod
     async def of(
-        cls, site: Site, original: Module, scope: Scope, functions: Sequence[str]
+        cls, site: Site, original: Module, plan: Plan, functions: Sequence[str]
     ) -> "Timer":
         """Raises CannotRunError if there is no input on which the original works."""
-        scopes = [replace(scope, function=name) for name in functions[:_MOST_FUNCTIONS]]
+        scopes = [replace(plan, function=name) for name in functions[:_MOST_FUNCTIONS]]
         tried: list[Tried] = []
         why = "it has no function to call"
-        for each in [scope] if scope.as_program else scopes:
+        for each in [plan] if plan.as_program else scopes:
             evidence = await compare_by_running(site, original, original, each)
             tried += evidence.runs.tried if evidence.runs else ()
             why = evidence.reason.rstrip(".")
         workloads = []
         if tried:
-            async with clocks(site, original, as_program=scope.as_program) as (clock,):
+            async with clocks(site, original, as_program=plan.as_program) as (clock,):
                 workloads = await find_workloads(clock, tried)
         if not workloads:
             raise CannotRunError("the original returns on no input" if tried else why)

@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from sr_lsp.checks.check import Checker
-from sr_lsp.checks.differential import Scope
+from sr_lsp.checks.differential import Plan
 from sr_lsp.sandbox.interpreter import find_interpreter
 from sr_lsp.sandbox.process import GUARD_ONLY
 from sr_lsp.syntax.module import Module
@@ -135,7 +135,7 @@ def test_cancelling_ends_the_workers(project):
     async def cancel_midway():
         checker = Checker(False, site_of("sample.py"))
         modules = [Module(f"while {each}: pass") for each in (1, 2)]
-        task = asyncio.create_task(checker.between(*modules, Scope(), proof=False))
+        task = asyncio.create_task(checker.between(*modules, Plan(), proof=False))
         while len(psutil.Process().children()) < 2:
             await asyncio.sleep(0.01)
         task.cancel()

@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 
 from sr_lsp.checks.check import Checker
-from sr_lsp.checks.differential import Scope
+from sr_lsp.checks.differential import Plan
 from sr_lsp.checks.site import Site
 from sr_lsp.cli.main import main
 from sr_lsp.project.neighbours import Neighbours
@@ -93,7 +93,7 @@ def verify(old, new, *, function=None, stdin=(), path=None, **sandbox):
     old, new = Module(code(old)), Module(code(new))
     script = reads_its_input(old)
     site = site_of(path or "sample.py", **sandbox)
-    return asyncio.run(Checker(script, site).between(old, new, Scope(function, script, stdin)))
+    return asyncio.run(Checker(script, site).between(old, new, Plan(function, script, stdin)))
 
 
 def refine(server, capsys, source, replies, *flags, target="sample.py"):

@@ -11,11 +11,11 @@ from random import Random
 from sr_lsp.checks.inputs import vary
 from sr_lsp.checks.inputs.callee import Callee
 from sr_lsp.checks.inputs.generate import Generator
+from sr_lsp.checks.inputs.off_type import OffType
 from sr_lsp.checks.inputs.shapes import Shape, Shapes, vote_for, with_parameter
 from sr_lsp.checks.inputs.source import Input, Tried
-from sr_lsp.checks.inputs.stray import Strays
+from sr_lsp.checks.inputs.trait_reader import TraitReader
 from sr_lsp.checks.inputs.traits import Traits, known
-from sr_lsp.checks.inputs.usage import Usage
 from sr_lsp.sandbox.process import Json
 from sr_lsp.syntax.module import Function, last_name
 from sr_lsp.syntax.scopes import parameters
@@ -34,11 +34,11 @@ class FunctionInputs:
         recorded: Sequence[Json],
     ) -> None:
         """The arguments come from the user, from the project's text, and from its tests."""
-        self._callee, self._chance = callee, Random(0)
+        self._callee, self._rng = callee, Random(0)
         self._optional = {k for k, v in callee.described["parameters"].items() if v["optional"]}
         options = self._options([*given, *examples, *recorded])
         self._typings = self._likely_typings({k: v for k, v in options.items() if "." not in k})
-        self._strays = Strays(callee, options, self._chance) if options else None
+        self._off_type = OffType(callee, options, self._rng) if options else None
         self._closures = [self._closure_shapes(each) for each in callee.closures]
         self._domain = self._typings[:1]
         self._given, self._examples, self._recorded = given, examples, recorded
@@ -94,22 +94,22 @@ class FunctionInputs:
     def more(self, count: int, promising: Sequence[Input]) -> list[Input]:
         inputs = []
         for _ in range(count):
-            if promising and self._chance.random() < 0.45:
-                arguments = self._chance.choice(promising).case["arguments"]
-                for _ in range(self._chance.randint(1, 3)):
-                    arguments = vary.mutated(arguments, self._chance, self._generator())
+            if promising and self._rng.random() < 0.45:
+                arguments = self._rng.choice(promising).case["arguments"]
+                for _ in range(self._rng.randint(1, 3)):
+                    arguments = vary.mutated(arguments, self._rng, self._generator())
             else:
-                arguments = self._draw(self._chance.choice(self._domain), None)
+                arguments = self._draw(self._rng.choice(self._domain), None)
             inputs.append(self._input(arguments))
         return inputs
 
-    def strays(self, count: int, frontier: Sequence[Input]) -> list[Input]:
+    def off_type(self, count: int, frontier: Sequence[Input]) -> list[Input]:
         inputs = []
-        for _ in range(count if self._strays and frontier else 0):
-            assert self._strays
-            arguments = self._chance.choice(frontier).case["arguments"]
-            for _ in range(self._chance.choice([1, 1, 2])):
-                arguments = self._strays.changed(arguments)
+        for _ in range(count if self._off_type and frontier else 0):
+            assert self._off_type
+            arguments = self._rng.choice(frontier).case["arguments"]
+            for _ in range(self._rng.choice([1, 1, 2])):
+                arguments = self._off_type.changed(arguments)
             inputs.append(self._input(arguments))
         return inputs
 
@@ -134,20 +134,20 @@ class FunctionInputs:
             yield Input(than.case | {"arguments": each})
 
     def _generator(self, size: int | None = None) -> Generator:
-        return Generator(self._chance, self._callee.constants, size)
+        return Generator(self._rng, self._callee.constants, size)
 
     def _draw(self, typing: Typing, size: int | None, *, every: bool = True) -> Json:
         generator = self._generator(size)
         return {
             name: generator.draw(shape)
             for name, shape in typing.items()
-            if name not in self._optional or (every and self._chance.random() < 0.7)
+            if name not in self._optional or (every and self._rng.random() < 0.7)
         }
 
     def _input(self, arguments: Json, caveat: str = "") -> Input:
         # The seed also picks the database rows, which are too costly to make for every input.
         has_rows = "rows" in self._callee.template
-        seed = next(self._numbers) // 6 if has_rows else self._chance.randrange(4)
+        seed = next(self._numbers) // 6 if has_rows else self._rng.randrange(4)
         case = self._callee.case(arguments, seed)
         if self._closures:
             generator = self._generator()
@@ -159,7 +159,7 @@ class FunctionInputs:
         listed = [*arguments.posonlyargs, *arguments.args]
         traits = {each.arg: Traits(each.arg) for each in listed}
         with contextlib.suppress(RecursionError):
-            Usage(self._callee.module, dict(traits)).of(closure)
+            TraitReader(self._callee.module, dict(traits)).of(closure)
         shapes = [Shapes(self._callee.described).options(each)[0] for each in traits.values()]
         return shapes + [Shape("int")] * bool(arguments.vararg)
 
@@ -191,8 +191,7 @@ class FunctionInputs:
             if rank < len(each)
         ]
         typings += [
-            {name: self._chance.choice(each[:4]) for name, each in options.items()}
-            for _ in range(8)
+            {name: self._rng.choice(each[:4]) for name, each in options.items()} for _ in range(8)
         ]
         unique = {tuple(map(id, typing.values())): typing for typing in typings}
         return sorted(unique.values(), key=_cost)[:_MOST_TYPINGS]
@@ -216,7 +215,7 @@ class FunctionInputs:
         listed = parameters(callee.node.args)
         traits = {each.arg: Traits(each.arg) for each in listed}
         with contextlib.suppress(RecursionError):
-            Usage(callee.module, _imported_constants(callee) | traits).read(callee.node)
+            TraitReader(callee.module, _imported_constants(callee) | traits).read(callee.node)
         for example in examples:
             for name in example.keys() & traits.keys():
                 vote_for(traits[name], example[name])
@@ -250,7 +249,7 @@ class FunctionInputs:
                     names |= _stored_parameters(method, instance)
                     instance.parts |= {f"init {name}": each for name, each in names.items()}
                 with contextlib.suppress(RecursionError):
-                    Usage(module, names | {"self": instance}).read(method)
+                    TraitReader(module, names | {"self": instance}).read(method)
         for name in instance.attributes.keys() - read:
             instance.attributes[name].vote("unread")
 

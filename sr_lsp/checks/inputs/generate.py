@@ -13,7 +13,7 @@ from typing import Any
 
 from sr_lsp.checks.inputs.patterns import matching
 from sr_lsp.checks.inputs.shapes import Shape
-from sr_lsp.sandbox.worker.chance import NOW
+from sr_lsp.sandbox.worker.determinism import NOW
 
 _WORDS = ["a", "b", "ab", "Hello", "world", "I", "the", "is", "ABC", "x1", "text", "aba", "one"]
 _ALPHABETS = ["ab", "abc", "aAbB", "aeiouxyz", "01", string.digits, "ab ", string.ascii_letters]
@@ -53,9 +53,9 @@ class Constants:
 class Generator:
     """Draws one input. Its values share a style, so that they are equal or related often."""
 
-    def __init__(self, chance: Random, constants: Constants, size: int | None = None) -> None:
-        self._chance, self._constants, self._size = chance, constants, size
-        self._range = chance.choice(
+    def __init__(self, rng: Random, constants: Constants, size: int | None = None) -> None:
+        self._rng, self._constants, self._size = rng, constants, size
+        self._range = rng.choice(
             [(0, 3), (1, 5), (1, 12), (0, 12), (-3, 3), (-9, 12), (0, 120), (-150, 1500)]
         )
         letters = "".join(
@@ -67,17 +67,17 @@ class Generator:
             for each in (single, single, single + "ab", letters, letters + "aB 1")
             if each.strip("abB 1")
         ]
-        self._alphabet = chance.choice(own if own and chance.random() < 0.6 else _ALPHABETS)
-        self._usual_length = chance.randint(1, 5)
-        self._lengths_agree = chance.random() < 0.5
+        self._alphabet = rng.choice(own if own and rng.random() < 0.6 else _ALPHABETS)
+        self._usual_length = rng.randint(1, 5)
+        self._lengths_agree = rng.random() < 0.5
         # Code may take another way past some length, as a fast path for long lists does.
         lengths = [int(each) for each in constants.numbers if 8 < each <= _LONGEST]
-        self._long = chance.choice(lengths) + 1 if lengths and chance.random() < 0.06 else 0
+        self._long = rng.choice(lengths) + 1 if lengths and rng.random() < 0.06 else 0
         self._drawn: dict[str, list[Any]] = {}
 
     def draw(self, shape: Shape) -> Any:
-        chance = self._chance
-        if shape.nullable and self._size is None and chance.random() < 0.2:
+        rng = self._rng
+        if shape.nullable and self._size is None and rng.random() < 0.2:
             return None
         if shape.kind in ("int", "float", "str"):
             return self.scalar(shape.kind, shape.constants)
@@ -86,7 +86,7 @@ class Generator:
         return getattr(self, f"_{shape.kind}")(shape)
 
     def scalar(self, kind: str, compared_with: tuple[Any, ...] = ()) -> Any:
-        chance, drawn = self._chance, self._drawn.setdefault(kind, [])
+        rng, drawn = self._rng, self._drawn.setdefault(kind, [])
         near = [
             each
             for each in compared_with
@@ -94,50 +94,46 @@ class Generator:
         ]
         if self._size == 0:
             return {"int": 0, "float": 0.0, "str": ""}[kind]
-        if drawn and chance.random() < 0.2:
-            value = chance.choice(drawn)
+        if drawn and rng.random() < 0.2:
+            value = rng.choice(drawn)
             return (
-                value[chance.randint(0, 1) : chance.randint(1, 4)]
-                if kind == "str" and chance.random() < 0.4
+                value[rng.randint(0, 1) : rng.randint(1, 4)]
+                if kind == "str" and rng.random() < 0.4
                 else value
             )
         drawn.append(self._text(near) if kind == "str" else self._number(kind, near))
         return drawn[-1]
 
     def _number(self, kind: str, near: list[Any]) -> Any:
-        chance = self._chance
-        pool = near if near and chance.random() < 0.7 else self._constants.numbers
-        if pool and self._size is None and chance.random() < 0.3:
-            value = chance.choice(pool) + chance.choice([-1, 0, 0, 1])
-        elif kind == "float" and chance.random() < 0.7:
+        rng = self._rng
+        pool = near if near and rng.random() < 0.7 else self._constants.numbers
+        if pool and self._size is None and rng.random() < 0.3:
+            value = rng.choice(pool) + rng.choice([-1, 0, 0, 1])
+        elif kind == "float" and rng.random() < 0.7:
             value = (
-                round(chance.uniform(*self._range), 1)
-                if chance.random() < 0.5
-                else chance.randint(*self._range) / 2
+                round(rng.uniform(*self._range), 1)
+                if rng.random() < 0.5
+                else rng.randint(*self._range) / 2
             )
         else:
-            value = chance.randint(*self._range) if self._size is None else chance.randint(1, 4)
+            value = rng.randint(*self._range) if self._size is None else rng.randint(1, 4)
         return int(value) if kind == "int" else float(value)
 
     def _text(self, near: list[str]) -> str:
-        chance, roll = self._chance, self._chance.random()
-        letters = "".join(
-            chance.choices(self._alphabet, k=self._length() + chance.choice([0, 0, 3]))
-        )
+        rng, roll = self._rng, self._rng.random()
+        letters = "".join(rng.choices(self._alphabet, k=self._length() + rng.choice([0, 0, 3])))
         if near and roll < 0.45:
-            return chance.choice(["{0}", "{0}", "{0}", "{1}{0}", "{0}{1}", "{1}{0}{1}"]).format(
-                chance.choice(near), letters
+            return rng.choice(["{0}", "{0}", "{0}", "{1}{0}", "{0}{1}", "{1}{0}{1}"]).format(
+                rng.choice(near), letters
             )
-        if self._constants.patterns and chance.random() < 0.3:
+        if self._constants.patterns and rng.random() < 0.3:
             with contextlib.suppress(re.error, RecursionError, OverflowError):
-                return matching(chance.choice(self._constants.patterns), chance)
+                return matching(rng.choice(self._constants.patterns), rng)
         if roll > 0.7:
-            words = [*self._constants.texts, *chance.sample(_WORDS, 3), letters]
-            return chance.choice([" ", " ", "", ", "]).join(
-                chance.choices(words, k=chance.randint(1, 4))
-            )
+            words = [*self._constants.texts, *rng.sample(_WORDS, 3), letters]
+            return rng.choice([" ", " ", "", ", "]).join(rng.choices(words, k=rng.randint(1, 4)))
         if roll > 0.64 and self._size is None:
-            return chance.choice(_ODD_TEXTS)
+            return rng.choice(_ODD_TEXTS)
         return letters + letters[::-1] if roll > 0.6 else letters
 
     def _length(self) -> int:
@@ -149,11 +145,11 @@ class Generator:
             return length
         if self._lengths_agree:
             return self._usual_length
-        return self._chance.choice([0, 1, 1, 2, 2, 3, 3, 4, 5, 6, 8])
+        return self._rng.choice([0, 1, 1, 2, 2, 3, 3, 4, 5, 6, 8])
 
     def _items(self, shape: Shape) -> list[Any]:
         items = [self.draw(shape) for _ in range(self._length())]
-        if self._chance.random() < 0.15 and len({type(each) for each in items} - {int}) == 0:
+        if self._rng.random() < 0.15 and len({type(each) for each in items} - {int}) == 0:
             items.sort()
         return items
 
@@ -161,12 +157,12 @@ class Generator:
         kept = (
             item
             for item in shape.fields.items()
-            if not item[1].optional or self._chance.random() < 0.7
+            if not item[1].optional or self._rng.random() < 0.7
         )
         return {name: self.draw(each) for name, each in kept}
 
     def _bool(self, shape: Shape) -> Any:
-        return self._chance.random() < 0.5
+        return self._rng.random() < 0.5
 
     def _none(self, shape: Shape) -> Any:
         return None
@@ -187,7 +183,7 @@ class Generator:
 
     def _folder(self, shape: Shape) -> Any:
         names = ["a.txt", "b.py", "empty", "inner/c.txt", "inner/deeper/d.py", ".hidden"]
-        return {"t": "folder", "as": self._chance.sample(names, self._chance.randint(1, 5))}
+        return {"t": "folder", "as": self._rng.sample(names, self._rng.randint(1, 5))}
 
     def _decimal(self, shape: Shape) -> Any:
         return {"t": shape.kind, "as": str(self.scalar("float", shape.constants))}
@@ -195,13 +191,13 @@ class Generator:
     _fraction = _decimal
 
     def _uuid(self, shape: Shape) -> Any:
-        return {"t": "uuid", "as": str(uuid.UUID(int=self._chance.getrandbits(128)))}
+        return {"t": "uuid", "as": str(uuid.UUID(int=self._rng.getrandbits(128)))}
 
     def _timedelta(self, shape: Shape) -> Any:
-        return {"t": "timedelta", "as": self.scalar("int") * self._chance.choice([1, 3600, 86400])}
+        return {"t": "timedelta", "as": self.scalar("int") * self._rng.choice([1, 3600, 86400])}
 
     def _datetime(self, shape: Shape) -> Any:
-        days = self.scalar("int") % 2000 * self._chance.choice([-1, -1, 1])
+        days = self.scalar("int") % 2000 * self._rng.choice([-1, -1, 1])
         moment = datetime.datetime.fromtimestamp(NOW + days * 86400, datetime.UTC).replace(
             tzinfo=None
         )
@@ -213,7 +209,7 @@ class Generator:
         return {
             "t": "choice",
             "of": list(shape.constants),
-            "pick": self._chance.randrange(len(shape.constants)),
+            "pick": self._rng.randrange(len(shape.constants)),
         }
 
     def _fixed(self, shape: Shape) -> Any:
@@ -238,11 +234,11 @@ class Generator:
         return {"t": "object", "of": shape.reference, "init": init, "v": self._fields(shape)}
 
     def _cell(self, shape: Shape) -> Any:
-        is_missing = shape.kind == "float" and self._size is None and self._chance.random() < 0.08
+        is_missing = shape.kind == "float" and self._size is None and self._rng.random() < 0.08
         return float("nan") if is_missing else self.draw(shape)
 
     def _array(self, shape: Shape) -> Any:
-        item = Shape("int") if self._chance.random() < 0.3 else shape.items[0]
+        item = Shape("int") if self._rng.random() < 0.3 else shape.items[0]
         values: list[Any] = [self._cell(item) for _ in range(self._length())]
         if shape.reference == "2":
             width = self._usual_length
@@ -259,7 +255,7 @@ class Generator:
                 for _ in range(self._length())
             ],
             "dtypes": {name: _DTYPES.get(each.kind, "str") for name, each in shape.fields.items()},
-            "index": self._chance.choice(["range", "range", "shuffled"]),
+            "index": self._rng.choice(["range", "range", "shuffled"]),
         }
 
     _series = _frame
@@ -269,12 +265,12 @@ class Generator:
             "t": "django",
             "as": shape.kind,
             "of": shape.reference,
-            "pick": self._chance.randrange(12),
+            "pick": self._rng.randrange(12),
             "v": {},
         }
 
     _queryset = _model
 
     def _request(self, shape: Shape) -> Any:
-        method = {"t": "choice", "of": ["get", "post"], "pick": self._chance.randrange(2)}
+        method = {"t": "choice", "of": ["get", "post"], "pick": self._rng.randrange(2)}
         return self._model(shape) | {"v": {"method": method, "data": self._row(shape)}}

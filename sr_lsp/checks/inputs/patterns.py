@@ -8,32 +8,32 @@ _PARSER: Any = importlib.import_module("re._parser")
 _CATEGORIES = {"CATEGORY_DIGIT": "0159", "CATEGORY_SPACE": " ", "CATEGORY_NOT_WORD": "-"}
 
 
-def matching(pattern: str, chance: Random) -> str:
-    return _sample(_PARSER.parse(pattern), chance)[:200]
+def matching(pattern: str, rng: Random) -> str:
+    return _sample(_PARSER.parse(pattern), rng)[:200]
 
 
-def _sample(parts: Any, chance: Random) -> str:
-    return "".join(_part(str(operation), argument, chance) for operation, argument in parts)
+def _sample(parts: Any, rng: Random) -> str:
+    return "".join(_part(str(operation), argument, rng) for operation, argument in parts)
 
 
-def _part(operation: str, argument: Any, chance: Random) -> str:
+def _part(operation: str, argument: Any, rng: Random) -> str:
     match operation:
         case "LITERAL":
             return chr(argument)
         case "RANGE":
-            return chr(chance.randint(argument[0], min(argument[1], argument[0] + 25)))
+            return chr(rng.randint(argument[0], min(argument[1], argument[0] + 25)))
         case "CATEGORY":
-            return chance.choice(_CATEGORIES.get(str(argument), "abZ"))
+            return rng.choice(_CATEGORIES.get(str(argument), "abZ"))
         case "IN" if str(argument[0][0]) != "NEGATE":
-            return _sample([chance.choice(argument)], chance)
+            return _sample([rng.choice(argument)], rng)
         case "IN" | "ANY" | "NOT_LITERAL":
-            return chance.choice("abZ1")
+            return rng.choice("abZ1")
         case "BRANCH":
-            return _sample(chance.choice(argument[1]), chance)
+            return _sample(rng.choice(argument[1]), rng)
         case "SUBPATTERN":
-            return _sample(argument[3], chance)
+            return _sample(argument[3], rng)
         case "MAX_REPEAT" | "MIN_REPEAT":
             least, most, body = argument
-            times = min(chance.randint(least, min(most, least + 2)), 40)
-            return "".join(_sample(body, chance) for _ in range(times))
+            times = min(rng.randint(least, min(most, least + 2)), 40)
+            return "".join(_sample(body, rng) for _ in range(times))
     return ""

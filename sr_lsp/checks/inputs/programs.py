@@ -15,7 +15,7 @@ _NUMBER = re.compile(r"-?\b\d+\b")
 
 class ProgramInputs:
     def __init__(self, module: Module, constants: Constants, given: Sequence[str]) -> None:
-        self._chance, self._given = Random(0), given
+        self._rng, self._given = Random(0), given
         self._takes_arguments = bool(re.search(r"argv|parse_args", module.text))
         letters = "".join(text for text in constants.texts if len(text) == 1 and text.strip())
         self._plan: dict[str, Any] = {
@@ -48,19 +48,19 @@ class ProgramInputs:
         """Samples that were given define the format, so the rest are variations of them."""
         inputs = []
         for _ in range(count):
-            if promising and (self._given or self._chance.random() < 0.3):
-                parent = self._chance.choice(promising).case
+            if promising and (self._given or self._rng.random() < 0.3):
+                parent = self._rng.choice(promising).case
                 inputs.append(Input(parent | {"stdin": self._varied(parent["stdin"])}))
             elif not self._given:
                 case = {
-                    "typist": self._plan,
-                    "seed": self._chance.randrange(10**6),
+                    "lazy_stdin": self._plan,
+                    "seed": self._rng.randrange(10**6),
                     "argv": self._arguments(),
                 }
                 inputs.append(Input(case))
         return inputs
 
-    def strays(self, count: int, frontier: Sequence[Input]) -> list[Input]:
+    def off_type(self, count: int, frontier: Sequence[Input]) -> list[Input]:
         return []
 
     def last(self, promising: Sequence[Input]) -> list[Input]:
@@ -78,29 +78,25 @@ class ProgramInputs:
 
     def _arguments(self) -> list[str]:
         pool = [*self._plan["words"], "1", "3", "12", "word"]
-        return (
-            self._chance.choices(pool, k=self._chance.randint(0, 3))
-            if self._takes_arguments
-            else []
-        )
+        return self._rng.choices(pool, k=self._rng.randint(0, 3)) if self._takes_arguments else []
 
     def _varied(self, text: str) -> str:
         """Change one value, and never one that says how many more follow."""
-        chance = self._chance
+        rng = self._rng
         tokens = [each for each in re.finditer(r"\S+", text) if not _is_a_count(each)]
         if not tokens:
             return text
-        match = chance.choice(tokens)
+        match = rng.choice(tokens)
         if _NUMBER.fullmatch(token := match[0]):
             others = [int(each[0]) for each in tokens if _NUMBER.fullmatch(each[0])]
             new = str(
-                chance.choice(
-                    [int(token) + 1, max(int(token) - 1, min(*others, 1)), chance.choice(others)]
+                rng.choice(
+                    [int(token) + 1, max(int(token) - 1, min(*others, 1)), rng.choice(others)]
                 )
             )
         else:
-            at = chance.randrange(len(token))
-            new = token[:at] + chance.choice(token) + token[at + 1 :]
+            at = rng.randrange(len(token))
+            new = token[:at] + rng.choice(token) + token[at + 1 :]
         return text[: match.start()] + new + text[match.end() :]
 
 

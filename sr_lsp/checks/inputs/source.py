@@ -57,7 +57,7 @@ class Source(Protocol):
 
     def more(self, count: int, promising: Sequence[Input]) -> list[Input]: ...
 
-    def strays(self, count: int, frontier: Sequence[Input]) -> list[Input]:
+    def off_type(self, count: int, frontier: Sequence[Input]) -> list[Input]:
         """Inputs that may be outside the domain, made from those that got furthest."""
 
     def last(self, promising: Sequence[Input]) -> list[Input]: ...

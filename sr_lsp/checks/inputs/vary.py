@@ -12,22 +12,22 @@ Path = tuple[Any, ...]
 RESIZABLE = word_set("list tuple set frozenset deque iter dict array frame series")
 
 
-def mutated(arguments: dict[str, Any], chance: Random, generator: Generator) -> dict[str, Any]:
+def mutated(arguments: dict[str, Any], rng: Random, generator: Generator) -> dict[str, Any]:
     """One small change that keeps every type."""
     everywhere = list(places(arguments))
     if not everywhere:
         return arguments
-    path, value = chance.choice(everywhere)
+    path, value = rng.choice(everywhere)
     alike = [other for _, other in everywhere if type(other) is type(value)]
     if isinstance(value, bool):
         value = not value
     elif isinstance(value, int | float):
         fresh = generator.scalar(type(value).__name__)
-        value = chance.choice(
-            [value + 1, value - 1, -value, value * 2, fresh, fresh, chance.choice(alike)]
+        value = rng.choice(
+            [value + 1, value - 1, -value, value * 2, fresh, fresh, rng.choice(alike)]
         )
     elif isinstance(value, str):
-        at, fresh = chance.randint(0, len(value)), generator.scalar("str")
+        at, fresh = rng.randint(0, len(value)), generator.scalar("str")
         head, tail = value[:at], value[at:]
         edits = [
             head + fresh[:1] + tail,
@@ -36,18 +36,18 @@ def mutated(arguments: dict[str, Any], chance: Random, generator: Generator) -> 
             value + fresh,
             value.swapcase(),
         ]
-        value = chance.choice([*edits, fresh, chance.choice(alike)])[:200]
+        value = rng.choice([*edits, fresh, rng.choice(alike)])[:200]
     elif value and value["t"] == "choice":
-        value = value | {"pick": chance.randrange(len(value["of"]))}
+        value = value | {"pick": rng.randrange(len(value["of"]))}
     elif value and value["t"] in RESIZABLE and (items := value["v"]):
-        at = chance.randrange(len(items))
+        at = rng.randrange(len(items))
         resized = [
             items[:at] + items[at + 1 :],
             [*items, items[at]],
             items[::-1],
             items[at:] + items[:at],
         ]
-        value = value | {"v": chance.choice(resized)}
+        value = value | {"v": rng.choice(resized)}
     return dict(replaced(arguments, path, value))
 
 

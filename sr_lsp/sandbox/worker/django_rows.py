@@ -10,7 +10,7 @@ import uuid
 from collections.abc import Iterator
 from typing import Any
 
-from .chance import NOW
+from .determinism import NOW
 from .values import resolve
 
 _WORDS = ["", "a", "b", "alpha", "Beta", "gamma ray"]
@@ -98,8 +98,8 @@ def _is_given(model: Any) -> bool:
 
 
 class _RowMaker:
-    def __init__(self, chance: random.Random, constants: list[Any], fewest: int, most: int) -> None:
-        self._chance, self._counts = chance, (fewest, most)
+    def __init__(self, rng: random.Random, constants: list[Any], fewest: int, most: int) -> None:
+        self._rng, self._counts = rng, (fewest, most)
         self._words = _WORDS + [each for each in constants if isinstance(each, str)]
         numbers = [each for each in constants if isinstance(each, int) and abs(each) < 2**31]
         self._numbers = [
@@ -127,7 +127,7 @@ class _RowMaker:
             for each in model._meta.concrete_fields
             if not each.auto_created and not getattr(each, "generated", False)
         ]
-        for number in range(self._chance.randint(*self._counts)):
+        for number in range(self._rng.randint(*self._counts)):
             row = model(**{each.name: self._value(each, number) for each in fields})
             with contextlib.suppress(IntegrityError, ValueError), transaction.atomic():
                 if model._meta.concrete_model._meta.parents:
@@ -147,34 +147,34 @@ class _RowMaker:
     def _value(self, field: Any, number: int) -> Any:
         from django.conf import settings
 
-        chance, kind = self._chance, field.get_internal_type()
-        if field.null and chance.random() < 0.25:
+        rng, kind = self._rng, field.get_internal_type()
+        if field.null and rng.random() < 0.25:
             return None
         if field.is_relation:
             others = self.fill(field.related_model)
-            return chance.choice(others) if others else None
+            return rng.choice(others) if others else None
         if field.choices:
-            return chance.choice(field.flatchoices)[0]
-        amount = number + 1 if field.unique else chance.choice(self._numbers)
+            return rng.choice(field.flatchoices)[0]
+        amount = number + 1 if field.unique else rng.choice(self._numbers)
         if "Integer" in kind or "Auto" in kind:
             return abs(amount) if "Positive" in kind else amount
         if kind in ("CharField", "TextField", "SlugField"):
-            return (chance.choice(self._words) + str(number or "") * field.unique)[
+            return (rng.choice(self._words) + str(number or "") * field.unique)[
                 -(field.max_length or 99) :
             ]
         moment = datetime.datetime.fromtimestamp(
-            NOW + chance.randint(-40, 10) * 86400, datetime.timezone.utc
+            NOW + rng.randint(-40, 10) * 86400, datetime.timezone.utc
         )
         if kind == "DecimalField":
             return decimal.Decimal(amount % 10 ** (field.max_digits - field.decimal_places))
         values = {
-            "BooleanField": chance.random() < 0.5,
+            "BooleanField": rng.random() < 0.5,
             "FloatField": amount / 2,
             "DateTimeField": moment if settings.USE_TZ else moment.replace(tzinfo=None),
             "DateField": moment.date(),
             "TimeField": moment.time(),
             "DurationField": datetime.timedelta(hours=amount),
-            "UUIDField": uuid.UUID(int=chance.getrandbits(128)),
+            "UUIDField": uuid.UUID(int=rng.getrandbits(128)),
             "GenericIPAddressField": f"192.0.2.{number % 256}",
             "JSONField": field.get_default() if field.has_default() else {},
         }

@@ -71,13 +71,13 @@ class _Worker:
                 bench.console.record_logging()
             if options["mode"] == "import":
                 subject.load()
-                bench.chance.freeze_dates_in(subject.own_modules())
+                bench.determinism.freeze_dates_in(subject.own_modules())
             elif options["mode"] == "program":
                 for name in options["imports"]:
                     with contextlib.suppress(ImportError):
                         importlib.import_module(name)
             if options["mode"] != "tests":
-                bench.chance.freeze_later_imports()
+                bench.determinism.freeze_later_imports()
         except BaseException as error:
             cause = (
                 f"it tries to {guard.blocked}"

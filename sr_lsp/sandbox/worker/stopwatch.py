@@ -29,7 +29,7 @@ _MOST_CALLS, _MOST_YIELDS = 300, 10**6
 _NEEDS_NO_WARM_UP = 0.15
 """Seconds. Beside a call this long, what the first call pays for is lost in the noise."""
 
-# Taken before `Chance` stops the clock. Of the two, only this one is fine enough everywhere.
+# Taken before `Determinism` stops the clock. Of the two, only this one is fine enough everywhere.
 _wall = time.perf_counter
 _HAS_FINE_CPU_CLOCK = len({time.thread_time() for _ in range(20)}) > 10
 

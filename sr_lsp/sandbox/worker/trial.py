@@ -11,13 +11,13 @@ from typing import Any
 
 from . import django_rows
 from .calling import alarm, as_main, finished, run_to_its_end, spread
-from .chance import Chance
 from .console import Console
+from .determinism import Determinism
 from .guard import Blocked, Guard
+from .lazy_stdin import LazyStdin
 from .observe import Observer
 from .probes import Coverage, OutOfSteps
 from .subject import Subject
-from .typist import Typist
 from .values import Builder
 
 _MOST_CALLS = 500
@@ -32,12 +32,12 @@ class Bench:
 
     def __init__(self, subject: Subject, guard: Guard, scratch: str) -> None:
         self.subject, self.guard, self.scratch = subject, guard, scratch
-        self.console, self.coverage, self.chance = Console(scratch), Coverage(), Chance()
+        self.console, self.coverage, self.determinism = Console(scratch), Coverage(), Determinism()
         self.rows = django_rows.Rows()
 
     def begin(self, case: dict[str, Any]) -> None:
         self.coverage.start(2**62)
-        self.chance.reset(case.get("seed", 0))
+        self.determinism.reset(case.get("seed", 0))
         self.guard.is_off = True
         self.console.begin(case.get("stdin", ""))
         self.guard.is_off = False
@@ -152,27 +152,29 @@ class _Trial:
         bench = self._bench
         bench.coverage.start(self._steps)
         with as_main(bench.subject, self._case.get("argv", [])) as namespace:
-            with self._typing():
+            with self._lazy_stdin():
                 self._attempt("result", lambda: run_to_its_end(bench.subject.code, namespace))
             self._seen.setdefault("result", ["exit status", 0])
             self._observe_effects()
 
     @contextlib.contextmanager
-    def _typing(self) -> Iterator[None]:
-        if "typist" not in self._case:
+    def _lazy_stdin(self) -> Iterator[None]:
+        if "lazy_stdin" not in self._case:
             yield
             return
-        typist: Any = Typist(self._case["typist"], self._bench.subject.path, self._case["seed"])
+        stdin: Any = LazyStdin(
+            self._case["lazy_stdin"], self._bench.subject.path, self._case["seed"]
+        )
         real_open = builtins.open
-        sys.stdin = typist
+        sys.stdin = stdin
         builtins.open = lambda file, *rest, **named: (
-            typist if file == 0 else real_open(file, *rest, **named)
+            stdin if file == 0 else real_open(file, *rest, **named)
         )  # type: ignore[assignment]
         try:
             yield
         finally:
             builtins.open = real_open
-            self.report["typed"] = "".join(typist.typed)
+            self.report["typed"] = "".join(stdin.typed)
 
     def _attempt(self, aspect: str, action: Callable[[], Any]) -> Any:
         try:

@@ -34,10 +34,10 @@ _TABLES = {
 }
 
 
-class Strays:
-    def __init__(self, callee: Callee, options: Mapping[str, list[Shape]], chance: Random) -> None:
+class OffType:
+    def __init__(self, callee: Callee, options: Mapping[str, list[Shape]], rng: Random) -> None:
         """`options` has the likely shapes of each parameter, and of `self.name` for each name."""
-        self._callee, self._options, self._chance = callee, options, chance
+        self._callee, self._options, self._rng = callee, options, rng
         described = callee.described
         self._library = [
             shape
@@ -63,7 +63,7 @@ class Strays:
         ]
 
     def changed(self, arguments: Json) -> Json:
-        chance, roll = self._chance, self._chance.random()
+        rng, roll = self._rng, self._rng.random()
         places = [path for path, _ in vary.places(arguments) if path[1:] and path[-1] != "v"]
         receiver = arguments.get(self._receiver)
         if (
@@ -75,32 +75,30 @@ class Strays:
             history = [*receiver.get("history", ()), self._earlier_call(arguments)][-6:]
             return arguments | {self._receiver: receiver | {"history": history}}
         if roll < 0.15 and (tweaks := self._tweaks(arguments)):
-            return dict(vary.replaced(arguments, *chance.choice(tweaks)))
+            return dict(vary.replaced(arguments, *rng.choice(tweaks)))
         if roll < 0.35 and places:
-            return dict(vary.replaced(arguments, chance.choice(places), self._value("")))
-        name = chance.choice(list(self._options))
+            return dict(vary.replaced(arguments, rng.choice(places), self._value("")))
+        name = rng.choice(list(self._options))
         owner, _, attribute = name.partition(".")
         given = arguments.get(owner)
         if attribute and isinstance(given, dict) and given["t"] in ("object", "row"):
             return dict(vary.replaced(arguments, (owner, "v", attribute), self._value(name)))
         if attribute or name in self._callee.bound_parameters:
-            return arguments | {owner: self._generator().draw(chance.choice(self._options[owner]))}
+            return arguments | {owner: self._generator().draw(rng.choice(self._options[owner]))}
         if roll > 0.65 and isinstance(receiver, dict):
-            return arguments | {
-                name: chance.choice([receiver, {"t": "same", "as": self._receiver}])
-            }
+            return arguments | {name: rng.choice([receiver, {"t": "same", "as": self._receiver}])}
         return arguments | {name: self._value(name)}
 
     def _earlier_call(self, arguments: Json) -> list[Any]:
         """Some states only an object's own methods can bring about, often given the same values."""
-        method, count = self._chance.choice(self._methods)
+        method, count = self._rng.choice(self._methods)
         given = [
             each for name, each in arguments.items() if name not in self._callee.bound_parameters
         ]
         given = [each for each in given if not isinstance(each, dict)]
-        if self._chance.random() < 0.3:
+        if self._rng.random() < 0.3:
             given = []
-        values = [*given, *(self._chance.randint(0, 3) for _ in range(count))]
+        values = [*given, *(self._rng.randint(0, 3) for _ in range(count))]
         return [method, values[: max(count, 0)]]
 
     def _tweaks(self, arguments: Json) -> list[tuple[vary.Path, Any]]:
@@ -114,21 +112,21 @@ class Strays:
         return tweaks
 
     def _value(self, name: str) -> Any:
-        chance, roll, described = self._chance, self._chance.random(), self._callee.described
+        rng, roll, described = self._rng, self._rng.random(), self._callee.described
         if roll < 0.12 and described["values"]:
             return {
                 "t": "ref",
-                "to": f"{described['module']}:{chance.choice([*described['values']])}",
+                "to": f"{described['module']}:{rng.choice([*described['values']])}",
             }
         if roll < 0.24 and self._callee.constants.texts:
-            return chance.choice(self._callee.constants.texts)
+            return rng.choice(self._callee.constants.texts)
         if roll < 0.5 and name in self._options:
-            return self._generator().draw(chance.choice(self._options[name]))
+            return self._generator().draw(rng.choice(self._options[name]))
         pool = self._library if self._library and roll < 0.78 else _PLAIN
-        return self._generator().draw(chance.choice(pool))
+        return self._generator().draw(rng.choice(pool))
 
     def _generator(self) -> Generator:
-        return Generator(self._chance, self._callee.constants)
+        return Generator(self._rng, self._callee.constants)
 
 
 def _may_fill(method: ast.FunctionDef) -> bool:

@@ -12,7 +12,7 @@ _DEEPEST_CALL = 3
 _LITERAL_KINDS = {ast.List: "list", ast.Tuple: "tuple", ast.Set: "set"}
 
 
-class Usage:
+class TraitReader:
     """One pass in source order. Each expression gives the traits of its value."""
 
     def __init__(
@@ -127,7 +127,7 @@ class Usage:
     def _on_listcomp(
         self, node: ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
     ) -> Traits:
-        inner = Usage(self._module, dict(self._names), self._stack)
+        inner = TraitReader(self._module, dict(self._names), self._stack)
         for generator in node.generators:
             inner._bind(generator.target, each := inner.of(generator.iter).iterated())
             if isinstance(generator.target, ast.Name):
@@ -318,7 +318,7 @@ class Usage:
             hint = ast.unparse(each.annotation).lower().partition("[")[0] if each.annotation else ""
             if each.arg in names and hint in ("int", "float", "str", "list", "dict"):
                 names[each.arg].vote(hint)
-        return Usage(self._module, names, self._stack).read(callee)
+        return TraitReader(self._module, names, self._stack).read(callee)
 
     def _function(self, name: str) -> Function | None:
         local = ast.walk(self._stack[-1]) if self._stack else ()

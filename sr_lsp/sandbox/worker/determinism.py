@@ -14,7 +14,7 @@ from typing import Any
 NOW = 1_700_000_000.0
 
 
-class Chance:
+class Determinism:
     """Made before the user's code is imported, so that `from time import time` gets ours."""
 
     def __init__(self) -> None:

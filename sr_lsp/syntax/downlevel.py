@@ -21,7 +21,7 @@ _Place = tuple[int, int]
 
 
 @dataclass
-class Lowered:
+class Downlevel:
     text: str = ""
     python: tuple[int, int] = (3, 12)
     """The oldest that has all of the syntax."""
@@ -46,7 +46,7 @@ class Lowered:
                 node.type_comment = words[0]
 
 
-def lowered(text: str, error: SyntaxError) -> Lowered | None:
+def downleveled(text: str, error: SyntaxError) -> Downlevel | None:
     """None if newer syntax does not explain the error. The text has plain line feeds."""
     lines = Lines(text)
     if not _MAY_BE_NEWER.search(f"{lines[min(error.lineno or 1, len(lines)) - 1]} {error.msg}"):
@@ -68,7 +68,7 @@ def lowered(text: str, error: SyntaxError) -> Lowered | None:
 class _Lowering:
     def __init__(self, text: str, lines: Lines, positions: Any) -> None:
         self._text, self._lines, self._positions = text, lines, positions
-        self.result = Lowered()
+        self.result = Downlevel()
 
     def of(self, node: Any, parent: Any = None) -> Iterator[Replacement]:
         kind, inner = type(node).__name__, node.children

@@ -11,16 +11,16 @@ from typing import Any
 _MOST_LINES, _LARGEST_COUNT = 60, 200
 
 
-class Typist:
+class LazyStdin:
     def __init__(self, plan: dict[str, Any], path: str, seed: int) -> None:
         """`plan["lines"]` gives, by script line, the kind and number of values read there."""
-        self._plan, self._path, self._chance = plan, path, random.Random(seed)
+        self._plan, self._path, self._rng = plan, path, random.Random(seed)
         self._counts: list[int] = []
-        self._style = self._chance.choice(["tiny", "tiny", "small", "small", "wide", "constants"])
-        self._alphabet = self._chance.choice(
+        self._style = self._rng.choice(["tiny", "tiny", "small", "small", "wide", "constants"])
+        self._alphabet = self._rng.choice(
             [*plan["alphabets"], *plan["alphabets"], "ab", "abcxyz", "0123456789"]
         )
-        self._offset = self._chance.choice(plan["offsets"])
+        self._offset = self._rng.choice(plan["offsets"])
         self._has_ended = False
         self.typed: list[str] = []
         self.buffer = _Bytes(self)
@@ -52,7 +52,7 @@ class Typist:
     def __iter__(self) -> Iterator[str]:
         return iter(self.readlines())
 
-    def __enter__(self) -> Typist:
+    def __enter__(self) -> LazyStdin:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -72,29 +72,29 @@ class Typist:
 
     def _size(self) -> int:
         if not self._counts:
-            return self._chance.randint(1, 6)
+            return self._rng.randint(1, 6)
         first = self._counts[0] + self._offset
-        return first if first and self._chance.random() < 0.6 else self._chance.choice(self._counts)
+        return first if first and self._rng.random() < 0.6 else self._rng.choice(self._counts)
 
     def _token(self, kind: str) -> str:
-        chance = self._chance
+        rng = self._rng
         if kind == "any" and not self._alphabet.isdigit():
             words = self._plan["words"]
-            if words and chance.random() < 0.3:
-                return "".join(chance.choices(words, k=chance.choice([1, 1, 2, 3])))
-            return "".join(chance.choices(self._alphabet, k=self._size()))
-        if kind == "float" and chance.random() < 0.5:
-            return str(chance.randint(0, 400) / 8)
-        if self._style == "constants" and self._plan["numbers"] and chance.random() < 0.6:
-            return str(chance.choice(self._plan["numbers"]) + chance.choice([-1, 0, 0, 1]))
+            if words and rng.random() < 0.3:
+                return "".join(rng.choices(words, k=rng.choice([1, 1, 2, 3])))
+            return "".join(rng.choices(self._alphabet, k=self._size()))
+        if kind == "float" and rng.random() < 0.5:
+            return str(rng.randint(0, 400) / 8)
+        if self._style == "constants" and self._plan["numbers"] and rng.random() < 0.6:
+            return str(rng.choice(self._plan["numbers"]) + rng.choice([-1, 0, 0, 1]))
         if not self._counts:
-            return str(chance.randint(1, 40 if self._style == "wide" else 6))
+            return str(rng.randint(1, 40 if self._style == "wide" else 6))
         limits = {"tiny": (1, min(self._counts)), "wide": (1, 100)}
-        return str(chance.randint(*limits.get(self._style, (0, 6))))
+        return str(rng.randint(*limits.get(self._style, (0, 6))))
 
 
 class _Bytes:
-    def __init__(self, typist: Typist) -> None:
-        self.readline = lambda: typist.readline().encode()
-        self.read = lambda: typist.read().encode()
-        self.readlines = lambda: [line.encode() for line in typist.readlines()]
+    def __init__(self, stdin: LazyStdin) -> None:
+        self.readline = lambda: stdin.readline().encode()
+        self.read = lambda: stdin.read().encode()
+        self.readlines = lambda: [line.encode() for line in stdin.readlines()]
