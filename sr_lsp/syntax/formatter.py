@@ -4,24 +4,39 @@ Our own copy of ruff does it, also for Black's settings: a repository cannot nam
 """
 
 import json
+import re
 import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from sr_lsp.base.errors import InputError
 from sr_lsp.base.text import Lines, Replacement, apply, line_differences, stretch, unix_newlines
 from sr_lsp.config.tables import read_toml, section
 from sr_lsp.syntax.module import InvalidSyntaxError, Module
 from sr_lsp.syntax.units import Unit
 
+_ABOUT_LAYOUT = frozenset({"format", "line-length", "extend"})
+
 
 @dataclass(frozen=True)
 class Formatter:
-    options: tuple[tuple[str, Any], ...]
+    arguments: tuple[str, ...]
+    """For ruff."""
+    is_asked_for: bool = True
+    """If not, the project may use ruff only as a linter."""
+    keeps_quotes: bool = False
 
     def applied(self, original: Module, unit: Unit) -> Unit:
         """The unit in a file whose changed statements, and no others, are formatted."""
+        # A file that is as ruff would have it stays so. Any other keeps its own habits.
+        if _ruff(original.text, *self.arguments, "--check") is not None:
+            habits = []
+        elif self.is_asked_for:
+            habits = self._habits(original.indent_step or unit.module.indent_step)
+        else:
+            return unit
         module = unit.module
         changed = {
             module.logical_line(line)
@@ -29,34 +44,33 @@ class Formatter:
             if each.span.end > each.span.start
             for line in Unit(module, each.span).lines
         }
-        changes = [each for lines in _runs(changed) for each in self._changes(module, lines)]
+        # Each statement with a comment such as `noqa` goes alone, so as not to hold up the rest.
+        alone = {lines for lines in changed if _has_directive(module, lines)}
+        runs = (*_runs(changed - alone), *alone)
+        changes = [each for lines in runs for each in self._changes(module, lines, habits)]
         try:
             formatted = Module(apply(module.text, changes), module.name) if changes else module
         except InvalidSyntaxError:
             return unit
         return Unit(formatted, stretch(unit.span, changes))
 
-    def _changes(self, module: Module, lines: range) -> list[Replacement]:
-        """Nothing, where ruff fails or would touch another line."""
-        import ruff
+    def _habits(self, step: str) -> list[str]:
+        options: dict[str, Any] = {"format.quote-style": "preserve"} if self.keeps_quotes else {}
+        if "\t" in step:
+            options["format.indent-style"] = "tab"
+        elif step:
+            options |= {"format.indent-style": "space", "indent-width": len(step)}
+        return _as_arguments(options)
 
-        text, step = unix_newlines(module.text), module.indent_step
-        options = dict(self.options) | {"format.line-ending": "lf"}
-        if step:
-            options["format.indent-style"] = "tab" if "\t" in step else "space"
-            options |= {} if "\t" in step else {"indent-width": len(step)}
-        command = [ruff.find_ruff_bin(), "format", "--isolated", "--no-cache", "-"]
-        command += (f"--config={key}={json.dumps(value)}" for key, value in options.items())
-        command.append(f"--range={lines.start + 1}-{lines.stop + 1}")
-        done = subprocess.run(command, input=text.encode(), capture_output=True)
-        plain = Lines(text)
+    def _changes(self, module: Module, lines: range, habits: list[str]) -> list[Replacement]:
+        """Nothing, where ruff fails, would touch another line, or would move a directive."""
+        plain = Lines(text := unix_newlines(module.text))
         head, tail = text[: plain.start(lines.start)], text[plain.start(lines.stop) :]
-        output = done.stdout.decode()
-        if (
-            done.returncode
-            or output == text
-            or not (output.startswith(head) and output.endswith(tail))
-        ):
+        selection = f"--range={lines.start + 1}-{lines.stop + 1}"
+        output = _ruff(text, *self.arguments, *habits, selection) or text
+        if output == text or not (output.startswith(head) and output.endswith(tail)):
+            return []
+        if _has_directive(module, lines) and len(Lines(output)) != len(plain):
             return []
         span = module.lines.span(lines.start, lines.stop - 1)
         new = output[len(head) : len(output) - len(tail)]
@@ -65,36 +79,67 @@ class Formatter:
 
 
 def formatter_for(path: Path) -> Formatter | None:
-    """By the nearest settings of ruff or Black."""
-    for folder in path.absolute().parents:
-        for name in (".ruff.toml", "ruff.toml", "pyproject.toml"):
-            if (folder / name).is_file() and (options := _options(folder / name)):
-                return Formatter(tuple((k, v) for k, v in options.items() if v is not None))
-        if (folder / ".git").exists():
+    """By the nearest settings of Black or ruff. Ruff reads its own, and says what it excludes."""
+    path, ruff = path.absolute(), None
+    for folder in path.parents:
+        tools = _tools_in(folder)
+        ruff = tools.get("ruff") if ruff is None else ruff
+        if "black" in tools and "format" not in (ruff or ()):
+            return _as_black(tools["black"], folder, path)
+        if _ABOUT_LAYOUT.intersection(ruff or ()) or (folder / ".git").exists():
             break
-    return None
+    if ruff is None:
+        return None
+    arguments = f"--stdin-filename={path}", "--force-exclude"
+    return Formatter(arguments, bool(_ABOUT_LAYOUT.intersection(ruff)), "format" not in ruff)
 
 
-def _options(path: Path) -> dict[str, Any]:
-    table = read_toml(path)
-    tools = section(table, "tool") if path.name == "pyproject.toml" else {"ruff": table}
-    if "black" in tools and "format" not in section(tools, "ruff"):
-        black = {key.replace("_", "-"): value for key, value in section(tools, "black").items()}
-        return {
-            "line-length": black.get("line-length"),
-            "format.quote-style": "preserve" if black.get("skip-string-normalization") else None,
-            "format.skip-magic-trailing-comma": black.get("skip-magic-trailing-comma"),
-        }
-    ruff = section(tools, "ruff")
-    if not ruff.keys() & {"format", "line-length"}:
-        return {}
-    style = section(ruff, "format")
-    return {
-        "line-length": ruff.get("line-length"),
-        # A project may use ruff as a linter only, and then has its own view of quotes.
-        "format.quote-style": style.get("quote-style", None if "format" in ruff else "preserve"),
-        "format.skip-magic-trailing-comma": style.get("skip-magic-trailing-comma"),
+def _tools_in(folder: Path) -> dict[str, dict[str, Any]]:
+    project = folder / "pyproject.toml"
+    tools = section(read_toml(project), "tool") if project.is_file() else {}
+    for path in filter(Path.is_file, (folder / "ruff.toml", folder / ".ruff.toml")):
+        tools["ruff"] = read_toml(path)
+    return {name: section(tools, name) for name in tools}
+
+
+def _as_black(settings: dict[str, Any], folder: Path, path: Path) -> Formatter | None:
+    black = {key.replace("_", "-"): value for key, value in settings.items()}
+    for key in black.keys() & {"exclude", "extend-exclude", "force-exclude"}:
+        pattern, name = str(black[key]), f"/{path.relative_to(folder).as_posix()}"
+        try:
+            if pattern and re.search(pattern, name, re.VERBOSE if "\n" in pattern else 0):
+                return None
+        except re.error as error:
+            raise InputError(
+                f"Black's {key} in {folder} is no pattern: {error}. Fix it."
+            ) from error
+    # Ruff takes only the oldest version, and knows none before 3.7.
+    oldest = min(map(int, re.findall(r"py3(\d+)", str(black.get("target-version")))), default=7)
+    options = {
+        "target-version": f"py3{max(oldest, 7)}",
+        "line-length": black.get("line-length", 88),
+        "format.quote-style": "preserve" if black.get("skip-string-normalization") else "double",
+        "format.skip-magic-trailing-comma": black.get("skip-magic-trailing-comma", False),
     }
+    return Formatter(("--isolated", *_as_arguments(options)))
+
+
+def _as_arguments(options: dict[str, Any]) -> list[str]:
+    return [f"--config={key}={json.dumps(value, default=str)}" for key, value in options.items()]
+
+
+def _ruff(text: str, *arguments: str) -> str | None:
+    """What `ruff format` prints, or None if it fails."""
+    import ruff
+
+    command = [ruff.find_ruff_bin(), "format", "--no-cache", '--config=format.line-ending="lf"']
+    source = unix_newlines(text).encode()
+    done = subprocess.run([*command, *arguments, "-"], input=source, capture_output=True)
+    return None if done.returncode else done.stdout.decode()
+
+
+def _has_directive(module: Module, lines: range) -> bool:
+    return any(comment.is_directive for comment in module.comments_on(lines))
 
 
 def _runs(statements: set[range]) -> Iterator[range]:
