@@ -3,10 +3,12 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Annotated, Literal
 
 from sr_lsp.base.errors import InputError
+from sr_lsp.config.tables import Within
 
+Share = Annotated[float, Within(0, 1)]
 Way = Literal["edits", "rewrite"]
 CodeMeasure = Literal[
     "meaningful-names",
@@ -25,24 +27,24 @@ _VARIABLE = re.compile(r"\$([A-Za-z_]\w*)|\$\$")
 class Aspect:
     question: str
     """What the critic is asked."""
-    weight: float = 1
+    weight: Annotated[float, Within(0, 1000)] = 1
     """Its share of the score. 0 takes an inherited aspect out."""
-    scale: int = 5
+    scale: Annotated[int, Within(2, 100)] = 5
     """The critic scores it from 1 to this."""
     way: Way = "rewrite"
     """How a finding of this aspect is put right."""
-    measures: dict[CodeMeasure | TextMeasure, float] = field(default_factory=dict)
+    measures: dict[Literal[CodeMeasure, TextMeasure], float] = field(default_factory=dict)
     """Built-in measures by name, each with the target past which more earns nothing."""
 
 
 @dataclass(frozen=True)
 class Stop:
-    max_iterations: int = 4
-    max_seconds: float = 120
-    max_tokens: int = 30_000
-    threshold: float = 0.95
+    max_iterations: Annotated[int, Within(1, 100)] = 4
+    max_seconds: Annotated[float, Within(1)] = 120
+    max_tokens: Annotated[int, Within(1)] = 30_000
+    threshold: Share = 0.95
     """The score, from 0 to 1, that is good enough."""
-    min_gain: float = 0.02
+    min_gain: Share = 0.02
     """By how much an iteration must beat the original."""
 
 
@@ -75,14 +77,14 @@ class Profile:
     """Asks for example calls, when those that were generated did not reach a change."""
     examples: tuple[Turn, ...] = ()
     """Exchanges that come before the real one, word for word."""
-    temperature: float = 0.7
-    judge_weight: float = 0.5
+    temperature: Annotated[float, Within(0, 2)] = 0.7
+    judge_weight: Share = 0.5
     """The critic's share of an aspect's score. The measures have the rest."""
     needs_measured_gain: bool = False
     """Whether the critic's scores alone are too little to beat the original."""
     guided: bool = False
     """Whether schemas have a slot for each edit that is needed, and little room besides."""
-    max_findings: int = 8
+    max_findings: Annotated[int, Within(1, 50)] = 8
     context_chars: int = 6000
     """How much of the code around the unit is shown."""
     shows_callers: bool = False

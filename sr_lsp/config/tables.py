@@ -1,17 +1,39 @@
-"""Read TOML into dataclasses. A mistake gets its file, its key and the nearest valid name."""
+"""Read TOML into dataclasses. A mistake gets its file, its key and the nearest valid name.
+
+The language server reads these at its start, where pydantic or cattrs would cost time and memory.
+"""
 
 import dataclasses
 import difflib
 import json
+import math
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
 from sr_lsp.base.errors import InputError
 
 T = TypeVar("T")
 _DESCRIPTIONS = {str: "text", int: "a whole number", float: "a number", bool: "true or false"}
+
+
+@dataclasses.dataclass(frozen=True)
+class Within:
+    """The range of a number, for use in `Annotated`."""
+
+    low: float
+    high: float = math.inf
+
+    def require(self, number: float, where: str) -> float:
+        if not self.low <= number <= self.high:
+            span = (
+                f"from {self.low} to {self.high}"
+                if self.high < math.inf
+                else f"at least {self.low}"
+            )
+            raise InputError(f"{where} must be {span}.")
+        return number
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -62,7 +84,7 @@ def build(kind: type[T], table: Any, where: str, also: Iterable[str] = ()) -> T:
     """
     if not isinstance(table, Mapping):
         raise InputError(f"{where} must be a table.")
-    hints = get_type_hints(kind)
+    hints = get_type_hints(kind, include_extras=True)
     fields = {field.name.replace("_", "-"): field for field in dataclasses.fields(kind)}  # type: ignore[arg-type]
     for key in table.keys() - fields.keys():
         raise InputError(f"{where}: unknown key {key}. {nearest(key, [*fields, *also])}")
@@ -77,16 +99,13 @@ def build(kind: type[T], table: Any, where: str, also: Iterable[str] = ()) -> T:
     )
 
 
-def choices(hint: Any) -> list[str]:
-    """The values of a literal type, or of a union of them."""
-    return [name for each in get_args(hint) for name in choices(each) or [each]]
-
-
 def checked(hint: Any, value: Any, where: str) -> Any:
     """The value as the hinted type."""
     origin, arguments = get_origin(hint), get_args(hint)
     if isinstance(hint, type) and dataclasses.is_dataclass(hint):
         return build(hint, value, where)
+    if origin is Annotated:
+        return arguments[1].require(checked(arguments[0], value, where), where)
     if type(None) in arguments:
         return checked(arguments[0], value, where)
     if origin is Literal:
@@ -101,7 +120,7 @@ def checked(hint: Any, value: Any, where: str) -> Any:
     if origin is dict:
         if not isinstance(value, Mapping):
             raise InputError(f"{where} must be a table.")
-        for key in value if (names := choices(arguments[0])) else ():
+        for key in value if (names := get_args(arguments[0])) else ():
             if key not in names:
                 raise InputError(f"{where}: unknown key {key}. {nearest(key, names)}")
         return {key: checked(arguments[1], item, f"{where}.{key}") for key, item in value.items()}

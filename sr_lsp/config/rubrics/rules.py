@@ -1,13 +1,12 @@
 """What a rubric must hold to, beyond the types of its values."""
 
-import math
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import get_args
 
 from sr_lsp.base.errors import InputError
 from sr_lsp.config.rubric import CodeMeasure, Profile, Rubric, TextMeasure, variables_in
-from sr_lsp.config.tables import nearest
+from sr_lsp.config.tables import Within, nearest
 
 _REVISING = ("context", "code", "work", "rejection", "piece", "place", "lessons", "advice")
 _VARIABLES = {
@@ -27,8 +26,12 @@ _ONLY_FOR = {
 
 
 def check_rules(rubric: Rubric, path: Path) -> None:
-    for mistake in (*_of_kind(rubric), *_of_numbers(rubric), *_of_examples(rubric)):
+    for mistake in (*_of_kind(rubric), *_of_examples(rubric)):
         raise InputError(f"{path}: {mistake}")
+    for name, aspect in rubric.aspects.items():
+        for measure, target in aspect.measures.items():
+            least = 0 if measure == "costly-patterns" else 0.001
+            Within(least, 100_000).require(target, f"{path}: aspects.{name}: measures.{measure}")
     for name, profile in rubric.profiles.items():
         for mistake in _of_profile(rubric, profile):
             raise InputError(f"{path}: profiles.{name}: {mistake}")
@@ -54,31 +57,6 @@ def _of_kind(rubric: Rubric) -> Iterator[str]:
     for name in (each for each in rubric.checks if each not in rubric.measures):
         yield f"checks has {name}, which no aspect measures. Add it to an aspect's measures."
     yield from _of_template("task", rubric.task, fields)
-
-
-def _of_numbers(rubric: Rubric) -> Iterator[str]:
-    stop = rubric.stop
-    ranges: dict[str, tuple[float, float, float]] = {
-        "stop: max-iterations": (stop.max_iterations, 1, 100),
-        "stop: max-seconds": (stop.max_seconds, 1, math.inf),
-        "stop: max-tokens": (stop.max_tokens, 1, math.inf),
-        "stop: threshold": (stop.threshold, 0, 1),
-        "stop: min-gain": (stop.min_gain, 0, 1),
-    }
-    for name, aspect in rubric.aspects.items():
-        ranges[f"aspects.{name}: weight"] = aspect.weight, 0, 1000
-        ranges[f"aspects.{name}: scale"] = aspect.scale, 2, 100
-        for measure, target in aspect.measures.items():
-            least = 0 if measure == "costly-patterns" else 0.001
-            ranges[f"aspects.{name}: measures.{measure}"] = target, least, 100_000
-    for name, profile in rubric.profiles.items():
-        ranges[f"profiles.{name}: judge-weight"] = profile.judge_weight, 0, 1
-        ranges[f"profiles.{name}: temperature"] = profile.temperature, 0, 2
-        ranges[f"profiles.{name}: max-findings"] = profile.max_findings, 1, 50
-    for key, (value, low, high) in ranges.items():
-        if not low <= value <= high:
-            allowed = f"at least {low}" if high == math.inf else f"from {low} to {high}"
-            yield f"{key} must be {allowed}."
 
 
 def _of_profile(rubric: Rubric, profile: Profile) -> Iterator[str]:
