@@ -47,6 +47,7 @@ def _install(weights: Weights, staging: Path, on_progress: OnProgress) -> None:
             on_progress("Downloading", before + size, total)
 
         paths.append(_obtain(weights, file, staging / file.name, report))
+        report(file.size)
         done += file.size
     ready = staging / "ready"
     if weights.needs_conversion:
@@ -66,7 +67,6 @@ def _obtain(weights: Weights, file: HubFile, target: Path, report: Callable[[int
     """The file, from the hub's own cache if the user already has it there."""
     cached = try_to_load_from_cache(weights.name, file.name, revision=weights.revision)
     if isinstance(cached, str) and _is_intact(Path(cached), file):
-        report(file.size)
         return Path(cached)
 
     class Progress(silent_tqdm):
