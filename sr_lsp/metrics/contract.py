@@ -82,7 +82,7 @@ def _slots(module: Module, function: Function) -> Iterator[tuple[str, str]]:
 
     is_method = isinstance(module.parents[function], ast.ClassDef)
     is_bound = is_method and "staticmethod" not in map(last_name, function.decorator_list)
-    for each in parameters(function.args)[is_bound:]:
+    for each in parameters(function.args)[1 if is_bound else 0 :]:
         yield f"parameter {each.arg}", written(each.annotation)
     nodes = list(walk_own(function.body))
     values = (each.value for each in nodes if isinstance(each, ast.Return))

@@ -34,8 +34,8 @@ def loop_depth(module: Module, node: ast.AST) -> int:
         match parent:
             case ast.FunctionDef() | ast.AsyncFunctionDef():
                 break
-            case ast.For(iter=source) | ast.AsyncFor(iter=source):
-                depth += child is not source
+            case ast.For(iter=source) | ast.AsyncFor(iter=source) if child is not source:
+                depth += 1
             case ast.While():
                 depth += 1
             case ast.comprehension(iter=source) if child is source:

@@ -25,7 +25,7 @@ def comment(unit: Unit, line: int, text: str) -> Replacement:
         words, WIDTH, initial_indent=prefix, subsequent_indent=prefix, break_long_words=False
     )
     newline = module.lines.newline_near(line)
-    start = module.lines.start(line) + module.lines[line].startswith("\ufeff")
+    start = module.lines.start(line) + (1 if module.lines[line].startswith("\ufeff") else 0)
     return insertion(start, "".join(each + newline for each in wrapped))
 
 

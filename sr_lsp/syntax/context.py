@@ -52,7 +52,7 @@ def _used(unit: Unit) -> tuple[list[str], list[ast.stmt]]:
     ]
     defining.sort(key=lambda use: use.line)
     imports = [_import_of(module, use) for use in defining if use.kind == "import"]
-    statements = [_statement_of(module, use.node) for use in defining if use.kind != "import"]
+    statements = [module.statement_of(use.node) for use in defining if use.kind != "import"]
     return list(dict.fromkeys(imports)), [
         each for each in dict.fromkeys(statements) if each is not owner
     ]
@@ -63,10 +63,6 @@ def _import_of(module: Module, use: Use) -> str:
     assert isinstance(statement, ast.Import | ast.ImportFrom)
     statement.names = [use.node]
     return ast.unparse(statement)
-
-
-def _statement_of(module: Module, node: ast.AST) -> ast.stmt:
-    return next(each for each in (node, *module.ancestors(node)) if isinstance(each, ast.stmt))
 
 
 def _owning_class(unit: Unit) -> ast.ClassDef | None:

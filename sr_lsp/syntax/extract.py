@@ -94,9 +94,7 @@ def _flows_in(module: Module, variable: Binding, lines: range, block: list[ast.s
     if not any(use.binds and use.line < lines[0] for use in variable.uses):
         return False
     inside = [use for use in variable.uses if use.line in lines]
-    statement = next(
-        each for each in module.ancestors(inside[0].node) if isinstance(each, ast.stmt)
-    )
+    statement = module.statement_of(inside[0].node)
     reads_too = any(not use.binds and use.line <= last_line(statement) for use in inside)
     return not (statement in block and isinstance(statement, ast.Assign) and not reads_too)
 

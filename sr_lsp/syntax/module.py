@@ -177,6 +177,9 @@ class Module:
             node = self.parents[node]
             yield node
 
+    def statement_of(self, node: ast.AST) -> ast.stmt:
+        return next(each for each in (node, *self.ancestors(node)) if isinstance(each, ast.stmt))
+
     def starts_line(self, node: ast.stmt) -> bool:
         """Whether a line can be put above the statement: it follows no `;`, `:` or backslash."""
         line = node.lineno - 1

@@ -49,8 +49,6 @@ def _type_given(module: Module, target: ast.AST) -> type | None:
                     return list
                 case ast.Call(ast.Name(name) as maker):
                     own = module.scopes.binding_of(maker)
-                    return (
-                        None if own and any(use.binds for use in own.uses) else _RESULTS.get(name)
-                    )
+                    return None if own and own.kinds else _RESULTS.get(name)
             return _DISPLAYS.get(type(value))
     return None

@@ -89,11 +89,8 @@ def sources_of(module: Module, binding: Binding) -> list[ast.AST]:
     """The statements that give the variable, or its items, their values."""
     found: list[ast.AST] = []
     for use in binding.uses:
-        node, _ = _with_subscripts(module, use.node)
         if use.kind != "parameter" and _may_change(module, use):
-            statement = next(
-                each for each in (node, *module.ancestors(node)) if isinstance(each, ast.stmt)
-            )
+            statement = module.statement_of(use.node)
             found.append(statement.iter if isinstance(statement, ast.For) else statement)
     return found
 
