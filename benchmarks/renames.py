@@ -42,7 +42,7 @@ def rename_all(path: Path, counts: Counter[str]) -> None:
     draft = Draft(unit, unit, tuple(edits))
     counts["renamed"] += len(edits)
     if obstacle := obstacle_to_proof(unit.module, draft.unit.module, script=False):
-        print(f"  {path.name} is not proved: {obstacle}")
+        print(f"  {path.name} is not proved: {obstacle.words}")
     source.write(draft.text)
 
 

@@ -29,7 +29,7 @@ async def changed_parts(
         and (name in affected or _text(before, name) != _text(after, name))
     ]
     # A property's getter and its setter share a name, and are checked with the whole.
-    is_shared = any(name.rstrip("'") + "'" in before.functions for name in names)
+    is_shared = any(len(before.namesakes(name)) > 1 for name in names)
     parts = {name: Plan(name) for name in names if not (checker.script or is_shared)}
     gone = before.functions.keys() - after.functions.keys()
     if checker.script or is_shared or gone or _top_level(before) - _top_level(after):

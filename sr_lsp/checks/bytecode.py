@@ -7,6 +7,7 @@ It needs only the standard library, so that a project's newer Python can run it 
 import ast
 import builtins
 import dis
+import functools
 import inspect
 import itertools
 import json
@@ -33,6 +34,7 @@ def is_same_program(old: str, new: str, *, script: bool) -> bool:
         return _program(old, script) == _program(new, script)
 
 
+@functools.lru_cache(maxsize=4)  # Every hunk of a proposal is proved against the same original.
 def _program(source: str, script: bool) -> list[Any]:
     tree = _normalised(source)
     code = compile(tree, "<code>", "exec", dont_inherit=True, optimize=0)
@@ -124,8 +126,8 @@ class _Listing:
         self._numbers: dict[tuple[int, str], int] = {}
 
     def of(self, code: CodeType, outer: _Chain) -> Iterator[Any]:
-        variadic = (code.co_flags & inspect.CO_VARARGS, code.co_flags & inspect.CO_VARKEYWORDS)
-        count = code.co_argcount + code.co_kwonlyargcount + sum(map(bool, variadic))
+        variadic = code.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS)
+        count = code.co_argcount + code.co_kwonlyargcount + variadic.bit_count()
         parameters = code.co_varnames[:count]
         yield code.co_name, code.co_flags, code.co_argcount, code.co_posonlyargcount, parameters
         # Not by the code's identity: the compiler makes one object of two that are alike.

@@ -10,6 +10,7 @@ from functools import cached_property
 from sr_lsp.checks.static import definitions_by_name
 from sr_lsp.sandbox.worker.probes import probe_id, probed_nodes
 from sr_lsp.syntax.module import Definition, Function, Module, last_name, walk, walk_own
+from sr_lsp.syntax.units import qualified_name
 
 _BODIES = ("body", "orelse", "finalbody", "handlers", "cases")
 _Probed = ast.stmt | ast.expr
@@ -31,21 +32,27 @@ class Version:
         found = (each for each in walk_own(self.module.tree.body) if isinstance(each, ast.stmt))
         return [each for each in found if not isinstance(each, Function)]
 
+    @property
+    def values(self) -> list[ast.stmt]:
+        return [each for each in self.loose if not isinstance(each, ast.ClassDef)]
+
+    def name_of(self, function: str) -> str:
+        """Its name in the code, which a property's getter and setter share."""
+        return qualified_name(self.module, self.functions[function])
+
+    def namesakes(self, function: str) -> list[str]:
+        """The functions of the same name, itself among them, in the file's order."""
+        return [each for each in self.functions if self.name_of(each) == self.name_of(function)]
+
     def reach(self, function: str) -> list[ast.stmt]:
         """The function, and the functions and top-level values of the file that it may use."""
         found: list[ast.stmt] = [self.functions[function]]
-        unseen = [*self.functions.values(), *self.loose]
+        unseen = [*self.functions.values(), *self.values]
         for statement in found:
             names = {last_name(node) for node in ast.walk(statement)}
             if not isinstance(statement, Function):
                 names -= _bound_by(statement)
-            found += [
-                each
-                for each in unseen
-                if _bound_by(each) & names
-                and each not in found
-                and not isinstance(each, ast.ClassDef)
-            ]
+            found += [each for each in unseen if _bound_by(each) & names and each not in found]
         return found
 
 
@@ -86,7 +93,7 @@ def _ways_out(node: _Fork) -> list[int]:
         return [probe_id(node.body), probe_id(node.orelse)]
     blocks = (node.body, node.orelse) if isinstance(node, ast.If) else (node.body,)
     firsts = [probe_id(each) for block in blocks for each in _listing(block)[:1]]
-    return firsts + [-probe_id(node)] * (isinstance(node, ast.If) and not node.orelse)
+    return [*firsts, -probe_id(node)] if isinstance(node, ast.If) and not node.orelse else firsts
 
 
 def all_probes(function: ast.AST) -> set[int]:
@@ -98,12 +105,7 @@ def all_probes(function: ast.AST) -> set[int]:
 def affected_functions(old: Version, new: Version) -> list[str]:
     """Those that both have, and that differ or use a top-level value that differs."""
     before, after = ({_header(each): each for each in side.loose} for side in (old, new))
-    values = {
-        name
-        for key in before.keys() ^ after.keys()
-        for name in _bound_by((before | after)[key])
-        if key in before
-    }
+    values = {name for key in before.keys() - after.keys() for name in _bound_by(before[key])}
     return [
         name
         for name, node in old.functions.items()
@@ -132,9 +134,7 @@ def _bound_by(statement: ast.stmt) -> set[str]:
         return {each.asname or each.name.partition(".")[0] for each in statement.names}
     if not isinstance(statement, ast.Assign | ast.AnnAssign | ast.AugAssign):
         return set()
-    stored = (
-        each for each in ast.walk(statement) if isinstance(getattr(each, "ctx", None), ast.Store)
-    )
+    stored = (e for e in ast.walk(statement) if isinstance(getattr(e, "ctx", None), ast.Store))
     return {last_name(getattr(each, "value", each)) for each in stored} - {""}
 
 
@@ -153,5 +153,5 @@ def _header(node: ast.AST) -> str:
 
 def _without_docstrings(function: Function) -> str:
     bare = copy.copy(function)
-    bare.body = function.body[ast.get_docstring(function) is not None :]
+    bare.body = function.body if ast.get_docstring(function) is None else function.body[1:]
     return ast.dump(bare)

@@ -4,15 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from sr_lsp.checks import static
-from sr_lsp.checks.differential import (
-    DoesNotCompileError,
-    Plan,
-    compare_by_running,
-    import_trouble,
-)
-from sr_lsp.checks.evidence import Counterexample, Evidence, Verdict, differs
+from sr_lsp.checks.differential import DoesNotCompileError, Plan, compare_by_running, import_trouble
+from sr_lsp.checks.evidence import Counterexample, Evidence, Verdict, differs, unverified
 from sr_lsp.checks.inputs.source import Input
-from sr_lsp.checks.proof import obstacle_to_proof
+from sr_lsp.checks.proof import Obstacle, obstacle_to_proof
 from sr_lsp.checks.site import Site
 from sr_lsp.sandbox.process import CannotRunError
 from sr_lsp.syntax.draft import Draft
@@ -51,7 +46,7 @@ class Checker:
             try:
                 await worker.start()
             except CannotRunError as error:
-                return import_trouble(self.site, error)
+                return import_trouble(self.site, error).reason
         return None
 
     async def evidence(
@@ -69,9 +64,7 @@ class Checker:
         old, new = draft.original.module, draft.unit.module
         outward = [each for each in draft.edits if isinstance(each, Rename) and each.interface]
         if outward and not (self.site and all(each.address[0] for each in outward)):
-            return Evidence(
-                Verdict.UNVERIFIED, "It changes a name that other code can see. Check the callers."
-            )
+            return unverified("It changes a name that other code can see.", "Check the callers.")
         try:
             return await self._of_texts(old, new, plan)
         except DoesNotCompileError as error:
@@ -85,46 +78,36 @@ class Checker:
         for change in static.interface_changes(
             before, after, script=plan.as_program, public_only=True
         ):
-            counterexample = Counterexample("any caller", "the interface", "as it was", change)
-            return Evidence(
-                Verdict.DIFFERENT,
-                f"The interface differs: {change}.",
-                counterexample=counterexample,
-            )
+            example = Counterexample("any caller", "the interface", "as it was", change)
+            return replace(differs(example), cause=f"The interface differs: {change}.")
         evidence = await self._of_texts(old, new, plan, proof=proof)
         evidence = replace(evidence, notes=(*static.notes(before, after), *evidence.notes))
         doubts = static.doubts(before, after)
         if doubts and evidence.verdict is not Verdict.DIFFERENT:
-            return replace(
-                evidence,
-                verdict=Verdict.UNVERIFIED,
-                cause=f"A static check failed: {'; '.join(doubts)}.",
-            )
+            cause = f"A static check failed: {'; '.join(doubts)}."
+            return replace(evidence, verdict=Verdict.UNVERIFIED, cause=cause, cure="")
         return evidence
 
     async def _of_texts(
         self, old: Module, new: Module, plan: Plan, *, proof: bool = True
     ) -> Evidence:
         python = self.site.sandbox.python if self.site else None
-        obstacle: str | None = "no proof was sought"
+        obstacle: Obstacle | None = Obstacle("no proof was sought")
         if proof:
             obstacle = obstacle_to_proof(old, new, script=self.script, python=python)
         if not obstacle:
             return _PROVED
         if not self.site:
-            return Evidence(
-                Verdict.UNVERIFIED, f"Not run, and {obstacle}. Allow running, or run your tests."
-            )
-        if "docstring" in obstacle:
-            return Evidence(
-                Verdict.UNVERIFIED,
-                f"Only a docstring changed, but {obstacle}. Check what reads it.",
-            )
+            cure = "Allow running, or run your tests."
+            return unverified(f"Not run, and {obstacle.words}.", cure)
+        if obstacle.is_a_docstring:
+            cause = f"Only a docstring changed, but {obstacle.words}."
+            return unverified(cause, "Check what reads it.")
         evidence = await compare_by_running(self.site, old, new, plan)
         # Made-up inputs do not spell the program's own names, so a run cannot clear this.
         if evidence.verdict.passed and (name := evaluated_name(old, new)):
-            reason = f"It evaluates text that may name `{name}`, which is gone. Check that text."
-            return Evidence(Verdict.UNVERIFIED, reason, notes=evidence.notes)
+            cause = f"It evaluates text that may name `{name}`, which is gone."
+            return Evidence(Verdict.UNVERIFIED, cause, evidence.notes, cure="Check that text.")
         return evidence
 
 

@@ -3,11 +3,13 @@
 import math
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any
 
+from sr_lsp.checks.evidence import Counterexample
 from sr_lsp.checks.render import observed
+from sr_lsp.sandbox.worker.protocol import Observation, Report
 
-RELATIVE_TOLERANCE, ABSOLUTE_TOLERANCE = 1e-9, 1e-12
+_RELATIVE, _ABSOLUTE = 1e-9, 1e-12
+"""How far two floats may be apart."""
 _ENDINGS = {"slow": "does not finish", "crashed": "crashes the interpreter"}
 
 
@@ -16,23 +18,21 @@ class Difference:
     aspect: str
     old: str
     new: str
+    hangs: bool = False
+
+    def on(self, given: str) -> Counterexample:
+        return Counterexample(given, self.aspect, self.old, self.new)
 
 
-def unsteady(one: dict[str, Any], again: dict[str, Any]) -> set[str]:
+def unsteady(one: Report, again: Report) -> set[str]:
     """The aspects in which the original disagrees with itself."""
     first, second = one.get("seen", {}), again.get("seen", {})
-    return {
-        each
-        for each in first.keys() | second.keys()
-        if not alike(first.get(each), second.get(each))
-    }
+    return {each for each in first | second if not alike(first.get(each), second.get(each))}
 
 
-def difference(
-    old: dict[str, Any], new: dict[str, Any], ignoring: Collection[str] = ()
-) -> Difference | None:
+def difference(old: Report, new: Report, ignoring: Collection[str] = ()) -> Difference | None:
     if new["status"] not in ("returned", "raised"):
-        return Difference("result", _outcome(old), _outcome(new))
+        return Difference("result", _outcome(old), _outcome(new), hangs=new["status"] == "slow")
     before, after = old["seen"], new["seen"]
     aspects = [*before, *(each for each in after if each not in before)]
     if old["status"] == new["status"] == "raised":
@@ -49,14 +49,12 @@ def difference(
     return None
 
 
-def alike(old: Any, new: Any) -> bool:
+def alike(old: Observation, new: Observation) -> bool:
     if type(old) is not type(new):
         return False
     if isinstance(old, float):
         both_nan = math.isnan(old) and math.isnan(new)
-        return both_nan or math.isclose(
-            old, new, rel_tol=RELATIVE_TOLERANCE, abs_tol=ABSOLUTE_TOLERANCE
-        )
+        return both_nan or math.isclose(old, new, rel_tol=_RELATIVE, abs_tol=_ABSOLUTE)
     if isinstance(old, list):
         match old, new:
             case ["closure", dict(before)], ["closure", dict(after)] if (
@@ -69,23 +67,18 @@ def alike(old: Any, new: Any) -> bool:
     return bool(old == new)
 
 
-def _narrowed(aspect: str, old: Any, new: Any) -> Difference:
+def _narrowed(aspect: str, old: Observation, new: Observation) -> Difference:
     if aspect in ("arguments", "globals", "files"):
-        old, new = old or {}, new or {}
-        name = next(
-            name
-            for name in old | new
-            if not alike(old.get(name, ["absent"]), new.get(name, ["absent"]))
-        )
+        old, new, absent = old or {}, new or {}, ["absent"]
+        name = next(k for k in old | new if not alike(old.get(k, absent), new.get(k, absent)))
         return Difference(f"`{name}` afterwards", observed(old.get(name)), observed(new.get(name)))
     if aspect in ("calls", "log"):
-        return Difference(
-            aspect, *("; ".join(map(observed, each or ())) or "none" for each in (old, new))
-        )
+        old, new = ("; ".join(map(observed, each or ())) or "none" for each in (old, new))
+        return Difference(aspect, old, new)
     return Difference(aspect, observed(old or ""), observed(new or ""))
 
 
-def _outcome(report: dict[str, Any]) -> str:
+def _outcome(report: Report) -> str:
     status = report["status"]
     if status == "returned":
         return observed(report["seen"]["result"])

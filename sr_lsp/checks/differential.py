@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sr_lsp.base.errors import InputError
-from sr_lsp.checks import suite
+from sr_lsp.checks import framework, suite
 from sr_lsp.checks.changes import (
     Version,
     affected_functions,
@@ -16,21 +16,20 @@ from sr_lsp.checks.changes import (
     shared_globals,
 )
 from sr_lsp.checks.compare import difference, unsteady
-from sr_lsp.checks.evidence import Counterexample, Evidence, Verdict, differs
+from sr_lsp.checks.evidence import Counterexample, Evidence, differs, unverified
 from sr_lsp.checks.inputs.callee import Callee
 from sr_lsp.checks.inputs.examples import argument_texts, written_calls
 from sr_lsp.checks.inputs.functions import FunctionInputs
 from sr_lsp.checks.inputs.generate import Constants
 from sr_lsp.checks.inputs.programs import ProgramInputs
-from sr_lsp.checks.inputs.source import Input
+from sr_lsp.checks.inputs.source import Input, callee_of
 from sr_lsp.checks.search import Search, SearchResult
 from sr_lsp.checks.site import Site
 from sr_lsp.checks.verdicts import Tally
-from sr_lsp.sandbox.process import CannotRunError, Json, Worker
+from sr_lsp.sandbox.process import CannotRunError, Worker
+from sr_lsp.sandbox.worker.protocol import Case, Describe, Evaluate, Recipes, SubjectOptions
 from sr_lsp.syntax.module import Function, Module, last_name, walk
 from sr_lsp.syntax.scopes import parameters
-
-_MOST_MODELS = 12
 
 
 @dataclass(frozen=True)
@@ -64,13 +63,13 @@ async def compare_by_running(site: Site, old: Module, new: Module, plan: Plan) -
         try:
             return await _Comparison(site, Version(old), Version(new), plan, before, after).run()
         except CannotRunError as error:
-            return Evidence(Verdict.UNVERIFIED, f"It could not be run: {error}.")
+            return unverified(f"It could not be run: {error}.")
 
 
-def import_trouble(site: Site, error: CannotRunError) -> str:
-    return (
-        f"The original does not import in {site.sandbox.python}: {error}. "
-        "Name the project's interpreter with --python, or a setup-module in your settings."
+def import_trouble(site: Site, error: CannotRunError) -> Evidence:
+    return unverified(
+        f"The original does not import in {site.sandbox.python}: {error}.",
+        "Name the project's interpreter with --python, or a setup-module in your settings.",
     )
 
 
@@ -82,17 +81,15 @@ def _unloadable(
             raise failure
     old_failure, new_failure = failures
     if isinstance(old_failure, CannotRunError):
-        return Evidence(Verdict.UNVERIFIED, import_trouble(site, old_failure))
+        return import_trouble(site, old_failure)
     if isinstance(new_failure, CannotRunError):
         if new_failure.syntax:
-            raise DoesNotCompileError(
-                f"Python {before.ready['python']} cannot compile it: {new_failure}"
-            )
+            python = before.ready["python"]
+            raise DoesNotCompileError(f"Python {python} cannot compile it: {new_failure}")
         return differs(Counterexample("importing the file", "result", "works", str(new_failure)))
     for name in sorted(set(after.ready["missing"]) - set(before.ready["missing"])):
-        return differs(
-            Counterexample(f"import {name}", "result", "is not needed", "is not installed")
-        )
+        example = Counterexample(f"import {name}", "result", "is not needed", "is not installed")
+        return differs(example)
     if before.ready["output"] != after.ready["output"]:
         outputs = (repr(each.ready["output"]) for each in (before, after))
         return differs(Counterexample("importing the file", "output", *outputs))
@@ -116,16 +113,16 @@ class _Comparison:
             changed = changed_probes(old.module.tree.body, new.module.tree.body)
         tally = Tally(changed, self.after.isolation)
         if self.plan.as_program:
-            tally.add(
-                "the program", await self._search_program(changed), all_probes(new.module.tree)
-            )
+            tally.add(None, await self._search_program(changed), all_probes(new.module.tree))
             return tally.evidence()
         tally.reach(set(self.before.ready["hits"]), set(self.after.ready["hits"]))
         functions = [chosen] if chosen else affected_functions(old, new)
         if not chosen and (counterexample := await self._changed_value()):
             return differs(counterexample)
         subjects = self._test_subjects(functions)
-        original = await suite.run_on_original(self.site, subjects[0], functions)
+        original = await suite.run_on_original(
+            self.site, subjects[0], [*map(old.name_of, functions)]
+        )
         for name in functions:
             recorded = [arguments for called, arguments in original.calls if called == name]
             result = await self._search_function(name, recorded)
@@ -136,114 +133,86 @@ class _Comparison:
         tally.add_tests(original, candidate)
         return differs(failure) if failure else tally.evidence()
 
-    def _test_subjects(self, functions: list[str]) -> tuple[Json, Json]:
+    def _test_subjects(self, functions: list[str]) -> tuple[SubjectOptions, SubjectOptions]:
         old, new = (
             self.site.subject(side.module, "tests")
-            | {"watched": {side.functions[name].lineno: name for name in functions}}
+            | {"watched": {name: side.functions[name].lineno for name in functions}}
             for side in (self.old, self.new)
         )
         return old, new
 
     async def _changed_value(self) -> Counterexample | None:
         """Top-level names are interface, so the values that importing gives them must agree."""
-        if not any(
-            changed_probes(
-                *(
-                    [each for each in side.loose if not isinstance(each, ast.ClassDef)]
-                    for side in (self.old, self.new)
-                )
-            )
-        ):
+        if not any(changed_probes(self.old.values, self.new.values)):
             return None
-        names = [
-            name
-            for name in shared_globals(self.old, self.new, self.old.loose)
-            if not name.startswith("_")
-        ]
-        case = {"globals": names, "only_look": True}
-        reports = [
-            (await each.run([case], 10**6, 5))[0] for each in (self.before, self.before, self.after)
-        ]
-        if reports[0]["status"] != "returned":
-            return None
-        shown = difference(reports[0], reports[2], unsteady(reports[0], reports[1]))
-        if not shown:
-            return None
-        return Counterexample("importing the file", shown.aspect, shown.old, shown.new)
+        names = shared_globals(self.old, self.new, self.old.loose)
+        case = Case(globals=[name for name in names if not name.startswith("_")], only_look=True)
+        workers = self.before, self.before, self.after
+        old, again, new = [(await each.run([case], 10**6, 5))[0] for each in workers]
+        shown = difference(old, new, unsteady(old, again)) if old["status"] == "returned" else None
+        return shown.on("importing the file") if shown else None
 
     async def _search_program(self, changed: tuple[set[int], set[int]]) -> SearchResult:
         constants = Constants.of(walk([self.old.module.tree, self.new.module.tree]))
         source = ProgramInputs(self.old.module, constants, self.plan.stdin)
-        return await self._run(Search(self.before, self.after, source, lambda case: case, changed))
+        return await self._run(Search(self.before, self.after, source, lambda c: c, changed), {})
 
-    async def _search_function(self, name: str, recorded: list[Json]) -> SearchResult:
+    async def _search_function(self, name: str, recorded: list[Recipes]) -> SearchResult:
         old, new = self.old.functions[name], self.new.functions[name]
         reach = [*self.old.reach(name), *self.new.reach(name)]
-        classes = [each.name for each in self.old.loose if isinstance(each, ast.ClassDef)]
-        names = sorted({each.id for each in walk(reach) if isinstance(each, ast.Name)})
-        described = await self.before.ask(
-            {"do": "describe", "function": name, "classes": classes[:40], "names": names}, 20
-        )
+        function, occurrence = self.old.name_of(name), self.old.namesakes(name).index(name)
+        request: Describe = {
+            "do": "describe",
+            "function": function,
+            "occurrence": occurrence,
+            "classes": [e.name for e in self.old.loose if isinstance(e, ast.ClassDef)][:40],
+            "names": sorted({each.id for each in walk(reach) if isinstance(each, ast.Name)}),
+        }
+        described = await self.before.ask(request, 20)
         imported = [ast.Constant(each) for each in described["values"].values()]
         constants = Constants.of(walk([old, new, *reach, *imported]))
-        template: Json = {"function": name, "globals": shared_globals(self.old, self.new, reach)}
-        is_bound = bool(
-            described["owner"] and old.args.args + old.args.posonlyargs
-        ) and "staticmethod" not in map(last_name, old.decorator_list)
-        if is_bound and "classmethod" not in map(last_name, old.decorator_list):
+        template = Case(function=function, occurrence=occurrence)
+        template["globals"] = shared_globals(self.old, self.new, reach)
+        decorators = set(map(last_name, old.decorator_list))
+        is_method = bool(described["owner"] and old.args.args + old.args.posonlyargs)
+        is_bound = is_method and "staticmethod" not in decorators
+        if is_bound and "classmethod" not in decorators:
             template["keep"] = parameters(old.args)[0].arg
-        if models := self._models(described, reach):
-            template["rows"] = {
-                "models": models,
-                "counts": [1, 4],
-                "constants": [*constants.texts, *constants.numbers],
-            }
+        mentioned = set(map(last_name, walk(reach)))
+        package = self.before.ready["module"].partition(".")[0]
+        if models := framework.models_to_fill(described["models"], mentioned, package):
+            values: list[str | float] = [*constants.texts, *constants.numbers]
+            template["rows"] = {"models": models, "counts": (1, 4), "constants": values}
         neighbours = "\n".join(self.site.neighbours.lines_calling(old.name))
         texts = "\n".join([self.plan.suggested_calls, self.old.module.text, neighbours])
         callee = Callee(self.old.module, old, described, constants, template)
         examples = await self._users_examples(old, is_bound)
         source = FunctionInputs(callee, examples, [*written_calls(texts, old, is_bound)], recorded)
-        keywords = {
-            a.arg: b.arg for a, b in zip(parameters(old.args), parameters(new.args), strict=False)
-        }
+        pairs = zip(parameters(old.args), parameters(new.args), strict=False)
+        keywords = {before.arg: after.arg for before, after in pairs}
 
-        def for_new(case: Json) -> Json:
+        def for_new(case: Case) -> Case:
             """A parameter that was renamed is passed under its new name."""
-            return case | {
-                "layout": {k: keywords.get(how, how) for k, how in case["layout"].items()}
-            }
+            return case | {"layout": {k: keywords.get(v, v) for k, v in case["layout"].items()}}
 
         changed = changed_probes(self.old.reach(name), self.new.reach(name))
         inside = changed[0] & all_probes(old), changed[1] - set(self.after.ready["hits"])
-        return await self._run(Search(self.before, self.after, source, for_new, inside), name)
+        return await self._run(Search(self.before, self.after, source, for_new, inside), template)
 
-    async def _run(self, search: Search, function: str | None = None) -> SearchResult:
-        known = [each for each in self.plan.known if each.case.get("function") == function]
+    async def _run(self, search: Search, template: Case) -> SearchResult:
+        known = [each for each in self.plan.known if callee_of(each.case) == callee_of(template)]
         return await (search.replay(known) if known else search.run())
 
-    async def _users_examples(self, function: Function, is_bound: bool) -> list[Json]:
+    async def _users_examples(self, function: Function, is_bound: bool) -> list[Recipes]:
         found = []
         for text in self.plan.examples:
             if (expressions := argument_texts(text, function, is_bound)) is not None:
+                request = Evaluate(do="evaluate", expressions=expressions)
                 try:
-                    answer = await self.before.ask(
-                        {"do": "evaluate", "expressions": expressions}, 20
-                    )
+                    found.append((await self.before.ask(request, 20))["arguments"])
                 except CannotRunError as error:
                     raise InputError(
                         f"The arguments of {text} cannot be made ({error}). Use literals, builtins "
                         "and the file's own top-level names."
                     ) from error
-                found.append(answer["arguments"])
         return found
-
-    def _models(self, described: Json, reach: list[ast.stmt]) -> list[str]:
-        """The models whose tables get rows: those that the code names, then its app's."""
-        names = {last_name(node).lower().removesuffix("s") for node in walk(reach)}
-        package = self.before.ready["module"].partition(".")[0]
-        ranked = sorted(
-            (not named, model)
-            for model in described["models"]
-            if (named := model.rpartition(":")[2].lower() in names) or model.startswith(package)
-        )
-        return [model for _, model in ranked[:_MOST_MODELS]]

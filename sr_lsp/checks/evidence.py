@@ -75,15 +75,18 @@ class Evidence:
         lines = list(self.notes)
         if runs := self.runs:
             lines += [f"Caveat: {each}." for each in runs.caveats]
-            lines += [f"Stand-ins for: {', '.join(runs.stand_ins)}."] * bool(runs.stand_ins)
+            if runs.stand_ins:
+                lines.append(f"Stand-ins for: {', '.join(runs.stand_ins)}.")
             if runs.queries:
                 lines.append("Database queries: {} before, {} after.".format(*runs.queries))
             lines.append(f"Isolation: {runs.isolation}.")
         return lines
 
 
+def unverified(cause: str, cure: str = "") -> Evidence:
+    return Evidence(Verdict.UNVERIFIED, cause, cure=cure)
+
+
 def differs(example: Counterexample, runs: Runs | None = None) -> Evidence:
-    reason = (
-        f"On {example.input}, {example.aspect} differs. Old: {example.old}. New: {example.new}."
-    )
-    return Evidence(Verdict.DIFFERENT, reason, runs=runs, counterexample=example)
+    cause = f"On {example.input}, {example.aspect} differs. Old: {example.old}. New: {example.new}."
+    return Evidence(Verdict.DIFFERENT, cause, runs=runs, counterexample=example)

@@ -8,6 +8,7 @@ import ast
 import json
 import subprocess
 import tempfile
+from dataclasses import dataclass
 
 from sr_lsp.checks import bytecode
 from sr_lsp.sandbox.interpreter import environment
@@ -15,20 +16,27 @@ from sr_lsp.syntax.module import Module
 from sr_lsp.syntax.reflection import docstring_reader, name_reader, spelled_out
 
 
+@dataclass(frozen=True)
+class Obstacle:
+    words: str
+    is_a_docstring: bool = False
+    """Whether the code is the same, but for a docstring that something reads."""
+
+
 def obstacle_to_proof(
     old: Module, new: Module, *, script: bool, python: str | None = None
-) -> str | None:
+) -> Obstacle | None:
     """Why the two cannot be proved the same; None if they are. `python` is the project's."""
     if needed := max(
         (each.downlevel.python for each in (old, new) if each.downlevel), default=None
     ):
         is_same = _same_in(python, old, new, script) if python else None
         if is_same is None:
-            return f"only Python {needed[0]}.{needed[1]} or newer can compile it"
+            return Obstacle(f"only Python {needed[0]}.{needed[1]} or newer can compile it")
     else:
         is_same = bytecode.is_same_program(old.plain, new.plain, script=script)
     if not is_same:
-        return "it compiles to a different program"
+        return Obstacle("it compiles to a different program")
     return _visible_rename(old, new) or _visible_docstring(old, new)
 
 
@@ -47,9 +55,9 @@ def _same_in(python: str, old: Module, new: Module, script: bool) -> bool | None
         return None
 
 
-def _visible_rename(old: Module, new: Module) -> str | None:
+def _visible_rename(old: Module, new: Module) -> Obstacle | None:
     if len(old.scopes.uses) != len(new.scopes.uses):
-        return "its names cannot be matched with the original's"
+        return Obstacle("its names cannot be matched with the original's")
     renamed = {
         before.binding: after.name
         for before, after in zip(old.scopes.uses, new.scopes.uses, strict=True)
@@ -58,16 +66,16 @@ def _visible_rename(old: Module, new: Module) -> str | None:
     for binding, name in renamed.items():
         reader = name_reader(old, binding) or spelled_out(old, binding, binding.name)
         if reader := reader or spelled_out(old, binding, name):
-            return f"{reader} can see the name `{binding.name}`"
+            return Obstacle(f"{reader} can see the name `{binding.name}`")
     return None
 
 
-def _visible_docstring(old: Module, new: Module) -> str | None:
+def _visible_docstring(old: Module, new: Module) -> Obstacle | None:
     for before, after in zip(
         bytecode.documentable(old.tree), bytecode.documentable(new.tree), strict=False
     ):
         if ast.get_docstring(before, clean=False) != ast.get_docstring(after, clean=False) and (
             reader := docstring_reader(old, before) or docstring_reader(new, after)
         ):
-            return f"{reader} can see the docstring"
+            return Obstacle(f"{reader} can see the docstring", is_a_docstring=True)
     return None

@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
+from sr_lsp.sandbox.worker.protocol import Case, Observation, Recipe, Recipes
+
 _LONGEST = 400
 _INDEXES = {"shuffled": " with a shuffled index", "dates": " indexed by date"}
 _WRAPPERS = {
@@ -11,42 +13,38 @@ _WRAPPERS = {
     "deque": "deque({})",
     "set": "set({})",
     "frozenset": "frozenset({})",
+    "array": "np.array({})",
+    "frame": "pd.DataFrame({})",
+    "series": "pd.DataFrame({}).iloc[:, 0]",
+    "list": "{}",
 }
 
 
-def call_text(case: dict[str, Any]) -> str:
+def call_text(case: Case) -> str:
     if "function" not in case:
         arguments = f" with the arguments {case['argv']}" if case.get("argv") else ""
         return f"standard input {case.get('stdin', '')!r}{arguments}"
-    parts, name = [], case["function"].rstrip("'")
+    parts, name = [], case["function"]
     for parameter, recipe in case["arguments"].items():
         how = case["layout"][parameter]
         if parameter == case.get("keep"):
             name = f"{value_text(recipe)}.{name.rpartition('.')[2]}"
         elif parameter != "cls" and not (how in ("*", "**") and not recipe["v"]):
-            parts.append(f"{how}{'=' * how.isidentifier()}{value_text(recipe)}")
+            parts.append((f"{how}=" if how.isidentifier() else how) + value_text(recipe))
     then = "".join(f"({', '.join(map(value_text, each))})" for each in case.get("then", ()))
     rows = " on generated rows" if "rows" in case else ""
     return f"{name}({', '.join(parts)}){then}{rows}"
 
 
-def value_text(recipe: Any) -> str:
+def value_text(recipe: Recipe) -> str:
+    if isinstance(recipe, float) and not math.isfinite(recipe):
+        return f"float('{recipe}')"
     if not isinstance(recipe, dict):
-        return (
-            f"float('{recipe}')"
-            if isinstance(recipe, float) and not math.isfinite(recipe)
-            else repr(recipe)
-        )
+        return repr(recipe)
     kind, content = recipe["t"], recipe.get("v", ())
-    if kind in ("list", "array", "frame", "series", *_WRAPPERS):
+    if kind in _WRAPPERS:
         listed = f"[{', '.join(map(value_text, content))}]"
-        named = {
-            "array": "np.array({})",
-            "frame": "pd.DataFrame({})",
-            "series": "pd.DataFrame({}).iloc[:, 0]",
-        }
-        index = _INDEXES.get(recipe.get("index", ""), "")
-        return (_WRAPPERS | named).get(kind, "{}").format(listed) + index
+        return _WRAPPERS[kind].format(listed) + _INDEXES.get(recipe.get("index", ""), "")
     if kind in ("tuple", "fixed"):
         return _tuple(map(value_text, content))
     if kind in ("dict", "row"):
@@ -55,11 +53,10 @@ def value_text(recipe: Any) -> str:
     return _other_text(recipe)
 
 
-def _other_text(recipe: dict[str, Any]) -> str:
-    def keywords(named: dict[str, Any]) -> str:
-        return ", ".join(
-            f"{name}=" * name.isidentifier() + value_text(each) for name, each in named.items()
-        )
+def _other_text(recipe: Recipe) -> str:
+    def keywords(named: Recipes) -> str:
+        texts = {name: value_text(each) for name, each in named.items()}
+        return ", ".join(f"{k}={text}" if k.isidentifier() else text for k, text in texts.items())
 
     name = str(recipe.get("of") or recipe.get("to")).rpartition(":")[2]
     match recipe["t"]:
@@ -73,29 +70,30 @@ def _other_text(recipe: dict[str, Any]) -> str:
             return repr(recipe["v"].encode("latin-1", "replace"))
         case "object":
             made = f"{name}({keywords(recipe['init'] or {})})"
-            steps = [f"with {keywords(recipe['v'])}"] * bool(recipe["v"]) + [
+            steps = [f"with {keywords(recipe['v'])}"] if recipe["v"] else []
+            steps += [
                 f"after .{method}({', '.join(map(value_text, given))})"
                 for method, given in recipe.get("history", ())
             ]
             return f"<{made} {' '.join(steps)}>" if steps else made
         case "standin":
-            fault = (
-                f"that raises {recipe['raises'].partition(':')[2]}" if "raises" in recipe else ""
-            )
-            return f"<{' '.join(filter(None, ['stand-in', keywords(recipe['v']), fault]))}>"
-        case "django":
-            return (
-                f"<{name} {recipe['as']} {keywords(recipe['v'])}".strip().replace("< ", "<") + ">"
-            )
+            error = recipe.get("raises", "").partition(":")[2]
+            return _described("stand-in", keywords(recipe["v"]), error and f"that raises {error}")
+        case "framework":
+            return _described(name, recipe["as"], keywords(recipe["v"]))
     return f"{recipe['t']}({recipe.get('as', recipe.get('v'))!r})"
 
 
-def observed(seen: Any) -> str:
+def _described(*words: str) -> str:
+    return f"<{' '.join(filter(None, words))}>"
+
+
+def observed(seen: Observation) -> str:
     text = _observed(seen)
     return text if len(text) <= _LONGEST else f"{text[:_LONGEST]}..."
 
 
-def _observed(seen: Any) -> str:
+def _observed(seen: Observation) -> str:
     match seen:
         case ["value" | "int", str(text)]:
             return text
@@ -110,19 +108,14 @@ def _observed(seen: Any) -> str:
         case ["tuple", list(items)]:
             return _tuple(map(_observed, items))
         case [str(kind), list(items)] if kind.lower().endswith(("dict", "counter")):
-            pairs = (
-                f"{{{', '.join(f'{_observed(key)}: {_observed(value)}' for key, value in items)}}}"
-            )
-            return pairs if kind == "dict" else f"{kind}({pairs})"
+            pairs = ", ".join(f"{_observed(key)}: {_observed(value)}" for key, value in items)
+            return f"{{{pairs}}}" if kind == "dict" else f"{kind}({{{pairs}}})"
         case [str(kind), list(items)]:
             listed = f"[{', '.join(map(_observed, items))}]"
             return listed if kind == "list" else f"{kind}({listed})"
         case [str(kind), content]:
-            return (
-                f"{kind}({content})"
-                if not str(content).partition("(")[0].endswith(kind)
-                else str(content)
-            )
+            names_its_kind = str(content).partition("(")[0].endswith(kind)
+            return str(content) if names_its_kind else f"{kind}({content})"
     return repr(seen)
 
 
@@ -132,4 +125,4 @@ def _fields(named: dict[str, Any]) -> list[str]:
 
 def _tuple(items: Iterable[str]) -> str:
     listed = list(items)
-    return f"({', '.join(listed)}{',' * (len(listed) == 1)})"
+    return f"({listed[0]},)" if len(listed) == 1 else f"({', '.join(listed)})"

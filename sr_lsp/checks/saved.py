@@ -50,11 +50,8 @@ def _body(tried: Tried) -> str | None:
         return None
     if report["status"] == "raised":
         error = report["seen"]["result"][1]
-        return (
-            f"    with pytest.raises({error}):\n        {call}"
-            if hasattr(builtins, error)
-            else None
-        )
+        body = f"    with pytest.raises({error}):\n        {call}"
+        return body if hasattr(builtins, error) else None
     shown = report.get("shown")
     if not (shown and _is_plain(shown)):
         return None
@@ -67,8 +64,7 @@ def _body(tried: Tried) -> str | None:
 def _is_plain(text: str, *names: str) -> bool:
     """Whether it is an expression that needs nothing imported, and can do nothing of itself."""
     with contextlib.suppress(SyntaxError, ValueError):
-        used = {
-            node.id for node in ast.walk(ast.parse(text, mode="eval")) if isinstance(node, ast.Name)
-        }
+        nodes = ast.walk(ast.parse(text, mode="eval"))
+        used = {node.id for node in nodes if isinstance(node, ast.Name)}
         return used <= {*names, "set", "frozenset", "float", "iter"}
     return False

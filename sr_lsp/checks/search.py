@@ -12,7 +12,8 @@ from sr_lsp.checks.compare import Difference, difference, unsteady
 from sr_lsp.checks.evidence import Counterexample
 from sr_lsp.checks.inputs.source import Input, Source, Tried, reached_in
 from sr_lsp.checks.render import call_text
-from sr_lsp.sandbox.process import Json, Worker
+from sr_lsp.sandbox.process import Worker
+from sr_lsp.sandbox.worker.protocol import Case, Report
 
 _STEPS, _SECONDS = 20_000, 0.3
 """What the original may spend on one input before that input is set aside."""
@@ -32,6 +33,7 @@ class SearchResult:
     new_reached: set[int] = field(default_factory=set)
     set_aside: Counter[str] = field(default_factory=Counter)
     """Why the original gave nothing to compare, and how often."""
+    too_slow: int = 0
     caveats: dict[str, None] = field(default_factory=dict)
     unsteady: set[str] = field(default_factory=set)
     stand_ins: set[str] = field(default_factory=set)
@@ -44,7 +46,7 @@ class Search:
         old: Worker,
         new: Worker,
         source: Source,
-        for_new: Callable[[Json], Json],
+        for_new: Callable[[Case], Case],
         changed: tuple[set[int], set[int]],
     ) -> None:
         self._old, self._new, self._source, self._for_new = old, new, source, for_new
@@ -64,7 +66,7 @@ class Search:
         source.learn(await self._on_original(source.pilot()))
         started = time.monotonic()
         await self._try(source.first())
-        if found.set_aside["it is too slow"] > len(found.valid) and not found.counterexample:
+        if found.too_slow > len(found.valid) and not found.counterexample:
             # Some code does much the same work on any input, such as filling a table first.
             self._steps, self._seconds, self._known = _HANG_STEPS, _HANG_SECONDS, set()
             await self._try([*source.first()[:4], *source.more(2, [])])
@@ -111,22 +113,19 @@ class Search:
 
     def _all_reached(self) -> bool:
         found = self._found
-        is_covered = (
-            self._old_changed <= found.old_reached and self._new_changed <= found.new_reached
-        )
-        return is_covered and bool(found.valid)
+        missed = self._old_changed - found.old_reached, self._new_changed - found.new_reached
+        return bool(found.valid) and not any(missed)
 
     async def _on_original(self, inputs: Sequence[Input]) -> list[Tried]:
         reports = await self._old.run([each.case for each in inputs], self._steps, self._seconds)
+        tried = []
         for each, report in zip(inputs, reports, strict=True):
             if report["status"] in ("returned", "raised", "unbuildable"):
                 self._frontier.setdefault(frozenset(report["hits"]), each)
-        return [
-            Tried(_as_typed(each, report), report)
-            for each, report in zip(inputs, reports, strict=True)
-        ]
+            tried.append(Tried(_as_typed(each, report), report))
+        return tried
 
-    async def _on_candidate(self, tried: Sequence[Tried]) -> list[Json]:
+    async def _on_candidate(self, tried: Sequence[Tried]) -> list[Report]:
         cases = [self._for_new(each.input.case) for each in tried]
         return await self._new.run(cases, self._steps * 4, self._seconds * 2, stop_at_failure=True)
 
@@ -137,6 +136,8 @@ class Search:
                 valid.append(tried)
             elif not tried.is_valid and not tried.input.caveat:
                 found.set_aside[_why_not(tried.report)] += 1
+                if tried.report["status"] == "slow":
+                    found.too_slow += 1
         while valid and not found.counterexample:
             reports = await self._on_candidate(valid)
             for at, (tried, report) in enumerate(zip(valid, reports, strict=False)):
@@ -150,16 +151,14 @@ class Search:
 
     def _is_new(self, given: Input) -> bool:
         case = given.case
-        key = json.dumps(
-            [case.get(each) for each in ("arguments", "stdin", "argv")]
-            + [case.get("seed") if "stdin" not in case else 0]
-        )
+        seed = 0 if "stdin" in case else case.get("seed")
+        key = json.dumps([case.get("arguments"), case.get("stdin"), case.get("argv"), seed])
         is_new = key not in self._known
         self._known.add(key)
         self._drawn += 1
         return is_new
 
-    def _record(self, tried: Tried, report: Json) -> None:
+    def _record(self, tried: Tried, report: Report) -> None:
         found = self._found
         if tried.input.caveat or "result" in found.unsteady:
             return
@@ -175,7 +174,8 @@ class Search:
         if (path := frozenset(old)) not in self._paths and len(self._paths) < 100:
             self._paths.add(path)
             touches_change = bool(old & self._old_changed or new & self._new_changed)
-            self._promising += [tried.input] * (1 + is_news + 2 * touches_change)
+            weight = (3 if touches_change else 1) + (1 if is_news else 0)
+            self._promising += [tried.input] * weight
 
     async def _investigate(self, suspect: Input, earlier: list[Input]) -> None:
         """A difference in a batch counts only once it shows in fresh processes."""
@@ -186,12 +186,11 @@ class Search:
                 return
             smallest = await self._shrunk(suspect, shown)
             confirmed = await self._confirmed([smallest]) if smallest is not suspect else None
-            found.counterexample = _counterexample(
-                [smallest if confirmed else suspect], confirmed or shown
-            )
-        elif (
-            earlier and not suspect.caveat and (shown := await self._confirmed([*earlier, suspect]))
-        ):
+            shortest = smallest if confirmed else suspect
+            found.counterexample = _counterexample([shortest], confirmed or shown)
+        elif not earlier or suspect.caveat:
+            return
+        elif shown := await self._confirmed([*earlier, suspect]):
             # It depends on earlier calls, as a cache with too short a key does.
             while len(earlier) > 1:
                 for half in (earlier[: len(earlier) // 2], earlier[len(earlier) // 2 :]):
@@ -204,13 +203,10 @@ class Search:
 
     async def _confirmed(self, inputs: list[Input]) -> Difference | None:
         cases = [each.case for each in inputs]
+        steps, seconds = max(_HANG_STEPS, self._steps * 10), max(_HANG_SECONDS, self._seconds * 4)
         old, new = await asyncio.gather(
             self._old.run(cases, self._steps, self._seconds),
-            self._new.run(
-                [self._for_new(each) for each in cases],
-                max(_HANG_STEPS, self._steps * 10),
-                max(_HANG_SECONDS, self._seconds * 4),
-            ),
+            self._new.run(list(map(self._for_new, cases)), steps, seconds),
         )
         again = await self._old.run(cases, self._steps, self._seconds)
         if not all(Tried(inputs[-1], each[-1]).is_valid for each in (old, again)):
@@ -220,7 +216,7 @@ class Search:
 
     async def _shrunk(self, best: Input, shown: Difference) -> Input:
         deadline = time.monotonic() + _SOFT_SECONDS
-        while time.monotonic() < deadline and shown.new != "does not finish":
+        while time.monotonic() < deadline and not shown.hangs:
             tried = await self._on_original(list(itertools.islice(self._source.smaller(best), 40)))
             valid = [each for each in tried if each.is_valid]
             differing = (
@@ -235,15 +231,16 @@ class Search:
         return best
 
 
-def _as_typed(given: Input, report: Json) -> Input:
+def _as_typed(given: Input, report: Report) -> Input:
     """Input that was made up while the original ran is fixed text from then on."""
     if "lazy_stdin" not in given.case:
         return given
-    case = {key: value for key, value in given.case.items() if key != "lazy_stdin"}
-    return Input(case | {"stdin": report.get("typed", "")})
+    case = given.case | {"stdin": report.get("typed", "")}
+    del case["lazy_stdin"]
+    return Input(case)
 
 
-def _why_not(report: Json) -> str:
+def _why_not(report: Report) -> str:
     why = str(report.get("why", ""))
     return {
         "slow": "it is too slow",
@@ -255,7 +252,6 @@ def _why_not(report: Json) -> str:
 
 def _counterexample(inputs: list[Input], shown: Difference) -> Counterexample:
     calls = [call_text(each.case) for each in inputs]
-    text = (
-        "; ".join(calls) if len(calls) <= 3 else f"{len(calls) - 1} other calls, then {calls[-1]}"
-    )
-    return Counterexample(text, shown.aspect, shown.old, shown.new)
+    if len(calls) > 3:
+        return shown.on(f"{len(calls) - 1} other calls, then {calls[-1]}")
+    return shown.on("; ".join(calls))

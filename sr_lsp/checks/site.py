@@ -1,24 +1,22 @@
-"""Where a file lives: how it is imported, and whether Django must be set up for it."""
+"""Where a file lives: how it is imported, and whether a framework must be set up for it."""
 
 import contextlib
 import os
-import re
 import tempfile
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
+from sr_lsp.checks import framework
 from sr_lsp.checks.static import imported_packages
 from sr_lsp.project.neighbours import Neighbours
-from sr_lsp.project.paths import find_root, import_root
+from sr_lsp.project.paths import find_root
 from sr_lsp.project.snapshot import Snapshot
-from sr_lsp.sandbox.process import Json, Sandbox, Worker
+from sr_lsp.sandbox.process import Sandbox, Worker
+from sr_lsp.sandbox.worker.protocol import Mode, SubjectOptions
 from sr_lsp.syntax.module import Module
-
-_NAMES_SETTINGS = re.compile(r"""DJANGO_SETTINGS_MODULE["']?\s*[,=:]\s*["']?([\w.]+)""")
-_MAY_NAME_SETTINGS = ("pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini", "manage.py")
 
 
 @dataclass(frozen=True)
@@ -27,7 +25,7 @@ class Site:
     sandbox: Sandbox
     snapshot: Snapshot
     project_tests: bool = True
-    suite_runs: dict[tuple[str, ...], Any] = field(default_factory=dict, compare=False, repr=False)
+    suite_runs: dict[tuple[str, ...], Any] = field(default_factory=dict, init=False, compare=False)
     """The project's tests on an original, which need not run again for each candidate."""
 
     @cached_property
@@ -36,10 +34,10 @@ class Site:
 
     @cached_property
     def root(self) -> Path:
-        found, top = find_root(self._real.parent), import_root(self._real)
-        return (
-            found if found and "site-packages" not in self._real.relative_to(found).parts else top
-        )
+        found = find_root(self._real.parent)
+        if found and "site-packages" not in self._real.relative_to(found).parts:
+            return found
+        return self._top
 
     @property
     def module_name(self) -> str:
@@ -50,54 +48,43 @@ class Site:
         subject = self.subject(module, "program" if as_program else "import")
         return Worker(self.sandbox, subject | {"probes": probes})
 
-    def subject(self, module: Module, mode: Literal["import", "program", "tests"]) -> Json:
+    def subject(self, module: Module, mode: Mode) -> SubjectOptions:
         """What a worker needs to load this text in the file's place."""
-        top, parts = import_root(self._real), self._parts
+        top, parts = self._top, self._parts
+        package = top / parts[0] if len(parts) > 1 or (top / parts[0]).is_dir() else None
         return {
             "path": str(self._real),
             "source": module.plain,
+            "changes": {str(path): text for path, text in self.snapshot.changes.items()},
             "module": self.module_name,
             "mode": mode,
             "imports": sorted(imported_packages(module)),
-            "import_paths": [
-                str(each) for each in dict.fromkeys([top, self.root, self.root / "src"])
-            ],
+            "import_paths": list(map(str, dict.fromkeys([top, self.root, self.root / "src"]))),
             "root": str(self.root),
             "home": str(top / parts[0] if top.name == "site-packages" else self.root),
-            "django": self._django(module.plain, parts),
+            "framework": framework.options_for(
+                module.plain, package, self.root, self.sandbox.variables
+            ),
             "watched": {},
             "probes": True,
         }
 
     @cached_property
+    def _top(self) -> Path:
+        """The folder from which it is imported, in a package that may not be on the disk."""
+        changes = self.snapshot.changes
+        marks = (folder / "__init__.py" for folder in self._real.parents)
+        absent = (e for e in marks if (changes[e] is None if e in changes else not e.exists()))
+        return next(absent, self._real).parent
+
+    @cached_property
     def _parts(self) -> tuple[str, ...]:
-        parts = self._real.relative_to(import_root(self._real)).with_suffix("").parts
+        parts = self._real.relative_to(self._top).with_suffix("").parts
         return parts[:-1] if parts[-1] == "__init__" else parts
 
     @cached_property
     def _real(self) -> Path:
         return Path(os.path.realpath(self.path))
-
-    def _django(self, source: str, parts: tuple[str, ...]) -> Json | None:
-        settings = self.sandbox.variables.get("DJANGO_SETTINGS_MODULE") or self._named_settings()
-        package = import_root(self._real) / parts[0]
-        is_app = any((package / name).exists() for name in ("apps.py", "migrations"))
-        imports = r"(?m)^\s*(?:from|import) (?:django|rest_framework)\b"
-        if settings or re.search(imports, source) or is_app:
-            return {
-                "settings": settings,
-                "app": parts[0] if len(parts) > 1 or package.is_dir() else "",
-            }
-        return None
-
-    def _named_settings(self) -> str | None:
-        for name in _MAY_NAME_SETTINGS:
-            path = self.root / name
-            if path.is_file() and (
-                match := _NAMES_SETTINGS.search(path.read_text("utf-8", "replace"))
-            ):
-                return match[1]
-        return None
 
 
 @contextlib.asynccontextmanager
@@ -106,7 +93,7 @@ async def standalone(sandbox: Sandbox, program: Module) -> AsyncIterator[Worker]
     with tempfile.TemporaryDirectory(prefix="sr-lsp-") as folder:
         path = Path(folder, "program.py")
         subject = Site(path, sandbox, Snapshot.around(path)).subject(program, "program")
-        async with Worker(sandbox, subject | {"probes": False, "django": None}) as worker:
+        async with Worker(sandbox, subject | {"probes": False, "framework": None}) as worker:
             yield worker
 
 

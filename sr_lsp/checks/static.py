@@ -4,7 +4,8 @@ import ast
 import builtins
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Set
+from functools import lru_cache
 
 from sr_lsp.syntax.module import Definition, Function, Module, last_name, walk, walk_own
 from sr_lsp.syntax.scopes import parameters
@@ -28,6 +29,8 @@ _REACHES = {
     "for eval": "eval() exec() compile() __import__() pickle marshal",
 }
 _CACHES = {"cache", "lru_cache"}
+_per_module = lru_cache(maxsize=4)
+"""Every hunk of a proposal is held against the same original."""
 
 
 def problems(old: Unit, new: Unit, *, script: bool) -> list[str]:
@@ -55,7 +58,8 @@ def doubts(old: Unit, new: Unit) -> list[str]:
     ]
 
 
-def imported_packages(module: Module) -> set[str]:
+@_per_module
+def imported_packages(module: Module) -> Set[str]:
     found = set()
     for node in ast.walk(module.tree):
         if isinstance(node, ast.Import):
@@ -65,7 +69,8 @@ def imported_packages(module: Module) -> set[str]:
     return found
 
 
-def _reach(module: Module) -> set[str]:
+@_per_module
+def _reach(module: Module) -> Set[str]:
     """What the file can touch outside itself, by the names that it uses."""
     names = {each.partition(".")[0] for each in imported_packages(module)}
     for node in ast.walk(module.tree):
@@ -115,14 +120,14 @@ def interface_changes(
                 yield f"`{binding.name}` is no longer defined, and other code can see it"
 
 
-def definitions_by_name(module: Module) -> dict[str, Definition]:
-    """By name. A property's setter and an overload get a mark that tells them apart."""
+@_per_module
+def definitions_by_name(module: Module) -> Mapping[str, Definition]:
+    """Later ones of a name, such as a setter or an overload, are numbered for people to read."""
     found: dict[str, Definition] = {}
+    counts: Counter[str] = Counter()
     for node in definitions(module):
-        name = qualified_name(module, node)
-        while name in found:
-            name += "'"
-        found[name] = node
+        counts[name := qualified_name(module, node)] += 1
+        found[name if counts[name] == 1 else f"{name} (definition {counts[name]})"] = node
     return found
 
 
@@ -187,16 +192,16 @@ def _omissions(old: Unit, new: Unit) -> Iterator[str]:
 
 
 def _stubs(unit: Unit) -> int:
-    count = 0
-    for node in walk(unit.statements):
-        match node:
-            case ast.Expr(value=ast.Constant(value=value)):
-                count += value is ...
-            case ast.Raise(exc=ast.expr() as error):
-                count += last_name(error) == "NotImplementedError"
-            case ast.Pass():
-                count += not isinstance(unit.module.parents[node], ast.ExceptHandler)
-    return count
+    return sum(1 for node in walk(unit.statements) if _is_stub(unit.module, node))
+
+
+def _is_stub(module: Module, node: ast.AST) -> bool:
+    match node:
+        case ast.Expr(value=ast.Constant(value=value)):
+            return value is ...
+        case ast.Raise(exc=ast.expr() as error):
+            return last_name(error) == "NotImplementedError"
+    return isinstance(node, ast.Pass) and not isinstance(module.parents[node], ast.ExceptHandler)
 
 
 def _prints(unit: Unit) -> bool:

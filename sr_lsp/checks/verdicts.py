@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from sr_lsp.checks.evidence import ENOUGH_INPUTS, Evidence, Runs, Verdict, differs
+from sr_lsp.checks.evidence import ENOUGH_INPUTS, Evidence, Runs, Verdict, differs, unverified
 from sr_lsp.checks.search import SearchResult
 from sr_lsp.checks.suite import SuiteRun
 from sr_lsp.sandbox.worker.probes import line_of
 
-CURE_FOR_DOUBT = "Add a test, a doctest or type hints that show how it is called."
+_CURE = "Add a test, a doctest or type hints that show how it is called."
 _FEWEST_SHARE = 0.03
 """Of the inputs, on which the original must work."""
 
@@ -18,7 +18,8 @@ _FEWEST_SHARE = 0.03
 class Tally:
     changed: tuple[set[int], set[int]]
     isolation: str
-    _results: dict[str, SearchResult] = field(default_factory=dict)
+    _results: dict[str | None, SearchResult] = field(default_factory=dict)
+    """By function. None stands for the file as a program."""
     _reached: tuple[set[int], set[int]] = field(default_factory=lambda: (set(), set()))
     _probes: set[int] = field(default_factory=set)
     _tests: int = 0
@@ -28,7 +29,7 @@ class Tally:
         self._reached[0].update(old)
         self._reached[1].update(new)
 
-    def add(self, name: str, result: SearchResult, probes: set[int]) -> None:
+    def add(self, name: str | None, result: SearchResult, probes: set[int]) -> None:
         self._results[name] = result
         self._probes |= probes
         self.reach(result.old_reached, result.new_reached)
@@ -43,7 +44,7 @@ class Tally:
         found = list(self._results.values())
         queries = max((pair for each in found for pair in each.queries), default=(0, 0))
         runs = Runs(
-            inputs=sum(len(each.valid) + bool(each.counterexample) for each in found),
+            inputs=sum(len(each.valid) + (1 if each.counterexample else 0) for each in found),
             branches=len(self._probes),
             branches_reached=len(self._probes & self._reached[1]),
             project_tests=self._tests,
@@ -61,36 +62,32 @@ class Tally:
             f"Not compared, since the original varies from run to run: {each}." for each in unsteady
         ]
         if doubt := self._doubt():
-            return Evidence(Verdict.UNVERIFIED, doubt, tuple(notes), runs)
+            return replace(doubt, notes=tuple(notes), runs=runs)
         return Evidence(Verdict.TESTED, _summary(runs), tuple(notes), runs)
 
-    def _doubt(self) -> str | None:
-        cure = CURE_FOR_DOUBT
-        for name, each in self._results.items():
-            if "result" in each.unsteady or (name == "the program" and "output" in each.unsteady):
-                return f"The original of {name} gives another result on each run."
-            worked = sum(
-                run.report["status"] == "returned" or run.report["on_purpose"] for run in each.valid
-            )
-            tried = len(each.valid) + each.set_aside.total()
+    def _doubt(self) -> Evidence | None:
+        for function, each in self._results.items():
+            original = f"The original of {function or 'the program'}"
+            if "result" in each.unsteady or (not function and "output" in each.unsteady):
+                return unverified(f"{original} gives another result on each run.")
+            reports = [run.report for run in each.valid]
+            worked = sum(1 for e in reports if e["status"] == "returned" or e["on_purpose"])
+            tried = len(reports) + each.set_aside.total()
             if worked <= tried * _FEWEST_SHARE and worked < ENOUGH_INPUTS and not self._tests:
-                failures = each.set_aside + Counter(
-                    f"it raises {run.report.get('why')}" for run in each.valid
-                )
-                why = next(
-                    (reason for reason, _ in failures.most_common(1)), "no input could be made"
-                )
-                cure = "Give sample inputs with --stdin-dir." if name == "the program" else cure
-                return f"The original of {name} fails on nearly all inputs: {why}. {cure}"
+                failures = each.set_aside + Counter(f"it raises {e.get('why')}" for e in reports)
+                why = max(failures, key=failures.__getitem__, default="no input could be made")
+                cure = _CURE if function else "Give sample inputs with --stdin-dir."
+                return unverified(f"{original} fails on nearly all inputs: {why}.", cure)
         for side, changed, reached in zip(("old", "new"), self.changed, self._reached, strict=True):
             if missed := changed - reached:
-                return f"No input reached the change on {_lines(missed)} of the {side} code. {cure}"
+                cause = f"No input reached the change on {_lines(missed)} of the {side} code."
+                return unverified(cause, _CURE)
         return None
 
 
 def _lines(probes: Iterable[int]) -> str:
     lines = sorted(set(map(line_of, probes)))
-    return f"line{'s' * (len(lines) > 1)} {', '.join(map(str, lines[:6]))}"
+    return f"{'lines' if len(lines) > 1 else 'line'} {', '.join(map(str, lines[:6]))}"
 
 
 def _summary(runs: Runs) -> str:
@@ -98,7 +95,7 @@ def _summary(runs: Runs) -> str:
         return "Importing it gives every top-level name the same value."
     tests = f" and {runs.project_tests} of the project's tests" if runs.project_tests else ""
     return (
-        f"Behaved as the original on {runs.inputs} input{'s' * (runs.inputs != 1)}{tests}, "
+        f"Behaved as the original on {runs.inputs} input{'' if runs.inputs == 1 else 's'}{tests}, "
         f"which reached every change and {runs.branches_reached} of {runs.branches} "
         "statements and branches."
     )

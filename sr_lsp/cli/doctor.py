@@ -65,7 +65,7 @@ async def _try_the_sandbox(settings: Settings) -> None:
     empty = Site(root / "empty.py", Sandbox(python), Snapshot.around(root / "empty.py")).subject(
         Module(""), "program"
     )
-    async with Worker(Sandbox(python), empty | {"django": None}) as worker:
+    async with Worker(Sandbox(python), empty | {"framework": None}) as worker:
         try:
             await worker.start()
         except CannotRunError as error:

@@ -12,6 +12,7 @@ from sr_lsp.evaluate.dataset import Problem
 from sr_lsp.loop.ranking import weighted_score
 from sr_lsp.metrics.measures import aspect_scores
 from sr_lsp.sandbox.process import CannotRunError
+from sr_lsp.sandbox.worker.protocol import Case
 from sr_lsp.syntax.module import Module
 from sr_lsp.syntax.units import whole_file
 from sr_lsp.timing.estimate import Speed
@@ -79,7 +80,7 @@ class Judge:
     async def passes_tests(self, text: str) -> bool:
         problem = self._problem
         program = Module(f"{text}\n{problem.test}")
-        cases = [{"stdin": given} for given, _ in problem.samples] or [{"stdin": ""}]
+        cases = [Case(stdin=given) for given, _ in problem.samples] or [Case(stdin="")]
         try:
             async with self._site.worker(program, as_program=True, probes=False) as worker:
                 reports = await worker.run(cases, 2**60, _TEST_SECONDS, stop_at_failure=True)

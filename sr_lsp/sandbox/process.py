@@ -8,14 +8,30 @@ import shutil
 import signal
 import sys
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, overload
 
 from sr_lsp.sandbox.interpreter import environment
-
-Json = dict[str, Any]
+from sr_lsp.sandbox.worker.protocol import (
+    SET_UP_SECONDS,
+    Case,
+    Describe,
+    Description,
+    Evaluate,
+    Evaluated,
+    Options,
+    Ready,
+    Report,
+    Request,
+    Run,
+    RunTests,
+    SubjectOptions,
+    TestResults,
+    Time,
+    Timed,
+)
 
 GUARD_ONLY = "the in-process guard only"
 _BOOT = Path(__file__).with_name("worker") / "boot.py"
@@ -43,11 +59,11 @@ class CannotRunError(Exception):
 
 
 class Worker:
-    def __init__(self, sandbox: Sandbox, subject: Json) -> None:
+    def __init__(self, sandbox: Sandbox, subject: SubjectOptions) -> None:
         self._sandbox, self._subject = sandbox, subject
         self._scratch = os.path.realpath(tempfile.mkdtemp(prefix="sr-lsp-"))
         self._process: asyncio.subprocess.Process | None = None
-        self.ready: Json = {}
+        self.ready: Ready = {}
 
     async def __aenter__(self) -> "Worker":
         return self
@@ -81,72 +97,81 @@ class Worker:
             )
         except OSError as error:
             raise CannotRunError(f"{sandbox.python} does not start: {error.strerror}") from error
-        self._write(
-            self._subject
-            | {
-                "scratch": self._scratch,
-                "isolation": isolation,
-                "use_kernel": sandbox.system_isolation,
-                "allow_native": sandbox.allow_native,
-                "setup_module": sandbox.setup_module,
-            }
-        )
+        options: Options = {
+            "subject": self._subject,
+            "scratch": self._scratch,
+            "isolation": isolation,
+            "use_kernel": sandbox.system_isolation,
+            "allow_native": sandbox.allow_native,
+            "setup_module": sandbox.setup_module,
+        }
+        self._write(options)
         try:
-            self.ready = await self._read(_IMPORT_SECONDS) or {
-                "error": f"the process ended; {sandbox.python} must be Python 3.9 or newer"
-            }
+            ended = f"the process ended; {sandbox.python} must be Python 3.9 or newer"
+            self.ready = await self._read(_IMPORT_SECONDS) or Ready(error=ended)
         except TimeoutError:
             self.ready = {"error": f"it takes more than {_IMPORT_SECONDS} s"}
         if "error" in self.ready:
             await self._stop()
             raise CannotRunError(str(self.ready["error"]), syntax=bool(self.ready.get("syntax")))
 
-    async def ask(self, request: Json, seconds: float) -> Json:
-        answers, ending = await self._exchange(request, seconds)
-        if not answers or "error" in answers[0]:
-            raise CannotRunError(str(answers[0]["error"]) if answers else f"the run was {ending}")
+    @overload
+    async def ask(self, request: Describe, seconds: float) -> Description: ...
+    @overload
+    async def ask(self, request: Evaluate, seconds: float) -> Evaluated: ...
+    @overload
+    async def ask(self, request: RunTests, seconds: float) -> TestResults: ...
+    async def ask(self, request: Request, seconds: float) -> Any:
+        answers, timed_out = await self._exchange(request, seconds)
+        if not answers:
+            raise CannotRunError(f"the run was {'too slow' if timed_out else 'cut short'}")
+        if "error" in answers[0]:
+            raise CannotRunError(str(answers[0]["error"]))
         return answers[0]
 
     async def run(
-        self, cases: Sequence[Json], steps: int, seconds: float, *, stop_at_failure: bool = False
-    ) -> list[Json]:
+        self, cases: list[Case], steps: int, seconds: float, *, stop_at_failure: bool = False
+    ) -> list[Report]:
         """A report for each case. They share one process, until a case hangs or crashes it."""
-        request = {"do": "run", "steps": steps, "stop_at_failure": stop_at_failure}
-        return await self.for_each(cases, request, seconds)
+        request = Run(
+            do="run", cases=cases, seconds=seconds, steps=steps, stop_at_failure=stop_at_failure
+        )
+        return await self._for_each(request, 1 + 3 * seconds, stop_at_failure)
 
-    async def for_each(self, cases: Sequence[Json], request: Json, seconds: float) -> list[Json]:
-        stop_at_failure = request.get("stop_at_failure")
-        patience = 1 + 3 * seconds + request.get("set_up_seconds", 0)
-        reports: list[Json] = []
+    async def time(self, request: Time) -> list[Timed]:
+        return await self._for_each(request, 1 + 3 * request["seconds"] + SET_UP_SECONDS, False)
+
+    async def _for_each(self, request: Run | Time, patience: float, may_stop: bool) -> list[Any]:
+        cases, rest, reports = request["cases"], request.copy(), list[Any]()
         while len(reports) < len(cases):
-            rest = {"cases": cases[len(reports) :], "seconds": seconds}
-            answers, ending = await self._exchange(request | rest, patience)
+            rest["cases"] = cases[len(reports) :]
+            answers, timed_out = await self._exchange(rest, patience)
             reports += [each if "status" in each else {"status": "crashed"} for each in answers]
-            if stop_at_failure and answers and reports[-1]["status"] == "slow":
+            if may_stop and answers and reports[-1]["status"] == "slow":
                 break
             if len(reports) < len(cases):
-                reports.append({"status": "slow" if ending == "too slow" else "crashed"})
-                if stop_at_failure:
+                reports.append({"status": "slow" if timed_out else "crashed"})
+                if may_stop:
                     break
         return reports[: len(cases)]
 
-    async def _exchange(self, request: Json, patience: float) -> tuple[list[Json], str]:
+    async def _exchange(self, request: Request, patience: float) -> tuple[list[Any], bool]:
+        """The answers, and whether the wait for more ran out."""
         if not self._process:
             await self.start()
         assert self._process
         self._write(request)
-        answers: list[Json] = []
-        ending = "cut short"
+        answers, timed_out = [], False
         try:
             while (answer := await self._read(patience)) and "end" not in answer:
                 answers.append(answer)
         except TimeoutError:
-            answer, ending = await self._interrupt(), "too slow"
+            answer, timed_out = await self._interrupt(), True
         if not answer or not self.ready["forks"]:
             await self._stop()
-        return answers, ending
+        return answers, timed_out
 
-    async def _interrupt(self) -> Json | None:
+    async def _interrupt(self) -> Any:
         """Have the worker kill the fork that hangs, so that its imports are not lost."""
         if self._process and self.ready["forks"]:
             with contextlib.suppress(TimeoutError, ProcessLookupError):
@@ -156,11 +181,11 @@ class Worker:
                         return answer
         return None
 
-    def _write(self, message: Json) -> None:
+    def _write(self, message: Options | Request) -> None:
         assert self._process and self._process.stdin
         self._process.stdin.write(json.dumps(message).encode() + b"\n")
 
-    async def _read(self, seconds: float) -> Json | None:
+    async def _read(self, seconds: float) -> Any:
         assert self._process and self._process.stdout
         try:
             async with asyncio.timeout(seconds):

@@ -8,6 +8,7 @@ from sr_lsp.base.text import Lines, Span
 from sr_lsp.config.rubric import Lesson, Rubric
 from sr_lsp.loop.critique import Finding
 from sr_lsp.metrics.cost import costly_patterns, loop_depth
+from sr_lsp.sandbox.worker.protocol import kind_of
 from sr_lsp.syntax.layout import dedented
 from sr_lsp.syntax.module import Function, last_name, walk
 from sr_lsp.syntax.units import Unit
@@ -71,8 +72,7 @@ def _searches_of_given_lists(unit: Unit, profile: LineProfile) -> Iterator[ast.C
         match node:
             case ast.Compare(ops=[ast.In() | ast.NotIn()], comparators=[ast.Name() as searched]):
                 binding = unit.module.scopes.binding_of(searched)
-                recipe = arguments.get(searched.id)
-                is_list = isinstance(recipe, dict) and recipe["t"] in ("list", "tuple")
+                is_list = kind_of(arguments.get(searched.id)) in ("list", "tuple")
                 is_as_given = binding and set(binding.kinds) == {"parameter"}
                 if is_list and is_as_given and loop_depth(unit.module, node):
                     yield node

@@ -35,7 +35,7 @@ async def read(name: str, text: str, given: Mapping[str, str], target: float) ->
         case "html":
             return _html(text)
     count = len(text.split())
-    fix = f"Cut it to {target:g} words." * (count > target)
+    fix = f"Cut it to {target:g} words." if count > target else ""
     return Reading(min(1, target / max(count, 1)), f"It has {count} words.", fix)
 
 
@@ -56,9 +56,8 @@ def _concepts(text: str, concepts: str, target: float) -> Reading:
     missing = [each for each in wanted if not used.issuperset(re.findall(r"\w+", each.lower()))]
     share = 1 - len(missing) / max(len(wanted), 1)
     report = f"It uses {len(wanted) - len(missing)} of the {len(wanted)} words."
-    return Reading(
-        min(1, share / target), report, f"Work in: {', '.join(missing)}." * (share < target)
-    )
+    fix = f"Work in: {', '.join(missing)}." if share < target else ""
+    return Reading(min(1, share / target), report, fix)
 
 
 def _acronym(text: str, title: str) -> Reading:
@@ -124,11 +123,12 @@ def _html(text: str) -> Reading:
         f"Line {line}: {messages.get(code, code).rstrip('.') % details}."
         for (line, _), code, details in parser.errors
     ]
-    faults += ["It has no title."] * (not (page.findtext(".//title") or "").strip())
-    faults += ["Its body has no text."] * (
-        not any("".join(e.itertext()).strip() for e in page.iter("body"))
-    )
-    faults += ["An image has no alt text."] * any("alt" not in e.attrib for e in page.iter("img"))
+    if not (page.findtext(".//title") or "").strip():
+        faults.append("It has no title.")
+    if not any("".join(each.itertext()).strip() for each in page.iter("body")):
+        faults.append("Its body has no text.")
+    if any("alt" not in each.attrib for each in page.iter("img")):
+        faults.append("An image has no alt text.")
     if not faults:
         return Reading(1, "The HTML parses without error.")
     return Reading(1 / (1 + len(faults)), " ".join(faults[:3]), "Correct the HTML.")

@@ -10,7 +10,7 @@ from typing import Any
 
 from sr_lsp.checks.inputs import vary
 from sr_lsp.checks.render import call_text
-from sr_lsp.sandbox.process import Json
+from sr_lsp.sandbox.worker.protocol import Case, Recipe, Recipes, kind_of
 from sr_lsp.timing.family import Family
 
 _MOST_NODES, _LARGEST_NUMBER, _MOST_ROWS = 16_000, 10**15, 400
@@ -26,7 +26,7 @@ _STYLES = {
 _TEXT_STYLES = ("mixed", "repeating", "ascending", "uniform")
 
 
-def families(case: Json) -> Iterator[Family]:
+def families(case: Case) -> Iterator[Family]:
     """The likeliest first."""
     if "rows" in case:
         description = f"{case['function']} on n rows in each table"
@@ -44,14 +44,14 @@ def families(case: Json) -> Iterator[Family]:
     yield Family(call_text(case)[:100], lambda size, seed: case, 1, case)
 
 
-def _with_rows(case: Json, size: int, seed: int) -> Json:
-    return case | {"rows": case["rows"] | {"counts": [size, size]}, "seed": case["seed"] + seed}
+def _with_rows(case: Case, size: int, seed: int) -> Case:
+    return case | {"rows": case["rows"] | {"counts": (size, size)}, "seed": case["seed"] + seed}
 
 
-def _axes(named: Json, path: vary.Path = ()) -> Iterator[tuple[vary.Path, Any]]:
+def _axes(named: Recipes, path: vary.Path = ()) -> Iterator[tuple[vary.Path, Any]]:
     """What can grow: the arguments, and the parts of those that are objects or records."""
     for name, recipe in named.items():
-        kind = recipe["t"] if isinstance(recipe, dict) else type(recipe).__name__
+        kind = kind_of(recipe)
         if kind in ("object", "row"):
             for part in ("init", "v"):
                 yield from _axes(recipe.get(part) or {}, (*path, name, part))
@@ -61,17 +61,17 @@ def _axes(named: Json, path: vary.Path = ()) -> Iterator[tuple[vary.Path, Any]]:
             yield (*path, name), recipe
 
 
-def _suits(style: str, recipe: Any) -> bool:
+def _suits(style: str, recipe: Recipe) -> bool:
     if isinstance(recipe, int):
         return style in ("mixed", "distinct")
     if isinstance(recipe, str):
         return style in _TEXT_STYLES
     first = recipe["v"][0]
-    is_grid = isinstance(first, dict) and first["t"] in ("list", "fixed") and bool(first["v"])
+    is_grid = kind_of(first) in ("list", "fixed") and bool(first["v"])
     return style != "square" or is_grid
 
 
-def _describe(path: vary.Path, recipe: Any, style: str) -> str:
+def _describe(path: vary.Path, recipe: Recipe, style: str) -> str:
     if isinstance(recipe, int):
         number = "a prime n" if style == "distinct" else "n"
         return number if path[-1] == "n" else f"{path[-1]} near {number}"
@@ -81,7 +81,7 @@ def _describe(path: vary.Path, recipe: Any, style: str) -> str:
     return f"{path[-1]} of n {'rows' if is_table else _STYLES[style]}"
 
 
-def _largest(recipe: Any, style: str) -> int:
+def _largest(recipe: Recipe, style: str) -> int:
     if isinstance(recipe, int):
         return _LARGEST_NUMBER
     if isinstance(recipe, str) or style == "square":
@@ -90,7 +90,7 @@ def _largest(recipe: Any, style: str) -> int:
     return max(_MOST_NODES * len(recipe["v"]) // nodes, len(recipe["v"]))
 
 
-def _grown_case(case: Json, paths: tuple[vary.Path, ...], style: str, size: int, seed: int) -> Json:
+def _grown_case(case: Case, paths: tuple[vary.Path, ...], style: str, size: int, seed: int) -> Case:
     arguments, rng = case["arguments"], Random(seed)
     axes = dict(_axes(arguments))
     top = max((abs(axes[path]) for path in paths if type(axes[path]) is int), default=0)
@@ -132,14 +132,14 @@ def grown_text(text: str, style: str, size: int, rng: Random) -> str:
 class _Items:
     """A collection of n items like those that it has."""
 
-    def __init__(self, recipe: Json, style: str, size: int, rng: Random) -> None:
+    def __init__(self, recipe: Recipe, style: str, size: int, rng: Random) -> None:
         self._recipe, self._style, self._size, self._rng = recipe, style, size, rng
         leaves = [value for _, value in vary.places({"": recipe})]
         self._has_negatives = any(type(each) in (int, float) and each < 0 for each in leaves)
         letters = sorted({letter for each in leaves if isinstance(each, str) for letter in each})
         self._letters = letters if len(letters) > 1 else list(string.ascii_lowercase)
 
-    def grown(self) -> Json:
+    def grown(self) -> Recipe:
         recipe, size, rng = self._recipe, self._size, self._rng
         given = recipe["v"][:1] if self._style == "uniform" else recipe["v"]
         if self._style == "square" and _suits("square", recipe):
@@ -176,7 +176,7 @@ class _Items:
             return self._word(abs(number))
         return number + 0.25 * self._rng.randrange(3) if type(item) is float else number
 
-    def _like_whole(self, item: Json, number: int | None) -> Json:
+    def _like_whole(self, item: Recipe, number: int | None) -> Recipe:
         content = item.get("v")
         if item["t"] in ("list", "tuple", "fixed", "set") and content:
             rest = (self._like(each, None) for each in content[1:])
@@ -186,7 +186,7 @@ class _Items:
             return item | parts
         return item
 
-    def _fields(self, fields: Json, number: int | None) -> Json:
+    def _fields(self, fields: Recipes, number: int | None) -> Recipes:
         """Text in a record is often a status or a kind, which the code tests for."""
         keeps_text = number is None and self._rng.random() < 0.5
         return {

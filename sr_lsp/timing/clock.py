@@ -4,17 +4,18 @@ import asyncio
 import contextlib
 import tempfile
 import time
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
 import filelock
 
 from sr_lsp.checks.site import Site
-from sr_lsp.sandbox.process import Json, Worker
+from sr_lsp.sandbox.process import Worker
+from sr_lsp.sandbox.worker.protocol import Case, Extras, Report, Timed
 from sr_lsp.syntax.module import Module
 
-_SET_UP_SECONDS, _LONGEST_WAIT = 5, 120
+_LONGEST_WAIT = 120
 SAMPLE_SECONDS = 0.012
 """Short calls are repeated for this long, and their median is one sample."""
 
@@ -23,21 +24,17 @@ class Clock:
     def __init__(self, worker: Worker) -> None:
         self._worker = worker
 
-    async def time(
-        self, cases: Sequence[Json], limit: float, warm_up: Json | None = None, **wanted: Any
-    ) -> list[Json]:
-        """`wanted` may hold a `budget` for repeats, `memory`, and the `lines` to profile."""
-        request = {"do": "time", "warm_up": warm_up, "set_up_seconds": _SET_UP_SECONDS, **wanted}
-        return await self._worker.for_each(cases, request, limit)
+    async def time(self, cases: list[Case], limit: float, **wanted: Unpack[Extras]) -> list[Timed]:
+        return await self._worker.time({"do": "time", "cases": cases, "seconds": limit, **wanted})
 
     async def sample(
-        self, case: Json, limit: float, budget: float = SAMPLE_SECONDS
+        self, case: Case, limit: float, budget: float = SAMPLE_SECONDS
     ) -> float | None:
         """In a process of its own. None if the call fails or outlasts the limit."""
         (report,) = await self.time([case], limit, budget=budget)
         return report.get("seconds")
 
-    async def behaviour(self, case: Json, limit: float) -> Json:
+    async def behaviour(self, case: Case, limit: float) -> Report:
         return (await self._worker.run([case], 2**60, limit))[0]
 
 

@@ -48,7 +48,7 @@ class Estimate:
 def estimate(size: int, pairs: Sequence[tuple[float, float]]) -> Estimate:
     """Each pair is the original's seconds and the candidate's. Six are the fewest that can tell."""
     ratios, count = sorted(old / new for old, new in pairs), len(pairs)
-    fewer = min(sum(each >= 1 for each in ratios), sum(each <= 1 for each in ratios))
+    fewer = min(sum(1 for each in ratios if each >= 1), sum(1 for each in ratios if each <= 1))
     outside = max((k for k in range(count) if _p_value(k, count) < SIGNIFICANCE), default=0)
     old, new = (median(side) for side in zip(*pairs, strict=True))
     low, high = ratios[outside], ratios[-1 - outside]

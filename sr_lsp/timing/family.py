@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from sr_lsp.sandbox.process import Json
+from sr_lsp.sandbox.worker.protocol import Case
 
 
 @dataclass(frozen=True)
 class Family:
     description: str
     """What the input is, in terms of its size n."""
-    make: Callable[[int, int], Json]
+    make: Callable[[int, int], Case]
     """From a size and a seed to a case."""
     largest: int
-    base: Json
+    base: Case
     """The small input, known to work, from which the rest are grown."""

@@ -65,10 +65,14 @@ def best_layout(samples: Sequence[str]) -> tuple[Layout, list[Reading]] | None:
     def merit(fit: tuple[Layout, list[Reading]]) -> tuple[int, ...]:
         layout, readings = fit
         counts = [count for part in layout for count in part.counts]
-        plain = sum(not part.counts for part in layout)
+        plain = _plain_lines(layout)
         return len(readings), -plain, -len(layout), -sum(abs(each.offset) for each in counts)
 
     return max((each for each in fitted if each[1]), key=merit, default=None)
+
+
+def _plain_lines(layout: Layout) -> int:
+    return sum(1 for part in layout if not part.counts)
 
 
 def _guesses(lines: Lines, layout: Layout, reading: Reading) -> Iterator[Layout]:
@@ -95,9 +99,7 @@ def _guesses(lines: Lines, layout: Layout, reading: Reading) -> Iterator[Layout]
         if rows.offset < 1 and (value_of(rows, reading) or 0) > 0
         for shape in (*words, *(each for each in widths if len(first) > 2), Part())
     ]
-    plain = [Part(values=len(first))] * (
-        sum(not part.counts for part in layout) < _MOST_PLAIN_LINES
-    )
+    plain = [Part(values=len(first))] if _plain_lines(layout) < _MOST_PLAIN_LINES else []
     for part in (*widths, *words, *blocks, *plain):
         if (taken := _take(part, lines, reading)) is not None:
             yield from _guesses(lines[len(taken) :], (*layout, part), [*reading, taken])

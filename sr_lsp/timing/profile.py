@@ -37,7 +37,7 @@ class LineProfile:
 
     @property
     def at_size(self) -> str:
-        return f" at n = {self.workload.size:,}" * (self.workload.size > 1)
+        return f" at n = {self.workload.size:,}" if self.workload.size > 1 else ""
 
     @property
     def summary(self) -> str:
@@ -54,7 +54,7 @@ class LineProfile:
 async def profile(clock: Clock, unit: Unit, workload: Workload) -> LineProfile:
     case = workload.family.make(workload.size, 0)
     limit = max(1.0, 10 * workload.seconds)
-    (report,) = await clock.time([case], limit, lines=[unit.first + 1, unit.last + 2])
+    (report,) = await clock.time([case], limit, lines=(unit.first + 1, unit.last + 2))
     total = max(report.get("seconds", 0), sum(each[2] for each in report.get("lines", ())))
     costs = [
         LineCost(line - 1, runs, spent / total) for line, runs, spent in report.get("lines", ())

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from sr_lsp.checks.compare import difference, unsteady
 from sr_lsp.checks.evidence import Counterexample
 from sr_lsp.checks.render import call_text
-from sr_lsp.sandbox.process import CannotRunError, Json
+from sr_lsp.sandbox.process import CannotRunError
+from sr_lsp.sandbox.worker.protocol import Case
 from sr_lsp.timing.clock import Clock
 from sr_lsp.timing.estimate import Estimate, estimate
 from sr_lsp.timing.timing import Point
@@ -75,11 +76,9 @@ class Race:
         case, limit = self._case(size), 3 * self._limit
         old, new = [await each.behaviour(case, limit) for each in (self.old, self.new)]
         # Being slow is no difference here: it is what the race goes on to measure.
-        is_comparable = old["status"] == "returned" and new["status"] not in (
-            "slow",
-            "unobservable",
-        )
-        if not (is_comparable and difference(old, new)):
+        if old["status"] != "returned" or new["status"] in ("slow", "unobservable"):
+            return None
+        if not difference(old, new):
             return None
         shown = difference(old, new, unsteady(old, await self.old.behaviour(case, limit)))
         if not shown:
@@ -87,9 +86,9 @@ class Race:
         text = call_text(case)
         if len(text) > _LONGEST_SHOWN or "rows" in case:
             text = f"{self.workload.family.description}, at n = {size:,}"
-        return Counterexample(text, shown.aspect, shown.old, shown.new)
+        return shown.on(text)
 
-    def _case(self, size: int) -> Json:
+    def _case(self, size: int) -> Case:
         return self.workload.family.make(size, self.seed)
 
     @property

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from random import Random
 
-from sr_lsp.sandbox.process import Json
+from sr_lsp.sandbox.worker.protocol import Case
 from sr_lsp.timing.arguments import grown_text
 from sr_lsp.timing.family import Family
 from sr_lsp.timing.layouts import (
@@ -24,7 +24,7 @@ from sr_lsp.timing.layouts import (
 _MOST_VALUES, _LARGEST_NUMBER = 60_000, 10**12
 
 
-def families(cases: Sequence[Json]) -> Iterator[Family]:
+def families(cases: Sequence[Case]) -> Iterator[Family]:
     if fit := best_layout([case["stdin"] for case in cases]):
         layout, readings = fit
         counted = tuple(dict.fromkeys(count.place for part in layout for count in part.counts))
@@ -52,11 +52,11 @@ def families(cases: Sequence[Json]) -> Iterator[Family]:
         yield Family(f"standard input {case['stdin'][:40]!r}", make, 1, case)
 
 
-def _as_it_is(case: Json, size: int, seed: int) -> Json:
+def _as_it_is(case: Case, size: int, seed: int) -> Case:
     return case
 
 
-def _more_lines(case: Json, size: int, seed: int) -> Json:
+def _more_lines(case: Case, size: int, seed: int) -> Case:
     lines = Random(seed).choices(case["stdin"].splitlines() or [""], k=size)
     return case | {"stdin": "\n".join(lines) + "\n"}
 
@@ -82,7 +82,8 @@ class _Grower:
                 for column, each in enumerate(tokens)
             )
             line = "n values" if part.width else "n letters" if part.letters else line
-            lines.append(f"n lines{f' of {line}' * bool(line)}" if part.rows else line)
+            block = f"n lines of {line}" if line else "n lines"
+            lines.append(block if part.rows else line)
         return f"standard input of the form {' / '.join(lines)}"
 
     @property
@@ -93,7 +94,7 @@ class _Grower:
         is_long = has_text or any(part.counts for part in self.layout)
         return _MOST_VALUES // 3 if is_long else _LARGEST_NUMBER
 
-    def case(self, template: Json, size: int, seed: int) -> Json:
+    def case(self, template: Case, size: int, seed: int) -> Case:
         rng = Random(seed)
         made: Reading = []
         for at, part in enumerate(self.layout):

@@ -31,7 +31,7 @@ class Timing:
     @property
     def times(self) -> str:
         large = self.large
-        where = f" at n = {large.size:,}" * (large.size > 1)
+        where = f" at n = {large.size:,}" if large.size > 1 else ""
         return (
             f"{duration(large.old_seconds)} before and {duration(large.new_seconds)} after{where}"
         )

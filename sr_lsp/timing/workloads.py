@@ -10,7 +10,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sr_lsp.checks.inputs import vary
-from sr_lsp.checks.inputs.source import Tried
+from sr_lsp.checks.inputs.source import Tried, callee_of
+from sr_lsp.sandbox.worker.protocol import kind_of
 from sr_lsp.timing import arguments, stdin
 from sr_lsp.timing.clock import Clock
 from sr_lsp.timing.family import Family
@@ -55,7 +56,7 @@ async def find_workloads(clock: Clock, tried: Sequence[Tried]) -> list[Workload]
     def cost(each: Workload) -> tuple[float, bool]:
         # A workload that can grow tells more than a single input that takes about as long.
         can_grow = len(each.points) > 1
-        return min(each.seconds * (1 + can_grow), _LONG_ENOUGH), can_grow
+        return min(2 * each.seconds if can_grow else each.seconds, _LONG_ENOUGH), can_grow
 
     return sorted(found.values(), key=cost, reverse=True)[:_KEPT]
 
@@ -81,15 +82,12 @@ def _bases(working: Sequence[Tried]) -> list[Tried]:
     usable = [
         each
         for each in working
-        if not any(
-            isinstance(value, dict) and value["t"] == "same"
-            for _, value in vary.places(each.input.case["arguments"])
-        )
+        if all(kind_of(part) != "same" for _, part in vary.places(each.input.case["arguments"]))
     ]
     chosen: list[Tried] = []
-    names = dict.fromkeys(each.input.case["function"] for each in usable)
+    names = dict.fromkeys(callee_of(each.input.case) for each in usable)
     for name in names:
-        own = [each for each in usable if each.input.case["function"] == name]
+        own = [each for each in usable if callee_of(each.input.case) == name]
         widest = sorted(own, key=lambda each: (-len(each.report["hits"]), -each.report["steps"]))
         hardest = sorted(own, key=lambda each: -each.report["steps"])
         written = [each for each in widest if each.input.is_written]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sr_lsp.checks.inputs import vary
 from sr_lsp.checks.inputs.generate import Constants
-from sr_lsp.sandbox.process import Json
+from sr_lsp.sandbox.worker.protocol import Case, Description, Recipes, kind_of
 from sr_lsp.syntax.module import Function, Module, last_name, walk_own
 from sr_lsp.syntax.scopes import parameters
 
@@ -14,9 +14,9 @@ from sr_lsp.syntax.scopes import parameters
 class Callee:
     module: Module
     node: Function
-    described: Json
+    described: Description
     constants: Constants
-    template: Json
+    template: Case
     """What every case for this function holds."""
 
     @property
@@ -36,21 +36,17 @@ class Callee:
             found.append(inner)
         return found
 
-    def case(self, arguments: Json, seed: int) -> Json:
+    def case(self, arguments: Recipes, seed: int) -> Case:
         listed = [each.arg for each in parameters(self.node.args)]
         ordered = {name: arguments[name] for name in listed if name in arguments}
-        case: Json = self.template | {
-            "arguments": ordered,
-            "layout": self._layout(ordered),
-            "seed": seed,
-        }
+        case = self.template | {"arguments": ordered, "layout": self._layout(ordered), "seed": seed}
         if rows := case.get("rows"):
-            passed = (each for _, each in vary.places(ordered) if isinstance(each, dict))
-            needed = [each["of"] for each in passed if each["t"] == "django" and each["of"]]
+            passed = (each for _, each in vary.places(ordered) if kind_of(each) == "framework")
+            needed = [each["of"] for each in passed if each["of"]]
             case["rows"] = rows | {"models": list(dict.fromkeys(rows["models"] + needed))}
         return case
 
-    def _layout(self, given: Json) -> dict[str, str]:
+    def _layout(self, given: Recipes) -> dict[str, str]:
         """By position until a parameter is left to its default, and by keyword from there on."""
         arguments, layout, by_keyword = self.node.args, {}, False
         for each in (*arguments.posonlyargs, *arguments.args):

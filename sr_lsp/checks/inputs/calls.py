@@ -70,7 +70,7 @@ def function(reader: _Reader, call: ast.Call, given: list[Traits]) -> Traits:
             each.vote("str")
     elif name in _ARGUMENTS:
         for each in given if _ARGUMENTS[name] == "int" else given[:1]:
-            each.vote(_ARGUMENTS[name]).vote("letter", name == "ord")
+            each.vote(_ARGUMENTS[name]).vote_if("letter", name == "ord")
     if name == "range":
         return known("list", known("int"))
     return known(_RESULTS[name]) if name in _RESULTS else Traits()
@@ -84,7 +84,7 @@ def _over_items(reader: _Reader, call: ast.Call, given: list[Traits]) -> Traits 
     if name in ("copy", "deepcopy"):
         return first
     if name in _SAME_ITEMS | _PICKERS | _CONSUMERS:
-        each = first.iterated().vote("number", name in ("sum", "prod", "mean"))
+        each = first.iterated().vote_if("number", name in ("sum", "prod", "mean"))
         _apply_key(reader, call, each)
         return (
             each if name in _PICKERS else known("list", each) if name in _SAME_ITEMS else Traits()
@@ -153,7 +153,7 @@ def _text_method(name: str, owner: Traits, given: list[Traits]) -> Traits | None
     ):
         for each in given[:2]:
             owner.constants += each.vote("str").constants
-    owner.vote("letter", name in _LETTER_TESTS)
+    owner.vote_if("letter", name in _LETTER_TESTS)
     if name in ("split", "rsplit", "splitlines"):
         return known("list", known("str"))
     if name in ("lower", "upper", "strip", "casefold"):
@@ -183,7 +183,7 @@ def _frame_method(reader: _Reader, call: ast.Call, owner: Traits) -> Traits | No
             for column in (
                 re.findall(r"[A-Za-z_]\w*", expression) if name == "query" else [node.value]
             ):
-                owner.field_named(column).vote("grouped", name == "groupby")
+                owner.field_named(column).vote_if("grouped", name == "groupby")
     return owner
 
 

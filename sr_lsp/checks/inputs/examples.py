@@ -4,8 +4,8 @@ import ast
 import contextlib
 import re
 from collections.abc import Iterator
-from typing import Any
 
+from sr_lsp.sandbox.worker.protocol import Recipes
 from sr_lsp.sandbox.worker.values import recipe_for
 from sr_lsp.syntax.module import Function, compile_quietly, last_name
 from sr_lsp.syntax.scopes import parameters
@@ -13,13 +13,13 @@ from sr_lsp.syntax.scopes import parameters
 _MOST_CALLS, _LONGEST_CALL = 40, 1500
 
 
-def written_calls(text: str, function: Function, skipped: int) -> Iterator[dict[str, Any]]:
-    """The literal arguments of each call in the text, by parameter. `skipped` counts `self`."""
+def written_calls(text: str, function: Function, is_bound: bool) -> Iterator[Recipes]:
+    """The literal arguments of each call in the text, by parameter."""
     for match in list(re.finditer(rf"(?<!def )\b{re.escape(function.name)}\(", text))[:_MOST_CALLS]:
         if not (call := _call_at(text[match.start() : match.start() + _LONGEST_CALL])):
             continue
         recipes = {}
-        for name, node in _by_parameter(call, function, skipped).items():
+        for name, node in _by_parameter(call, function, is_bound).items():
             with contextlib.suppress(ValueError, TypeError):
                 recipes[name] = recipe_for(ast.literal_eval(node))
         if recipes:
@@ -32,19 +32,20 @@ def called_in(example: str) -> str | None:
     return last_name(call) if call else None
 
 
-def argument_texts(example: str, function: Function, skipped: int) -> dict[str, str] | None:
+def argument_texts(example: str, function: Function, is_bound: bool) -> dict[str, str] | None:
     """The source of each argument, by parameter, if the example is a call of this function."""
     call = _whole_call(example)
     if not call or last_name(call) != function.name:
         return None
-    given = _by_parameter(call, function, skipped)
-    if skipped and isinstance(call.func, ast.Attribute) and isinstance(call.func.value, ast.Call):
+    given = _by_parameter(call, function, is_bound)
+    if is_bound and isinstance(call.func, ast.Attribute) and isinstance(call.func.value, ast.Call):
         given[parameters(function.args)[0].arg] = call.func.value
     return {name: ast.unparse(node) for name, node in given.items()}
 
 
-def _by_parameter(call: ast.Call, function: Function, skipped: int) -> dict[str, ast.expr]:
-    positional = [each.arg for each in (*function.args.posonlyargs, *function.args.args)][skipped:]
+def _by_parameter(call: ast.Call, function: Function, is_bound: bool) -> dict[str, ast.expr]:
+    listed = [each.arg for each in (*function.args.posonlyargs, *function.args.args)]
+    positional = listed[1:] if is_bound else listed
     names = {each.arg for each in parameters(function.args)}
     given = dict(zip(positional, call.args, strict=False))
     if function.args.vararg:

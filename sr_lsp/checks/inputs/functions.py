@@ -16,7 +16,7 @@ from sr_lsp.checks.inputs.shapes import Shape, Shapes, vote_for, with_parameter
 from sr_lsp.checks.inputs.source import Input, Tried
 from sr_lsp.checks.inputs.trait_reader import TraitReader
 from sr_lsp.checks.inputs.traits import Traits, known
-from sr_lsp.sandbox.process import Json
+from sr_lsp.sandbox.worker.protocol import Recipes
 from sr_lsp.syntax.module import Function, last_name
 from sr_lsp.syntax.scopes import parameters
 
@@ -29,9 +29,9 @@ class FunctionInputs:
     def __init__(
         self,
         callee: Callee,
-        given: Sequence[Json],
-        examples: Sequence[Json],
-        recorded: Sequence[Json],
+        given: Sequence[Recipes],
+        examples: Sequence[Recipes],
+        recorded: Sequence[Recipes],
     ) -> None:
         """The arguments come from the user, from the project's text, and from its tests."""
         self._callee, self._rng = callee, Random(0)
@@ -77,7 +77,7 @@ class FunctionInputs:
     def first(self) -> list[Input]:
         """What people wrote, and then the empty, the single and the long."""
 
-        def completed(arguments: Json) -> Input:
+        def completed(arguments: Recipes) -> Input:
             return self._input(self._draw(self._domain[0], 2, every=False) | arguments)
 
         written = [*map(completed, self._examples), *map(self._input, self._recorded)]
@@ -121,8 +121,8 @@ class FunctionInputs:
         return edges + [
             self._input(arguments, caveat)
             for base in bases
-            for caveat, arguments in itertools.islice(vary.foreign(base), 16)
-            if "`self`" not in caveat and "`cls`" not in caveat
+            for name, caveat, arguments in itertools.islice(vary.foreign(base), 16)
+            if name not in ("self", "cls")
         ]
 
     def smaller(self, than: Input) -> Iterator[Input]:
@@ -136,7 +136,7 @@ class FunctionInputs:
     def _generator(self, size: int | None = None) -> Generator:
         return Generator(self._rng, self._callee.constants, size)
 
-    def _draw(self, typing: Typing, size: int | None, *, every: bool = True) -> Json:
+    def _draw(self, typing: Typing, size: int | None, *, every: bool = True) -> Recipes:
         generator = self._generator(size)
         return {
             name: generator.draw(shape)
@@ -144,7 +144,7 @@ class FunctionInputs:
             if name not in self._optional or (every and self._rng.random() < 0.7)
         }
 
-    def _input(self, arguments: Json, caveat: str = "") -> Input:
+    def _input(self, arguments: Recipes, caveat: str = "") -> Input:
         # The seed also picks the database rows, which are too costly to make for every input.
         has_rows = "rows" in self._callee.template
         seed = next(self._numbers) // 6 if has_rows else self._rng.randrange(4)
@@ -161,13 +161,13 @@ class FunctionInputs:
         with contextlib.suppress(RecursionError):
             TraitReader(self._callee.module, dict(traits)).of(closure)
         shapes = [Shapes(self._callee.described).options(each)[0] for each in traits.values()]
-        return shapes + [Shape("int")] * bool(arguments.vararg)
+        return [*shapes, Shape("int")] if arguments.vararg else shapes
 
     def _inspects_types(self) -> bool:
         names = {last_name(node) for node in ast.walk(self._callee.node)}
         return bool(names & {"isinstance", "type", "hasattr", "callable", "self"})
 
-    def _options(self, examples: Sequence[Json]) -> dict[str, list[Shape]]:
+    def _options(self, examples: Sequence[Recipes]) -> dict[str, list[Shape]]:
         """For each parameter, and for the parts of `self` and `**kwargs`, as `self.name`."""
         shapes, traits = Shapes(self._callee.described), self._traits(examples)
         options = {name: shapes.options(each) for name, each in traits.items()}
@@ -210,7 +210,7 @@ class FunctionInputs:
             fixed[arguments.kwarg.arg] = rows or [Shape("row")]
         return fixed
 
-    def _traits(self, examples: Sequence[Json]) -> dict[str, Traits]:
+    def _traits(self, examples: Sequence[Recipes]) -> dict[str, Traits]:
         callee = self._callee
         listed = parameters(callee.node.args)
         traits = {each.arg: Traits(each.arg) for each in listed}
@@ -219,21 +219,21 @@ class FunctionInputs:
         for example in examples:
             for name in example.keys() & traits.keys():
                 vote_for(traits[name], example[name])
-        is_method = callee.described["owner"] and "keep" in callee.template
-        if is_method:
+        owner = callee.described["owner"] if "keep" in callee.template else None
+        if owner:
             self._learn_from_the_class(traits[listed[0].arg])
         for name, parameter in callee.described["parameters"].items():
             if name in traits:
                 traits[name] = with_parameter(traits[name], parameter)
-        if is_method:
-            owner = callee.described["owner"]
+        if owner:
             # A constructor is given an object that has not been through it.
             is_bare = callee.node.name == "__init__" and owner["kind"] == "object"
-            traits[listed[0].arg].declared = (
-                {"kind": "bare", "class": owner["class"]} if is_bare else owner
-            )
+            traits[listed[0].arg].declared = owner | {"kind": "bare"} if is_bare else owner
         if (rest := callee.node.args.vararg) and traits[rest.arg].votes:
-            traits[rest.arg].declared = {"kind": "list", "of": [traits[rest.arg].declared]}
+            traits[rest.arg].declared = {
+                "kind": "list",
+                "of": [traits[rest.arg].declared or {"kind": "any"}],
+            }
         return traits
 
     def _learn_from_the_class(self, instance: Traits) -> None:
@@ -280,12 +280,10 @@ def _stored_parameters(constructor: Function, instance: Traits) -> dict[str, Tra
 
 def _works(runs: Sequence[Tried]) -> bool:
     """An empty list passes for any type, so one lucky run is not enough."""
-    mistyped = sum(
-        run.report["status"] in ("unbuildable", "unobservable") or run.is_accident for run in runs
-    )
-    return mistyped <= len(runs) * 0.4 and any(
-        run.report["status"] in ("returned", "slow") for run in runs
-    )
+    unusable = ("unbuildable", "unobservable")
+    mistyped = [run for run in runs if run.report["status"] in unusable or run.is_accident]
+    has_worked = any(run.report["status"] in ("returned", "slow") for run in runs)
+    return has_worked and len(mistyped) <= len(runs) * 0.4
 
 
 def _cost(typing: Typing) -> int:

@@ -14,6 +14,7 @@ from typing import Any
 from sr_lsp.checks.inputs.patterns import matching
 from sr_lsp.checks.inputs.shapes import Shape
 from sr_lsp.sandbox.worker.determinism import NOW
+from sr_lsp.sandbox.worker.protocol import Recipe, Recipes
 
 _WORDS = ["a", "b", "ab", "Hello", "world", "I", "the", "is", "ABC", "x1", "text", "aba", "one"]
 _ALPHABETS = ["ab", "abc", "aAbB", "aeiouxyz", "01", string.digits, "ab ", string.ascii_letters]
@@ -75,7 +76,7 @@ class Generator:
         self._long = rng.choice(lengths) + 1 if lengths and rng.random() < 0.06 else 0
         self._drawn: dict[str, list[Any]] = {}
 
-    def draw(self, shape: Shape) -> Any:
+    def draw(self, shape: Shape) -> Recipe:
         rng = self._rng
         if shape.nullable and self._size is None and rng.random() < 0.2:
             return None
@@ -153,7 +154,7 @@ class Generator:
             items.sort()
         return items
 
-    def _fields(self, shape: Shape) -> dict[str, Any]:
+    def _fields(self, shape: Shape) -> Recipes:
         kept = (
             item
             for item in shape.fields.items()
@@ -161,42 +162,42 @@ class Generator:
         )
         return {name: self.draw(each) for name, each in kept}
 
-    def _bool(self, shape: Shape) -> Any:
+    def _bool(self, shape: Shape) -> Recipe:
         return self._rng.random() < 0.5
 
-    def _none(self, shape: Shape) -> Any:
+    def _none(self, shape: Shape) -> Recipe:
         return None
 
-    def _numeral(self, shape: Shape) -> Any:
+    def _numeral(self, shape: Shape) -> Recipe:
         return str(self.scalar("int"))
 
-    def _bytes(self, shape: Shape) -> Any:
+    def _bytes(self, shape: Shape) -> Recipe:
         return {"t": shape.kind, "v": self.scalar("str")}
 
-    def _stream(self, shape: Shape) -> Any:
+    def _stream(self, shape: Shape) -> Recipe:
         return {"t": "stream", "v": "".join(f"{line}\n" for line in self._items(Shape("str")))}
 
-    def _file(self, shape: Shape) -> Any:
+    def _file(self, shape: Shape) -> Recipe:
         return self._stream(shape) | {"t": "file", "path": shape.kind == "path"}
 
     _path = _file
 
-    def _folder(self, shape: Shape) -> Any:
+    def _folder(self, shape: Shape) -> Recipe:
         names = ["a.txt", "b.py", "empty", "inner/c.txt", "inner/deeper/d.py", ".hidden"]
         return {"t": "folder", "as": self._rng.sample(names, self._rng.randint(1, 5))}
 
-    def _decimal(self, shape: Shape) -> Any:
+    def _decimal(self, shape: Shape) -> Recipe:
         return {"t": shape.kind, "as": str(self.scalar("float", shape.constants))}
 
     _fraction = _decimal
 
-    def _uuid(self, shape: Shape) -> Any:
+    def _uuid(self, shape: Shape) -> Recipe:
         return {"t": "uuid", "as": str(uuid.UUID(int=self._rng.getrandbits(128)))}
 
-    def _timedelta(self, shape: Shape) -> Any:
+    def _timedelta(self, shape: Shape) -> Recipe:
         return {"t": "timedelta", "as": self.scalar("int") * self._rng.choice([1, 3600, 86400])}
 
-    def _datetime(self, shape: Shape) -> Any:
+    def _datetime(self, shape: Shape) -> Recipe:
         days = self.scalar("int") % 2000 * self._rng.choice([-1, -1, 1])
         moment = datetime.datetime.fromtimestamp(NOW + days * 86400, datetime.UTC).replace(
             tzinfo=None
@@ -205,39 +206,39 @@ class Generator:
 
     _date = _datetime
 
-    def _choice(self, shape: Shape) -> Any:
+    def _choice(self, shape: Shape) -> Recipe:
         return {
             "t": "choice",
             "of": list(shape.constants),
             "pick": self._rng.randrange(len(shape.constants)),
         }
 
-    def _fixed(self, shape: Shape) -> Any:
+    def _fixed(self, shape: Shape) -> Recipe:
         return {"t": "fixed", "v": [self.draw(each) for each in shape.items]}
 
-    def _dict(self, shape: Shape) -> Any:
+    def _dict(self, shape: Shape) -> Recipe:
         return {
             "t": "dict",
             "v": [[key, self.draw(shape.items[1])] for key in self._items(shape.items[0])],
         }
 
-    def _row(self, shape: Shape) -> Any:
+    def _row(self, shape: Shape) -> Recipe:
         return {"t": "row", "v": self._fields(shape)}
 
-    def _standin(self, shape: Shape) -> Any:
+    def _standin(self, shape: Shape) -> Recipe:
         attributes = {name: self.draw(each) for name, each in shape.fields.items() if name != "()"}
         gives = [self.draw(shape.fields["()"]) for _ in range(3)] if "()" in shape.fields else []
         return {"t": "standin", "v": attributes, "gives": gives}
 
-    def _object(self, shape: Shape) -> Any:
+    def _object(self, shape: Shape) -> Recipe:
         init = None if shape.init is None else {k: self.draw(v) for k, v in shape.init.items()}
         return {"t": "object", "of": shape.reference, "init": init, "v": self._fields(shape)}
 
-    def _cell(self, shape: Shape) -> Any:
+    def _cell(self, shape: Shape) -> Recipe:
         is_missing = shape.kind == "float" and self._size is None and self._rng.random() < 0.08
         return float("nan") if is_missing else self.draw(shape)
 
-    def _array(self, shape: Shape) -> Any:
+    def _array(self, shape: Shape) -> Recipe:
         item = Shape("int") if self._rng.random() < 0.3 else shape.items[0]
         values: list[Any] = [self._cell(item) for _ in range(self._length())]
         if shape.reference == "2":
@@ -247,7 +248,7 @@ class Generator:
             ]
         return {"t": "array", "v": values, "dtype": _DTYPES[item.kind]}
 
-    def _frame(self, shape: Shape) -> Any:
+    def _frame(self, shape: Shape) -> Recipe:
         return {
             "t": shape.kind,
             "v": [
@@ -260,9 +261,9 @@ class Generator:
 
     _series = _frame
 
-    def _model(self, shape: Shape) -> Any:
+    def _model(self, shape: Shape) -> Recipe:
         return {
-            "t": "django",
+            "t": "framework",
             "as": shape.kind,
             "of": shape.reference,
             "pick": self._rng.randrange(12),
@@ -271,6 +272,6 @@ class Generator:
 
     _queryset = _model
 
-    def _request(self, shape: Shape) -> Any:
+    def _request(self, shape: Shape) -> Recipe:
         method = {"t": "choice", "of": ["get", "post"], "pick": self._rng.randrange(2)}
         return self._model(shape) | {"v": {"method": method, "data": self._row(shape)}}

@@ -5,11 +5,13 @@ import io
 import pathlib
 import re
 from collections import Counter, deque
+from collections.abc import Iterator
 
 from sr_lsp.base.text import word_set
+from sr_lsp.checks import framework
 from sr_lsp.checks.inputs.traits import Traits, merged
 from sr_lsp.metrics.names import split_name
-from sr_lsp.sandbox.process import Json
+from sr_lsp.sandbox.worker.protocol import Description
 
 _SCALARS = ("int", "str", "float", "bool", "bytes")
 _CONTAINERS = ("list", "dict", "set", "tuple")
@@ -38,51 +40,52 @@ _NAMED = {word: kind for kind, words in _USUAL_NAMES.items() for word in words.s
 _ABILITIES = ("iterated", "indexed", "sliced", "searched", "sized")
 
 
-def type_scores(described: Json, traits: Traits) -> Counter[str]:
+def type_scores(described: Description, traits: Traits) -> Counter[str]:
     """A score for each type that could do all that is done to the value."""
-    votes, scores = traits.votes, Counter(dict.fromkeys(able_types(described, traits), 0))
-    evidence: Counter[str] = Counter()
+    votes, evidence = traits.votes, Counter[str]()
     for kind in (*_SCALARS, *_CONTAINERS, "array", "file"):
-        evidence[kind] += 4 * bool(votes[kind]) + 3 * any(peer.votes[kind] for peer in traits.kin())
-    is_number = votes["number"] or any(peer.votes["number"] for peer in traits.kin())
-    evidence["int"] += 2 * bool(is_number or votes["index"]) + bool(votes["numeral"])
+        evidence[kind] = (4 if votes[kind] else 0) + (3 if _kin_vote(traits, kind) else 0)
+    for kind, weight, holds in _clues(traits):
+        evidence[kind] += weight if holds else 0
     if evidence["float"]:
         evidence["float"] = evidence["int"] = max(evidence["int"], evidence["float"])
-    each = merged(traits.parts.get("each"), traits.parts.get("item"), Traits())
-    letters = [one for one in each.constants if isinstance(one, str) and len(one) == 1]
-    evidence["str"] += 3 * bool(each.votes["letter"] or letters) + bool(
-        votes["numeral"] or votes["shown"]
-    )
-    if any(votes[ability] for ability in _ABILITIES):
-        evidence["list"] += 1 + 3 * bool(
-            each.votes["number"] or each.slots or each.fields or each.parts
-        )
-        evidence["str"] += bool(
-            votes["an item"] or (not each.votes.keys() - {"added", "str"} and each.votes)
-        )
-    key = traits.parts.get("key", Traits())
-    by_position = any(peer.votes["int"] or peer.votes["number"] for peer in key.kin())
-    evidence["dict"] += 5 * bool(votes["keyed"]) + 3 * bool(
-        votes["indexed"] and votes["searched"] and not by_position
-    )
-    evidence["dict"] += bool(votes["indexed"] and not by_position)
-    evidence["frame"] += 6 * bool(votes["pandas"] or votes["masked"]) + 5 * bool(traits.fields)
-    evidence["frame"] += any(
-        column.attributes.keys() - set(dir(str)) for column in traits.fields.values()
-    )
-    evidence["array"] += 5 * bool(votes["gridded"] or votes["masked"])
-    evidence["bool"] += 2 * (
-        set(+votes) - {"assigned", "optional"} == {"tested"} and not traits.attributes
-    )
     evidence[kind_named(traits.name)] += 2
-    for kind in scores:
-        scores[kind] = evidence[kind] + bool(traits.attributes)
+    base = 1 if traits.attributes else 0
+    scores = Counter({kind: base + evidence[kind] for kind in able_types(described, traits)})
     if not any(scores.values()):
         scores.update(["int", "str"] if votes["an item"] and not votes["added"] else ["int"])
     return scores
 
 
-def able_types(described: Json, traits: Traits) -> list[str]:
+def _clues(traits: Traits) -> Iterator[tuple[str, int, object]]:
+    """A type, a weight, and what must hold for the type to gain it."""
+    votes = traits.votes
+    each = merged(traits.parts.get("each"), traits.parts.get("item"), Traits())
+    letters = [one for one in each.constants if isinstance(one, str) and len(one) == 1]
+    by_position = any(_kin_vote(traits.parts.get("key", Traits()), e) for e in ("int", "number"))
+    yield "int", 2, votes["number"] or votes["index"] or _kin_vote(traits, "number")
+    yield "int", 1, votes["numeral"]
+    yield "str", 3, each.votes["letter"] or letters
+    yield "str", 1, votes["numeral"] or votes["shown"]
+    if any(votes[ability] for ability in _ABILITIES):
+        yield "list", 1, True
+        yield "list", 3, each.votes["number"] or each.slots or each.fields or each.parts
+        yield "str", 1, votes["an item"] or (each.votes and each.votes.keys() <= {"added", "str"})
+    yield "dict", 5, votes["keyed"]
+    yield "dict", 3, votes["indexed"] and votes["searched"] and not by_position
+    yield "dict", 1, votes["indexed"] and not by_position
+    yield "frame", 6, votes["pandas"] or votes["masked"]
+    yield "frame", 5, traits.fields
+    yield "frame", 1, any(e.attributes.keys() - set(dir(str)) for e in traits.fields.values())
+    yield "array", 5, votes["gridded"] or votes["masked"]
+    yield "bool", 2, set(+votes) - {"assigned", "optional"} == {"tested"} and not traits.attributes
+
+
+def _kin_vote(traits: Traits, kind: str) -> bool:
+    return any(peer.votes[kind] for peer in traits.kin())
+
+
+def able_types(described: Description, traits: Traits) -> list[str]:
     votes, used = traits.votes, traits.attributes.keys()
     if votes["called"] or votes["awaited"]:
         return ["standin"]
@@ -90,10 +93,7 @@ def able_types(described: Json, traits: Traits) -> list[str]:
     apis |= {kind: set(names) for kind, names in described["apis"].items()}
     if not used:
         apis |= {kind: set() for kind in ("bool", "date", "file", "tuple")}
-    if (
-        "frame" in apis
-        and len(used & apis["frame"] - apis["dict"] - apis["list"] - apis["str"]) > 0
-    ):
+    if "frame" in apis and used & apis["frame"] - apis["dict"] - apis["list"] - apis["str"]:
         apis["frame"] |= set(used)  # The rest may be columns.
     able = [kind for kind, names in apis.items() if used <= names]
     if any(votes[ability] for ability in (*_ABILITIES, "keyed")):
@@ -106,12 +106,10 @@ def able_types(described: Json, traits: Traits) -> list[str]:
     return able or ["standin"]
 
 
-def model_for(described: Json, traits: Traits, *, sure: bool = False) -> str:
+def model_for(described: Description, traits: Traits, *, sure: bool = False) -> str:
     used, name = traits.attributes.keys(), traits.name.replace("_", "")
     fitting = [model for model, names in described["models"].items() if used <= set(names)]
-    fitting.sort(
-        key=lambda model: (not model.lower().endswith(f":{name}"), model.startswith("django."))
-    )
+    fitting.sort(key=lambda e: (not e.lower().endswith(f":{name}"), framework.is_built_in(e)))
     is_named = bool(fitting) and fitting[0].lower().endswith(f":{name}")
     has_own = used - {each for kind in _BUILT_IN.values() for each in dir(kind)}
     return fitting[0] if fitting and (is_named or has_own or not sure) else ""

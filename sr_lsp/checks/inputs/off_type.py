@@ -14,7 +14,7 @@ from sr_lsp.checks.inputs import vary
 from sr_lsp.checks.inputs.callee import Callee
 from sr_lsp.checks.inputs.generate import Generator
 from sr_lsp.checks.inputs.shapes import Shape
-from sr_lsp.sandbox.process import Json
+from sr_lsp.sandbox.worker.protocol import Recipe, Recipes, kind_of
 
 _INT, _STR, _FLOAT = Shape("int"), Shape("str"), Shape("float")
 _PLAIN = (
@@ -39,13 +39,8 @@ class OffType:
         """`options` has the likely shapes of each parameter, and of `self.name` for each name."""
         self._callee, self._options, self._rng = callee, options, rng
         described = callee.described
-        self._library = [
-            shape
-            for kind, shapes in _TABLES.items()
-            if kind in described["apis"]
-            for shape in shapes
-        ]
-        for model in callee.template.get("rows", {}).get("models", ()):
+        self._library = [e for kind in _TABLES if kind in described["apis"] for e in _TABLES[kind]]
+        for model in callee.template["rows"]["models"] if "rows" in callee.template else ():
             row = Shape("model", reference=model)
             self._library += [row, row, Shape("queryset", reference=model), Shape("list", (row,))]
         self._receiver = callee.template.get("keep", "")
@@ -62,16 +57,11 @@ class OffType:
             for kind in getattr(each.type, "elts", [each.type or ast.Name("Exception")])
         ]
 
-    def changed(self, arguments: Json) -> Json:
+    def changed(self, arguments: Recipes) -> Recipes:
         rng, roll = self._rng, self._rng.random()
         places = [path for path, _ in vary.places(arguments) if path[1:] and path[-1] != "v"]
-        receiver = arguments.get(self._receiver)
-        if (
-            roll > 0.75
-            and self._methods
-            and isinstance(receiver, dict)
-            and receiver["t"] == "object"
-        ):
+        receiver: Recipe = arguments.get(self._receiver)
+        if roll > 0.75 and self._methods and kind_of(receiver) == "object":
             history = [*receiver.get("history", ()), self._earlier_call(arguments)][-6:]
             return arguments | {self._receiver: receiver | {"history": history}}
         if roll < 0.15 and (tweaks := self._tweaks(arguments)):
@@ -80,8 +70,7 @@ class OffType:
             return dict(vary.replaced(arguments, rng.choice(places), self._value("")))
         name = rng.choice(list(self._options))
         owner, _, attribute = name.partition(".")
-        given = arguments.get(owner)
-        if attribute and isinstance(given, dict) and given["t"] in ("object", "row"):
+        if attribute and kind_of(arguments.get(owner)) in ("object", "row"):
             return dict(vary.replaced(arguments, (owner, "v", attribute), self._value(name)))
         if attribute or name in self._callee.bound_parameters:
             return arguments | {owner: self._generator().draw(rng.choice(self._options[owner]))}
@@ -89,7 +78,7 @@ class OffType:
             return arguments | {name: rng.choice([receiver, {"t": "same", "as": self._receiver}])}
         return arguments | {name: self._value(name)}
 
-    def _earlier_call(self, arguments: Json) -> list[Any]:
+    def _earlier_call(self, arguments: Recipes) -> list[Any]:
         """Some states only an object's own methods can bring about, often given the same values."""
         method, count = self._rng.choice(self._methods)
         given = [
@@ -101,23 +90,21 @@ class OffType:
         values = [*given, *(self._rng.randint(0, 3) for _ in range(count))]
         return [method, values[: max(count, 0)]]
 
-    def _tweaks(self, arguments: Json) -> list[tuple[vary.Path, Any]]:
+    def _tweaks(self, arguments: Recipes) -> list[tuple[vary.Path, Any]]:
         """A table indexed by date, and a stand-in that raises what the code is ready to catch."""
         tweaks: list[tuple[vary.Path, Any]] = []
         for path, value in vary.places(arguments):
-            if isinstance(value, dict) and value["t"] in ("frame", "series"):
+            if kind_of(value) in ("frame", "series"):
                 tweaks.append(((*path, "index"), "dates"))
-            elif isinstance(value, dict) and value["t"] == "standin":
+            elif kind_of(value) == "standin":
                 tweaks += [((*path, "raises"), each) for each in self._caught]
         return tweaks
 
     def _value(self, name: str) -> Any:
         rng, roll, described = self._rng, self._rng.random(), self._callee.described
         if roll < 0.12 and described["values"]:
-            return {
-                "t": "ref",
-                "to": f"{described['module']}:{rng.choice([*described['values']])}",
-            }
+            chosen = rng.choice([*described["values"]])
+            return {"t": "ref", "to": f"{described['module']}:{chosen}"}
         if roll < 0.24 and self._callee.constants.texts:
             return rng.choice(self._callee.constants.texts)
         if roll < 0.5 and name in self._options:

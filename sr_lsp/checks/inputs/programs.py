@@ -8,6 +8,7 @@ from typing import Any
 
 from sr_lsp.checks.inputs.generate import Constants
 from sr_lsp.checks.inputs.source import Input, Tried
+from sr_lsp.sandbox.worker.protocol import Case, StdinPlan
 from sr_lsp.syntax.module import Module, last_name
 
 _NUMBER = re.compile(r"-?\b\d+\b")
@@ -18,7 +19,7 @@ class ProgramInputs:
         self._rng, self._given = Random(0), given
         self._takes_arguments = bool(re.search(r"argv|parse_args", module.text))
         letters = "".join(text for text in constants.texts if len(text) == 1 and text.strip())
-        self._plan: dict[str, Any] = {
+        self._plan: StdinPlan = {
             "lines": _forms(module),
             "offsets": [0],
             "numbers": [
@@ -52,12 +53,8 @@ class ProgramInputs:
                 parent = self._rng.choice(promising).case
                 inputs.append(Input(parent | {"stdin": self._varied(parent["stdin"])}))
             elif not self._given:
-                case = {
-                    "lazy_stdin": self._plan,
-                    "seed": self._rng.randrange(10**6),
-                    "argv": self._arguments(),
-                }
-                inputs.append(Input(case))
+                case = Case(lazy_stdin=self._plan, seed=self._rng.randrange(10**6))
+                inputs.append(Input(case | {"argv": self._arguments()}))
         return inputs
 
     def off_type(self, count: int, frontier: Sequence[Input]) -> list[Input]:
@@ -110,9 +107,9 @@ def _is_a_count(match: re.Match[str]) -> bool:
     )
 
 
-def _forms(module: Module) -> dict[int, dict[str, Any]]:
+def _forms(module: Module) -> dict[str, tuple[str | None, Any]]:
     """For each line of the script: what a read made from that line converts to, and how many."""
-    forms: dict[int, dict[str, Any]] = {}
+    forms: dict[str, tuple[str | None, Any]] = {}
     converted = _converted_later(module)
     for node in ast.walk(module.tree):
         if not isinstance(
@@ -141,13 +138,12 @@ def _forms(module: Module) -> dict[int, dict[str, Any]]:
             (each for each in [*targets, *inner] if isinstance(each, ast.Tuple | ast.List)), None
         )
         if unpacked and not is_by_line and not isinstance(value, ast.Tuple):
-            count = len(unpacked.elts) + 2 * any(
-                isinstance(each, ast.Starred) for each in unpacked.elts
-            )
+            has_rest = any(isinstance(each, ast.Starred) for each in unpacked.elts)
+            count = len(unpacked.elts) + (2 if has_rest else 0)
         elif count and (width := _unpacked_width(module, targets[0], node)):
             count = width
         for line in range(value.lineno, (value.end_lineno or 0) + 1):
-            forms.setdefault(line, {"kind": kind, "count": count})
+            forms.setdefault(str(line), (kind, count))
     return forms
 
 

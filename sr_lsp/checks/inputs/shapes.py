@@ -6,7 +6,7 @@ from typing import Any
 
 from sr_lsp.checks.inputs.guess import able_types, kind_named, model_for, type_scores
 from sr_lsp.checks.inputs.traits import Traits, merged
-from sr_lsp.sandbox.process import Json
+from sr_lsp.sandbox.worker.protocol import Description, Hint, Parameter, Recipe, kind_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,11 +30,11 @@ _MOST_OPTIONS, _DEEPEST = 6, 4
 class Shapes:
     """`described` is what the worker said of the function's surroundings."""
 
-    described: Json
+    described: Description
 
     def options(self, traits: Traits, depth: int = 0) -> list[Shape]:
         """The cheapest first."""
-        hint = traits.declared or {"kind": "any"}
+        hint: Hint = traits.declared or {"kind": "any"}
         if depth > _DEEPEST:
             found = [Shape("int")]
         elif hint["kind"] == "any":
@@ -53,7 +53,7 @@ class Shapes:
             for shape in sorted(found, key=lambda shape: shape.cost)[:_MOST_OPTIONS]
         ]
 
-    def _declared(self, hint: Json, traits: Traits, depth: int) -> list[Shape]:
+    def _declared(self, hint: Hint, traits: Traits, depth: int) -> list[Shape]:
         kind, inner = hint["kind"], [*hint.get("of", ()), None, None]
         if kind == "union":
             arms = [each for each in hint["of"] if each["kind"] != "none"]
@@ -65,25 +65,19 @@ class Shapes:
         if kind == "dict":
             return self._mappings(traits, depth, inner[0], inner[1])
         if kind == "fixed":
-            slots = [*traits.slots, *(Traits() for _ in hint["of"])]
-            typed = [
-                replace(slot, declared=each) for slot, each in zip(slots, hint["of"], strict=False)
-            ]
-            return self._fixed(typed, depth)
+            pairs = zip([*traits.slots, *(Traits() for _ in hint["of"])], hint["of"], strict=False)
+            return self._in_order("fixed", [replace(e, declared=of) for e, of in pairs], depth)
         if kind == "row":
-            fields = {
-                k: replace(traits.field_named(k), declared=v) for k, v in hint["fields"].items()
-            }
-            return [
-                Shape("row", fields=each, cost=cost) for cost, each in self._each(fields, depth)
-            ]
+            hints = hint["fields"].items()
+            fields = {name: replace(traits.field_named(name), declared=of) for name, of in hints}
+            return self._by_name("row", fields, depth)
         if kind == "object":
             return self._objects(hint, traits, depth)
         if kind == "bare":
-            return [Shape("object", reference=hint["class"])]
+            return [Shape("object", reference=hint["reference"])]
         if kind in ("model", "queryset"):
             row = traits if kind == "model" else traits.part("each")
-            model = hint["class"] or model_for(self.described, row)
+            model = hint["reference"] or model_for(self.described, row)
             return [Shape(kind, reference=model or model_for(self.described, Traits()))]
         containers = {"sequence": ["list"], "iterable": ["list", "iter"]}.get(kind, [kind])
         return [
@@ -91,7 +85,7 @@ class Shapes:
         ]
 
     def _of_kind(
-        self, kind: str, traits: Traits, depth: int, item_hint: Json | None = None
+        self, kind: str, traits: Traits, depth: int, item_hint: Hint | None = None
     ) -> list[Shape]:
         if kind in ("list", "tuple", "set", "frozenset", "deque", "iter"):
             item = merged(
@@ -107,22 +101,14 @@ class Shapes:
             is_grid = traits.votes["gridded"] or traits.attributes.keys() & {"T", "shape", "dot"}
             flat, grid = (Shape("array", (Shape("float"),), reference=each) for each in ("1", "2"))
             return [
-                replace(flat, cost=bool(traits.votes["gridded"])),
-                replace(grid, cost=not is_grid),
+                replace(flat, cost=1 if traits.votes["gridded"] else 0),
+                replace(grid, cost=0 if is_grid else 1),
             ]
         if kind in ("standin", "callable"):
             return self._stand_ins(traits, depth)
         if kind == "request":
             data = merged(*(traits.attributes.get(each) for each in ("GET", "POST")), Traits())
-            fields = {
-                k: Shape(
-                    "numeral" if v.votes["numeral"] else "str",
-                    constants=tuple(v.constants),
-                    nullable=True,
-                )
-                for k, v in data.fields.items()
-            }
-            return [Shape("request", fields=fields)]
+            return [Shape("request", fields={k: _form_field(v) for k, v in data.fields.items()})]
         if kind in ("queryset", "model"):
             model = model_for(self.described, traits if kind == "model" else traits.part("each"))
             return [Shape(kind, reference=model)] if model else self._stand_ins(traits, depth)
@@ -132,20 +118,14 @@ class Shapes:
         scores = type_scores(self.described, traits)
         best = max(scores.values())
         found = [
-            replace(shape, cost=shape.cost + (score < best) + (score <= 0))
+            replace(shape, cost=shape.cost + (1 if score < best else 0) + (1 if score <= 0 else 0))
             for kind, score in scores.most_common(4)
             for shape in self._of_kind(kind, traits, depth)
         ]
         if traits.slots:
-            found = [
-                *self._fixed(traits.slots, depth),
-                *(replace(each, cost=each.cost + 2) for each in found),
-            ]
+            found = self._in_order("fixed", traits.slots, depth) + _less_likely(found)
         if hint := self._class_for(traits):
-            found = [
-                *self._objects(hint, traits, depth),
-                *(replace(each, cost=each.cost + 2) for each in found),
-            ]
+            found = self._objects(hint, traits, depth) + _less_likely(found)
         tested_for = [kind[3:] for kind in traits.votes if kind.startswith("is ")]
         checked = [self._of_kind(kind, traits, depth)[0] for kind in tested_for if self._has(kind)]
         return checked + found
@@ -153,42 +133,32 @@ class Shapes:
     def _has(self, kind: str) -> bool:
         return kind not in ("frame", "series", "array") or kind in self.described["apis"]
 
-    def _class_for(self, traits: Traits) -> Json | None:
+    def _class_for(self, traits: Traits) -> Hint | None:
         """A class of the file that has all the attributes that are used."""
         used = traits.attributes.keys()
         if used and able_types(self.described, traits) == ["standin"]:
             for hint in self.described["classes"].values():
                 if hint["kind"] == "object" and used <= set(hint["names"]):
-                    return dict(hint)
+                    return hint
         return None
 
     def _mappings(
-        self, traits: Traits, depth: int, key_hint: Json | None, value_hint: Json | None
+        self, traits: Traits, depth: int, key_hint: Hint | None, value_hint: Hint | None
     ) -> list[Shape]:
         if traits.fields:
-            fields = {
-                name: replace(each, declared=value_hint) for name, each in traits.fields.items()
-            }
-            return [
-                Shape("row", fields=each, cost=cost) for cost, each in self._each(fields, depth)
-            ]
+            fields = {k: replace(v, declared=value_hint) for k, v in traits.fields.items()}
+            return self._by_name("row", fields, depth)
         key = merged(traits.parts.get("key"), traits.parts.get("each"), Traits("key"))
         value = merged(traits.parts.get("item"), Traits())
-        typed = {
-            "key": replace(key, declared=key_hint),
-            "value": replace(value, declared=value_hint),
-        }
-        return [
-            Shape("dict", tuple(each.values()), cost=cost)
-            for cost, each in self._each(typed, depth)
-        ]
+        pair = [replace(key, declared=key_hint), replace(value, declared=value_hint)]
+        return self._in_order("dict", pair, depth)
 
-    def _fixed(self, slots: list[Traits], depth: int) -> list[Shape]:
-        named = {str(at): slot for at, slot in enumerate(slots)}
-        return [
-            Shape("fixed", tuple(each.values()), cost=cost)
-            for cost, each in self._each(named, depth)
-        ]
+    def _by_name(self, kind: str, parts: Mapping[str, Traits], depth: int) -> list[Shape]:
+        return [Shape(kind, fields=each, cost=cost) for cost, each in self._each(parts, depth)]
+
+    def _in_order(self, kind: str, slots: list[Traits], depth: int) -> list[Shape]:
+        found = self._each({str(at): slot for at, slot in enumerate(slots)}, depth)
+        return [Shape(kind, tuple(each.values()), cost=cost) for cost, each in found]
 
     def _tables(self, kind: str, traits: Traits) -> list[Shape]:
         api = set(self.described["apis"].get("frame", ()))
@@ -196,14 +166,9 @@ class Shapes:
         columns |= {k: v for k, v in traits.fields.items() if not v.votes["written"]}
         if kind == "series":
             columns = {"value": traits}
+        columns = columns or {"a": Traits(), "b": Traits()}
         return [
-            Shape(
-                kind,
-                fields={
-                    name: _column(each, number)
-                    for name, each in (columns or {"a": Traits(), "b": Traits()}).items()
-                },
-            )
+            Shape(kind, fields={name: _column(each, number) for name, each in columns.items()})
             for number in ("float", "int")
         ]
 
@@ -214,9 +179,9 @@ class Shapes:
         if result := traits.parts.get("result"):
             is_used = result.votes or result.attributes or result.peers or result.slots
             parts |= {"()": result} if is_used else {}
-        return [Shape("standin", fields=each, cost=cost) for cost, each in self._each(parts, depth)]
+        return self._by_name("standin", parts, depth)
 
-    def _objects(self, hint: Json, traits: Traits, depth: int) -> list[Shape]:
+    def _objects(self, hint: Hint, traits: Traits, depth: int) -> list[Shape]:
         """As its constructor makes it; then with the state that is read put in; then that alone."""
         init = {}
         for name, parameter in hint["init"].items():
@@ -233,7 +198,7 @@ class Shapes:
             if name not in hint["methods"] and not each.votes["unread"]
         }
         changing = {k: v for k, v in state.items() if k.lstrip("_") not in hint["init"]}
-        made = Shape("object", reference=hint["class"])
+        made = Shape("object", reference=hint["reference"])
         built = self._each(init, depth)[:2]
         found = [replace(made, init=each, cost=cost) for cost, each in built]
         if changing:
@@ -256,7 +221,7 @@ class Shapes:
         return [(_worst(each.values()), each) for each in chosen]
 
 
-def with_parameter(traits: Traits, parameter: Json) -> Traits:
+def with_parameter(traits: Traits, parameter: Parameter) -> Traits:
     """Add what a parameter's hint and default say."""
     traits = merged(traits, Traits())
     traits.declared = parameter["hint"]
@@ -267,27 +232,35 @@ def with_parameter(traits: Traits, parameter: Json) -> Traits:
     return traits
 
 
-def vote_for(traits: Traits, recipe: Any) -> None:
+def vote_for(traits: Traits, recipe: Recipe) -> None:
     """Learn from a value that the parameter is really given."""
+    kind = kind_of(recipe)
     if recipe is None:
         traits.vote("nullable")
     elif not isinstance(recipe, dict):
-        traits.vote(type(recipe).__name__).vote(f"is {type(recipe).__name__}").constants.append(
-            recipe
-        )
-    elif recipe["t"] in ("list", "set", "fixed", "tuple"):
-        traits.vote("tuple" if recipe["t"] == "fixed" else recipe["t"])
+        traits.vote(kind).vote(f"is {kind}").constants.append(recipe)
+    elif kind in ("list", "set", "fixed", "tuple"):
+        traits.vote("tuple" if kind == "fixed" else kind)
         for item in recipe["v"][:8]:
             vote_for(traits.part("each"), item)
-    elif recipe["t"] in ("dict", "row"):
+    elif kind in ("dict", "row"):
         traits.vote("dict")
-        for key, value in list(recipe["v"].items() if recipe["t"] == "row" else recipe["v"])[:8]:
+        for key, value in list(recipe["v"].items() if kind == "row" else recipe["v"])[:8]:
             vote_for(traits.part("key"), key)
             vote_for(traits.part("item"), value)
 
 
+def _less_likely(shapes: list[Shape]) -> list[Shape]:
+    return [replace(each, cost=each.cost + 2) for each in shapes]
+
+
 def _worst(shapes: Iterable[Shape]) -> int:
     return max((shape.cost for shape in shapes), default=0)
+
+
+def _form_field(traits: Traits) -> Shape:
+    kind = "numeral" if traits.votes["numeral"] else "str"
+    return Shape(kind, constants=tuple(traits.constants), nullable=True)
 
 
 def _column(traits: Traits, number: str) -> Shape:

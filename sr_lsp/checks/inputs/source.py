@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Protocol
+
+from sr_lsp.sandbox.worker.protocol import Case, Report
 
 
 @dataclass(frozen=True, eq=False)
 class Input:
-    case: dict[str, Any]
+    case: Case
     caveat: str = ""
     """Set for an input outside the domain: what a difference on it would mean."""
     is_given: bool = False
@@ -21,7 +23,7 @@ class Tried:
     """An input, and what the original did with it."""
 
     input: Input
-    report: dict[str, Any]
+    report: Report
 
     @property
     def is_accident(self) -> bool:
@@ -42,7 +44,11 @@ class Tried:
         return reached_in(self.report) if self.is_valid else set()
 
 
-def reached_in(report: dict[str, Any]) -> set[int]:
+def callee_of(case: Case) -> tuple[str | None, int]:
+    return case.get("function"), case.get("occurrence", 0)
+
+
+def reached_in(report: Report) -> set[int]:
     """A statement that broke off with an error has not been shown to work."""
     return set(report["hits"]) - set(report.get("broke_at", ()))
 

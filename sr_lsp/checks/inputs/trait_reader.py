@@ -71,7 +71,7 @@ class TraitReader:
             case ast.Subscript(value=owner, slice=ast.Constant(value=str(name))):
                 holder = self.of(owner).vote("keyed")
                 is_new = name not in holder.fields
-                holder.field_named(name).vote("written", is_new).resembles(value)
+                holder.field_named(name).vote_if("written", is_new).resembles(value)
             case ast.Attribute() | ast.Subscript():
                 self.of(target).vote("assigned").resembles(value)
 

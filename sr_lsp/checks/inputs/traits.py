@@ -4,14 +4,15 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
+from sr_lsp.sandbox.worker.protocol import Hint
+
 
 @dataclass(eq=False)
 class Traits:
     name: str = ""
     votes: Counter[str] = field(default_factory=Counter)
     """For a type (int, str, list), or for an ability (iterated, indexed, searched, called)."""
-    declared: dict[str, Any] | None = None
-    """A type hint, as the worker describes it."""
+    declared: Hint | None = None
     parts: dict[str, "Traits"] = field(default_factory=dict)
     """Its "item" when indexed, "each" when iterated, "key", and "result" when called."""
     fields: dict[str, "Traits"] = field(default_factory=dict)
@@ -35,6 +36,9 @@ class Traits:
     def vote(self, kind: str, weight: int = 1) -> "Traits":
         self.votes[kind] += weight
         return self
+
+    def vote_if(self, kind: str, holds: bool) -> "Traits":
+        return self.vote(kind, 1 if holds else 0)
 
     def iterated(self) -> "Traits":
         return self.vote("iterated").part("each")

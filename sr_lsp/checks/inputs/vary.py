@@ -7,12 +7,13 @@ from typing import Any
 
 from sr_lsp.base.text import word_set
 from sr_lsp.checks.inputs.generate import Generator
+from sr_lsp.sandbox.worker.protocol import Recipes, kind_of
 
 Path = tuple[Any, ...]
 RESIZABLE = word_set("list tuple set frozenset deque iter dict array frame series")
 
 
-def mutated(arguments: dict[str, Any], rng: Random, generator: Generator) -> dict[str, Any]:
+def mutated(arguments: Recipes, rng: Random, generator: Generator) -> Recipes:
     """One small change that keeps every type."""
     everywhere = list(places(arguments))
     if not everywhere:
@@ -51,68 +52,59 @@ def mutated(arguments: dict[str, Any], rng: Random, generator: Generator) -> dic
     return dict(replaced(arguments, path, value))
 
 
-def smaller(arguments: dict[str, Any]) -> Iterator[dict[str, Any]]:
+def smaller(arguments: Recipes) -> Iterator[Recipes]:
     for path, value in places(arguments):
         for simpler in _simpler(value):
             yield replaced(arguments, path, simpler)
 
 
-def size_of(arguments: dict[str, Any]) -> float:
+def size_of(arguments: Recipes) -> float:
     total = 0.0
     for _, value in places(arguments):
         total += 10
         if isinstance(value, str):
             total += 5 * len(value)
         elif isinstance(value, int | float) and math.isfinite(value := min(value, 1e300)):
-            total += math.log1p(abs(value)) + 0.5 * (value < 0) + 0.5 * (value != int(value))
+            total += math.log1p(abs(value)) + (0.5 if value < 0 else 0) + (0.5 if value % 1 else 0)
     return total
 
 
-def extremes(arguments: dict[str, Any]) -> Iterator[dict[str, Any]]:
+def extremes(arguments: Recipes) -> Iterator[Recipes]:
     """Still in the domain: a huge number, and one object passed twice."""
     for path, value in [each for each in places(arguments) if type(each[1]) is int][:2]:
         yield replaced(arguments, path, 1200 + value)
         yield replaced(arguments, path, 2**63 + 1)
     seen: dict[str, str] = {}
     for name, value in arguments.items():
-        is_mutable = (
-            isinstance(value, dict) and value["t"] in ("list", "dict", "set") and value["v"]
-        )
+        is_mutable = kind_of(value) in ("list", "dict", "set") and value["v"]
         if is_mutable and (first := seen.setdefault(_type_of(value), name)) != name:
             yield arguments | {name: {"t": "same", "as": first}}
 
 
-def foreign(arguments: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Inputs of kinds that nothing suggested, each with the caveat that a difference would earn."""
+def foreign(arguments: Recipes) -> Iterator[tuple[str, str, Recipes]]:
+    """Inputs of kinds that nothing suggested, with the parameter and a difference's caveat."""
     for name, value in arguments.items():
-        yield f"differs when `{name}` is None", arguments | {name: None}
-        if isinstance(value, dict) and value["t"] == "list":
-            wrapped = [{"t": "list", "v": [item]} for item in value["v"]]
-            variants: dict[str, dict[str, Any]] = {
-                f"differs when `{name}` is a one-shot iterator: one version may read it twice": {
-                    "t": "iter"
-                },
-                f"differs when `{name}` is a tuple": {"t": "tuple"},
-                f"differs when the items of `{name}` are lists: it may now need hashable items": {
-                    "v": wrapped
-                },
+        variants = {f"`{name}` is None": None}
+        if kind_of(value) == "list":
+            wrapped = value | {"v": [{"t": "list", "v": [item]} for item in value["v"]]}
+            one_shot = value | {"t": "iter"}
+            variants |= {
+                f"`{name}` is a one-shot iterator: one version may read it twice": one_shot,
+                f"`{name}` is a tuple": value | {"t": "tuple"},
+                f"the items of `{name}` are lists: it may now need hashable items": wrapped,
             }
-            for caveat, change in variants.items():
-                yield caveat, arguments | {name: value | change}
+        for when, variant in variants.items():
+            yield name, f"differs when {when}", arguments | {name: variant}
     for path, value in [each for each in places(arguments) if type(each[1]) in (int, float)][:3]:
-        yield f"differs when `{path[0]}` is or holds NaN", replaced(arguments, path, math.nan)
+        caveat = f"differs when `{path[0]}` is or holds"
+        yield path[0], f"{caveat} NaN", replaced(arguments, path, math.nan)
         if type(value) is int:
-            yield (
-                f"differs when `{path[0]}` is or holds a float",
-                replaced(arguments, path, value + 0.5),
-            )
+            yield path[0], f"{caveat} a float", replaced(arguments, path, value + 0.5)
 
 
 def _type_of(recipe: Any) -> str:
-    if not isinstance(recipe, dict):
-        return type(recipe).__name__
-    items = recipe.get("v")
-    return str(recipe["t"]) + (_type_of(items[0]) if isinstance(items, list) and items else "")
+    items = recipe.get("v") if isinstance(recipe, dict) else None
+    return kind_of(recipe) + (_type_of(items[0]) if isinstance(items, list) and items else "")
 
 
 def _simpler(value: Any) -> list[Any]:
@@ -132,7 +124,7 @@ def _simpler(value: Any) -> list[Any]:
     return cuts if isinstance(value, str) else [value | {"v": each} for each in cuts]
 
 
-def places(arguments: dict[str, Any]) -> Iterator[tuple[Path, Any]]:
+def places(arguments: Recipes) -> Iterator[tuple[Path, Any]]:
     for name, recipe in arguments.items():
         yield from _within(recipe, (name,))
 

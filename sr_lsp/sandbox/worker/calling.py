@@ -18,7 +18,6 @@ _MOST_YIELDS = 200
 
 
 def spread(layout: dict[str, str], passed: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:
-    """`layout` says how each parameter is passed: by position, as *, as **, or by which keyword."""
     positional, keywords = [], {}
     for name, value in passed.items():
         how = layout[name]

@@ -10,23 +10,16 @@ import sys
 import sysconfig
 from typing import Any
 
-_FORBIDDEN = {
-    **dict.fromkeys(
-        ("socket.connect", "socket.bind", "socket.sendto", "socket.sendmsg", "socket.getaddrinfo"),
-        "use the network",
-    ),
-    **dict.fromkeys(("socket.gethostbyname", "socket.gethostbyaddr"), "use the network"),
-    **dict.fromkeys(
-        ("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.spawn", "os.startfile"),
-        "start a process",
-    ),
-    **dict.fromkeys(("os.fork", "os.forkpty", "_winapi.CreateProcess"), "start a process"),
-    **dict.fromkeys(("os.kill", "os.killpg"), "signal a process"),
-    **dict.fromkeys(("resource.setrlimit", "resource.prlimit"), "change its limits"),
-    **dict.fromkeys(
-        ("winreg.SetValue", "winreg.DeleteKey", "winreg.DeleteValue"), "edit the registry"
-    ),
+_EVENTS = {
+    "use the network": """socket.connect socket.bind socket.sendto socket.sendmsg
+        socket.getaddrinfo socket.gethostbyname socket.gethostbyaddr""",
+    "start a process": """subprocess.Popen os.system os.exec os.posix_spawn os.spawn os.startfile
+        os.fork os.forkpty _winapi.CreateProcess""",
+    "signal a process": "os.kill os.killpg",
+    "change its limits": "resource.setrlimit resource.prlimit",
+    "edit the registry": "winreg.SetValue winreg.DeleteKey winreg.DeleteValue",
 }
+_FORBIDDEN = {event: deed for deed, events in _EVENTS.items() for event in events.split()}
 _PATHS_WRITTEN = {
     # event: for each path among its arguments, its place and that of the folder it is relative to
     "os.remove": ((0, 1),),
@@ -64,7 +57,7 @@ class Guard:
         self.allow_sqlite = allow_native
         self._scratch = os.path.realpath(scratch)
         self._allow_native = allow_native
-        self._standard = os.path.realpath(sysconfig.get_paths()["stdlib"])
+        self._standard = os.path.dirname(os.path.realpath(sysconfig.get_paths()["stdlib"]))
         sys.addaudithook(self._hook)
 
     def _hook(self, event: str, arguments: tuple[Any, ...]) -> None:
@@ -94,13 +87,9 @@ class Guard:
     def _native_code(self, event: str, arguments: tuple[Any, ...]) -> str | None:
         if event == "import" and arguments[1]:
             name, path = arguments[0], os.path.realpath(arguments[1])
-            is_standard = "site-packages" not in path and path.startswith(
-                os.path.dirname(self._standard)
-            )
-            is_pure = name.partition(".")[0] in _PURE_PACKAGES or (
-                is_standard and name not in _IMPURE_STANDARD
-            )
-            return None if is_pure else _native(name)
+            is_standard = "site-packages" not in path and path.startswith(self._standard)
+            is_pure = is_standard and name not in _IMPURE_STANDARD
+            return None if is_pure or name.partition(".")[0] in _PURE_PACKAGES else _native(name)
         # ctypes looks up a few functions of the interpreter's own when it is imported.
         if event == "ctypes.dlsym" and not str(arguments[1]).startswith(("Py", "GetLastError")):
             return _native("ctypes")

@@ -13,8 +13,10 @@ import types
 import typing
 from typing import Any
 
-from . import django_site
-from .values import recipe_for, reference_to
+from . import framework
+from .protocol import Hint, Parameter
+from .references import reference_to, resolve
+from .values import recipe_for
 
 _SIMPLE = {
     **{name: name for name in ("int", "float", "str", "bool", "bytes")},
@@ -33,8 +35,6 @@ _SIMPLE = {
     "ndarray": "array",
     "TextIO": "stream",
     "IO": "stream",
-    "HttpRequest": "request",
-    "WSGIRequest": "request",
     "Callable": "callable",
 }
 _CONTAINERS = {
@@ -50,25 +50,21 @@ _CONTAINERS = {
     "Set": "set",
     "MutableSet": "set",
 }
-_SET_ON_EACH_REQUEST = [
-    *("GET", "POST", "META", "COOKIES", "FILES"),
-    *("method", "path", "user", "session"),
-]
-_UNKNOWN = {"kind": "any"}
+_TABLES = {"frame": "pandas:DataFrame", "series": "pandas:Series", "array": "numpy:ndarray"}
+_UNKNOWN: Hint = {"kind": "any"}
 _STANDARD = sysconfig.get_paths()["stdlib"]
 
 
-def parameters_of(function: Any, depth: int = 3) -> dict[str, Any]:
+def parameters_of(function: Any, depth: int = 3) -> dict[str, Parameter]:
     """For each parameter: its hint, and its default if a recipe can be written for that."""
     function = inspect.unwrap(function)
     namespace = getattr(function, "__globals__", None) or vars(sys.modules[function.__module__])
     described = {}
     for at, (name, parameter) in enumerate(inspect.signature(function).parameters.items()):
-        if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD) and isinstance(
-            function, type
-        ):
+        is_variadic = parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+        if is_variadic and isinstance(function, type):
             continue
-        entry = {
+        entry: Parameter = {
             "hint": describe(parameter.annotation, namespace, depth),
             "optional": parameter.default is not parameter.empty,
             "key": str(at) if parameter.kind is parameter.POSITIONAL_ONLY else name,
@@ -80,7 +76,7 @@ def parameters_of(function: Any, depth: int = 3) -> dict[str, Any]:
     return described
 
 
-def describe(hint: Any, namespace: dict[str, Any], depth: int) -> Any:
+def describe(hint: Any, namespace: dict[str, Any], depth: int) -> Hint:
     if hint is inspect.Parameter.empty or depth < 0:
         return _UNKNOWN
     try:
@@ -89,17 +85,16 @@ def describe(hint: Any, namespace: dict[str, Any], depth: int) -> Any:
         return _UNKNOWN  # Hints for type checkers alone are common, and usage will stand in.
 
 
-def _describe(hint: Any, namespace: dict[str, Any], depth: int) -> Any:
-    def inner(*hints: Any) -> list[Any]:
+def _describe(hint: Any, namespace: dict[str, Any], depth: int) -> Hint:
+    def inner(*hints: Any) -> list[Hint]:
         return [describe(each, namespace, depth) for each in hints]
 
     hint = getattr(hint, "__forward_arg__", hint)
     if isinstance(hint, str):
         return _from_text(hint, namespace, depth)
     if hasattr(hint, "__supertype__") or type(hint).__name__ == "TypeAliasType":
-        return describe(
-            getattr(hint, "__supertype__", None) or hint.__value__, namespace, depth - 1
-        )
+        meant = getattr(hint, "__supertype__", None) or hint.__value__
+        return describe(meant, namespace, depth - 1)
     origin, arguments = typing.get_origin(hint) or hint, typing.get_args(hint)
     if origin is typing.Union or origin is getattr(types, "UnionType", typing.Union):
         return {"kind": "union", "of": inner(*arguments)}
@@ -108,42 +103,34 @@ def _describe(hint: Any, namespace: dict[str, Any], depth: int) -> Any:
     if origin is typing.Annotated:
         return inner(arguments[0])[0]
     if origin is tuple:
-        is_fixed = arguments and arguments[-1] is not ...
-        return {
-            "kind": "fixed" if is_fixed else "tuple",
-            "of": inner(*arguments[: None if is_fixed else 1]),
-        }
+        if arguments and arguments[-1] is not ...:
+            return {"kind": "fixed", "of": inner(*arguments)}
+        return {"kind": "tuple", "of": inner(*arguments[:1])}
     kind = type(None) if origin is None else origin
     if not isinstance(kind, type) or kind in (object, typing.Any):
         return _UNKNOWN
     library = kind.__module__.partition(".")[0]
     if kind.__name__ in _CONTAINERS and library in ("builtins", "collections"):
         return {"kind": _CONTAINERS[kind.__name__], "of": inner(*arguments[:2])}
-    if kind.__name__ in _SIMPLE and (
-        library in ("numpy", "pandas", "django") or _is_standard(kind)
-    ):
+    if kind.__name__ in _SIMPLE and (library in ("numpy", "pandas") or _is_standard(kind)):
         return {"kind": _SIMPLE[kind.__name__]}
-    if library == "django" and kind.__name__ == "QuerySet":
-        return {"kind": "queryset", "class": reference_to(arguments[0]) if arguments else ""}
-    return describe_class(kind, depth)
+    return framework.describe_hint(kind, arguments) or describe_class(kind, depth)
 
 
-def _from_text(text: str, namespace: dict[str, Any], depth: int) -> Any:
+def _from_text(text: str, namespace: dict[str, Any], depth: int) -> Hint:
     names = {**vars(collections.abc), **vars(typing), **namespace}
     try:
-        return describe(eval(text, names), namespace, depth - (text in namespace))
+        return describe(eval(text, names), namespace, depth - 1 if text in namespace else depth)
     except (TypeError, NameError):
         # `A | B` before 3.10, or with a name that is imported only for type checkers.
         first, bar, rest = text.rpartition("|")
         if not bar or first.count("[") != first.count("]"):
             raise
-        return {
-            "kind": "union",
-            "of": [describe(part.strip(), namespace, depth) for part in (first, rest)],
-        }
+        arms = [describe(part.strip(), namespace, depth) for part in (first, rest)]
+        return {"kind": "union", "of": arms}
 
 
-def describe_class(kind: type, depth: int) -> Any:
+def describe_class(kind: type, depth: int) -> Hint:
     reference = reference_to(kind)
     namespace = vars(sys.modules[kind.__module__])
     if issubclass(kind, enum.Enum):
@@ -151,7 +138,7 @@ def describe_class(kind: type, depth: int) -> Any:
     if issubclass(kind, dict) and hasattr(kind, "__total__"):
         fields = kind.__annotations__.items()
         return {"kind": "row", "fields": {k: describe(v, namespace, depth - 1) for k, v in fields}}
-    if "django.db.models" in sys.modules and (described := django_site.describe_class(kind)):
+    if described := framework.describe_class(kind):
         return described
     if issubclass(kind, io.TextIOBase):
         return {"kind": "stream"}
@@ -161,24 +148,17 @@ def describe_class(kind: type, depth: int) -> Any:
         constructor = parameters_of(kind, depth - 1)
     except (TypeError, ValueError):
         constructor = {}
-    declared = {
-        k: v
-        for base in reversed(kind.__mro__)
-        for k, v in vars(base).get("__annotations__", {}).items()
-    }
-    attributes = {
-        name: describe(hint, namespace, min(depth - 1, 0)) for name, hint in declared.items()
-    }
-    stored = getattr(
-        getattr(inspect.getattr_static(kind, "__init__"), "__code__", None), "co_names", ()
-    )
+    annotations = (vars(base).get("__annotations__", {}) for base in reversed(kind.__mro__))
+    declared = {name: hint for each in annotations for name, hint in each.items()}
+    attributes = {k: describe(v, namespace, min(depth - 1, 0)) for k, v in declared.items()}
+    code = getattr(inspect.getattr_static(kind, "__init__"), "__code__", None)
     return {
         "kind": "object",
-        "class": reference,
+        "reference": reference,
         "init": constructor,
         "attributes": attributes,
         "methods": [name for name in dir(kind) if _is_behaviour(kind, name)],
-        "names": [*dir(kind), *constructor, *attributes, *stored],
+        "names": [*dir(kind), *constructor, *attributes, *getattr(code, "co_names", ())],
     }
 
 
@@ -190,21 +170,8 @@ def _is_behaviour(kind: type, name: str) -> bool:
 
 def library_apis() -> dict[str, list[str]]:
     """The attributes of the library types that the code has loaded."""
-    types_by_kind = {
-        "frame": ("pandas", "DataFrame"),
-        "series": ("pandas", "Series"),
-        "array": ("numpy", "ndarray"),
-        "queryset": ("django.db.models", "QuerySet"),
-        "request": ("django.http", "HttpRequest"),
-    }
-    apis = {
-        kind: dir(getattr(sys.modules[module], name))
-        for kind, (module, name) in types_by_kind.items()
-        if module in sys.modules
-    }
-    if "request" in apis:
-        apis["request"] += _SET_ON_EACH_REQUEST
-    return apis
+    loaded = {kind: each for kind, each in _TABLES.items() if each.partition(":")[0] in sys.modules}
+    return {kind: dir(resolve(each)) for kind, each in loaded.items()} | dict(framework.apis())
 
 
 def _is_standard(kind: type) -> bool:

@@ -64,9 +64,9 @@ class Kernel:
         version = self._call(_CREATE_RULESET, None, 0, 1)
         if version < 1:
             return False
-        on_files = _WRITE_FILE | _TRUNCATE * (version >= 3)
-        writes = on_files | _MAKE_AND_REMOVE | _REFER * (version >= 2)
-        handled = struct.pack("QQQ", writes, 0, _SCOPE_SIGNALS * (version >= 6))
+        on_files = _WRITE_FILE | (_TRUNCATE if version >= 3 else 0)
+        writes = on_files | _MAKE_AND_REMOVE | (_REFER if version >= 2 else 0)
+        handled = struct.pack("QQQ", writes, 0, _SCOPE_SIGNALS if version >= 6 else 0)
         ruleset = self._call(_CREATE_RULESET, handled, len(handled), 0)
         for path, allowed in ((scratch, writes), (os.devnull, on_files)):
             descriptor = os.open(path, os.O_PATH)

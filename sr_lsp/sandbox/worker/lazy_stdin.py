@@ -8,12 +8,13 @@ from collections.abc import Iterator
 from types import FrameType
 from typing import Any
 
+from .protocol import StdinPlan
+
 _MOST_LINES, _LARGEST_COUNT = 60, 200
 
 
 class LazyStdin:
-    def __init__(self, plan: dict[str, Any], path: str, seed: int) -> None:
-        """`plan["lines"]` gives, by script line, the kind and number of values read there."""
+    def __init__(self, plan: StdinPlan, path: str, seed: int) -> None:
         self._plan, self._path, self._rng = plan, path, random.Random(seed)
         self._counts: list[int] = []
         self._style = self._rng.choice(["tiny", "tiny", "small", "small", "wide", "constants"])
@@ -64,9 +65,9 @@ class LazyStdin:
         frame: FrameType | None = sys._getframe()
         while frame:
             if frame.f_code.co_filename == self._path:
-                form = self._plan["lines"].get(str(frame.f_lineno), {})
-                kind = kind or form.get("kind")
-                count = (form.get("count") or count) if count in (None, "many") else count
+                kind_here, count_here = self._plan["lines"].get(str(frame.f_lineno), (None, None))
+                kind = kind or kind_here
+                count = (count_here or count) if count in (None, "many") else count
             frame = frame.f_back
         return kind or "any", count or 1
 

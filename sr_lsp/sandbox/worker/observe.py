@@ -19,6 +19,8 @@ import types
 from collections.abc import ItemsView, Iterator, KeysView, ValuesView
 from typing import Any
 
+from . import framework
+from .protocol import Observation
 from .standin import StandIn, label_of
 from .values import state_of
 
@@ -30,7 +32,6 @@ _OPAQUE = (
 )
 _SEQUENCES = (list, tuple, collections.deque, KeysView, ValuesView, ItemsView)
 _BY_REPR = ("datetime", "decimal", "fractions", "uuid", "pathlib", "zoneinfo", "numpy", "pandas")
-_NOT_STATE = {"_state", "_prefetched_objects_cache", "_django_version", "creation_counter"}
 
 
 class Observer:
@@ -53,7 +54,7 @@ class Observer:
         digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
         return f"{text[:_LONGEST_TEXT]}... ({len(text)} characters, {digest})"
 
-    def see(self, value: Any, place: str, depth: int = 0) -> Any:
+    def see(self, value: Any, place: str, depth: int = 0) -> Observation:
         kind = type(value)
         self._left -= 1
         if value is None or kind is bool or kind is float:
@@ -73,7 +74,7 @@ class Observer:
             return ["closure", self._captured(value, place, depth)]
         if isinstance(value, _OPAQUE):
             return ["value", f"<{getattr(value, '__name__', kind.__name__)}>"]
-        if hasattr(kind, "_queryset_class"):
+        if framework.is_manager(value):
             return ["value", f"<{kind.__name__} of {getattr(value.model, '__name__', None)}>"]
         if id(value) in self._places:
             return ["same as", self._places[id(value)][0]]
@@ -90,41 +91,32 @@ class Observer:
         return self._fields(held, place, depth)
 
     def _content(self, value: Any, place: str, depth: int) -> Any:
-        library = type(value).__module__.partition(".")[0].lstrip("_")
+        library = _library(value)
         if library in ("numpy", "pandas") and (table := self._table(value, place, depth)):
             return table
         if library in _BY_REPR or isinstance(value, (re.Pattern, re.Match)):
             return self.text(repr(value))
-        if library == "django" and is_query(value):
-            return self._items(
-                list(value.all()) if value._result_cache is None else value, place, depth
-            )
+        if (rows := framework.rows_of(value)) is not None:
+            return self._items(rows, place, depth)
         if isinstance(value, (dict, types.MappingProxyType)):
-            pairs = list(getattr(value, "lists", value.items)())  # Django's QueryDict has lists.
             return [
                 [self.see(k, place, depth), self.see(v, f"{place}[{_key(k)}]", depth)]
-                for k, v in pairs
+                for k, v in framework.pairs_of(value)
             ]
         if isinstance(value, (set, frozenset)):
             return sorted(self._items(sorted(value, key=_key), place, depth), key=repr)
         if isinstance(value, _SEQUENCES):
             return self._items(value, place, depth)
         if isinstance(value, io.IOBase):
-            return self.see(
-                value.getvalue()
-                if hasattr(value, "getvalue") and not value.closed
-                else value.closed,
-                place,
-                depth,
-            )
+            read = None if value.closed else getattr(value, "getvalue", None)
+            return self.see(read() if read else value.closed, place, depth)
         if _type_name(value) == "iterator":
             return self._drained(value, place, depth)
         state = state_of(value)
         if isinstance(value, BaseException):
             state["args"] = value.args
-        if isinstance(value, (str, int, float, bytes, bytearray)) or not (
-            state or hasattr(value, "__dict__")
-        ):
+        has_state = state or hasattr(value, "__dict__")
+        if isinstance(value, (str, int, float, bytes, bytearray)) or not has_state:
             state["repr"] = repr(value)
         return self._fields(state, place, depth)
 
@@ -133,7 +125,7 @@ class Observer:
         return [self.see(item, f"{place}[{at}]", depth) for at, item in enumerate(first)]
 
     def _fields(self, state: dict[str, Any], place: str, depth: int) -> dict[str, Any]:
-        names = sorted(map(str, state.keys() - _NOT_STATE))
+        names = sorted(map(str, state.keys() - framework.BOOKKEEPING))
         return {name: self.see(state.get(name), f"{place}.{name}", depth + 1) for name in names}
 
     def _drained(self, iterator: Any, place: str, depth: int) -> list[Any]:
@@ -158,37 +150,29 @@ class Observer:
                 "dtypes": list(map(str, value.dtypes)),
                 "values": [value.iloc[:, at].tolist() for at in range(value.shape[1])],
             }
-        elif pandas and isinstance(value, pandas.Series):
-            parts = {
-                "name": value.name,
-                "index": value.index,
-                "dtype": str(value.dtype),
-                "values": value.tolist(),
-            }
-        elif pandas and isinstance(value, pandas.Index):
-            parts = {
-                "names": list(value.names),
-                "dtype": str(value.dtype),
-                "values": value.tolist(),
-            }
-        elif hasattr(value, "dtype") and hasattr(value, "tolist"):
-            parts = {"dtype": str(value.dtype), "shape": value.shape, "values": value.tolist()}
-        else:
+            return self._fields(parts, place, depth)
+        if not (hasattr(value, "dtype") and hasattr(value, "tolist")):
             return None
+        parts = {"dtype": str(value.dtype), "values": value.tolist()}
+        if pandas and isinstance(value, pandas.Series):
+            parts.update(name=value.name, index=value.index)
+        elif pandas and isinstance(value, pandas.Index):
+            parts["names"] = list(value.names)
+        else:
+            parts["shape"] = value.shape
         return self._fields(parts, place, depth)
+
+
+def _library(value: Any) -> str:
+    return type(value).__module__.partition(".")[0].lstrip("_")
 
 
 def _is_mutable(value: Any) -> bool:
     if isinstance(value, (tuple, frozenset, str, int, float, bytes, re.Pattern)):
         return False
-    library = type(value).__module__.partition(".")[0].lstrip("_")
-    if library in _BY_REPR:
+    if _library(value) in _BY_REPR:
         return type(value).__name__ in ("ndarray", "DataFrame", "Series")
     return not getattr(getattr(value, "__dataclass_params__", None), "frozen", False)
-
-
-def is_query(value: Any) -> bool:
-    return hasattr(type(value), "_fetch_all")
 
 
 def _type_name(value: Any) -> str:

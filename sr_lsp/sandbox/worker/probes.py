@@ -19,7 +19,8 @@ class OutOfSteps(BaseException):
 
 
 def probe_id(node: Any) -> int:
-    return int(node.lineno * 2000 + min(node.col_offset, 999) * 2 + isinstance(node, ast.expr))
+    place = int(node.lineno * 2000 + min(node.col_offset, 999) * 2)
+    return place + 1 if isinstance(node, ast.expr) else place
 
 
 def line_of(probe: int) -> int:
@@ -82,7 +83,7 @@ def instrumented(source: str, path: str, watched: dict[int, str]) -> CodeType:
             names = [each.arg for each in ast.walk(node.args) if isinstance(each, ast.arg)]
             passed = ", ".join(f"{name!r}: {name}" for name in names)
             entry = _statement(f"{_ENTER}({watched[node.lineno]!r}, {{{passed}}})", node)
-            node.body.insert(ast.get_docstring(node) is not None, entry)
+            node.body.insert(0 if ast.get_docstring(node) is None else 1, entry)
     return compile(tree, path, "exec", dont_inherit=True)
 
 
@@ -107,11 +108,9 @@ class Coverage:
         self.hits: set[int] = set()
         self.last = self.statement = 0
         self.steps_left = 2**62
-        self.on_entry: Callable[[str, dict[str, Any]], None] | None = None
+        self.on_entry: Callable[[str, dict[str, Any]], None] = lambda name, passed: None
         setattr(builtins, _PROBE, self._hit)
-        setattr(
-            builtins, _ENTER, lambda name, passed: self.on_entry and self.on_entry(name, passed)
-        )
+        setattr(builtins, _ENTER, lambda name, passed: self.on_entry(name, passed))
 
     def start(self, steps: int) -> None:
         self.hits, self.steps_left = set(), steps

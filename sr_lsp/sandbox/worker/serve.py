@@ -1,7 +1,4 @@
-"""The worker's main loop: confine itself, import the subject once, then fork for each request.
-
-Requests and answers are lines of JSON. Every request's answers end with {"end": exit status}.
-"""
+"""The worker's main loop: confine itself, import the subject once, then fork for each request."""
 
 from __future__ import annotations
 
@@ -14,14 +11,14 @@ import sys
 import threading
 import warnings
 from collections.abc import Iterator
-from typing import Any
 
 from .guard import Guard
 from .kernel import Kernel
+from .protocol import Answer, Options, Ready, Request
 from .stopwatch import time_cases
 from .subject import Subject
 from .suite import run_tests
-from .trial import Bench
+from .trial import Bench, summary
 
 _EXTRA_MEMORY, _LARGEST_FILE, _LONGEST_ANSWER = 2**30, 2**24, 2**21
 
@@ -34,10 +31,9 @@ class _Worker:
         self._child = 0
 
     def serve(self) -> None:
-        options = json.loads(self._requests.readline())
-        ready = self._start(options)
-        forks = hasattr(os, "fork") and threading.active_count() == 1
-        self._send({**ready, "forks": forks})
+        ready = self._start(json.loads(self._requests.readline()))
+        forks = ready["forks"] = hasattr(os, "fork") and threading.active_count() == 1
+        self._send(ready)
         if forks:
             signal.signal(signal.SIGUSR1, self._kill_child)
         while "error" not in ready and (line := self._requests.readline()):
@@ -46,54 +42,44 @@ class _Worker:
             if not forks:
                 break
 
-    def _start(self, options: dict[str, Any]) -> dict[str, Any]:
+    def _start(self, options: Options) -> Ready:
         scratch, isolation = options["scratch"], options["isolation"]
         if self._kernel:
             self._kernel.die_with_parent()
             if options["use_kernel"] and self._kernel.confine(scratch):
                 isolation = "Landlock and seccomp"
-        ready: dict[str, Any] = {"isolation": isolation, "python": sys.version.split()[0]}
+        ready: Ready = {"isolation": isolation, "python": sys.version.split()[0]}
         _limit("RLIMIT_FSIZE", _LARGEST_FILE)
         _limit("RLIMIT_CORE", 0)
         _limit("RLIMIT_AS", 8 * _EXTRA_MEMORY)
         warnings.simplefilter("ignore")
         guard = Guard(scratch, allow_native=bool(isolation) or options["allow_native"])
-        guard.allow_sqlite |= bool(options["django"])
+        guard.allow_sqlite |= bool(options["subject"]["framework"])
         try:
-            subject = Subject(options)
+            subject = Subject(options["subject"])
         except SyntaxError as error:
             return {**ready, "error": f"{error.msg} (line {error.lineno})", "syntax": True}
         self._bench = bench = Bench(subject, guard, scratch)
-        ready["missing"] = [name for name in options["imports"] if not _is_installed(name)]
+        imports, mode = subject.options["imports"], subject.options["mode"]
+        ready["missing"] = [name for name in imports if not _is_installed(name)]
         try:
-            if options["mode"] != "tests":
-                subject.prepare(scratch)
+            if mode != "tests":
+                subject.prepare(options["setup_module"], scratch)
                 bench.console.record_logging()
-            if options["mode"] == "import":
-                subject.load()
-                bench.determinism.freeze_dates_in(subject.own_modules())
-            elif options["mode"] == "program":
-                for name in options["imports"]:
+                if mode == "import":
+                    subject.load()
+                    bench.determinism.freeze_dates_in(subject.own_modules())
+                for name in imports if mode == "program" else ():
                     with contextlib.suppress(ImportError):
                         importlib.import_module(name)
-            if options["mode"] != "tests":
                 bench.determinism.freeze_later_imports()
         except BaseException as error:
-            cause = (
-                f"it tries to {guard.blocked}"
-                if guard.blocked
-                else f"{type(error).__name__}: {error}"
-            )
-            return {**ready, "error": cause[:400]}
-        output = bench.console.written(1)[:2000]
-        return {
-            **ready,
-            "hits": sorted(bench.coverage.hits),
-            "output": output,
-            "module": subject.name,
-        }
+            cause = f"it tries to {guard.blocked}"[:400] if guard.blocked else summary(error, 400)
+            return {**ready, "error": cause}
+        hits, output = sorted(bench.coverage.hits), bench.console.written(1)[:2000]
+        return {**ready, "hits": hits, "output": output, "module": subject.name}
 
-    def _in_a_fork(self, request: dict[str, Any]) -> int:
+    def _in_a_fork(self, request: Request) -> int:
         self._bench.guard.is_off = True
         self._child = os.fork()
         if not self._child:
@@ -111,7 +97,7 @@ class _Worker:
         if self._child:
             os.kill(self._child, signal.SIGKILL)
 
-    def _answer(self, request: dict[str, Any]) -> int:
+    def _answer(self, request: Request) -> int:
         self._bench.guard.is_off = True
         _limit("RLIMIT_AS", _memory_in_use() + _EXTRA_MEMORY)
         _limit("RLIMIT_CPU", 120)
@@ -120,26 +106,26 @@ class _Worker:
             for answer in self._answers_to(request):
                 self._send(answer)
         except Exception as error:
-            self._send({"error": f"{type(error).__name__}: {error}"[:400]})
+            self._send({"error": summary(error, 400)})
         return 0
 
-    def _answers_to(self, request: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    def _answers_to(self, request: Request) -> Iterator[Answer]:
         bench = self._bench
         if request["do"] == "describe":
-            yield bench.subject.describe(request["function"], request["classes"], request["names"])
+            yield bench.subject.describe(request)
         elif request["do"] == "evaluate":
             yield {"arguments": bench.subject.evaluate(request["expressions"])}
         elif request["do"] == "time":
             yield from time_cases(bench, request)
         elif request["do"] == "tests":
-            yield run_tests(bench, request["targets"], request["only"])
+            yield run_tests(bench, request)
         else:
             for case in request["cases"]:
                 yield (report := bench.run(case, request["steps"], request["seconds"]))
                 if report["status"] == "slow" and request["stop_at_failure"]:
                     return
 
-    def _send(self, answer: dict[str, Any]) -> None:
+    def _send(self, answer: Answer) -> None:
         line = json.dumps(answer)
         if len(line) > _LONGEST_ANSWER:
             line = json.dumps({"status": "unobservable", "why": "too large", "error": "too large"})

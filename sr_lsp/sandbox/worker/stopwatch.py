@@ -18,9 +18,10 @@ from typing import Any
 
 from .caches import Caches
 from .calling import alarm, as_main, finished, run_to_its_end, spread
+from .framework import is_query
 from .guard import Blocked
-from .observe import is_query
 from .probes import OutOfSteps
+from .protocol import SET_UP_SECONDS, Case, Extras, Time, Timed
 from .trial import Bench
 from .values import Builder
 
@@ -34,27 +35,28 @@ _wall = time.perf_counter
 _HAS_FINE_CPU_CLOCK = len({time.thread_time() for _ in range(20)}) > 10
 
 
-def time_cases(bench: Bench, request: dict[str, Any]) -> Iterator[dict[str, Any]]:
+def time_cases(bench: Bench, request: Time) -> Iterator[Timed]:
     """For each case: "timed" with the seconds that a call takes, or a status that says why not."""
     caches = Caches(bench.subject.module)
-    for name in {case["function"] for case in request["cases"] if "function" in case}:
-        bench.subject.function(name)  # While the collector can still find it.
+    for case in request["cases"]:
+        if "function" in case:
+            bench.function(case)  # While the collector can still find it.
     gc.freeze()
-    if request["warm_up"]:
-        _Stopwatch(bench, caches, request["warm_up"], request["set_up_seconds"]).report({})
+    if "warm_up" in request:
+        _Stopwatch(bench, caches, request["warm_up"], SET_UP_SECONDS).report({})
     for case in request["cases"]:
         yield _Stopwatch(bench, caches, case, request["seconds"]).report(request)
 
 
 class _Stopwatch:
-    def __init__(self, bench: Bench, caches: Caches, case: dict[str, Any], limit: float) -> None:
+    def __init__(self, bench: Bench, caches: Caches, case: Case, limit: float) -> None:
         self._bench, self._caches, self._case, self._limit = bench, caches, case, limit
         self._copy: bytes | None = None
 
-    def report(self, wanted: dict[str, Any]) -> dict[str, Any]:
+    def report(self, wanted: Extras) -> Timed:
         try:
             seconds = self._typical(wanted.get("budget", 0))
-            report: dict[str, Any] = {"status": "timed", "seconds": seconds}
+            report: Timed = {"status": "timed", "seconds": seconds}
             self._limit = 1 + 40 * seconds
             if wanted.get("memory"):
                 report["bytes"] = self._peak_memory()
@@ -63,8 +65,8 @@ class _Stopwatch:
             return report
         except OutOfSteps:
             return {"status": "slow"}
-        except (Exception, SystemExit, Blocked) as error:
-            return {"status": "raised", "why": type(error).__name__}
+        except (Exception, SystemExit, Blocked):
+            return {"status": "raised"}
 
     def _typical(self, budget: float) -> float:
         if (first := self._once()) > _NEEDS_NO_WARM_UP:
@@ -105,9 +107,8 @@ class _Stopwatch:
             finally:
                 sys.settrace(None)
         tracer.spent.pop(0, None)
-        overhead = max(0, sum(tracer.spent.values()) - seconds) / max(
-            1, sum(tracer.events.values())
-        )
+        excess = max(0, sum(tracer.spent.values()) - seconds)
+        overhead = excess / max(1, sum(tracer.events.values()))
         return [
             (line, tracer.runs[line], max(0, spent - overhead * tracer.events[line]))
             for line, spent in tracer.spent.items()
@@ -122,7 +123,7 @@ class _Stopwatch:
                 if "rows" in case:
                     stack.enter_context(bench.rows.lent(case["rows"], case["seed"]))
                 positional, keywords = spread(case["layout"], self._arguments())
-                function = bench.subject.function(case["function"])
+                function = bench.function(case)
                 call: Call = functools.partial(function, *positional, **keywords)
                 self._caches.clear()
             else:
@@ -149,11 +150,7 @@ class _Stopwatch:
         passed = {k: builder.build(v, k) for k, v in self._case["arguments"].items()}
         if self._copy is None:
             self._copy = b""
-            if (
-                "rows" not in self._case
-                and not builder.stand_ins
-                and not self._bench.console.files()
-            ):
+            if not ("rows" in self._case or builder.stand_ins or self._bench.console.files()):
                 with contextlib.suppress(Exception):
                     self._copy = pickle.dumps(passed)
         return passed

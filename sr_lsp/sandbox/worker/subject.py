@@ -5,71 +5,64 @@ from __future__ import annotations
 import functools
 import gc
 import importlib
-import importlib.machinery
-import importlib.util
 import inspect
-import os
 import sys
-from types import CodeType, FunctionType, ModuleType
+from types import FunctionType, ModuleType
 from typing import Any
 
-from . import django_site, hints
+from . import framework, hints
+from .overlay import Overlay
 from .probes import instrumented, raise_probes
-from .values import recipe_for, reference_to
+from .protocol import Describe, Description, Recipes, SubjectOptions
+from .references import reference_to
+from .values import recipe_for
 
 _LARGEST_EXAMPLE = 100_000
 
 
 class Subject:
-    def __init__(self, options: dict[str, Any]) -> None:
+    def __init__(self, options: SubjectOptions) -> None:
         self.options = options
-        self.path, self.name = options["path"], options["module"]
-        watched = {int(line): name for line, name in options["watched"].items()}
+        self.path = options["path"]
+        watched = {line: name for name, line in options["watched"].items()}
         if options["probes"]:
             self.code = instrumented(options["source"], self.path, watched)
         else:
             self.code = compile(options["source"], self.path, "exec", dont_inherit=True)
         self.raises = raise_probes(options["source"])
-        self.module = ModuleType(self.name)
-        self.uses_django = False
+        self.module = ModuleType(options["module"])
         sys.path[:0] = options["import_paths"]
-        sys.meta_path.insert(0, self)
+        self.overlay = Overlay(options, self.code)
 
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
-        """The import hook. The tests may know the file by another name, so the path counts too."""
-        if name != self.name:
-            if name.rpartition(".")[2] != self.name.rpartition(".")[2]:
-                return None
-            found = importlib.machinery.PathFinder.find_spec(name, path)
-            if not (found and found.origin and os.path.realpath(found.origin) == self.path):
-                return None
-        return importlib.util.spec_from_file_location(name, self.path, loader=_Loader(name, self))
+    @property
+    def name(self) -> str:
+        return self.overlay.name
 
-    def prepare(self, scratch: str) -> None:
+    def prepare(self, setup_module: str | None, scratch: str) -> None:
         """What must happen before the file can be imported or run."""
-        if self.options["setup_module"]:
-            importlib.import_module(self.options["setup_module"])
-        if site := self.options["django"]:
-            django_site.set_up(site["settings"], site["app"], scratch)
-            django_site.create_tables()
-            self.uses_django = True
+        if setup_module:
+            importlib.import_module(setup_module)
+        if self.options["framework"]:
+            framework.set_up(self.options["framework"], scratch)
+            framework.create_tables()
 
     def load(self) -> None:
         # A file called `types.py` must not be mistaken for the module that the worker imported.
         loaded = sys.modules.get(self.name)
-        if loaded and getattr(loaded, "__file__", None) != self.path:
-            self.name = f"_{self.name}_under_test"
+        is_taken = loaded and getattr(loaded, "__file__", None) != self.path
+        if is_taken or self.name in sys.builtin_module_names:
+            self.overlay.name = f"_{self.name}_under_test"
         self.module = importlib.import_module(self.name)
-        if self.uses_django:
-            django_site.create_tables()
+        if self.options["framework"]:
+            framework.create_tables()
 
     def own_modules(self) -> list[ModuleType]:
-        """The project's loaded modules, and the one through which Django tells the time."""
+        """The project's loaded modules, and the one through which the framework tells the time."""
         return [
             module
             for name, module in list(sys.modules.items())
             if type(module) is ModuleType
-            and (name == "django.utils.timezone" or self.is_own(vars(module).get("__file__") or ""))
+            and (name == framework.CLOCK_MODULE or self.is_own(vars(module).get("__file__") or ""))
         ]
 
     def is_own(self, path: str) -> bool:
@@ -79,19 +72,21 @@ class Subject:
     def _owner(self, qualified_name: str) -> Any:
         return functools.reduce(getattr, qualified_name.split(".")[:-1], self.module)
 
-    def function(self, qualified_name: str) -> Any:
+    def function(self, qualified_name: str, occurrence: int) -> Any:
         """Something to call with every parameter of the definition, `self` or `cls` included."""
-        *path, name = qualified_name.rstrip("'").split(".")
+        *path, name = qualified_name.split(".")
         if path and name.startswith("__") and not name.endswith("__"):
             name = f"_{path[-1].lstrip('_')}{name}"
         stored = vars(self._owner(qualified_name)).get(name)
         if isinstance(stored, property):
             accessors = [each for each in (stored.fget, stored.fset, stored.fdel) if each]
-            return accessors[qualified_name.count("'")]
+            return accessors[occurrence]
         if type(stored).__module__.startswith(("click", "typer")):
             return stored.callback
         if isinstance(stored, (classmethod, staticmethod)):
             return stored.__func__
+        if occurrence and not callable(stored):
+            raise LookupError(f"only the first definition of {qualified_name} can be found")
         return stored if callable(stored) else self._hidden(qualified_name)
 
     @functools.cache  # noqa: B019
@@ -102,38 +97,29 @@ class Subject:
                 return each
         raise LookupError(f"importing the file leaves no function {qualified_name}")
 
-    def evaluate(self, expressions: dict[str, str]) -> dict[str, Any]:
+    def evaluate(self, expressions: dict[str, str]) -> Recipes:
         """Recipes for the arguments of a call that the user wrote."""
         namespace = dict(vars(self.module))
         return {k: recipe_for(eval(v, namespace), _LARGEST_EXAMPLE) for k, v in expressions.items()}
 
-    def describe(self, qualified_name: str, classes: list[str], names: list[str]) -> dict[str, Any]:
-        owner = self._owner(qualified_name)
-        namespace = vars(self.module)
+    def describe(self, request: Describe) -> Description:
+        owner, namespace = self._owner(request["function"]), vars(self.module)
+        function = self.function(request["function"], request["occurrence"])
         return {
-            "parameters": hints.parameters_of(self.function(qualified_name)),
+            "parameters": hints.parameters_of(function),
             "owner": hints.describe_class(owner, 3) if inspect.isclass(owner) else None,
             "owner_reference": reference_to(owner) if inspect.isclass(owner) else None,
             "module": self.name,
             "values": {
                 name: namespace[name] if _is_plain(namespace[name]) else None
-                for name in names
+                for name in request["names"]
                 if name in namespace and not inspect.ismodule(namespace[name])
             },
             "apis": hints.library_apis(),
-            "classes": {name: hints.describe(name, namespace, 2) for name in classes},
-            "models": django_site.catalogue() if self.uses_django else {},
+            "classes": {name: hints.describe(name, namespace, 2) for name in request["classes"]},
+            "models": framework.catalogue() if self.options["framework"] else {},
         }
 
 
 def _is_plain(value: Any) -> bool:
     return type(value) in (int, float, str) and len(str(value)) < 200
-
-
-class _Loader(importlib.machinery.SourceFileLoader):
-    def __init__(self, name: str, subject: Subject) -> None:
-        super().__init__(name, subject.path)
-        self._subject = subject
-
-    def get_code(self, fullname: str) -> CodeType:
-        return self._subject.code

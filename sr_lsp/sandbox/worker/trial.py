@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from . import django_rows
+from . import framework
 from .calling import alarm, as_main, finished, run_to_its_end, spread
 from .console import Console
 from .determinism import Determinism
@@ -17,6 +17,7 @@ from .guard import Blocked, Guard
 from .lazy_stdin import LazyStdin
 from .observe import Observer
 from .probes import Coverage, OutOfSteps
+from .protocol import Case, Observation, Report, kind_of
 from .subject import Subject
 from .values import Builder
 
@@ -33,16 +34,19 @@ class Bench:
     def __init__(self, subject: Subject, guard: Guard, scratch: str) -> None:
         self.subject, self.guard, self.scratch = subject, guard, scratch
         self.console, self.coverage, self.determinism = Console(scratch), Coverage(), Determinism()
-        self.rows = django_rows.Rows()
+        self.rows = framework.Rows()
 
-    def begin(self, case: dict[str, Any]) -> None:
+    def begin(self, case: Case) -> None:
         self.coverage.start(2**62)
         self.determinism.reset(case.get("seed", 0))
         self.guard.is_off = True
         self.console.begin(case.get("stdin", ""))
         self.guard.is_off = False
 
-    def run(self, case: dict[str, Any], steps: int, seconds: float) -> dict[str, Any]:
+    def function(self, case: Case) -> Any:
+        return self.subject.function(case["function"], case.get("occurrence", 0))
+
+    def run(self, case: Case, steps: int, seconds: float) -> Report:
         """The "status" is returned or raised, or else says why there is nothing to compare."""
         self.guard.blocked = None
         self.begin(case)
@@ -51,42 +55,39 @@ class Bench:
             with alarm(seconds):
                 trial.run()
         except _UnbuildableError as error:
-            trial.report.update(status="unbuildable", why=_summary(error.__cause__))
+            trial.report |= {"status": "unbuildable", "why": summary(error.__cause__)}
         except (OutOfSteps, Blocked):
             trial.report["status"] = "slow"
         except (MemoryError, RecursionError) as error:
-            trial.report.update(status="exhausted", why=type(error).__name__)
+            trial.report |= {"status": "exhausted", "why": type(error).__name__}
         except Exception as error:
-            trial.report.update(status="unobservable", why=_summary(error))
+            trial.report |= {"status": "unobservable", "why": summary(error)}
         if self.guard.blocked:
-            trial.report.update(status="blocked", why=self.guard.blocked)
+            trial.report |= {"status": "blocked", "why": self.guard.blocked}
         trial.report["hits"] = sorted(self.coverage.hits)
         trial.report["steps"] = max(0, steps - self.coverage.steps_left)
         return trial.report
 
 
 class _Trial:
-    def __init__(self, bench: Bench, case: dict[str, Any], steps: int) -> None:
+    def __init__(self, bench: Bench, case: Case, steps: int) -> None:
         self._bench, self._case, self._steps = bench, case, steps
         self._observer = Observer(bench.scratch)
         self._calls: list[Any] = []
         self._builder = Builder(self._record_call, case.get("seed", 0))
-        self._seen: dict[str, Any] = {}
-        self.report: dict[str, Any] = {"status": "returned", "seen": self._seen}
+        self._seen: dict[str, Observation] = {}
+        self.report: Report = {"status": "returned", "seen": self._seen}
 
     def run(self) -> None:
-        if "rows" not in self._case:
+        case = self._case
+        if "rows" not in case:
             self._run_and_observe()
             return
         with contextlib.ExitStack() as stack:
             with _building():
-                filled = stack.enter_context(
-                    self._bench.rows.lent(self._case["rows"], self._case["seed"])
-                )
-            executed = self._run_and_observe()
-            self._seen["database"] = self._observer.see(
-                django_rows.tables(filled, executed), "rows"
-            )
+                filled = stack.enter_context(self._bench.rows.lent(case["rows"], case["seed"]))
+            tables = framework.tables(filled, self._run_and_observe())
+            self._seen["database"] = self._observer.see(tables, "rows")
 
     def _run_and_observe(self) -> list[str]:
         executed = self._call_function() if "function" in self._case else []
@@ -100,11 +101,11 @@ class _Trial:
 
     def _call_function(self) -> list[str]:
         """Twice, on equal arguments, so that a cache or a mutable default shows."""
-        subject, case, see = self._bench.subject, self._case, self._observer.see
-        function = subject.function(case["function"])
+        case, see = self._case, self._observer.see
+        function = self._bench.function(case)
         passed = self._arguments({})
         self._bench.coverage.start(self._steps)
-        counting: Any = django_rows.statements() if "rows" in case else contextlib.nullcontext([])
+        counting: Any = framework.statements() if "rows" in case else contextlib.nullcontext([])
         with counting as executed:
             result = self._attempt("result", lambda: self._call(function, passed))
             self.report["queries"] = len(executed)
@@ -142,7 +143,7 @@ class _Trial:
         passed: dict[str, Any] = {}
         with _building():
             for name, recipe in self._case["arguments"].items():
-                if isinstance(recipe, dict) and recipe["t"] == "same":
+                if kind_of(recipe) == "same":
                     passed[name] = passed[recipe["as"]]
                 else:
                     passed[name] = kept[name] if name in kept else self._builder.build(recipe, name)
@@ -189,16 +190,14 @@ class _Trial:
             if aspect == "result":
                 coverage = self._bench.coverage
                 # A bare `raise` did what it was written for, though the error is not its own.
-                was_passed_on = coverage.last in self._bench.subject.raises
-                self.report.update(
-                    status="raised",
-                    on_purpose=on_purpose,
-                    by_type=isinstance(error, (TypeError, AttributeError)),
-                    why=self._observer.text(_summary(error)),
-                    broke_at=[]
-                    if on_purpose or was_passed_on
-                    else [coverage.last, coverage.statement],
-                )
+                is_meant = on_purpose or coverage.last in self._bench.subject.raises
+                self.report |= {
+                    "status": "raised",
+                    "on_purpose": on_purpose,
+                    "by_type": isinstance(error, (TypeError, AttributeError)),
+                    "why": self._observer.text(summary(error)),
+                    "broke_at": [] if is_meant else [coverage.last, coverage.statement],
+                }
         return None
 
     def _was_raised_on_purpose(self, error: BaseException) -> bool:
@@ -210,36 +209,27 @@ class _Trial:
             return False
         code = trace.tb_frame.f_code
         is_raise = dis.opname[code.co_code[trace.tb_lasti]] == "RAISE_VARARGS"
-        return is_raise and (
-            self._bench.subject.is_own(code.co_filename) or type(error).__name__ == "Http404"
-        )
+        is_own = self._bench.subject.is_own(code.co_filename)
+        return is_raise and (is_own or type(error).__name__ in framework.DELIBERATE_ERRORS)
 
     def _observe_effects(self) -> None:
-        console, see = self._bench.console, self._observer.see
-        namespace = vars(self._bench.subject.module)
+        console, see, text = self._bench.console, self._observer.see, self._observer.text
+        namespace, names = vars(self._bench.subject.module), self._case.get("globals", ())
         effects = {
-            "output": self._observer.text(console.written(1)),
-            "error output": self._observer.text(console.written(2)),
-            "log": [
-                [level, self._observer.text(text)] for level, text in console.logged[:_MOST_CALLS]
-            ],
+            "output": text(console.written(1)),
+            "error output": text(console.written(2)),
+            "log": [[level, text(message)] for level, message in console.logged[:_MOST_CALLS]],
             "calls": list(self._calls),
-            "files": {name: self._observer.text(text) for name, text in console.files().items()},
-            "globals": {
-                name: see(namespace.get(name), name) for name in self._case.get("globals", ())
-            },
+            "files": {name: text(content) for name, content in console.files().items()},
+            "globals": {name: see(namespace.get(name), name) for name in names},
         }
         self._seen.update({aspect: value for aspect, value in effects.items() if value})
 
-    def _record_call(
-        self, label: str, arguments: tuple[Any, ...], keywords: dict[str, Any]
-    ) -> None:
+    def _record_call(self, label: str, given: tuple[Any, ...], keywords: dict[str, Any]) -> None:
         if len(self._calls) < _MOST_CALLS:
             see = Observer(self._bench.scratch).see
             named = {name: see(keywords[name], name) for name in sorted(keywords)}
-            self._calls.append(
-                ["call", label, [see(each, "argument") for each in arguments], named]
-            )
+            self._calls.append(["call", label, [see(each, "argument") for each in given], named])
 
 
 @contextlib.contextmanager
@@ -250,8 +240,8 @@ def _building() -> Iterator[None]:
         raise _UnbuildableError from error
 
 
-def _summary(error: BaseException | None) -> str:
-    return f"{type(error).__name__}: {error}"[:300]
+def summary(error: BaseException | None, longest: int = 300) -> str:
+    return f"{type(error).__name__}: {error}"[:longest]
 
 
 def _shown(value: Any) -> str | None:

@@ -1,12 +1,7 @@
-"""Build values from JSON recipes, and write recipes for values that the project's tests pass.
-
-A recipe is a JSON scalar, or an object whose "t" names its type and whose "v" is its content,
-or whose "as" spells it.
-"""
+"""Build values from recipes, and write recipes for values that the project's tests pass."""
 
 from __future__ import annotations
 
-import builtins
 import collections
 import contextlib
 import datetime
@@ -23,6 +18,9 @@ import uuid
 from collections.abc import Callable
 from typing import Any
 
+from . import framework
+from .protocol import Recipe, Recipes
+from .references import reference_to, resolve
 from .standin import Record, StandIn
 
 _COLLECTIONS: dict[str, Callable[[Any], Any]] = {
@@ -44,19 +42,8 @@ _FROM_TEXT: dict[str, Callable[[Any], Any]] = {
     "uuid": uuid.UUID,
     "stream": io.StringIO,
 }
+_SPELLED = (decimal.Decimal, fractions.Fraction, uuid.UUID, datetime.date, datetime.datetime)
 _MOST_NODES = 2000
-
-
-def reference_to(value: Any) -> str:
-    return f"{value.__module__}:{value.__qualname__}"
-
-
-def resolve(reference: str) -> Any:
-    module, _, path = reference.partition(":")
-    first, *rest = path.split(".")
-    home = importlib.import_module(module)
-    start = getattr(home if hasattr(home, first) else builtins, first)
-    return functools.reduce(getattr, rest, start)
 
 
 class Builder:
@@ -64,7 +51,7 @@ class Builder:
         self._record, self._seed = record, seed
         self.stand_ins: set[str] = set()
 
-    def build(self, recipe: Any, label: str) -> Any:
+    def build(self, recipe: Recipe, label: str) -> Any:
         if not isinstance(recipe, dict):
             return recipe
         kind = recipe["t"]
@@ -75,34 +62,34 @@ class Builder:
             return _FROM_TEXT[kind](recipe.get("as", recipe.get("v")))
         return getattr(self, f"_{kind}")(recipe, label)
 
-    def named(self, recipes: dict[str, Any], label: str) -> dict[str, Any]:
+    def named(self, recipes: Recipes, label: str) -> dict[str, Any]:
         return {name: self.build(each, f"{label}.{name}") for name, each in recipes.items()}
 
-    def _dict(self, recipe: Any, label: str) -> Any:
+    def _dict(self, recipe: Recipe, label: str) -> Any:
         return {self.build(k, label): self.build(v, f"{label}[{k!r}]") for k, v in recipe["v"]}
 
-    def _row(self, recipe: Any, label: str) -> Any:
+    def _row(self, recipe: Recipe, label: str) -> Any:
         return self.named(recipe["v"], label)
 
-    def _choice(self, recipe: Any, label: str) -> Any:
+    def _choice(self, recipe: Recipe, label: str) -> Any:
         return self.build(recipe["of"][recipe["pick"]], label)
 
-    def _ref(self, recipe: Any, label: str) -> Any:
+    def _ref(self, recipe: Recipe, label: str) -> Any:
         return resolve(recipe["to"])
 
-    def _file(self, recipe: Any, label: str) -> Any:
+    def _file(self, recipe: Recipe, label: str) -> Any:
         path = pathlib.Path("".join(filter(str.isalnum, label)) + ".txt")
         path.write_text(recipe["v"], encoding="utf-8", errors="replace")
         return path if recipe["path"] else os.fspath(path)
 
-    def _folder(self, recipe: Any, label: str) -> Any:
+    def _folder(self, recipe: Recipe, label: str) -> Any:
         folder = pathlib.Path("".join(filter(str.isalnum, label)))
         for name in recipe["as"]:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_text(f"{name}\n")
         return os.fspath(folder)
 
-    def _standin(self, recipe: Any, label: str) -> Any:
+    def _standin(self, recipe: Recipe, label: str) -> Any:
         self.stand_ins.add(label.partition("[")[0])
         known = {f".{name}": value for name, value in self.named(recipe["v"], label).items()}
         results = [functools.partial(self.build, each, f"{label}()") for each in recipe["gives"]]
@@ -114,7 +101,7 @@ class Builder:
 
         return StandIn(f"{self._seed}:{label}", record, known, list(results))
 
-    def _object(self, recipe: Any, label: str) -> Any:
+    def _object(self, recipe: Recipe, label: str) -> Any:
         """By its constructor if "init" is given, and then with the attributes in "v" put in.
 
         Last come the calls in its "history".
@@ -134,35 +121,32 @@ class Builder:
             getattr(made, method)(*arguments)
         return made
 
-    def _array(self, recipe: Any, label: str) -> Any:
+    def _array(self, recipe: Recipe, label: str) -> Any:
         numpy = importlib.import_module("numpy")
         return numpy.array([self.build(each, label) for each in recipe["v"]], dtype=recipe["dtype"])
 
-    def _series(self, recipe: Any, label: str) -> Any:
+    def _series(self, recipe: Recipe, label: str) -> Any:
         return self._frame(recipe, label).iloc[:, 0]
 
-    def _frame(self, recipe: Any, label: str) -> Any:
+    def _frame(self, recipe: Recipe, label: str) -> Any:
         pandas = importlib.import_module("pandas")
         rows = [self.build(row, label) for row in recipe["v"]]
-        columns = {
-            name: pandas.Series(
-                [row[name] for row in rows], dtype=None if dtype == "str" else dtype
-            )
-            if rows or dtype != "str"
-            else pandas.Series([""])[:0]
-            for name, dtype in recipe["dtypes"].items()
-        }
-        frame = pandas.DataFrame(columns)
+
+        def column(name: str, dtype: str) -> Any:
+            cells = [row[name] for row in rows]
+            if dtype == "str":
+                return pandas.Series(cells) if cells else pandas.Series([""])[:0]
+            return pandas.Series(cells, dtype=dtype)
+
+        frame = pandas.DataFrame({k: column(k, v) for k, v in recipe["dtypes"].items()})
         if recipe["index"] == "shuffled":
             frame.index = [(7 * at + 3) % 1009 for at in range(len(rows))][::-1]
         elif recipe["index"] == "dates":
             frame.index = pandas.date_range("2023-12-28", periods=len(rows))
         return frame
 
-    def _django(self, recipe: Any, label: str) -> Any:
-        from . import django_site
-
-        return django_site.build(recipe, self.named(recipe["v"], label))
+    def _framework(self, recipe: Recipe, label: str) -> Any:
+        return framework.build(recipe, self.named(recipe["v"], label))
 
 
 def _slots(kind: type) -> list[str]:
@@ -178,7 +162,7 @@ def state_of(value: Any) -> dict[str, Any]:
     return state
 
 
-def recipe_for(value: Any, most_nodes: int = _MOST_NODES) -> Any:
+def recipe_for(value: Any, most_nodes: int = _MOST_NODES) -> Recipe:
     """Raises ValueError for a value that is too large, or that could not be built again."""
     return _Writer(most_nodes).write(value, 12)
 
@@ -187,7 +171,7 @@ class _Writer:
     def __init__(self, most_nodes: int) -> None:
         self._left = most_nodes
 
-    def write(self, value: Any, depth: int) -> Any:
+    def write(self, value: Any, depth: int) -> Recipe:
         kind, name = type(value), type(value).__name__.lower()
         self._left -= 1 + (len(value) // 50 if kind in (str, bytes) else 0)
         if self._left < 0 or depth < 0:
@@ -204,35 +188,24 @@ class _Writer:
             return {"t": "dict", "v": pairs}
         if kind is bytes:
             return {"t": name, "v": value.decode("latin-1")}
-        if kind in (
-            decimal.Decimal,
-            fractions.Fraction,
-            uuid.UUID,
-            datetime.date,
-            datetime.datetime,
-        ):
+        if kind in _SPELLED:
             return {"t": name, "as": str(value)}
         if kind is datetime.timedelta:
             return {"t": name, "as": value.total_seconds()}
         return self._write_object(value, depth)
 
-    def _write_object(self, value: Any, depth: int) -> Any:
+    def _write_object(self, value: Any, depth: int) -> Recipe:
         kind = type(value)
         if isinstance(value, enum.Enum):
             return {"t": "ref", "to": f"{_importable(kind)}.{value.name}"}
         if hasattr(value, "__qualname__"):
             return {"t": "ref", "to": _importable(value)}
         if reference_to(kind) == "numpy:ndarray" and value.ndim and value.size < self._left:
-            rows = [
-                self.write(tuple(each) if isinstance(each, list) else each, depth)
-                for each in value.tolist()
-            ]
+            items = (tuple(each) if isinstance(each, list) else each for each in value.tolist())
+            rows = [self.write(each, depth) for each in items]
             return {"t": "array", "v": rows, "dtype": str(value.dtype)}
-        if (
-            kind.__name__ == "DataFrame"
-            and value.size < self._left
-            and all(isinstance(each, str) for each in value)
-        ):
+        is_frame = kind.__name__ == "DataFrame" and value.size < self._left
+        if is_frame and all(isinstance(each, str) for each in value):
             rows = [self.write(row, depth) for row in value.to_dict("records")]
             dtypes = {name: str(dtype) for name, dtype in value.dtypes.items()}
             return {"t": "frame", "v": rows, "dtypes": dtypes, "index": "range"}
@@ -247,8 +220,7 @@ def _importable(value: Any) -> str:
     module = getattr(value, "__module__", None) or ""
     if module not in sys.modules or "<" in value.__qualname__ or hasattr(value, "__func__"):
         raise ValueError("cannot be imported")
-    if module.rpartition(".")[2].startswith(("test", "conftest", "mock")) or module.endswith(
-        "_test"
-    ):
+    stem = module.rpartition(".")[2]
+    if stem.startswith(("test", "conftest", "mock")) or stem.endswith("_test"):
         raise ValueError("belongs to the tests")
     return reference_to(value)

@@ -1,0 +1,227 @@
+"""All that passes between a worker and its parent, each message as one line of JSON.
+
+The parent sends `Options` and gets `Ready`. Each request then gets its answers, or a `Failure`,
+and last an `End`.
+"""
+
+from __future__ import annotations
+
+from typing import Any, Literal, TypedDict, Union
+
+Recipe = Any
+"""How to build a value: a JSON scalar, or an object whose "t" names its type, and whose "v" holds
+the recipes of its content or whose "as" spells it."""
+Recipes = dict[str, Recipe]
+Observation = Any
+"""What `observe` makes of a value."""
+Mode = Literal["import", "program", "tests"]
+Status = Literal[
+    "returned", "raised", "slow", "crashed", "blocked", "exhausted", "unbuildable", "unobservable"
+]
+
+
+def kind_of(recipe: Recipe) -> str:
+    return str(recipe["t"]) if isinstance(recipe, dict) else type(recipe).__name__
+
+
+class FrameworkOptions(TypedDict):
+    settings: str | None
+    app: str
+
+
+class SubjectOptions(TypedDict):
+    path: str
+    source: str
+    changes: dict[str, str | None]
+    """The text that stands in each file's place, by real path. None for one that is gone."""
+    module: str
+    mode: Mode
+    imports: list[str]
+    import_paths: list[str]
+    root: str
+    home: str
+    """The folder whose code counts as the project's own."""
+    framework: FrameworkOptions | None
+    watched: dict[str, int]
+    """The line of each function whose arguments are to be recorded."""
+    probes: bool
+
+
+class Options(TypedDict):
+    subject: SubjectOptions
+    scratch: str
+    isolation: str
+    use_kernel: bool
+    allow_native: bool
+    setup_module: str | None
+
+
+class Ready(TypedDict, total=False):
+    isolation: str
+    python: str
+    forks: bool
+    missing: list[str]
+    hits: list[int]
+    output: str
+    module: str
+    error: str
+    syntax: bool
+
+
+class RowPlan(TypedDict):
+    models: list[str]
+    counts: tuple[int, int]
+    constants: list[str | float]
+
+
+class StdinPlan(TypedDict):
+    lines: dict[str, tuple[str | None, int | Literal["many"] | None]]
+    """By line of the script, the kind and the number of the values that are read there."""
+    offsets: list[int]
+    numbers: list[int]
+    words: list[str]
+    alphabets: list[str]
+
+
+class Case(TypedDict, total=False):
+    """One input: to the `function` if one is named, and otherwise to the file as a program."""
+
+    seed: int
+    globals: list[str]
+    only_look: bool
+    function: str
+    occurrence: int
+    """Which of the definitions with that name: 1 for the setter below a getter."""
+    arguments: Recipes
+    layout: dict[str, str]
+    """How each parameter is passed: by position (""), as "*", as "**", or by which keyword."""
+    keep: str
+    """The parameter, `self`, whose object the second call gets again."""
+    then: list[list[Recipe]]
+    rows: RowPlan
+    stdin: str
+    lazy_stdin: StdinPlan
+    argv: list[str]
+
+
+class Run(TypedDict):
+    do: Literal["run"]
+    cases: list[Case]
+    seconds: float
+    steps: int
+    stop_at_failure: bool
+
+
+class Report(TypedDict, total=False):
+    status: Status
+    why: str
+    seen: dict[str, Observation]
+    hits: list[int]
+    steps: int
+    on_purpose: bool
+    by_type: bool
+    broke_at: list[int]
+    partial: bool
+    stand_ins: list[str]
+    queries: int
+    shown: str | None
+    typed: str
+
+
+class Extras(TypedDict, total=False):
+    warm_up: Case
+    budget: float
+    """Seconds for which to repeat a short call."""
+    memory: bool
+    lines: tuple[int, int]
+
+
+class Time(Extras):
+    do: Literal["time"]
+    cases: list[Case]
+    seconds: float
+
+
+class Timed(TypedDict, total=False):
+    status: Literal["timed", "raised", "slow", "crashed"]
+    seconds: float
+    bytes: int
+    lines: list[tuple[int, int, float]]
+
+
+class Describe(TypedDict):
+    do: Literal["describe"]
+    function: str
+    occurrence: int
+    classes: list[str]
+    names: list[str]
+
+
+class Hint(TypedDict, total=False):
+    kind: str
+    of: list[Hint]
+    options: list[Recipe]
+    fields: dict[str, Hint]
+    reference: str
+    init: dict[str, Parameter]
+    attributes: dict[str, Hint]
+    methods: list[str]
+    names: list[str]
+
+
+class Parameter(TypedDict, total=False):
+    hint: Hint
+    optional: bool
+    key: str
+    default: Recipe
+
+
+class Description(TypedDict):
+    parameters: dict[str, Parameter]
+    owner: Hint | None
+    owner_reference: str | None
+    module: str
+    values: dict[str, float | str | None]
+    apis: dict[str, list[str]]
+    classes: dict[str, Hint]
+    models: dict[str, list[str]]
+
+
+class Evaluate(TypedDict):
+    do: Literal["evaluate"]
+    expressions: dict[str, str]
+
+
+class Evaluated(TypedDict):
+    arguments: Recipes
+
+
+class RunTests(TypedDict):
+    do: Literal["tests"]
+    targets: list[str]
+    only: list[str] | None
+
+
+class TestResult(TypedDict):
+    passed: bool
+    why: str
+    hits: list[int]
+
+
+class TestResults(TypedDict):
+    tests: dict[str, TestResult]
+    calls: list[tuple[str, Recipes]]
+
+
+class Failure(TypedDict):
+    error: str
+
+
+class End(TypedDict):
+    end: int
+
+
+Request = Union[Run, Time, Describe, Evaluate, RunTests]
+Answer = Union[Ready, Report, Timed, Description, Evaluated, TestResults, Failure, End]
+SET_UP_SECONDS = 5
+"""What a timing's warm-up may take."""
