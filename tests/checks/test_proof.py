@@ -1,7 +1,6 @@
-import pytest
-
 from sr_lsp.checks.proof import obstacle_to_proof
 from sr_lsp.syntax.module import Module
+from tests.support.cases import cases
 from tests.support.helpers import versions
 
 
@@ -9,40 +8,12 @@ def proved(old, new, script=False):
     return obstacle_to_proof(Module(old), Module(new), script=script) is None
 
 
-@pytest.mark.parametrize(
-    ("old", "new"),
-    [
-        ("def f():\n a=1;b=2\n return lambda: a-b", "def f():\n z=1;b=2\n return lambda: z-b"),
-        ("def f(): return 1", 'def f():\n """Doc."""\n # why\n return (\n1)'),
-        ("def f():\n try: a=g()\n finally: h(a)", "def f():\n try: b=g()\n finally: h(b)"),
-    ],
-)
+@cases("checks/proof.toml", "same")
 def test_the_same_program(old, new):
     assert proved(old, new)
 
 
-@pytest.mark.parametrize(
-    ("old", "new"),
-    [
-        ("def f():\n a=1;b=2\n return a-b", "def f():\n a=1;b=2\n return b-a"),
-        ("def f():\n a=1;b=2\n return lambda: a-b", "def f():\n a=1;b=2\n return lambda: b-a"),
-        ("def f():\n a=1;b=2\n return a", "def f():\n a=1;a=2\n return a"),
-        ("def f():\n r=1\n return r*k", "def f():\n k=1\n return k*k"),
-        ("def f(): return 1", "def f(): return True"),
-        ("def f(): return 0.0", "def f(): return -0.0"),
-        ("def f(): return g(a=1)", "def f(): return g(b=1)"),
-        ("def f(): return g.a", "def f(): return g.b"),
-        ("def f(a): return a", "def f(b): return b"),
-        ("def f(*, a=1): pass", "def f(*, a=2): pass"),
-        ("def f(): return [a for a in g]", "def f(): return {a for a in g}"),
-        ("def f():\n assert g", "def f():\n assert h"),
-        ("def f():\n t=1\n return f'{t=}'", "def f():\n u=1\n return f'{u=}'"),
-        ("def f():\n t=1\n return locals()", "def f():\n u=1\n return locals()"),
-        ("def f():\n '>>> 1'", "def f():\n '>>> 2'"),
-        ("class A: a=1", "class A: b=1"),
-        ("a=1", "b=1"),
-    ],
-)
+@cases("checks/proof.toml", "another")
 def test_another_program(old, new):
     assert not proved(old, new)
 

@@ -4,42 +4,13 @@ import sqlite3
 
 import pytest
 
+from tests.support.cases import cases
 from tests.support.helpers import code, verify, versions
 
 pytestmark = pytest.mark.usefixtures("project")
 
-REVENUE = """
-    import pandas as pd
-    def revenue(orders):
-        «total = 0.0
-        for _, row in orders.iterrows():
-            if row["status"] == "paid":
-                total += row["price"] * row["quantity"]
-        return float(total)→paid = orders[orders["status"] == "paid"]
-        return float((paid["price"] * paid["quantity"]).sum(skipna=False))»
-"""
 
-
-@pytest.mark.parametrize(
-    ("marked", "verdict"),
-    [
-        (REVENUE, "tested"),
-        (REVENUE.replace("skipna=False", ""), "different"),
-        (REVENUE.replace('orders[orders["status"] == "paid"]', "orders"), "different"),
-        (
-            "import pandas\ndef f(df):\n    return df[df['age'] > 3]«→.reset_index(drop=True)»",
-            "different",
-        ),
-        (
-            "import numpy as np\ndef f(values):\n    return np.abs(values)«→.astype(float)»",
-            "different",
-        ),
-        (
-            "import numpy as np\ndef f(values):\n    return «np.square(values)→values * values»",
-            "tested",
-        ),
-    ],
-)
+@cases("checks/libraries.toml", "arrays")
 def test_frames_and_arrays(marked, verdict):
     evidence = verify(*versions(marked))
     assert evidence.verdict == verdict, evidence.reason
@@ -84,13 +55,7 @@ def test_a_query_per_row_is_fixed_and_counted(shop):
     assert evidence.runs.queries[0] > evidence.runs.queries[1] == 1
 
 
-@pytest.mark.parametrize(
-    "marked",
-    [
-        AUTHORS.replace(".filter(in_print=True)«", "«.filter(in_print=True)"),
-        "def retire(author):\n    author.book_set.«update(in_print=False)→all().delete()»",
-    ],
-)
+@cases("checks/libraries.toml", "django")
 @pytest.mark.parametrize("system_isolation", [True, False])
 def test_results_and_final_rows_are_compared(shop, marked, system_isolation):
     evidence = verify(*versions(marked), path=shop, system_isolation=system_isolation)

@@ -4,6 +4,7 @@ from sr_lsp.metrics.faults import faults
 from sr_lsp.metrics.measures import SCORES, Measures, measure
 from sr_lsp.metrics.names import is_meaningful
 from sr_lsp.tasks.guided.name_guards import tightened
+from tests.support.cases import cases
 from tests.support.helpers import code, unit_in
 
 
@@ -47,21 +48,9 @@ def test_the_papers_measures():
     assert measure(unit_in(source)) == Measures(0.5, 0.2, 2, 4, 2)
 
 
-@pytest.mark.parametrize(
-    ("body", "flagged"),
-    [
-        ("for i in range(3):\n        print(i)", []),
-        ("for i in range(3):\n" + "        print(i)\n" * 20, ["i"]),
-        ("x, y = point\n    return x + y", []),
-        ("for _ in point: pass", []),
-        ("return [p for p in point]", []),
-        ("try: g()\n    except OSError as e: print(e)", []),
-        ("a = g(); b = a\n    return b", ["a", "b"]),
-        ("temp2 = g()\n    return temp2", ["temp2"]),
-    ],
-)
-def test_findings_are_quieter_than_the_ratio(body, flagged):
-    unit = unit_in(f"def f(point):\n    {body}\n")
+@cases("metrics/findings.toml", "names")
+def test_findings_are_quieter_than_the_ratio(source, flagged):
+    unit = unit_in(source)
     assert [fault.span.of(unit.text) for fault in faults(unit)] == flagged
 
 
@@ -103,19 +92,9 @@ def test_real_improvements_do_score():
     ]
 
 
-@pytest.mark.parametrize(
-    ("line", "costly"),
-    [
-        ("if item not in seen: seen.append(item)", True),
-        ("if item in (1, 2): pass", False),
-        ("row.pop(0)", True),
-        ("print(max(row))", True),
-        ("print(max(item))", False),
-        ("seen = seen + [item]", True),
-    ],
-)
-def test_costly_patterns(line, costly):
-    unit = unit_in(f"def f(row):\n    seen = []\n    for item in sorted(row):\n        {line}\n")
+@cases("metrics/findings.toml", "costs")
+def test_costly_patterns(source, costly):
+    unit = unit_in(source)
     assert bool(faults(unit, ("costly-patterns",))) is costly
 
 

@@ -8,24 +8,14 @@ import pytest
 
 from sr_lsp.metrics.measures import measure
 from sr_lsp.syntax.module import Module
+from tests.support.cases import cases
 from tests.support.helpers import edit, problems, refine, rewrite, versions
 from tests.support.scripted import PASS, block, critique, renames
 
-BODY = "    «t→count» = len(rows)\n"
-NEWER = [
-    f"def f[T: (int, str), *Ts](rows: list[T]):\n{BODY}    return «t→count»\n",
-    f"def f[\n    T = int,  # é\n](\n    rows,\n):\n{BODY}    return «t→count»\n",
-    f"type Pair[T] = tuple[T, T]\nclass Box[T]: ...\nclass Lid[T](Box[T]): ...\ndef f(rows):\n{BODY}    return «t→count»\n",
-    f'def f(rows):\n{BODY}    return "t" f"é{{"t".join(rows):>{{«t→count»}}}} {{f"{{(«t→count»)!r}}"}}"  # t\n',
-    f"def f(rows):\n{BODY}    return f'{{\n«t→count»\n}} {{\"\\n\".join(rows)}}'\n",
-    f"def f(rows):\n{BODY}    return t'{{«t→count»}} rows'.values\n",
-    f"def f(rows):\n{BODY}    try:\n        return 1 / «t→count»\n    except ZeroDivisionError, TypeError:\n        return 0\n",
-]
-NEWEST = [f"lazy import json\ndef f(rows):\n{BODY}    return [*row for row in rows * «t→count»]\n"]
 RENAME = [critique(), renames(t="count"), PASS]
 
 
-@pytest.mark.parametrize("marked", NEWER + NEWEST)
+@cases("syntax/newer.toml", "newer", "newest")
 def test_it_is_measured_and_renamed(marked):
     old, new = versions(marked)
     draft, refused = edit(old, "f", renames=[{"old": "t", "new": "count"}])
@@ -49,13 +39,14 @@ def test_a_rewrite_cannot_bring_in_syntax_that_the_file_lacks():
     assert sys.version_info >= (3, 15) or "needs Python 3.15" in problems(draft)[0]
 
 
-def test_without_the_projects_python_nothing_is_proved(server, capsys, project):
-    result = refine(server, capsys, versions(NEWEST[0])[0], RENAME, "--no-run")
+@cases("syntax/newer.toml", "newest")
+def test_without_the_projects_python_nothing_is_proved(server, capsys, project, marked):
+    result = refine(server, capsys, versions(marked)[0], RENAME, "--no-run")
     assert result["verdict"] == ("unverified" if sys.version_info < (3, 15) else "proved")
 
 
 @pytest.mark.other_python
-@pytest.mark.parametrize("marked", NEWER)
+@cases("syntax/newer.toml", "newer")
 def test_the_projects_python_proves_it(server, capsys, project, marked):
     old, new = versions(marked)
     result = refine(server, capsys, old, RENAME, "--python", os.environ["NEW_PYTHON"], "--write")

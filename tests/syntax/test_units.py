@@ -6,6 +6,7 @@ from sr_lsp.project.snapshot import Snapshot
 from sr_lsp.syntax.context import context_of
 from sr_lsp.syntax.module import Module
 from sr_lsp.syntax.units import is_script, reads_its_input, select
+from tests.support.cases import cases
 from tests.support.helpers import code, unit_in
 
 SOURCE = code('''
@@ -82,19 +83,7 @@ def test_context_shrinks_to_outlines():
     assert "inner" not in context
 
 
-@pytest.mark.parametrize(
-    ("source", "expected"),
-    [
-        ("print(input())", True),
-        (
-            "import sys\ndef main():\n    sys.stdin.read()\nif __name__ == '__main__':\n    main()",
-            True,
-        ),
-        ("data = open(0).read()", True),
-        ("def ask():\n    return input()", False),
-        ("print(1)", False),
-    ],
-)
+@cases("syntax/scripts.toml", "reading")
 def test_scripts_read_their_input(source, expected):
     assert reads_its_input(Module(source)) is expected
 

@@ -14,6 +14,7 @@ from sr_lsp.sandbox.worker.values import Builder, recipe_for
 from sr_lsp.timing import arguments, stdin
 from sr_lsp.timing.estimate import estimate
 from sr_lsp.timing.timing import Timing
+from tests.support.cases import cases
 from tests.support.helpers import versions
 
 
@@ -48,18 +49,7 @@ def test_a_speed_up_comes_with_its_costs():
     assert timing.warnings() == ["It is slower on small inputs.", "It uses much more memory."]
 
 
-@pytest.mark.parametrize(
-    "source",
-    [
-        "import functools\n@functools.cache\ndef f(n):\n    return object()",
-        "memo = {}\ndef f(n):\n    return memo.setdefault(n, object())",
-        "def f(n, memo={}):\n    return memo.setdefault(n, object())",
-        "last = None\ndef f(n):\n    global last\n    last = last or object()\n    return last",
-        "def make():\n    memo = {}\n    return lambda n: memo.setdefault(n, object())\nf = make()",
-        "class A:\n    memo = {}\ndef f(n):\n    return A.memo.setdefault(n, object())",
-        "def f(n):\n    return f.__dict__.setdefault('kept', object())",
-    ],
-)
+@cases("timing/caches.toml", "caches")
 def test_every_kind_of_cache_is_emptied(source):
     module = types.ModuleType("cached")
     exec(source, vars(module))

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from sr_lsp.metrics.faults import faults
+from tests.support.cases import cases
 from tests.support.helpers import code, refine, unit_in
 from tests.support.scripted import critique
 
@@ -30,20 +31,6 @@ SAID = {
     "returns": "One share.",
     "raises ValueError": "If there is nobody.",
 }
-STYLES = [
-    (
-        "Old.\n\nMore.\n\nArgs:\n    total (float): The whole\n        amount.\n    gone: Was once.\n\nExample:\n    Kept.",
-        "Split an amount.\n\nMore.\n\nArgs:\n    total (float): The whole\n        amount.\n    people: How many share it.\n\nReturns:\n    One share.\n\nRaises:\n    ValueError: If there is nobody.\n\nExample:\n    Kept.",
-    ),
-    (
-        "Old.\n\nParameters\n----------\ntotal : float\n    The amount.\n\nNotes\n-----\nKept.",
-        "Split an amount.\n\nParameters\n----------\ntotal : float\n    The amount.\npeople : int\n    How many share it.\n\nReturns\n-------\nfloat\n    One share.\n\nRaises\n------\nValueError\n    If there is nobody.\n\nNotes\n-----\nKept.",
-    ),
-    (
-        "Old.\n\n:param total: The amount.\n:raises OSError: From a call.",
-        "Split an amount.\n\n:param total: The amount.\n:param people: How many share it.\n:returns: One share.\n:raises ValueError: If there is nobody.\n:raises OSError: From a call.",
-    ),
-]
 
 
 def with_docstring(text):
@@ -76,7 +63,7 @@ def documented(server, capsys, source, said):
     return ast.get_docstring(unit.statements[0])
 
 
-@pytest.mark.parametrize(("old", "new"), STYLES)
+@cases("tasks/docstrings.toml", "styles")
 def test_it_is_made_true_in_its_own_style_and_the_rest_is_kept(server, capsys, old, new):
     assert documented(server, capsys, with_docstring(old), SAID) == new
 
@@ -93,7 +80,19 @@ def test_a_new_one_takes_the_files_style(server, capsys, others, mark):
 
 
 def test_the_finding_says_what_is_untrue():
-    (fault,) = faults(unit_in(with_docstring(STYLES[0][0])), ("docstring",))
+    untrue = code("""
+        Old.
+
+        More.
+
+        Args:
+            total (float): The whole
+                amount.
+            gone: Was once.
+
+        Example:
+            Kept.""")
+    (fault,) = faults(unit_in(with_docstring(untrue)), ("docstring",))
     assert fault.problem == (
         "The docstring of `share` leaves out: parameter people, returns, raises ValueError; "
         "and has what the code lacks: parameter gone."

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.cases import cases
 from tests.support.helpers import code, edit, verify
 
 pytestmark = pytest.mark.usefixtures("project")
@@ -32,9 +33,7 @@ def test_a_loop_body_takes_what_it_reads_and_hands_back_what_it_sets():
     assert verify(SOURCE, draft.text).verdict == "tested"
 
 
-@pytest.mark.parametrize(
-    "lines", ["for v in row:\nseen = v", "if at > 9:\nbreak", "at = 0\nfor v in row:", "absent"]
-)
+@cases("tasks/extraction.toml", "refused")
 def test_half_a_block_or_a_jump_out_is_dropped_whole(lines):
     draft, refused = extracted(SOURCE, "f", lines)
     assert (draft.text, len(refused)) == (SOURCE, 1)
