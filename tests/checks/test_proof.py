@@ -29,3 +29,8 @@ def test_a_script_owns_its_globals_unless_they_may_come_from_elsewhere():
 def test_one_of_two_like_comprehensions_can_be_renamed():
     old, new = versions("def f(a):\n    return [«t→item» for «t→item» in a], [t for t in a]\n")
     assert proved(old, new)
+
+
+@cases("checks/proof.toml", "script")
+def test_another_program_even_as_a_script(old, new):
+    assert not proved(old, new, script=True)

@@ -52,6 +52,18 @@ def test_a_key_goes_only_to_its_own_endpoint(load):
     assert load({"baseUrl": "https://two.test/v1"}, in_config=config).api_key is None
 
 
+def test_the_critics_key_goes_only_to_its_own_endpoint(load):
+    config = 'critic-base-url = "https://one.test/v1"\ncritic-api-key = "k"'
+    assert load(in_config=config).critic.api_key == "k"
+    assert load({"criticBaseUrl": "https://two.test/v1"}, in_config=config).critic.api_key is None
+
+
+def test_no_run_turns_validators_off(load):
+    config = 'validators.house = ["ruff"]'
+    assert load(in_config=config).validator_for("house") == ("ruff",)
+    assert load({"noRun": True}, in_config=config).validator_for("house") is None
+
+
 @pytest.mark.parametrize(
     ("config", "message"),
     [

@@ -54,6 +54,11 @@ def test_findings_are_quieter_than_the_ratio(source, flagged):
     assert [fault.span.of(unit.text) for fault in faults(unit)] == flagged
 
 
+@cases("metrics/findings.toml", "nesting")
+def test_nesting(source, depth):
+    assert measure(unit_in(source)).nesting == depth
+
+
 def test_deep_nesting_is_one_finding():
     source = "".join(f"{' ' * depth}if ready:\n" for depth in range(7)) + "       pass\n"
     assert [fault.problem for fault in faults(unit_in(source))] == ["Blocks nest 7 deep here."]
@@ -72,6 +77,7 @@ def scores(source):
     [
         TANGLE.replace(" a", " variable_one").replace(" b", " temp2"),
         TANGLE.replace("    return", "    # Return the value of a\n    return"),
+        TANGLE.replace("    return", "    # pylint: disable-next, too many branches\n    return"),
         TANGLE.replace("    return", "    # print(earlier, attempt)\n    return"),
         TANGLE.replace("\n", '\n    """Function f takes row."""\n', 1),
         TANGLE + "def add(first, second):\n    return first + second\n",
