@@ -22,12 +22,8 @@ async def changed_parts(
         return
     before, after = Version(old), Version(new)
     affected = affected_functions(before, after)
-    names = [
-        name
-        for name in before.functions
-        if name in after.functions
-        and (name in affected or _text(before, name) != _text(after, name))
-    ]
+    shared = [name for name in before.functions if name in after.functions]
+    names = [e for e in shared if e in affected or _text(before, e) != _text(after, e)]
     # A property's getter and its setter share a name, and are checked with the whole.
     is_shared = any(len(before.namesakes(name)) > 1 for name in names)
     parts = {name: Plan(name) for name in names if not (checker.script or is_shared)}

@@ -24,6 +24,10 @@ class Difference:
         return Counterexample(given, self.aspect, self.old, self.new)
 
 
+def ended_well(program: Report) -> bool:
+    return program["status"] == "returned" and program["seen"]["result"] == ["exit status", 0]
+
+
 def unsteady(one: Report, again: Report) -> set[str]:
     """The aspects in which the original disagrees with itself."""
     first, second = one.get("seen", {}), again.get("seen", {})

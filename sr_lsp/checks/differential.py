@@ -2,7 +2,6 @@
 
 import ast
 import asyncio
-import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -52,11 +51,10 @@ class DoesNotCompileError(Exception):
 
 
 async def compare_by_running(site: Site, old: Module, new: Module, plan: Plan) -> Evidence:
-    async with contextlib.AsyncExitStack() as stack:
-        before, after = [
-            await stack.enter_async_context(site.worker(each, as_program=plan.as_program))
-            for each in (old, new)
-        ]
+    async with (
+        site.worker(old, as_program=plan.as_program) as before,
+        site.worker(new, as_program=plan.as_program) as after,
+    ):
         failures = await asyncio.gather(before.start(), after.start(), return_exceptions=True)
         if evidence := _unloadable(site, before, after, *failures):
             return evidence
@@ -119,7 +117,7 @@ class _Comparison:
         functions = [chosen] if chosen else affected_functions(old, new)
         if not chosen and (counterexample := await self._changed_value()):
             return differs(counterexample)
-        subjects = self._test_subjects(functions)
+        subjects = self._test_subject(old, functions), self._test_subject(new, functions)
         original = await suite.run_on_original(
             self.site, subjects[0], [*map(old.name_of, functions)]
         )
@@ -133,13 +131,9 @@ class _Comparison:
         tally.add_tests(original, candidate)
         return differs(failure) if failure else tally.evidence()
 
-    def _test_subjects(self, functions: list[str]) -> tuple[SubjectOptions, SubjectOptions]:
-        old, new = (
-            self.site.subject(side.module, "tests")
-            | {"watched": {name: side.functions[name].lineno for name in functions}}
-            for side in (self.old, self.new)
-        )
-        return old, new
+    def _test_subject(self, version: Version, functions: list[str]) -> SubjectOptions:
+        subject = self.site.subject(version.module, "tests")
+        return subject | {"watched": {name: version.functions[name].lineno for name in functions}}
 
     async def _changed_value(self) -> Counterexample | None:
         """Top-level names are interface, so the values that importing gives them must agree."""
@@ -161,13 +155,11 @@ class _Comparison:
         old, new = self.old.functions[name], self.new.functions[name]
         reach = [*self.old.reach(name), *self.new.reach(name)]
         function, occurrence = self.old.name_of(name), self.old.namesakes(name).index(name)
-        request: Describe = {
-            "do": "describe",
-            "function": function,
-            "occurrence": occurrence,
-            "classes": [e.name for e in self.old.loose if isinstance(e, ast.ClassDef)][:40],
-            "names": sorted({each.id for each in walk(reach) if isinstance(each, ast.Name)}),
-        }
+        classes = [each.name for each in self.old.loose if isinstance(each, ast.ClassDef)][:40]
+        names = sorted({each.id for each in walk(reach) if isinstance(each, ast.Name)})
+        request = Describe(
+            do="describe", function=function, occurrence=occurrence, classes=classes, names=names
+        )
         described = await self.before.ask(request, 20)
         imported = [ast.Constant(each) for each in described["values"].values()]
         constants = Constants.of(walk([old, new, *reach, *imported]))

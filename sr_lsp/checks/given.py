@@ -23,13 +23,8 @@ def stdin_samples(folder: str | None) -> list[str]:
         return []
     try:
         files = sorted(path for path in Path(folder).iterdir() if path.is_file())
-        inputs = [
-            each
-            for each in files
-            if each.suffix not in (".out", ".ans")
-            and "output" not in each.name
-            and each.name[0] != "."
-        ]
+        visible = [each for each in files if not each.name.startswith(".")]
+        inputs = [e for e in visible if e.suffix not in (".out", ".ans") and "output" not in e.name]
         samples = [each.read_text(encoding="utf-8-sig", errors="replace") for each in inputs]
     except OSError as error:
         raise InputError(

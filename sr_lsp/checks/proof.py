@@ -71,11 +71,9 @@ def _visible_rename(old: Module, new: Module) -> Obstacle | None:
 
 
 def _visible_docstring(old: Module, new: Module) -> Obstacle | None:
-    for before, after in zip(
-        bytecode.documentable(old.tree), bytecode.documentable(new.tree), strict=False
-    ):
-        if ast.get_docstring(before, clean=False) != ast.get_docstring(after, clean=False) and (
-            reader := docstring_reader(old, before) or docstring_reader(new, after)
-        ):
+    for before, after in zip(*(bytecode.documentable(e.tree) for e in (old, new)), strict=False):
+        if ast.get_docstring(before, clean=False) == ast.get_docstring(after, clean=False):
+            continue
+        if reader := docstring_reader(old, before) or docstring_reader(new, after):
             return Obstacle(f"{reader} can see the docstring", is_a_docstring=True)
     return None

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from sr_lsp.base.errors import InputError
 from sr_lsp.checks.check import Checker
+from sr_lsp.checks.compare import ended_well
 from sr_lsp.checks.differential import DoesNotCompileError, Plan
 from sr_lsp.checks.evidence import Verdict
 from sr_lsp.config.rubric import Rubric
@@ -86,9 +87,7 @@ class Judge:
                 reports = await worker.run(cases, 2**60, _TEST_SECONDS, stop_at_failure=True)
         except CannotRunError:
             return False
-        if any(
-            e["status"] != "returned" or e["seen"]["result"] != ["exit status", 0] for e in reports
-        ):
+        if not all(map(ended_well, reports)):
             return False
         printed = [_lines(each["seen"].get("output", "")) for each in reports]
         return not problem.samples or printed == [_lines(right) for _, right in problem.samples]

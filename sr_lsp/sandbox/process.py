@@ -14,24 +14,7 @@ from pathlib import Path
 from typing import Any, overload
 
 from sr_lsp.sandbox.interpreter import environment
-from sr_lsp.sandbox.worker.protocol import (
-    SET_UP_SECONDS,
-    Case,
-    Describe,
-    Description,
-    Evaluate,
-    Evaluated,
-    Options,
-    Ready,
-    Report,
-    Request,
-    Run,
-    RunTests,
-    SubjectOptions,
-    TestResults,
-    Time,
-    Timed,
-)
+from sr_lsp.sandbox.worker import protocol
 
 GUARD_ONLY = "the in-process guard only"
 _BOOT = Path(__file__).with_name("worker") / "boot.py"
@@ -59,11 +42,11 @@ class CannotRunError(Exception):
 
 
 class Worker:
-    def __init__(self, sandbox: Sandbox, subject: SubjectOptions) -> None:
+    def __init__(self, sandbox: Sandbox, subject: protocol.SubjectOptions) -> None:
         self._sandbox, self._subject = sandbox, subject
         self._scratch = os.path.realpath(tempfile.mkdtemp(prefix="sr-lsp-"))
         self._process: asyncio.subprocess.Process | None = None
-        self.ready: Ready = {}
+        self.ready: protocol.Ready = {}
 
     async def __aenter__(self) -> "Worker":
         return self
@@ -97,7 +80,7 @@ class Worker:
             )
         except OSError as error:
             raise CannotRunError(f"{sandbox.python} does not start: {error.strerror}") from error
-        options: Options = {
+        options: protocol.Options = {
             "subject": self._subject,
             "scratch": self._scratch,
             "isolation": isolation,
@@ -108,7 +91,7 @@ class Worker:
         self._write(options)
         try:
             ended = f"the process ended; {sandbox.python} must be Python 3.9 or newer"
-            self.ready = await self._read(_IMPORT_SECONDS) or Ready(error=ended)
+            self.ready = await self._read(_IMPORT_SECONDS) or protocol.Ready(error=ended)
         except TimeoutError:
             self.ready = {"error": f"it takes more than {_IMPORT_SECONDS} s"}
         if "error" in self.ready:
@@ -116,12 +99,12 @@ class Worker:
             raise CannotRunError(str(self.ready["error"]), syntax=bool(self.ready.get("syntax")))
 
     @overload
-    async def ask(self, request: Describe, seconds: float) -> Description: ...
+    async def ask(self, request: protocol.Describe, seconds: float) -> protocol.Description: ...
     @overload
-    async def ask(self, request: Evaluate, seconds: float) -> Evaluated: ...
+    async def ask(self, request: protocol.Evaluate, seconds: float) -> protocol.Evaluated: ...
     @overload
-    async def ask(self, request: RunTests, seconds: float) -> TestResults: ...
-    async def ask(self, request: Request, seconds: float) -> Any:
+    async def ask(self, request: protocol.RunTests, seconds: float) -> protocol.TestResults: ...
+    async def ask(self, request: protocol.Request, seconds: float) -> Any:
         answers, timed_out = await self._exchange(request, seconds)
         if not answers:
             raise CannotRunError(f"the run was {'too slow' if timed_out else 'cut short'}")
@@ -130,18 +113,27 @@ class Worker:
         return answers[0]
 
     async def run(
-        self, cases: list[Case], steps: int, seconds: float, *, stop_at_failure: bool = False
-    ) -> list[Report]:
+        self,
+        cases: list[protocol.Case],
+        steps: int,
+        seconds: float,
+        *,
+        stop_at_failure: bool = False,
+    ) -> list[protocol.Report]:
         """A report for each case. They share one process, until a case hangs or crashes it."""
-        request = Run(
+        request = protocol.Run(
             do="run", cases=cases, seconds=seconds, steps=steps, stop_at_failure=stop_at_failure
         )
         return await self._for_each(request, 1 + 3 * seconds, stop_at_failure)
 
-    async def time(self, request: Time) -> list[Timed]:
-        return await self._for_each(request, 1 + 3 * request["seconds"] + SET_UP_SECONDS, False)
+    async def time(self, request: protocol.Time) -> list[protocol.Timed]:
+        return await self._for_each(
+            request, 1 + 3 * request["seconds"] + protocol.SET_UP_SECONDS, False
+        )
 
-    async def _for_each(self, request: Run | Time, patience: float, may_stop: bool) -> list[Any]:
+    async def _for_each(
+        self, request: protocol.Run | protocol.Time, patience: float, may_stop: bool
+    ) -> list[Any]:
         cases, rest, reports = request["cases"], request.copy(), list[Any]()
         while len(reports) < len(cases):
             rest["cases"] = cases[len(reports) :]
@@ -155,7 +147,7 @@ class Worker:
                     break
         return reports[: len(cases)]
 
-    async def _exchange(self, request: Request, patience: float) -> tuple[list[Any], bool]:
+    async def _exchange(self, request: protocol.Request, patience: float) -> tuple[list[Any], bool]:
         """The answers, and whether the wait for more ran out."""
         if not self._process:
             await self.start()
@@ -181,7 +173,7 @@ class Worker:
                         return answer
         return None
 
-    def _write(self, message: Options | Request) -> None:
+    def _write(self, message: protocol.Options | protocol.Request) -> None:
         assert self._process and self._process.stdin
         self._process.stdin.write(json.dumps(message).encode() + b"\n")
 

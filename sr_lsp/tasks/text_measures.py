@@ -7,6 +7,7 @@ import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from sr_lsp.checks.compare import ended_well
 from sr_lsp.checks.site import standalone
 from sr_lsp.sandbox.process import CannotRunError, Sandbox
 from sr_lsp.syntax.module import InvalidSyntaxError, Module
@@ -43,16 +44,12 @@ def _concepts(text: str, concepts: str, target: float) -> Reading:
     import simplemma
 
     def forms(word: str) -> set[str]:
-        return {
-            word,
-            simplemma.lemmatize(word, "en").lower(),
-            re.sub(r"(?<=\w{3})(ing|ed|s)$", "", word),
-        }
+        stem = re.sub(r"(?<=\w{3})(ing|ed|s)$", "", word)
+        return {word, stem, simplemma.lemmatize(word, "en").lower()}
 
     used = {form for word in re.findall(r"\w+", text.lower()) for form in forms(word)}
-    wanted = list(
-        filter(None, map(str.strip, re.split(r"[,\n]" if "," in concepts else r"\s", concepts)))
-    )
+    listed = re.split(r"[,\n]" if "," in concepts else r"\s", concepts)
+    wanted = [each.strip() for each in listed if each.strip()]
     missing = [each for each in wanted if not used.issuperset(re.findall(r"\w+", each.lower()))]
     share = 1 - len(missing) / max(len(wanted), 1)
     report = f"It uses {len(wanted) - len(missing)} of the {len(wanted)} words."
@@ -100,11 +97,10 @@ async def _program(text: str, answer: str) -> Reading:
 async def _output_of(program: Module) -> str:
     async with standalone(Sandbox(sys.executable), program) as worker:
         (report,) = await worker.run([{"stdin": ""}], 2**60, _PROGRAM_SECONDS)
-    seen = report.get("seen", {})
-    if report["status"] != "returned" or seen.get("result") != ["exit status", 0]:
+    if not ended_well(report):
         ending = "it does not end" if report["status"] == "slow" else "it exits with an error"
         raise CannotRunError(report.get("why") or ending)
-    return str(seen.get("output", ""))
+    return str(report["seen"].get("output", ""))
 
 
 def _number(text: str) -> float | None:

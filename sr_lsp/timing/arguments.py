@@ -41,7 +41,7 @@ def families(case: Case) -> Iterator[Family]:
             make = functools.partial(_grown_case, case, group, style)
             largest = min(_largest(each, style) for each in values)
             yield Family(f"{case['function']} with {named}", make, largest, case)
-    yield Family(call_text(case)[:100], lambda size, seed: case, 1, case)
+    yield Family.of_one(call_text(case)[:100], case)
 
 
 def _with_rows(case: Case, size: int, seed: int) -> Case:

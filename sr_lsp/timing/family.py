@@ -15,3 +15,7 @@ class Family:
     largest: int
     base: Case
     """The small input, known to work, from which the rest are grown."""
+
+    @classmethod
+    def of_one(cls, description: str, case: Case) -> "Family":
+        return cls(description, lambda size, seed: case, 1, case)

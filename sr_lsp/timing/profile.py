@@ -55,8 +55,7 @@ async def profile(clock: Clock, unit: Unit, workload: Workload) -> LineProfile:
     case = workload.family.make(workload.size, 0)
     limit = max(1.0, 10 * workload.seconds)
     (report,) = await clock.time([case], limit, lines=(unit.first + 1, unit.last + 2))
-    total = max(report.get("seconds", 0), sum(each[2] for each in report.get("lines", ())))
-    costs = [
-        LineCost(line - 1, runs, spent / total) for line, runs, spent in report.get("lines", ())
-    ]
+    lines = report.get("lines", [])
+    total = max(report.get("seconds", 0), sum(spent for _, _, spent in lines))
+    costs = [LineCost(line - 1, runs, spent / total) for line, runs, spent in lines]
     return LineProfile(workload, tuple(sorted(costs, key=lambda each: -each.share)))

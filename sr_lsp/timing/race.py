@@ -28,9 +28,7 @@ class Race:
         points = []
         for size, _ in self.workload.points:
             case = self._case(size)
-            old, new = [
-                await each.sample(case, self._limit, 0.001) for each in (self.old, self.new)
-            ]
+            old, new = [await e.sample(case, self._limit, 0.001) for e in (self.old, self.new)]
             if old and not new:
                 break
             if old and new:
@@ -38,6 +36,12 @@ class Race:
                 if new > max(3 * old, self._limit / 25):
                     break
         return points
+
+    async def glance(self) -> float:
+        """The speed-up by one sample of each, to choose what is worth a race."""
+        case, limit = self._case(self.workload.size), 1 + 4 * self.workload.seconds
+        old, new = [await each.sample(case, limit) for each in (self.old, self.new)]
+        return (old or 1) / new if new else 0
 
     async def at(self, size: int, most_pairs: int = _MOST_PAIRS) -> Estimate:
         """The order alternates, so that a drift in the machine's speed favours neither."""

@@ -7,25 +7,16 @@ from dataclasses import dataclass
 from random import Random
 
 from sr_lsp.sandbox.worker.protocol import Case
+from sr_lsp.timing import layouts
 from sr_lsp.timing.arguments import grown_text
 from sr_lsp.timing.family import Family
-from sr_lsp.timing.layouts import (
-    Count,
-    Layout,
-    Lines,
-    Part,
-    Place,
-    Reading,
-    best_layout,
-    is_integer,
-    value_of,
-)
+from sr_lsp.timing.layouts import Count, Layout, Lines, Part, Place, Reading, is_integer, value_of
 
 _MOST_VALUES, _LARGEST_NUMBER = 60_000, 10**12
 
 
 def families(cases: Sequence[Case]) -> Iterator[Family]:
-    if fit := best_layout([case["stdin"] for case in cases]):
+    if fit := layouts.best_layout([case["stdin"] for case in cases]):
         layout, readings = fit
         counted = tuple(dict.fromkeys(count.place for part in layout for count in part.counts))
         for base in sorted(readings, key=lambda each: -sum(map(len, each)))[:3]:
@@ -48,12 +39,7 @@ def families(cases: Sequence[Case]) -> Iterator[Family]:
         make = functools.partial(_more_lines, longest)
         yield Family("n lines of standard input", make, _MOST_VALUES // 4, longest)
     for case in cases[:8]:
-        make = functools.partial(_as_it_is, case)
-        yield Family(f"standard input {case['stdin'][:40]!r}", make, 1, case)
-
-
-def _as_it_is(case: Case, size: int, seed: int) -> Case:
-    return case
+        yield Family.of_one(f"standard input {case['stdin'][:40]!r}", case)
 
 
 def _more_lines(case: Case, size: int, seed: int) -> Case:
@@ -73,13 +59,9 @@ class _Grower:
         lines = []
         for at, part in enumerate(self.layout):
             tokens = self.base[at][0] if not part.counts else []
+            grown = ["n" if is_integer(each) else "n letters" for each in tokens]
             line = " ".join(
-                each
-                if (at, column) not in self.growing
-                else "n"
-                if is_integer(each)
-                else "n letters"
-                for column, each in enumerate(tokens)
+                grown[k] if (at, k) in self.growing else e for k, e in enumerate(tokens)
             )
             line = "n values" if part.width else "n letters" if part.letters else line
             block = f"n lines of {line}" if line else "n lines"
@@ -142,9 +124,8 @@ class _Grower:
         return _as_pairs(grown, seen, part, rng)
 
     def _bound(self, reading: Reading) -> int:
-        return max(
-            value_of(Count(each.place), reading) or 0 for p in self.layout for each in p.counts
-        )
+        counts = [Count(each.place) for part in self.layout for each in part.counts]
+        return max(value_of(each, reading) or 0 for each in counts)
 
 
 def _column(samples: list[tuple[list[str], int]], count: int, size: int, rng: Random) -> list[str]:
@@ -178,11 +159,8 @@ def _as_pairs(grown: Lines, seen: list[tuple[Lines, int]], part: Part, rng: Rand
     if not all(len(pair) == 2 and all(map(is_integer, pair)) for pair, _ in starts):
         return grown
     pairs = [(int(first), int(second), bound) for (first, second), bound in starts]
-    if (
-        part.rows
-        and part.rows.offset
-        and all(0 < min(each) <= max(each) == each[2] for each in pairs)
-    ):
+    is_one_short = part.rows and part.rows.offset
+    if is_one_short and all(0 < min(each) <= max(each) == each[2] for each in pairs):
         return [[str(rng.randint(1, k + 1)), str(k + 2), *line[2:]] for k, line in enumerate(grown)]
     if all(first <= second for first, second, _ in pairs):
         return [[*sorted(line[:2], key=int), *line[2:]] for line in grown]

@@ -87,7 +87,7 @@ class Timer:
             for race in races[1:]:
                 if race.workload.seconds < self.workloads[0].seconds / 20:
                     continue
-                ratio = await _glance(race)
+                ratio = await race.glance()
                 if first.verdict is Speed.NO_DIFFERENCE and not 0.8 < ratio < 1.25:
                     first = await _timed(race)
                 elif first.verdict is Speed.FASTER and ratio < 0.8:
@@ -130,15 +130,6 @@ async def _timed(race: Race) -> Timing:
     return timing
 
 
-async def _glance(race: Race) -> float:
-    """The speed-up by one sample of each, to choose what is worth a race."""
-    case = race.workload.family.make(race.workload.size, race.seed)
-    old, new = [
-        await each.sample(case, 1 + 4 * race.workload.seconds) for each in (race.old, race.new)
-    ]
-    return (old or 1) / new if new else 0
-
-
 async def _with_the_exception(timing: Timing, race: Race) -> Timing:
     other = await _timed(race)
     if other.verdict is not Speed.SLOWER:
@@ -150,9 +141,8 @@ async def _with_the_exception(timing: Timing, race: Race) -> Timing:
 async def _fresh_seed(clock: Clock, workload: Workload) -> int:
     """One whose input is not, by luck, one on which the original fails or returns at once."""
     for seed in range(1, 6):
-        seconds = await clock.sample(
-            workload.family.make(workload.size, seed), 1 + 4 * workload.seconds, 0
-        )
+        case = workload.family.make(workload.size, seed)
+        seconds = await clock.sample(case, 1 + 4 * workload.seconds, 0)
         if seconds and seconds > workload.seconds / 4:
             return seed
     return 0

@@ -57,10 +57,8 @@ class Timing:
 
 
 def duration(seconds: float) -> str:
-    unit, name = next(
-        (each for each in ((1, "s"), (1e-3, "ms"), (1e-6, "µs")) if seconds >= each[0]),
-        (1e-9, "ns"),
-    )
+    units = (1, "s"), (1e-3, "ms"), (1e-6, "µs")
+    unit, name = next((each for each in units if seconds >= each[0]), (1e-9, "ns"))
     return f"{figure(seconds / unit)} {name}"
 
 

@@ -92,9 +92,8 @@ def _bases(working: Sequence[Tried]) -> list[Tried]:
         hardest = sorted(own, key=lambda each: -each.report["steps"])
         written = [each for each in widest if each.input.is_written]
         ranked = [*written[:2], widest[0], hardest[0], *written[2:4], *widest[1::7]]
-        chosen += list({id(each): each for each in ranked}.values())[
-            : max(2, _MOST_BASES // len(names))
-        ]
+        distinct = list({id(each): each for each in ranked}.values())
+        chosen += distinct[: max(2, _MOST_BASES // len(names))]
     return chosen
 
 
@@ -149,9 +148,8 @@ def _step(points: list[tuple[int, float]], ceiling: int) -> float:
     """A factor for the size that should not overshoot, if time goes on growing as it has."""
     power = exponent(points[-2:])
     widest = 2 if points[-1][0] < 16 else 4 if power > 0.4 or ceiling < 10**6 else 30
-    return float(
-        min(widest, max(1.1, (1.5 * _LONG_ENOUGH / points[-1][1]) ** (1 / max(power, 0.5))))
-    )
+    wanted: float = (1.5 * _LONG_ENOUGH / points[-1][1]) ** (1 / max(power, 0.5))
+    return min(widest, max(1.1, wanted))
 
 
 def exponent(points: Sequence[tuple[int, float]]) -> float:

@@ -2,15 +2,14 @@
 
 import ast
 import re
-from typing import Protocol
+from collections.abc import Callable
 
 from sr_lsp.base.text import word_set
 from sr_lsp.checks.inputs.traits import Traits, known
 from sr_lsp.syntax.module import last_name
 
-
-class _Reader(Protocol):
-    def applied(self, function: ast.expr, argument: Traits) -> Traits: ...
+_Apply = Callable[[ast.expr, Traits], Traits]
+"""Gives what a function makes of an argument."""
 
 
 def _table(**groups: str) -> dict[str, str]:
@@ -45,6 +44,8 @@ _FRAME_TO_FRAME = {
     *("copy", "dropna", "fillna", "sort_values", "groupby", "reset_index", "set_index", "head"),
     *("tail", "drop_duplicates", "query", "assign", "drop", "nlargest", "pivot_table", "merge"),
 }
+_NAME_COLUMNS = word_set("by subset on columns index values")
+_PATTERN_METHODS = word_set("match search fullmatch sub findall")
 _ISINSTANCE = _table(
     dict="dict Mapping", list="list Sequence Iterable", tuple="tuple", set="set", bytes="bytes",
     str="str", int="int Number", float="float", bool="bool", frame="DataFrame", series="Series",
@@ -52,10 +53,10 @@ _ISINSTANCE = _table(
 )  # fmt: skip
 
 
-def function(reader: _Reader, call: ast.Call, given: list[Traits]) -> Traits:
+def function(apply: _Apply, call: ast.Call, given: list[Traits]) -> Traits:
     name = last_name(call)
     first = given[0] if given else Traits()
-    if result := _over_items(reader, call, given or [first]):
+    if result := _over_items(apply, call, given or [first]):
         return result
     if name == "isinstance" and len(call.args) == 2:
         for node in ast.walk(call.args[1]):
@@ -76,7 +77,7 @@ def function(reader: _Reader, call: ast.Call, given: list[Traits]) -> Traits:
     return known(_RESULTS[name]) if name in _RESULTS else Traits()
 
 
-def _over_items(reader: _Reader, call: ast.Call, given: list[Traits]) -> Traits | None:
+def _over_items(apply: _Apply, call: ast.Call, given: list[Traits]) -> Traits | None:
     name, first = last_name(call), given[0]
     if name in _PICKERS and len(given) > 1 and name in ("min", "max"):
         first.resembles(given[1])
@@ -85,28 +86,25 @@ def _over_items(reader: _Reader, call: ast.Call, given: list[Traits]) -> Traits 
         return first
     if name in _SAME_ITEMS | _PICKERS | _CONSUMERS:
         each = first.iterated().vote_if("number", name in ("sum", "prod", "mean"))
-        _apply_key(reader, call, each)
+        _apply_key(apply, call, each)
         return (
             each if name in _PICKERS else known("list", each) if name in _SAME_ITEMS else Traits()
         )
     if name in ("enumerate", "zip"):
-        slots = (
-            [each.iterated() for each in given]
-            if name == "zip"
-            else [known("int"), first.iterated()]
-        )
+        iterated = [each.iterated() for each in (given if name == "zip" else [first])]
+        slots = iterated if name == "zip" else [known("int"), *iterated]
         return known("list", Traits(slots=slots))
     if name in ("map", "filter") and len(given) > 1:
-        result = reader.applied(call.args[0], each := given[1].iterated())
+        result = apply(call.args[0], each := given[1].iterated())
         return known("list", result if name == "map" else each)
     return None
 
 
-def method(reader: _Reader, call: ast.Call, owner: Traits, given: list[Traits]) -> Traits:
+def method(apply: _Apply, call: ast.Call, owner: Traits, given: list[Traits]) -> Traits:
     name = last_name(call)
     first = given[0] if given else Traits()
     result = owner.attribute(name).vote("called").part("result")
-    if on_frame := _frame_method(reader, call, owner):
+    if on_frame := _frame_method(apply, call, owner):
         return on_frame
     key = call.args[0].value if call.args and isinstance(call.args[0], ast.Constant) else None
     if name in ("get", "pop", "setdefault", "getlist") and isinstance(key, str):
@@ -115,11 +113,8 @@ def method(reader: _Reader, call: ast.Call, owner: Traits, given: list[Traits]) 
         owner.part("key").resembles(first)
         value = owner.part("item")
     else:
-        return (
-            _container_method(reader, call, owner, given)
-            or _text_method(name, owner, given)
-            or result
-        )
+        known_result = _container_method(apply, call, owner, given)
+        return known_result or _text_method(name, owner, given) or result
     for default in given[1:]:
         value.resembles(default)
     result.resembles(value)
@@ -127,7 +122,7 @@ def method(reader: _Reader, call: ast.Call, owner: Traits, given: list[Traits]) 
 
 
 def _container_method(
-    reader: _Reader, call: ast.Call, owner: Traits, given: list[Traits]
+    apply: _Apply, call: ast.Call, owner: Traits, given: list[Traits]
 ) -> Traits | None:
     name = last_name(call)
     if name in ("append", "add", "remove", "discard", "index", "count", "insert") and given:
@@ -135,7 +130,7 @@ def _container_method(
     elif name == "extend" and given:
         owner.part("each").resembles(given[0].iterated())
     elif name == "sort":
-        _apply_key(reader, call, owner.part("each"))
+        _apply_key(apply, call, owner.part("each"))
     elif name in ("pop", "popleft"):
         return owner.part("item")
     elif name in ("keys", "values"):
@@ -148,9 +143,7 @@ def _container_method(
 def _text_method(name: str, owner: Traits, given: list[Traits]) -> Traits | None:
     if name == "join" and given:
         given[0].iterated().vote("str")
-    elif name in _TEXT_METHODS or (
-        name in ("match", "search", "fullmatch", "sub", "findall") and not owner.name
-    ):
+    elif name in _TEXT_METHODS or (name in _PATTERN_METHODS and not owner.name):
         for each in given[:2]:
             owner.constants += each.vote("str").constants
     owner.vote_if("letter", name in _LETTER_TESTS)
@@ -161,7 +154,7 @@ def _text_method(name: str, owner: Traits, given: list[Traits]) -> Traits | None
     return known(_RESULTS[name]) if name in _RESULTS and name != "count" else None
 
 
-def _frame_method(reader: _Reader, call: ast.Call, owner: Traits) -> Traits | None:
+def _frame_method(apply: _Apply, call: ast.Call, owner: Traits) -> Traits | None:
     """A table and its rows share one set of traits, so that every column is found."""
     name = last_name(call)
     if name == "iterrows":
@@ -169,25 +162,20 @@ def _frame_method(reader: _Reader, call: ast.Call, owner: Traits) -> Traits | No
     if name == "itertuples":
         return known("list", owner)
     if name == "apply" and call.args:
-        return reader.applied(call.args[0], owner)
+        return apply(call.args[0], owner)
     if name not in _FRAME_TO_FRAME:
         return None
-    columns = [
-        each.value
-        for each in call.keywords
-        if each.arg in ("by", "subset", "on", "columns", "index", "values")
-    ]
+    columns = [each.value for each in call.keywords if each.arg in _NAME_COLUMNS]
     for node in ast.walk(ast.Tuple([*call.args, *columns] if name != "fillna" else [])):
         if isinstance(node, ast.Constant) and isinstance(node.value, str):
             expression = re.sub(r"@\w+|'.*?'|\".*?\"|\b(and|or|not|in)\b", "", node.value)
-            for column in (
-                re.findall(r"[A-Za-z_]\w*", expression) if name == "query" else [node.value]
-            ):
+            named = re.findall(r"[A-Za-z_]\w*", expression) if name == "query" else [node.value]
+            for column in named:
                 owner.field_named(column).vote_if("grouped", name == "groupby")
     return owner
 
 
-def _apply_key(reader: _Reader, call: ast.Call, item: Traits) -> None:
+def _apply_key(apply: _Apply, call: ast.Call, item: Traits) -> None:
     for keyword in call.keywords:
         if keyword.arg == "key":
-            reader.applied(keyword.value, item)
+            apply(keyword.value, item)

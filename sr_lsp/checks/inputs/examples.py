@@ -50,9 +50,7 @@ def _by_parameter(call: ast.Call, function: Function, is_bound: bool) -> dict[st
     given = dict(zip(positional, call.args, strict=False))
     if function.args.vararg:
         given[function.args.vararg.arg] = ast.List(call.args[len(positional) :], ast.Load())
-    return given | {
-        each.arg: each.value for each in call.keywords if each.arg and each.arg in names
-    }
+    return given | {e.arg: e.value for e in call.keywords if e.arg and e.arg in names}
 
 
 def _whole_call(text: str) -> ast.Call | None:

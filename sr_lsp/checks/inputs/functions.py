@@ -12,7 +12,7 @@ from sr_lsp.checks.inputs import vary
 from sr_lsp.checks.inputs.callee import Callee
 from sr_lsp.checks.inputs.generate import Generator
 from sr_lsp.checks.inputs.off_type import OffType
-from sr_lsp.checks.inputs.shapes import Shape, Shapes, vote_for, with_parameter
+from sr_lsp.checks.inputs.shapes import Shape, Shapes, at_rank, vote_for, with_parameter
 from sr_lsp.checks.inputs.source import Input, Tried
 from sr_lsp.checks.inputs.trait_reader import TraitReader
 from sr_lsp.checks.inputs.traits import Traits, known
@@ -38,7 +38,8 @@ class FunctionInputs:
         self._optional = {k for k, v in callee.described["parameters"].items() if v["optional"]}
         options = self._options([*given, *examples, *recorded])
         self._typings = self._likely_typings({k: v for k, v in options.items() if "." not in k})
-        self._off_type = OffType(callee, options, self._rng) if options else None
+        self._off_type = OffType(callee, options, self._rng)
+        self._has_parameters = bool(options)
         self._closures = [self._closure_shapes(each) for each in callee.closures]
         self._domain = self._typings[:1]
         self._given, self._examples, self._recorded = given, examples, recorded
@@ -59,16 +60,13 @@ class FunctionInputs:
         for each in tried:
             by_typing[self._piloted[id(each.input)]].append(each)
         working = [index for index, runs in by_typing.items() if _works(runs)]
-        working = working or [
-            index for index, runs in by_typing.items() if any(run.is_valid for run in runs)
-        ]
+        working = working or [k for k, runs in by_typing.items() if any(e.is_valid for e in runs)]
         cheapest = min((_cost(self._typings[index]) for index in working), default=0)
         suggested = [index for index in working if _cost(self._typings[index]) == cheapest]
-        reached = {
-            probe for index in suggested for run in by_typing[index] for probe in run.reached
-        }
+        covered = {k: {e for run in runs for e in run.reached} for k, runs in by_typing.items()}
+        reached = {probe for index in suggested for probe in covered[index]}
         for index in working:
-            new = {probe for run in by_typing[index] for probe in run.reached} - reached
+            new = covered[index] - reached
             if new and index not in suggested and (cheapest or self._inspects_types()):
                 suggested.append(index)
                 reached |= new
@@ -81,15 +79,10 @@ class FunctionInputs:
             return self._input(self._draw(self._domain[0], 2, every=False) | arguments)
 
         written = [*map(completed, self._examples), *map(self._input, self._recorded)]
-        return [
-            *(replace(completed(each), is_given=True, is_written=True) for each in self._given),
-            *(replace(each, is_written=True) for each in written),
-            *(
-                self._input(self._draw(typing, size))
-                for typing in self._domain
-                for size in (0, 1, 2, 40)
-            ),
-        ]
+        inputs = [replace(completed(each), is_given=True, is_written=True) for each in self._given]
+        inputs += [replace(each, is_written=True) for each in written]
+        edges = itertools.product(self._domain, (0, 1, 2, 40))
+        return inputs + [self._input(self._draw(typing, size)) for typing, size in edges]
 
     def more(self, count: int, promising: Sequence[Input]) -> list[Input]:
         inputs = []
@@ -105,8 +98,7 @@ class FunctionInputs:
 
     def off_type(self, count: int, frontier: Sequence[Input]) -> list[Input]:
         inputs = []
-        for _ in range(count if self._off_type and frontier else 0):
-            assert self._off_type
+        for _ in range(count if self._has_parameters and frontier else 0):
             arguments = self._rng.choice(frontier).case["arguments"]
             for _ in range(self._rng.choice([1, 1, 2])):
                 arguments = self._off_type.changed(arguments)
@@ -127,9 +119,8 @@ class FunctionInputs:
 
     def smaller(self, than: Input) -> Iterator[Input]:
         arguments = than.case["arguments"]
-        candidates = [
-            each for each in vary.smaller(arguments) if vary.size_of(each) < vary.size_of(arguments)
-        ]
+        size = vary.size_of(arguments)
+        candidates = [each for each in vary.smaller(arguments) if vary.size_of(each) < size]
         for each in sorted(candidates[:200], key=vary.size_of):
             yield Input(than.case | {"arguments": each})
 
@@ -180,10 +171,7 @@ class FunctionInputs:
     def _likely_typings(self, options: dict[str, list[Shape]]) -> list[Typing]:
         first = {name: each[0] for name, each in options.items()}
         # Parameters often share a type, so each rank is tried for all at once, and then singly.
-        typings = [
-            {name: each[min(rank, len(each) - 1)] for name, each in options.items()}
-            for rank in range(4)
-        ]
+        typings = [at_rank(options, rank) for rank in range(4)]
         typings += [
             first | {name: each[rank]}
             for rank in range(1, 6)

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any
 
+from sr_lsp.base.text import word_set
 from sr_lsp.checks.inputs.patterns import matching
 from sr_lsp.checks.inputs.shapes import Shape
 from sr_lsp.sandbox.worker.determinism import NOW
@@ -20,6 +21,11 @@ _WORDS = ["a", "b", "ab", "Hello", "world", "I", "the", "is", "ABC", "x1", "text
 _ALPHABETS = ["ab", "abc", "aAbB", "aeiouxyz", "01", string.digits, "ab ", string.ascii_letters]
 _ODD_TEXTS = [" ", "é", "ß日本", "a\nb", " a ", "a,b", "-1", "1.5", "a.b/c", "A_b-c", "\t", "<b>&"]
 _DTYPES = {"int": "int64", "float": "float64", "bool": "bool", "datetime": "datetime64[ns]"}
+_FILES = ["a.txt", "b.py", "empty", "inner/c.txt", "inner/deeper/d.py", ".hidden"]
+_SIMPLE = word_set("none bool numeral bytes stream file path folder decimal fraction uuid")
+_SIMPLE |= word_set("timedelta date datetime")
+_NOW = datetime.datetime.fromtimestamp(NOW, datetime.UTC).replace(tzinfo=None)
+_PATTERN = re.compile(r"\\[dws]|\[.+\][*+{]|\(.+\|.+\)|\.[*+]")
 _MOST_CONSTANTS, _LONGEST = 80, 1024
 
 
@@ -42,12 +48,9 @@ class Constants:
                 found[node.value] = None
         texts = [each for each in found if isinstance(each, str) and each]
         numbers = [each for each in found if type(each) in (int, float) and abs(each) < 1e30]
+        short = [each for each in texts if len(each) <= 60][:_MOST_CONSTANTS]
         return cls(
-            tuple(numbers[:_MOST_CONSTANTS]),
-            tuple(each for each in texts if len(each) <= 60)[:_MOST_CONSTANTS],
-            tuple(
-                each for each in texts if re.search(r"\\[dws]|\[.+\][*+{]|\(.+\|.+\)|\.[*+]", each)
-            ),
+            tuple(numbers[:_MOST_CONSTANTS]), tuple(short), tuple(filter(_PATTERN.search, texts))
         )
 
 
@@ -59,15 +62,10 @@ class Generator:
         self._range = rng.choice(
             [(0, 3), (1, 5), (1, 12), (0, 12), (-3, 3), (-9, 12), (0, 120), (-150, 1500)]
         )
-        letters = "".join(
-            text for text in constants.texts if len(text) <= 2 or " " not in text[1:-1]
-        )
+        letters = "".join(e for e in constants.texts if len(e) <= 2 or " " not in e[1:-1])
         single = "".join(text for text in constants.texts if len(text) == 1)
-        own = [
-            each
-            for each in (single, single, single + "ab", letters, letters + "aB 1")
-            if each.strip("abB 1")
-        ]
+        mixes = single, single, single + "ab", letters, letters + "aB 1"
+        own = [each for each in mixes if each.strip("abB 1")]
         self._alphabet = rng.choice(own if own and rng.random() < 0.6 else _ALPHABETS)
         self._usual_length = rng.randint(1, 5)
         self._lengths_agree = rng.random() < 0.5
@@ -84,24 +82,71 @@ class Generator:
             return self.scalar(shape.kind, shape.constants)
         if shape.kind in ("list", "tuple", "set", "frozenset", "deque", "iter"):
             return {"t": shape.kind, "v": self._items(shape.items[0])}
-        return getattr(self, f"_{shape.kind}")(shape)
+        return self._simple(shape) if shape.kind in _SIMPLE else self._compound(shape)
+
+    def _simple(self, shape: Shape) -> Recipe:
+        rng = self._rng
+        match kind := shape.kind:
+            case "bool":
+                return rng.random() < 0.5
+            case "numeral":
+                return str(self.scalar("int"))
+            case "bytes":
+                return {"t": kind, "v": self.scalar("str")}
+            case "stream" | "file" | "path":
+                text = "".join(f"{line}\n" for line in self._items(Shape("str")))
+                file = {"t": "file", "v": text, "path": kind == "path"}
+                return {"t": kind, "v": text} if kind == "stream" else file
+            case "folder":
+                return {"t": kind, "as": rng.sample(_FILES, rng.randint(1, 5))}
+            case "decimal" | "fraction":
+                return {"t": kind, "as": str(self.scalar("float", shape.constants))}
+            case "uuid":
+                return {"t": kind, "as": str(uuid.UUID(int=rng.getrandbits(128)))}
+            case "timedelta":
+                return {"t": kind, "as": self.scalar("int") * rng.choice([1, 3600, 86400])}
+            case "datetime" | "date":
+                moment = _NOW + datetime.timedelta(
+                    self.scalar("int") % 2000 * rng.choice([-1, -1, 1])
+                )
+                return {"t": kind, "as": str(moment.date() if kind == "date" else moment)}
+        return None
+
+    def _compound(self, shape: Shape) -> Recipe:
+        match kind := shape.kind:
+            case "choice":
+                pick = self._rng.randrange(len(shape.constants))
+                return {"t": kind, "of": list(shape.constants), "pick": pick}
+            case "fixed":
+                return {"t": kind, "v": [self.draw(each) for each in shape.items]}
+            case "dict":
+                keys = self._items(shape.items[0])
+                return {"t": kind, "v": [[key, self.draw(shape.items[1])] for key in keys]}
+            case "row":
+                return {"t": kind, "v": self._fields(shape)}
+            case "standin":
+                known = {k: self.draw(v) for k, v in shape.fields.items() if k != "()"}
+                results = [shape.fields["()"]] * 3 if "()" in shape.fields else []
+                return {"t": kind, "v": known, "gives": list(map(self.draw, results))}
+            case "object":
+                init = shape.init and {k: self.draw(v) for k, v in shape.init.items()}
+                return {"t": kind, "of": shape.reference, "init": init, "v": self._fields(shape)}
+            case "array":
+                return self._array(shape)
+            case "frame" | "series":
+                return self._frame(shape)
+        return self._from_the_framework(shape)
 
     def scalar(self, kind: str, compared_with: tuple[Any, ...] = ()) -> Any:
         rng, drawn = self._rng, self._drawn.setdefault(kind, [])
-        near = [
-            each
-            for each in compared_with
-            if type(each) in ((str,) if kind == "str" else (int, float))
-        ]
+        fitting = (str,) if kind == "str" else (int, float)
+        near = [each for each in compared_with if type(each) in fitting]
         if self._size == 0:
             return {"int": 0, "float": 0.0, "str": ""}[kind]
         if drawn and rng.random() < 0.2:
             value = rng.choice(drawn)
-            return (
-                value[rng.randint(0, 1) : rng.randint(1, 4)]
-                if kind == "str" and rng.random() < 0.4
-                else value
-            )
+            is_cut = kind == "str" and rng.random() < 0.4
+            return value[rng.randint(0, 1) : rng.randint(1, 4)] if is_cut else value
         drawn.append(self._text(near) if kind == "str" else self._number(kind, near))
         return drawn[-1]
 
@@ -111,11 +156,8 @@ class Generator:
         if pool and self._size is None and rng.random() < 0.3:
             value = rng.choice(pool) + rng.choice([-1, 0, 0, 1])
         elif kind == "float" and rng.random() < 0.7:
-            value = (
-                round(rng.uniform(*self._range), 1)
-                if rng.random() < 0.5
-                else rng.randint(*self._range) / 2
-            )
+            is_decimal, ends = rng.random() < 0.5, self._range
+            value = round(rng.uniform(*ends), 1) if is_decimal else rng.randint(*ends) / 2
         else:
             value = rng.randint(*self._range) if self._size is None else rng.randint(1, 4)
         return int(value) if kind == "int" else float(value)
@@ -124,9 +166,8 @@ class Generator:
         rng, roll = self._rng, self._rng.random()
         letters = "".join(rng.choices(self._alphabet, k=self._length() + rng.choice([0, 0, 3])))
         if near and roll < 0.45:
-            return rng.choice(["{0}", "{0}", "{0}", "{1}{0}", "{0}{1}", "{1}{0}{1}"]).format(
-                rng.choice(near), letters
-            )
+            form = rng.choice(["{0}", "{0}", "{0}", "{1}{0}", "{0}{1}", "{1}{0}{1}"])
+            return form.format(rng.choice(near), letters)
         if self._constants.patterns and rng.random() < 0.3:
             with contextlib.suppress(re.error, RecursionError, OverflowError):
                 return matching(rng.choice(self._constants.patterns), rng)
@@ -162,78 +203,6 @@ class Generator:
         )
         return {name: self.draw(each) for name, each in kept}
 
-    def _bool(self, shape: Shape) -> Recipe:
-        return self._rng.random() < 0.5
-
-    def _none(self, shape: Shape) -> Recipe:
-        return None
-
-    def _numeral(self, shape: Shape) -> Recipe:
-        return str(self.scalar("int"))
-
-    def _bytes(self, shape: Shape) -> Recipe:
-        return {"t": shape.kind, "v": self.scalar("str")}
-
-    def _stream(self, shape: Shape) -> Recipe:
-        return {"t": "stream", "v": "".join(f"{line}\n" for line in self._items(Shape("str")))}
-
-    def _file(self, shape: Shape) -> Recipe:
-        return self._stream(shape) | {"t": "file", "path": shape.kind == "path"}
-
-    _path = _file
-
-    def _folder(self, shape: Shape) -> Recipe:
-        names = ["a.txt", "b.py", "empty", "inner/c.txt", "inner/deeper/d.py", ".hidden"]
-        return {"t": "folder", "as": self._rng.sample(names, self._rng.randint(1, 5))}
-
-    def _decimal(self, shape: Shape) -> Recipe:
-        return {"t": shape.kind, "as": str(self.scalar("float", shape.constants))}
-
-    _fraction = _decimal
-
-    def _uuid(self, shape: Shape) -> Recipe:
-        return {"t": "uuid", "as": str(uuid.UUID(int=self._rng.getrandbits(128)))}
-
-    def _timedelta(self, shape: Shape) -> Recipe:
-        return {"t": "timedelta", "as": self.scalar("int") * self._rng.choice([1, 3600, 86400])}
-
-    def _datetime(self, shape: Shape) -> Recipe:
-        days = self.scalar("int") % 2000 * self._rng.choice([-1, -1, 1])
-        moment = datetime.datetime.fromtimestamp(NOW + days * 86400, datetime.UTC).replace(
-            tzinfo=None
-        )
-        return {"t": shape.kind, "as": str(moment.date() if shape.kind == "date" else moment)}
-
-    _date = _datetime
-
-    def _choice(self, shape: Shape) -> Recipe:
-        return {
-            "t": "choice",
-            "of": list(shape.constants),
-            "pick": self._rng.randrange(len(shape.constants)),
-        }
-
-    def _fixed(self, shape: Shape) -> Recipe:
-        return {"t": "fixed", "v": [self.draw(each) for each in shape.items]}
-
-    def _dict(self, shape: Shape) -> Recipe:
-        return {
-            "t": "dict",
-            "v": [[key, self.draw(shape.items[1])] for key in self._items(shape.items[0])],
-        }
-
-    def _row(self, shape: Shape) -> Recipe:
-        return {"t": "row", "v": self._fields(shape)}
-
-    def _standin(self, shape: Shape) -> Recipe:
-        attributes = {name: self.draw(each) for name, each in shape.fields.items() if name != "()"}
-        gives = [self.draw(shape.fields["()"]) for _ in range(3)] if "()" in shape.fields else []
-        return {"t": "standin", "v": attributes, "gives": gives}
-
-    def _object(self, shape: Shape) -> Recipe:
-        init = None if shape.init is None else {k: self.draw(v) for k, v in shape.init.items()}
-        return {"t": "object", "of": shape.reference, "init": init, "v": self._fields(shape)}
-
     def _cell(self, shape: Shape) -> Recipe:
         is_missing = shape.kind == "float" and self._size is None and self._rng.random() < 0.08
         return float("nan") if is_missing else self.draw(shape)
@@ -249,29 +218,20 @@ class Generator:
         return {"t": "array", "v": values, "dtype": _DTYPES[item.kind]}
 
     def _frame(self, shape: Shape) -> Recipe:
+        rows = [{k: self._cell(v) for k, v in shape.fields.items()} for _ in range(self._length())]
         return {
             "t": shape.kind,
-            "v": [
-                {"t": "row", "v": {k: self._cell(v) for k, v in shape.fields.items()}}
-                for _ in range(self._length())
-            ],
+            "v": [{"t": "row", "v": row} for row in rows],
             "dtypes": {name: _DTYPES.get(each.kind, "str") for name, each in shape.fields.items()},
             "index": self._rng.choice(["range", "range", "shuffled"]),
         }
 
-    _series = _frame
-
-    def _model(self, shape: Shape) -> Recipe:
-        return {
-            "t": "framework",
-            "as": shape.kind,
-            "of": shape.reference,
-            "pick": self._rng.randrange(12),
-            "v": {},
-        }
-
-    _queryset = _model
-
-    def _request(self, shape: Shape) -> Recipe:
-        method = {"t": "choice", "of": ["get", "post"], "pick": self._rng.randrange(2)}
-        return self._model(shape) | {"v": {"method": method, "data": self._row(shape)}}
+    def _from_the_framework(self, shape: Shape) -> Recipe:
+        """A model's instance, a query set or a request."""
+        verb = self._rng.randrange(2) if shape.kind == "request" else None
+        made = {"t": "framework", "as": shape.kind, "of": shape.reference, "v": {}}
+        recipe = {**made, "pick": self._rng.randrange(12)}
+        if verb is not None:
+            method = {"t": "choice", "of": ["get", "post"], "pick": verb}
+            recipe["v"] = {"method": method, "data": {"t": "row", "v": self._fields(shape)}}
+        return recipe

@@ -81,10 +81,8 @@ class OffType:
     def _earlier_call(self, arguments: Recipes) -> list[Any]:
         """Some states only an object's own methods can bring about, often given the same values."""
         method, count = self._rng.choice(self._methods)
-        given = [
-            each for name, each in arguments.items() if name not in self._callee.bound_parameters
-        ]
-        given = [each for each in given if not isinstance(each, dict)]
+        bound = self._callee.bound_parameters
+        given = [v for k, v in arguments.items() if k not in bound and not isinstance(v, dict)]
         if self._rng.random() < 0.3:
             given = []
         values = [*given, *(self._rng.randint(0, 3) for _ in range(count))]

@@ -7,14 +7,16 @@ from random import Random
 from typing import Any
 
 from sr_lsp.checks.inputs.generate import Constants
-from sr_lsp.checks.inputs.source import Input, Tried
+from sr_lsp.checks.inputs.source import Input, Source
 from sr_lsp.sandbox.worker.protocol import Case, StdinPlan
 from sr_lsp.syntax.module import Module, last_name
 
 _NUMBER = re.compile(r"-?\b\d+\b")
+_MayRead = ast.Assign | ast.Expr | ast.Return | ast.For | ast.If | ast.While | ast.AugAssign
+_READ_IN = ("value", "iter", "test")
 
 
-class ProgramInputs:
+class ProgramInputs(Source):
     def __init__(self, module: Module, constants: Constants, given: Sequence[str]) -> None:
         self._rng, self._given = Random(0), given
         self._takes_arguments = bool(re.search(r"argv|parse_args", module.text))
@@ -22,18 +24,10 @@ class ProgramInputs:
         self._plan: StdinPlan = {
             "lines": _forms(module),
             "offsets": [0],
-            "numbers": [
-                each for each in constants.numbers if isinstance(each, int) and abs(each) < 10**5
-            ],
+            "numbers": [e for e in constants.numbers if isinstance(e, int) and abs(e) < 10**5],
             "words": [each for each in constants.texts if each.split() == [each]],
             "alphabets": [letters, letters + "a"] if letters else [],
         }
-
-    def pilot(self) -> list[Input]:
-        return []
-
-    def learn(self, tried: Sequence[Tried]) -> None:
-        pass
 
     def first(self) -> list[Input]:
         given = [Input({"stdin": text}, is_given=True, is_written=True) for text in self._given]
@@ -57,21 +51,13 @@ class ProgramInputs:
                 inputs.append(Input(case | {"argv": self._arguments()}))
         return inputs
 
-    def off_type(self, count: int, frontier: Sequence[Input]) -> list[Input]:
-        return []
-
-    def last(self, promising: Sequence[Input]) -> list[Input]:
-        return []
-
     def smaller(self, than: Input) -> Iterator[Input]:
         text = than.case["stdin"]
         for match in list(_NUMBER.finditer(text))[:30]:
             for value in dict.fromkeys([1, int(match[0]) // 2]):
                 if 0 < value < int(match[0]) and not _is_a_count(match):
-                    yield Input(
-                        than.case
-                        | {"stdin": f"{text[: match.start()]}{value}{text[match.end() :]}"}
-                    )
+                    stdin = f"{text[: match.start()]}{value}{text[match.end() :]}"
+                    yield Input(than.case | {"stdin": stdin})
 
     def _arguments(self) -> list[str]:
         pool = [*self._plan["words"], "1", "3", "12", "word"]
@@ -86,11 +72,8 @@ class ProgramInputs:
         match = rng.choice(tokens)
         if _NUMBER.fullmatch(token := match[0]):
             others = [int(each[0]) for each in tokens if _NUMBER.fullmatch(each[0])]
-            new = str(
-                rng.choice(
-                    [int(token) + 1, max(int(token) - 1, min(*others, 1)), rng.choice(others)]
-                )
-            )
+            above, below = int(token) + 1, max(int(token) - 1, min(*others, 1))
+            new = str(rng.choice([above, below, rng.choice(others)]))
         else:
             at = rng.randrange(len(token))
             new = token[:at] + rng.choice(token) + token[at + 1 :]
@@ -102,9 +85,8 @@ def _is_a_count(match: re.Match[str]) -> bool:
     first, *rest = match.string.strip().split("\n")
     sizes = {len(rest), *(len(line.split()) for line in rest), *map(len, rest)}
     near = {size + step for size in sizes for step in (-1, 0, 1)}
-    return (
-        bool(rest) and match.start() < len(first) and match[0].isdigit() and int(match[0]) in near
-    )
+    is_in_header = bool(rest) and match.start() < len(first)
+    return is_in_header and match[0].isdigit() and int(match[0]) in near
 
 
 def _forms(module: Module) -> dict[str, tuple[str | None, Any]]:
@@ -112,31 +94,19 @@ def _forms(module: Module) -> dict[str, tuple[str | None, Any]]:
     forms: dict[str, tuple[str | None, Any]] = {}
     converted = _converted_later(module)
     for node in ast.walk(module.tree):
-        if not isinstance(
-            node, ast.Assign | ast.Expr | ast.Return | ast.For | ast.If | ast.While | ast.AugAssign
-        ):
+        if not isinstance(node, _MayRead):
             continue
-        value = (
-            getattr(node, "value", None)
-            or getattr(node, "iter", None)
-            or getattr(node, "test", node)
-        )
+        value: Any = next(filter(None, (getattr(node, e, None) for e in _READ_IN)), node)
         names = {last_name(each) for each in ast.walk(value)}
         targets = getattr(node, "targets", None) or [getattr(node, "target", node)]
         later = converted.get(last_name(targets[0]), set())
-        kind = next(
-            (each for each in ("float", "int") if each in names | later),
-            "int" if "eval" in names else None,
-        )
+        otherwise = "int" if "eval" in names else None
+        kind = next((each for each in ("float", "int") if each in names | later), otherwise)
         count: Any = "many" if "split" in names | later else None
-        inner = [each.target for each in ast.walk(value) if isinstance(each, ast.comprehension)]
-        is_by_line = any(
-            isinstance(each, ast.comprehension) and last_name(each.iter) == "range"
-            for each in ast.walk(value)
-        )
-        unpacked = next(
-            (each for each in [*targets, *inner] if isinstance(each, ast.Tuple | ast.List)), None
-        )
+        loops = [each for each in ast.walk(value) if isinstance(each, ast.comprehension)]
+        is_by_line = any(last_name(each.iter) == "range" for each in loops)
+        bound = [*targets, *(each.target for each in loops)]
+        unpacked = next((each for each in bound if isinstance(each, ast.Tuple | ast.List)), None)
         if unpacked and not is_by_line and not isinstance(value, ast.Tuple):
             has_rest = any(isinstance(each, ast.Starred) for each in unpacked.elts)
             count = len(unpacked.elts) + (2 if has_rest else 0)

@@ -1,6 +1,6 @@
 """From traits to the types that a value may have, each with a cost: 0 if the code suggests it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -80,17 +80,14 @@ class Shapes:
             model = hint["reference"] or model_for(self.described, row)
             return [Shape(kind, reference=model or model_for(self.described, Traits()))]
         containers = {"sequence": ["list"], "iterable": ["list", "iter"]}.get(kind, [kind])
-        return [
-            shape for each in containers for shape in self._of_kind(each, traits, depth, inner[0])
-        ]
+        return [e for one in containers for e in self._of_kind(one, traits, depth, inner[0])]
 
     def _of_kind(
         self, kind: str, traits: Traits, depth: int, item_hint: Hint | None = None
     ) -> list[Shape]:
         if kind in ("list", "tuple", "set", "frozenset", "deque", "iter"):
-            item = merged(
-                traits.parts.get("each"), traits.parts.get("item"), Traits().vote("an item")
-            )
+            uses = traits.parts.get("each"), traits.parts.get("item")
+            item = merged(*uses, Traits().vote("an item"))
             item.declared = item_hint or item.declared
             return [Shape(kind, (each,), cost=each.cost) for each in self.options(item, depth + 1)]
         if kind == "dict":
@@ -100,8 +97,9 @@ class Shapes:
         if kind == "array":
             is_grid = traits.votes["gridded"] or traits.attributes.keys() & {"T", "shape", "dot"}
             flat, grid = (Shape("array", (Shape("float"),), reference=each) for each in ("1", "2"))
+            is_gridded = traits.votes["gridded"]
             return [
-                replace(flat, cost=1 if traits.votes["gridded"] else 0),
+                replace(flat, cost=1 if is_gridded else 0),
                 replace(grid, cost=0 if is_grid else 1),
             ]
         if kind in ("standin", "callable"):
@@ -173,9 +171,7 @@ class Shapes:
         ]
 
     def _stand_ins(self, traits: Traits, depth: int) -> list[Shape]:
-        parts = {
-            name: each for name, each in traits.attributes.items() if not name.startswith("__")
-        }
+        parts = {k: v for k, v in traits.attributes.items() if not k.startswith("__")}
         if result := traits.parts.get("result"):
             is_used = result.votes or result.attributes or result.peers or result.slots
             parts |= {"()": result} if is_used else {}
@@ -185,11 +181,8 @@ class Shapes:
         """As its constructor makes it; then with the state that is read put in; then that alone."""
         init = {}
         for name, parameter in hint["init"].items():
-            usage = (
-                traits.parts.get(f"init {name}")
-                or traits.attributes.get(name)
-                or traits.attributes.get(f"_{name}")
-            )
+            stored = traits.attributes.get(name) or traits.attributes.get(f"_{name}")
+            usage = traits.parts.get(f"init {name}") or stored
             if usage or not parameter["optional"]:
                 init[parameter["key"]] = with_parameter(usage or Traits(name), parameter)
         state = {
@@ -202,23 +195,21 @@ class Shapes:
         built = self._each(init, depth)[:2]
         found = [replace(made, init=each, cost=cost) for cost, each in built]
         if changing:
-            found += [
-                replace(made, init=built[0][1], fields=each, cost=cost)
-                for cost, each in self._each(changing, depth)[:2]
-            ]
-        return found + [
-            replace(made, fields=each, cost=cost + 1) for cost, each in self._each(state, depth)[:2]
-        ]
+            states = self._each(changing, depth)[:2]
+            found += [replace(made, init=built[0][1], fields=e, cost=cost) for cost, e in states]
+        bare = self._each(state, depth)[:2]
+        return found + [replace(made, fields=each, cost=cost + 1) for cost, each in bare]
 
     def _each(self, parts: Mapping[str, Traits], depth: int) -> list[tuple[int, dict[str, Shape]]]:
         """Every part's first option, then every part's second, and so on."""
         options = {name: self.options(traits, depth + 1) for name, traits in parts.items()}
         ranks = range(min(3, max(map(len, options.values()), default=1)))
-        chosen = [
-            {name: each[min(rank, len(each) - 1)] for name, each in options.items()}
-            for rank in ranks
-        ]
-        return [(_worst(each.values()), each) for each in chosen]
+        chosen = [at_rank(options, rank) for rank in ranks]
+        return [(max((shape.cost for shape in each.values()), default=0), each) for each in chosen]
+
+
+def at_rank(options: Mapping[str, list[Shape]], rank: int) -> dict[str, Shape]:
+    return {name: each[min(rank, len(each) - 1)] for name, each in options.items()}
 
 
 def with_parameter(traits: Traits, parameter: Parameter) -> Traits:
@@ -252,10 +243,6 @@ def vote_for(traits: Traits, recipe: Recipe) -> None:
 
 def _less_likely(shapes: list[Shape]) -> list[Shape]:
     return [replace(each, cost=each.cost + 2) for each in shapes]
-
-
-def _worst(shapes: Iterable[Shape]) -> int:
-    return max((shape.cost for shape in shapes), default=0)
 
 
 def _form_field(traits: Traits) -> Shape:

@@ -56,8 +56,10 @@ def reached_in(report: Report) -> set[int]:
 class Source(Protocol):
     def pilot(self) -> list[Input]:
         """Inputs for the original alone, to learn from."""
+        return []
 
-    def learn(self, tried: Sequence[Tried]) -> None: ...
+    def learn(self, tried: Sequence[Tried]) -> None:
+        return
 
     def first(self) -> list[Input]: ...
 
@@ -65,8 +67,10 @@ class Source(Protocol):
 
     def off_type(self, count: int, frontier: Sequence[Input]) -> list[Input]:
         """Inputs that may be outside the domain, made from those that got furthest."""
+        return []
 
-    def last(self, promising: Sequence[Input]) -> list[Input]: ...
+    def last(self, promising: Sequence[Input]) -> list[Input]:
+        return []
 
     def smaller(self, than: Input) -> Iterator[Input]:
         """The smallest first."""

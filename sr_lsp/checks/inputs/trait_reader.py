@@ -9,6 +9,7 @@ from sr_lsp.syntax.module import Function, Module, last_name
 from sr_lsp.syntax.scopes import parameters
 
 _DEEPEST_CALL = 3
+_Bitwise = ast.BitAnd | ast.BitOr | ast.BitXor | ast.LShift | ast.RShift
 _LITERAL_KINDS = {ast.List: "list", ast.Tuple: "tuple", ast.Set: "set"}
 
 
@@ -92,15 +93,11 @@ class TraitReader:
     def _on_return(self, node: ast.Return) -> None:
         self._returned = self.of(node.value)
 
-    def _on_for(self, node: ast.For | ast.comprehension) -> None:
+    def _on_for(self, node: ast.For) -> None:
         self._bind(node.target, self.of(node.iter).iterated())
-        if isinstance(node, ast.comprehension):
-            for test in node.ifs:
-                self._tested(test)
-        else:
-            self._block([*node.body, *node.orelse])
+        self._block([*node.body, *node.orelse])
 
-    _on_asyncfor = _on_comprehension = _on_for
+    _on_asyncfor = _on_for
 
     def _on_if(self, node: ast.If | ast.While) -> None:
         self._tested(node.test)
@@ -144,7 +141,7 @@ class TraitReader:
     def _on_name(self, node: ast.Name) -> Traits:
         if node.id not in self._names:
             self._names[node.id] = Traits()
-            if value := top_level_value(self._module, node.id):
+            if value := _top_level_value(self._module, node.id):
                 self._names[node.id] = self.of(value)
         return self._names[node.id]
 
@@ -158,9 +155,8 @@ class TraitReader:
         for part in node.values:
             if isinstance(part, ast.FormattedValue):
                 spec = ast.unparse(part.format_spec).strip("f'\"") if part.format_spec else ""
-                self.of(part.value).vote(
-                    "float" if "." in spec else "number" if spec[-1:] == "d" else "shown"
-                )
+                kind = "float" if "." in spec else "number" if spec[-1:] == "d" else "shown"
+                self.of(part.value).vote(kind)
         return known("str")
 
     def _on_list(self, node: ast.List | ast.Tuple | ast.Set) -> Traits:
@@ -255,11 +251,8 @@ class TraitReader:
         if is_sequence:
             right.vote("int" if isinstance(node.op, ast.Mult) else "shown")
             return left
-        is_bitwise = isinstance(
-            node.op, ast.BitAnd | ast.BitOr | ast.BitXor | ast.LShift | ast.RShift
-        )
         for side in (left, right):
-            side.vote("int" if is_bitwise else "number")
+            side.vote("int" if isinstance(node.op, _Bitwise) else "number")
         if left.votes["float"] >= 2 or right.votes["float"] >= 2:
             left.resembles(right)
         return Traits().vote("number")
@@ -267,9 +260,8 @@ class TraitReader:
     def _on_unaryop(self, node: ast.UnaryOp) -> Traits:
         operand = self.of(node.operand)
         if isinstance(node.op, ast.USub):
-            operand.vote("number").constants += [
-                -each for each in operand.constants if type(each) in (int, float)
-            ][:5]
+            negated = [-each for each in operand.constants if type(each) in (int, float)]
+            operand.vote("number").constants += negated[:5]
         if isinstance(node.op, ast.Not):
             operand.vote("tested")
             return known("bool")
@@ -299,15 +291,12 @@ class TraitReader:
             case ast.Attribute(value=ast.Name(id="self" | "cls" as name), attr=attr) if (
                 callee := self._method(attr)
             ):
-                receiver = (
-                    []
-                    if "staticmethod" in map(last_name, callee.decorator_list)
-                    else [self.of(ast.Name(name))]
-                )
+                is_static = "staticmethod" in map(last_name, callee.decorator_list)
+                receiver = [] if is_static else [self.of(ast.Name(name))]
                 return self._follow(callee, receiver + given, named)
             case ast.Attribute(value=owner) if not self._is_imported(owner):
-                return calls.method(self, node, self.of(owner), given)
-        return calls.function(self, node, given)
+                return calls.method(self.applied, node, self.of(owner), given)
+        return calls.function(self.applied, node, given)
 
     def _follow(self, callee: Function, given: list[Traits], named: dict[str, Traits]) -> Traits:
         if callee in self._stack or len(self._stack) > _DEEPEST_CALL:
@@ -340,14 +329,11 @@ class TraitReader:
         return last_name(node) in ("str", "dict") or bool(binding and "import" in binding.kinds)
 
 
-def top_level_value(module: Module, name: str) -> ast.expr | None:
+def _top_level_value(module: Module, name: str) -> ast.expr | None:
     for statement in module.tree.body:
         match statement:
-            case (
-                ast.Assign(targets=[ast.Name(id=found)]) | ast.AnnAssign(target=ast.Name(id=found))
-            ):
-                if found == name:
-                    return statement.value
+            case ast.Assign([ast.Name(found)]) | ast.AnnAssign(ast.Name(found)) if found == name:
+                return statement.value
     return None
 
 

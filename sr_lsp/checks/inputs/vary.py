@@ -30,24 +30,14 @@ def mutated(arguments: Recipes, rng: Random, generator: Generator) -> Recipes:
     elif isinstance(value, str):
         at, fresh = rng.randint(0, len(value)), generator.scalar("str")
         head, tail = value[:at], value[at:]
-        edits = [
-            head + fresh[:1] + tail,
-            head + fresh + tail,
-            head + tail[1:],
-            value + fresh,
-            value.swapcase(),
-        ]
-        value = rng.choice([*edits, fresh, rng.choice(alike)])[:200]
+        edits = [head + fresh[:1] + tail, head + fresh + tail, head + tail[1:], value + fresh]
+        value = rng.choice([*edits, value.swapcase(), fresh, rng.choice(alike)])[:200]
     elif value and value["t"] == "choice":
         value = value | {"pick": rng.randrange(len(value["of"]))}
     elif value and value["t"] in RESIZABLE and (items := value["v"]):
         at = rng.randrange(len(items))
-        resized = [
-            items[:at] + items[at + 1 :],
-            [*items, items[at]],
-            items[::-1],
-            items[at:] + items[:at],
-        ]
+        shorter, turned = items[:at] + items[at + 1 :], items[at:] + items[:at]
+        resized = [shorter, [*items, items[at]], items[::-1], turned]
         value = value | {"v": rng.choice(resized)}
     return dict(replaced(arguments, path, value))
 
@@ -117,9 +107,8 @@ def _simpler(value: Any) -> list[Any]:
         return [type(value)(each) for each in dict.fromkeys(steps) if each != value]
     items: Any = value if isinstance(value, str) else value["v"] if value["t"] in RESIZABLE else []
     half = len(items) // 2
-    cuts = [items[:half], items[half:]] + [
-        items[:at] + items[at + 1 :] for at in range(min(len(items), 8))
-    ]
+    cuts = [items[:half], items[half:]]
+    cuts += [items[:at] + items[at + 1 :] for at in range(min(len(items), 8))]
     cuts = [each for each in cuts if len(each) < len(items)]
     return cuts if isinstance(value, str) else [value | {"v": each} for each in cuts]
 

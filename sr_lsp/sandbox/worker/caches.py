@@ -31,9 +31,8 @@ class Caches:
             clear()
         for container, saved in self._saved:
             # Refilling a namespace that has not changed would undo the interpreter's warm-up.
-            if len(container) != len(saved) or not all(
-                map(operator.is_, _content(container), _content(saved))
-            ):
+            is_same = len(container) == len(saved)
+            if not (is_same and all(map(operator.is_, _content(container), _content(saved)))):
                 container.clear()
                 (container.update if hasattr(container, "update") else container.extend)(saved)
 

@@ -66,9 +66,7 @@ class Console:
         if not os.listdir(self.folder):
             return {}
         paths = sorted(self.folder.rglob("*"))[:_MOST_FILES]
-        return {
-            path.relative_to(self.folder).as_posix(): path.read_bytes().decode("latin-1")
-            if path.is_file()
-            else "(a folder)"
-            for path in paths
+        texts = {
+            e: e.read_bytes().decode("latin-1") if e.is_file() else "(a folder)" for e in paths
         }
+        return {path.relative_to(self.folder).as_posix(): text for path, text in texts.items()}

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import datetime
 import decimal
-import importlib
 import os
 import random
 import sys
@@ -134,12 +133,10 @@ def catalogue() -> dict[str, list[str]]:
     """Each model, with the names that its instances answer to."""
     from django.apps import apps
 
-    return {
-        reference_to(model): sorted(
-            {*dir(model), *(each.name for each in model._meta.get_fields())}
-        )
-        for model in apps.get_models()
+    fields = {
+        model: [each.name for each in model._meta.get_fields()] for model in apps.get_models()
     }
+    return {reference_to(model): sorted({*dir(model), *names}) for model, names in fields.items()}
 
 
 def build(recipe: Recipe, content: dict[str, Any]) -> Any:
@@ -160,8 +157,9 @@ def _request(pick: int, content: dict[str, Any]) -> Any:
     request = getattr(RequestFactory(), content.pop("method"))("/", data)
     request.session = {}
     if apps.is_installed("django.contrib.auth"):
-        auth = importlib.import_module("django.contrib.auth.models")
-        users = [*auth.auth.get_user_model()._default_manager.order_by("pk"), auth.AnonymousUser()]
+        from django.contrib.auth import get_user_model, models
+
+        users = [*get_user_model()._default_manager.order_by("pk"), models.AnonymousUser()]
         request.user = users[pick % len(users)]
     return request
 
@@ -266,11 +264,8 @@ class _RowMaker:
         if _is_given(model):
             made += model._base_manager.order_by("-pk")[:24]
             return made
-        fields = [
-            each
-            for each in model._meta.concrete_fields
-            if not each.auto_created and not getattr(each, "generated", False)
-        ]
+        own = [each for each in model._meta.concrete_fields if not each.auto_created]
+        fields = [each for each in own if not getattr(each, "generated", False)]
         for number in range(self._rng.randint(*self._counts)):
             row = model(**{each.name: self._value(each, number) for each in fields})
             with contextlib.suppress(IntegrityError, ValueError), transaction.atomic():
@@ -305,9 +300,8 @@ class _RowMaker:
         if kind in ("CharField", "TextField", "SlugField"):
             suffix = str(number) if field.unique and number else ""
             return (rng.choice(self._words) + suffix)[-(field.max_length or 99) :]
-        moment = datetime.datetime.fromtimestamp(
-            NOW + rng.randint(-40, 10) * 86400, datetime.timezone.utc
-        )
+        seconds = NOW + rng.randint(-40, 10) * 86400
+        moment = datetime.datetime.fromtimestamp(seconds, datetime.timezone.utc)
         if kind == "DecimalField":
             return decimal.Decimal(amount % 10 ** (field.max_digits - field.decimal_places))
         values = {

@@ -18,37 +18,26 @@ from .protocol import Hint, Parameter
 from .references import reference_to, resolve
 from .values import recipe_for
 
+_AS_NAMED = """int float str bool bytes Decimal Fraction UUID date datetime timedelta Path Series
+    Callable"""
 _SIMPLE = {
-    **{name: name for name in ("int", "float", "str", "bool", "bytes")},
+    **{name: name.lower() for name in _AS_NAMED.split()},
+    **dict.fromkeys(("Number", "Real"), "float"),
+    **dict.fromkeys(("TextIO", "IO"), "stream"),
     "NoneType": "none",
-    "Decimal": "decimal",
-    "Fraction": "fraction",
-    "UUID": "uuid",
-    **{name: name for name in ("date", "datetime", "timedelta")},
-    "Path": "path",
     "PathLike": "path",
-    "Number": "float",
-    "Real": "float",
     "Integral": "int",
     "DataFrame": "frame",
-    "Series": "series",
     "ndarray": "array",
-    "TextIO": "stream",
-    "IO": "stream",
-    "Callable": "callable",
 }
 _CONTAINERS = {
     **{name: name for name in ("list", "set", "frozenset", "deque", "dict")},
-    "Sequence": "sequence",
+    **dict.fromkeys(("Sequence", "Collection"), "sequence"),
+    **dict.fromkeys(("Iterator", "Generator"), "iter"),
+    **dict.fromkeys(("Mapping", "MutableMapping"), "dict"),
+    **dict.fromkeys(("Set", "MutableSet"), "set"),
     "MutableSequence": "list",
-    "Collection": "sequence",
     "Iterable": "iterable",
-    "Iterator": "iter",
-    "Generator": "iter",
-    "Mapping": "dict",
-    "MutableMapping": "dict",
-    "Set": "set",
-    "MutableSet": "set",
 }
 _TABLES = {"frame": "pandas:DataFrame", "series": "pandas:Series", "array": "numpy:ndarray"}
 _UNKNOWN: Hint = {"kind": "any"}

@@ -168,9 +168,8 @@ class _Tracer:
 
     def on_call(self, frame: FrameType, event: str, _: Any) -> Any:
         code = frame.f_code
-        is_ours = code.co_filename == self._path and (
-            code.co_firstlineno in self._lines or code.co_name == "<module>"
-        )
+        is_inside = code.co_firstlineno in self._lines or code.co_name == "<module>"
+        is_ours = is_inside and code.co_filename == self._path
         return self._on_event(frame, event, None) if is_ours else None
 
     def _on_event(self, frame: FrameType, event: str, _: Any) -> Any:

@@ -105,21 +105,19 @@ class Subject:
     def describe(self, request: Describe) -> Description:
         owner, namespace = self._owner(request["function"]), vars(self.module)
         function = self.function(request["function"], request["occurrence"])
+        is_method = inspect.isclass(owner)
+        named = {name: namespace[name] for name in request["names"] if name in namespace}
         return {
             "parameters": hints.parameters_of(function),
-            "owner": hints.describe_class(owner, 3) if inspect.isclass(owner) else None,
-            "owner_reference": reference_to(owner) if inspect.isclass(owner) else None,
+            "owner": hints.describe_class(owner, 3) if is_method else None,
+            "owner_reference": reference_to(owner) if is_method else None,
             "module": self.name,
-            "values": {
-                name: namespace[name] if _is_plain(namespace[name]) else None
-                for name in request["names"]
-                if name in namespace and not inspect.ismodule(namespace[name])
-            },
+            "values": {k: _if_plain(v) for k, v in named.items() if not inspect.ismodule(v)},
             "apis": hints.library_apis(),
             "classes": {name: hints.describe(name, namespace, 2) for name in request["classes"]},
             "models": framework.catalogue() if self.options["framework"] else {},
         }
 
 
-def _is_plain(value: Any) -> bool:
-    return type(value) in (int, float, str) and len(str(value)) < 200
+def _if_plain(value: Any) -> Any:
+    return value if type(value) in (int, float, str) and len(str(value)) < 200 else None

@@ -125,9 +125,6 @@ class Builder:
         numpy = importlib.import_module("numpy")
         return numpy.array([self.build(each, label) for each in recipe["v"]], dtype=recipe["dtype"])
 
-    def _series(self, recipe: Recipe, label: str) -> Any:
-        return self._frame(recipe, label).iloc[:, 0]
-
     def _frame(self, recipe: Recipe, label: str) -> Any:
         pandas = importlib.import_module("pandas")
         rows = [self.build(row, label) for row in recipe["v"]]
@@ -143,7 +140,9 @@ class Builder:
             frame.index = [(7 * at + 3) % 1009 for at in range(len(rows))][::-1]
         elif recipe["index"] == "dates":
             frame.index = pandas.date_range("2023-12-28", periods=len(rows))
-        return frame
+        return frame.iloc[:, 0] if recipe["t"] == "series" else frame
+
+    _series = _frame
 
     def _framework(self, recipe: Recipe, label: str) -> Any:
         return framework.build(recipe, self.named(recipe["v"], label))
