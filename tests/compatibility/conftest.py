@@ -26,9 +26,8 @@ class Printed:
 
 
 @pytest.fixture(autouse=True)
-def shop(project, monkeypatch, tmp_path_factory):
-    """The project's one file, for a user who has cached nothing."""
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+def shop(project):
+    """The project's one file."""
     (project / "shop.py").write_text(SHOP)
     return project / "shop.py"
 

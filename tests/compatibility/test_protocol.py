@@ -45,7 +45,6 @@ def session(model, home):
         for name in [each for each in os.environ if each.startswith("SR_LSP_")]:
             patch.delenv(name)
         patch.setenv("XDG_CONFIG_HOME", str(home))
-        patch.setenv("XDG_CACHE_HOME", str(home / "cache"))
         running = Editor({"baseUrl": model.url, "model": "named-by-the-editor"}, RICH)
     with running:
         yield running

@@ -1,5 +1,4 @@
 import json
-import os
 import shutil
 from pathlib import Path
 
@@ -100,11 +99,12 @@ def test_an_experiment_resumes_from_its_replies(experiment, server):
         assert row["code"] == stored[row["arm"]]["code"]
 
 
-def test_a_downloaded_model_is_found(command, monkeypatch):
+def test_a_downloaded_model_is_found(command, project, monkeypatch):
     """The file is empty, so the model is found and then fails to load."""
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     monkeypatch.setenv("SR_LSP_NO_RUN", "true")
-    models = Path(os.environ["XDG_CACHE_HOME"], "sr-lsp", "models")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(project / "cache"))
+    models = project / "cache" / "sr-lsp" / "models"
     models.mkdir(parents=True)
     (weights := models / "ibm-granite--granite-3.3-2b-instruct.gguf").touch()
     assert str(weights) in command("doctor", status=4).out
