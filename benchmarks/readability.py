@@ -17,10 +17,13 @@ from statistics import mean, median
 
 from sr_lsp.config.rubrics.load import load_rubric
 from sr_lsp.config.settings import load_settings
-from sr_lsp.engine.refinement import Job, refine
+from sr_lsp.engine.code import CodeJob
+from sr_lsp.engine.events import ignore
+from sr_lsp.engine.models import model_for
+from sr_lsp.engine.refinement import Refinement
 from sr_lsp.metrics.measures import unclear_variables, unexplained
-from sr_lsp.model.host import Preparation, only_model
 from sr_lsp.project.files import read_source
+from sr_lsp.project.snapshot import Snapshot
 from sr_lsp.project.walk import python_files
 from sr_lsp.syntax.module import Module
 from sr_lsp.syntax.units import Unit, function_units
@@ -46,20 +49,16 @@ def draw(kind: str, folders: list[Path], count: int) -> list[tuple[Unit, Path]]:
     return random.Random(0).sample(cases, count)
 
 
-async def agree(_cost: str) -> bool:
-    return True
-
-
 async def main(out: Path, cases: list[tuple[Unit, Path]]) -> None:
     out.touch()
     rows = [json.loads(line) for line in out.read_text(encoding="utf-8").splitlines()]
     done = {(row["path"], row["unit"]) for row in rows}
     settings, rubric = load_settings({}, "the benchmark", out), load_rubric("readability")
-    async with only_model(settings, Preparation(agree, lambda *_: None)) as model:
+    async with model_for(settings, ignore) as model:
         for unit, path in cases:
             if (unit.module.name, unit.name) not in done:
-                job = Job(unit, path, rubric, settings, script=False)
-                rows.append((await refine(job, model, lambda _: None)).as_json())
+                job = CodeJob(rubric, settings, unit, path, Snapshot.around(path), script=False)
+                rows.append((await Refinement(job).run(model)).told)
                 with out.open("a", encoding="utf-8") as file:
                     print(json.dumps(rows[-1]), file=file)
 

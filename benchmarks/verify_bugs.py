@@ -23,7 +23,7 @@ from equivalents import equivalent, without_hints
 from sr_lsp.checks.changes import Version
 from sr_lsp.checks.differential import Plan
 from sr_lsp.config.settings import Settings
-from sr_lsp.engine.refinement import checker_for
+from sr_lsp.engine.checker import checker_for
 from sr_lsp.syntax.module import Module
 
 Pair = tuple[str, str | None, str, str, tuple[str, ...]]
@@ -75,7 +75,8 @@ def main(data: Path, kind: str, step: int) -> None:
     ours, theirs, right_count = [], [], 0
     for label, function, old, new, right in list(pairs(data, kind))[::step]:
         with tempfile.TemporaryDirectory() as scratch:
-            checker = checker_for(Path(scratch, "sample.py"), Settings(), script=not function)
+            path = Path(scratch, "sample.py")
+            checker = checker_for(path, Settings(), Snapshot.around(path), script=not function)
             started = time.perf_counter()
             evidence = asyncio.run(
                 checker.between(
@@ -94,7 +95,7 @@ def main(data: Path, kind: str, step: int) -> None:
         if evidence.verdict not in right:
             print(
                 f"{label} {function}: {evidence.verdict}. {evidence.reason[:200]}",
-                *evidence.details()[:-1],
+                *evidence.notes,
                 flush=True,
             )
     print(

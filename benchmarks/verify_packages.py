@@ -27,7 +27,7 @@ from equivalents import equivalent, mutants
 from sr_lsp.checks.changes import Version
 from sr_lsp.checks.differential import Plan
 from sr_lsp.config.settings import Settings
-from sr_lsp.engine.refinement import checker_for
+from sr_lsp.engine.checker import checker_for
 from sr_lsp.project.files import read_source
 from sr_lsp.project.paths import project_of
 from sr_lsp.project.walk import python_files
@@ -74,7 +74,8 @@ def changed(kind: str, package: Path, path: Path, module: Module, node: Function
 
 def checked(path: Path, module: Module, name: str, text: str, *, tests: bool) -> dict[str, Any]:
     settings = Settings(python=sys.executable, no_project_tests=not tests)
-    checker, started = checker_for(path, settings, script=False), time.perf_counter()
+    checker = checker_for(path, settings, Snapshot.around(path), script=False)
+    started = time.perf_counter()
     evidence = asyncio.run(checker.between(module, Module(text), Plan(name), proof=False))
     seconds = time.perf_counter() - started
     return {"verdict": evidence.verdict.value, "reason": evidence.reason, "seconds": seconds}

@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import cast
 
 from sr_lsp.analysis.reports import Figures, Finding, Report, UnitScore
+from sr_lsp.base import finding
 from sr_lsp.base.errors import InputError
 from sr_lsp.config.rubric import Rubric
-from sr_lsp.metrics.faults import Fault, faults
+from sr_lsp.metrics.findings import measured_findings
 from sr_lsp.metrics.measures import aspect_scores, measure
 from sr_lsp.project.files import decoded
 from sr_lsp.syntax.module import Module
@@ -35,7 +36,7 @@ def report_on(name: str, data: bytes, rubric: Rubric) -> Report:
         **cast(Report, _figures(whole, rubric)),
         "lines": whole.last + 1,
         "units": units,
-        "findings": [_finding(module, fault) for fault in faults(whole, measures)],
+        "findings": [_finding(module, each) for each in measured_findings(whole, measures)],
     }
 
 
@@ -47,13 +48,13 @@ def _figures(unit: Unit, rubric: Rubric) -> Figures:
     return cast(Figures, asdict(measure(unit)) | {"score": score})
 
 
-def _finding(module: Module, fault: Fault) -> Finding:
-    line, column = module.lines.position(fault.span.start)
+def _finding(module: Module, found: finding.Finding) -> Finding:
+    line, column = module.lines.position(found.span.start)
     return {
-        "measure": fault.measure,
+        "measure": found.aspect,
         "line": line + 1,
         "column": column + 1,
-        "quote": fault.span.of(module.text),
-        "problem": fault.problem,
-        "fix": fault.fix,
+        "quote": found.quote,
+        "problem": found.problem,
+        "fix": found.fix,
     }

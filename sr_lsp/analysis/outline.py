@@ -4,8 +4,9 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from sr_lsp.base.finding import Finding
 from sr_lsp.base.text import Replacement, Span, apply, changed_span, margin
-from sr_lsp.metrics.faults import Fault, faults
+from sr_lsp.metrics.findings import measured_findings
 from sr_lsp.metrics.measures import Measures, measure
 from sr_lsp.syntax.broken import without_broken_blocks
 from sr_lsp.syntax.locate import name_span
@@ -28,7 +29,7 @@ class _Piece:
     """A function that is inside no other."""
 
     span: Span
-    faults: tuple[Fault, ...]
+    findings: tuple[Finding, ...]
     """Counted from the piece's start."""
 
 
@@ -38,21 +39,24 @@ class Outline:
     _pieces: tuple[_Piece, ...] = ()
     _frame: str = ""
     """The file with `pass` in place of each piece."""
-    _frame_faults: tuple[Fault, ...] = ()
+    _frame_findings: tuple[Finding, ...] = ()
 
     def updated(self, text: str) -> "Outline":
         if text == self.text:
             return self
         return self._after_edit_in_a_piece(text) or self._parsed_again(text)
 
-    def faults(self) -> list[Fault]:
-        found = [_moved(each, piece.span.start) for piece in self._pieces for each in piece.faults]
-        stubs, shift = list(_stubs(self.text, self._pieces))[::-1] if self._frame_faults else [], 0
-        for fault in self._frame_faults:
-            while stubs and stubs[-1].span.start < fault.span.start + shift:
+    def findings(self) -> list[Finding]:
+        found = [each.moved(piece.span.start) for piece in self._pieces for each in piece.findings]
+        stubs, shift = (
+            list(_stubs(self.text, self._pieces))[::-1] if self._frame_findings else [],
+            0,
+        )
+        for finding in self._frame_findings:
+            while stubs and stubs[-1].span.start < finding.span.start + shift:
                 shift -= stubs.pop().growth
-            found.append(_moved(fault, shift))
-        return sorted(found, key=lambda fault: fault.span)
+            found.append(finding.moved(shift))
+        return sorted(found, key=lambda finding: finding.span)
 
     def scores_at(self, offset: int) -> tuple[Span, Measures] | None:
         """The measures of the function whose name, in its `def`, is at the offset."""
@@ -78,7 +82,7 @@ class Outline:
                     return None
                 pieces = (
                     *self._pieces[:at],
-                    _Piece(span, _faults_in(unit)),
+                    _Piece(span, _findings_in(unit)),
                     *(_moved_piece(each, growth) for each in self._pieces[at + 1 :]),
                 )
                 return replace(self, text=text, _pieces=pieces)
@@ -89,16 +93,16 @@ class Outline:
             module, _ = without_broken_blocks(text, "")
         except InvalidSyntaxError:
             return Outline(text)
-        known = {piece.span.of(self.text): piece.faults for piece in self._pieces}
+        known = {piece.span.of(self.text): piece.findings for piece in self._pieces}
         pieces = tuple(
-            _Piece(span, known[source] if source in known else _faults_in(_parsed(source)))
+            _Piece(span, known[source] if source in known else _findings_in(_parsed(source)))
             for span in _function_spans(module)
             for source in [span.of(text)]
         )
         frame = apply(module.text, _stubs(text, pieces))
         if frame == self._frame:
             return replace(self, text=text, _pieces=pieces)
-        return Outline(text, pieces, frame, _faults_of_frame(frame))
+        return Outline(text, pieces, frame, _findings_of_frame(frame))
 
 
 def _function_spans(module: Module) -> Iterator[Span]:
@@ -117,7 +121,7 @@ def _stubs(text: str, pieces: tuple[_Piece, ...]) -> Iterator[Replacement]:
 
 
 def _parsed(source: str) -> Unit | None:
-    wrapper = _WRAPPER * bool(margin(source))
+    wrapper = _WRAPPER if margin(source) else ""
     try:
         return Unit(Module(wrapper + source), Span(len(wrapper), len(wrapper + source)))
     except InvalidSyntaxError:
@@ -129,25 +133,20 @@ def _is_one_function(unit: Unit) -> bool:
     return len(own) == 1 and isinstance(own[0], Function)
 
 
-def _faults_in(unit: Unit | None) -> tuple[Fault, ...]:
+def _findings_in(unit: Unit | None) -> tuple[Finding, ...]:
     if not unit:
         return ()
     # A global is judged where the file sets it up.
-    own = (each for each in faults(unit) if not each.variable or each.variable.scope.parent)
-    return tuple(_moved(each, -unit.span.start) for each in own)
+    own = (each for each in measured_findings(unit) if not each.variable or each.variable[0])
+    return tuple(each.moved(-unit.span.start) for each in own)
 
 
-def _faults_of_frame(frame: str) -> tuple[Fault, ...]:
+def _findings_of_frame(frame: str) -> tuple[Finding, ...]:
     try:
-        return tuple(_moved(each, 0) for each in faults(whole_file(Module(frame))))
+        return tuple(measured_findings(whole_file(Module(frame))))
     except InvalidSyntaxError:
         return ()
 
 
-def _moved(fault: Fault, by: int) -> Fault:
-    """Without its variable, which would keep a syntax tree alive."""
-    return replace(fault, span=fault.span.moved(by), variable=None)
-
-
 def _moved_piece(piece: _Piece, by: int) -> _Piece:
-    return _Piece(piece.span.moved(by), piece.faults)
+    return _Piece(piece.span.moved(by), piece.findings)

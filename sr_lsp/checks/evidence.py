@@ -70,18 +70,6 @@ class Evidence:
     def reason(self) -> str:
         return f"{self.cause} {self.cure}".rstrip()
 
-    def details(self) -> list[str]:
-        """All that is to be shown below the reason."""
-        lines = list(self.notes)
-        if runs := self.runs:
-            lines += [f"Caveat: {each}." for each in runs.caveats]
-            if runs.stand_ins:
-                lines.append(f"Stand-ins for: {', '.join(runs.stand_ins)}.")
-            if runs.queries:
-                lines.append("Database queries: {} before, {} after.".format(*runs.queries))
-            lines.append(f"Isolation: {runs.isolation}.")
-        return lines
-
 
 def unverified(cause: str, cure: str = "") -> Evidence:
     return Evidence(Verdict.UNVERIFIED, cause, cure=cure)

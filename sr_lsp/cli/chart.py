@@ -6,31 +6,31 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from sr_lsp.base.figures import duration
 from sr_lsp.base.text import printable
-from sr_lsp.timing.estimate import Speed
-from sr_lsp.timing.timing import Point, Timing, duration
+from sr_lsp.engine.schema import PointJson, TimingJson
 
-_STYLES = {Speed.FASTER: "green", Speed.SLOWER: "red", Speed.NO_DIFFERENCE: "yellow"}
+_STYLES = {"faster": "green", "slower": "red", "no-difference": "yellow"}
 _MOST_SIZES, _WIDEST_BAR = 4, 40
 
 
-def show_timing(console: Console, timing: Timing) -> None:
-    verdict = Text(timing.verdict, f"bold {_STYLES[timing.verdict]}")
-    console.print(Text.assemble(verdict, ": ", printable(timing.summary)))
-    for line in timing.details():
+def show_timing(console: Console, timing: TimingJson) -> None:
+    verdict = Text(timing["verdict"], f"bold {_STYLES[timing['verdict']]}")
+    console.print(Text.assemble(verdict, ": ", printable(timing["summary"])))
+    for line in timing["details"]:
         console.print(Text(f"  {line}"))
-    for line in timing.warnings():
+    for line in timing["warnings"]:
         console.print(Text(printable(f"  {line}"), "yellow"))
-    if len(timing.curve) > 1:
+    if len(timing["curve"]) > 1:
         console.print()
-        console.print(_chart(console, timing.curve))
+        console.print(_chart(console, timing["curve"]))
         console.print()
 
 
-def _chart(console: Console, curve: tuple[Point, ...]) -> Table:
+def _chart(console: Console, curve: list[PointJson]) -> Table:
     steps = min(_MOST_SIZES, len(curve)) - 1
     points = [curve[at * (len(curve) - 1) // steps] for at in range(steps + 1)]
-    every = [seconds for each in points for seconds in (each.old_seconds, each.new_seconds)]
+    every = [seconds for each in points for seconds in (each["old_seconds"], each["new_seconds"])]
     floor, width = min(every) / 2, max(5, min(_WIDEST_BAR, console.width - 40))
     block = "#" if console.options.ascii_only else "█"
     table = Table(box=None, padding=(0, 1), header_style="dim")
@@ -39,8 +39,8 @@ def _chart(console: Console, curve: tuple[Point, ...]) -> Table:
     table.add_column("logarithmic scale")
     for point in points:
         for size, name, seconds, style in (
-            (f"{point.size:,}", "before", point.old_seconds, "dim"),
-            ("", "after", point.new_seconds, "cyan"),
+            (f"{point['size']:,}", "before", point["old_seconds"], "dim"),
+            ("", "after", point["new_seconds"], "cyan"),
         ):
             length = math.ceil(width * math.log(seconds / floor) / math.log(max(every) / floor))
             table.add_row(size, name, duration(seconds), Text(block * length, style))

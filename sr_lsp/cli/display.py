@@ -5,21 +5,11 @@ from rich.table import Table
 from rich.text import Text
 
 from sr_lsp.base.text import printable, unix_newlines
-from sr_lsp.checks.evidence import Evidence, Verdict
 from sr_lsp.cli.chart import show_timing
-from sr_lsp.engine.results import Result, diff_of, findings_of
-from sr_lsp.loop.account import outcome_json
-from sr_lsp.metrics.measures import measure
-from sr_lsp.proposal.proposal import Hunk, Proposal
-from sr_lsp.report.wording import Json, cost_of_run
-from sr_lsp.syntax.draft import Draft
+from sr_lsp.engine.schema import EvidenceJson, HunkJson, Refined
+from sr_lsp.report.wording import cost_of, details_of, isolation_of, measures_of, problem_of
 
-_VERDICT_STYLES = {
-    Verdict.PROVED: "green",
-    Verdict.TESTED: "green",
-    Verdict.UNVERIFIED: "yellow",
-    Verdict.DIFFERENT: "red",
-}
+_VERDICT_STYLES = {"proved": "green", "tested": "green", "unverified": "yellow", "different": "red"}
 _DIFF_STYLES = {"+++": "bold", "---": "bold", "+": "green", "-": "red", "@": "cyan"}
 
 
@@ -27,86 +17,95 @@ def plain(text: str, style: str = "") -> Text:
     return Text(printable(text), style)
 
 
-def show_evidence(console: Console, evidence: Evidence) -> None:
-    verdict = plain(evidence.verdict, f"bold {_VERDICT_STYLES[evidence.verdict]}")
-    console.print(Text.assemble(verdict, ": ", plain(evidence.reason)))
-    for line in evidence.details():
-        console.print(plain(f"  {line}", "dim" if line.startswith("Isolation") else "yellow"))
+def show_evidence(console: Console, evidence: EvidenceJson) -> None:
+    console.print(Text.assemble(_verdict(evidence, "bold"), ": ", plain(evidence["reason"])))
+    for lines, style in ((details_of(evidence), "yellow"), (isolation_of(evidence), "dim")):
+        for line in lines:
+            console.print(plain(f"  {line}", style))
 
 
-def show_result(console: Console, result: Result) -> None:
+def show_result(console: Console, result: Refined) -> None:
     _show_critique(console, result)
-    if proposal := result.proposal:
+    if result["changed"]:
         console.print()
-        _show_diff(console, proposal.draft)
-        if result.timing or result.unmeasured:
-            console.print()
-        else:
-            _show_hunks(console, proposal)
-            _show_scores(console, result, proposal)
-        show_evidence(console, proposal.evidence)
-        if result.timing:
-            show_timing(console, result.timing)
-        elif result.unmeasured:
-            console.print(plain("unmeasured", "bold yellow") + plain(f": {result.unmeasured}"))
+        _show_diff(console, result["diff"])
+        console.print()
+        if not (result["timing"] or result["unmeasured"]):
+            _show_hunks(console, result)
+            _show_scores(console, result)
+        show_evidence(console, result)
+        _show_speed(console, result)
     else:
-        console.print(plain(f"\nNothing better was found for {result.unit.name}.", "bold"))
-    show_cost(console, outcome_json(result.outcome))
+        console.print(plain(f"\nNothing better was found for {result['unit']}.", "bold"))
+    cost = f"Calls: {result['usage']['calls']}, {cost_of(result['usage'])}."
+    console.print(plain(f"{result['stopped']} {cost}", "dim"))
 
 
-def show_cost(console: Console, outcome: Json) -> None:
-    cost = f"Calls: {outcome['usage']['calls']}, {cost_of_run(outcome['usage'])}."
-    console.print(plain(f"{outcome['stopped']} {cost}", "dim"))
+def show_hunk(console: Console, result: Refined, hunk: HunkJson) -> None:
+    place = f"{result['path']}::{result['unit']}, {hunk['number'] + 1} of {len(result['hunks'])}"
+    console.print(plain(f"\n{place}: {hunk['title']}", "bold") + _remarks(hunk))
+    console.print(plain(hunk["why"]))
+    _show_diff(console, hunk["diff"])
+    show_evidence(console, hunk)
+    _show_speed(console, result)
 
 
-def show_hunk(console: Console, result: Result, hunk: Hunk) -> None:
-    assert result.proposal
-    console.print(plain(f"\n{result.unit.module.name}::{result.unit.name}: {hunk.title}", "bold"))
-    console.print(plain(hunk.why))
-    _show_diff(console, result.proposal.only([hunk]))
-    show_evidence(console, hunk.evidence)
-    if speed := result.timing.summary if result.timing else result.unmeasured:
-        console.print(plain(speed))
+def _show_speed(console: Console, result: Refined) -> None:
+    if result["timing"]:
+        show_timing(console, result["timing"])
+    elif result["unmeasured"]:
+        console.print(plain("unmeasured", "bold yellow") + plain(f": {result['unmeasured']}"))
 
 
-def _show_diff(console: Console, draft: Draft) -> None:
-    for line in unix_newlines(diff_of(draft)).rstrip("\n").split("\n"):
+def _show_diff(console: Console, diff: str) -> None:
+    for line in unix_newlines(diff).rstrip("\n").split("\n"):
         style = next((s for mark, s in _DIFF_STYLES.items() if line.startswith(mark)), "")
         console.print(plain(line, style), soft_wrap=True)
 
 
-def _show_critique(console: Console, result: Result) -> None:
-    findings = findings_of(result.outcome.iterations[0])
-    if not findings:
+def _show_critique(console: Console, result: Refined) -> None:
+    if not (findings := result["iterations"][0]["findings"]):
         return
-    console.print(plain(f"\nCritique of {result.unit.module.name}::{result.unit.name}", "bold"))
+    console.print(plain(f"\nCritique of {result['path']}::{result['unit']}", "bold"))
     table = Table.grid(padding=(0, 2))
     table.add_column(justify="right", style="dim")
     table.add_column(style="cyan")
-    for finding, _, line in findings:
-        quote = "" if finding.name or not finding.quote else f"`{finding.quote}`: "
-        table.add_row(f"{line + 1:>4}", finding.aspect, plain(f"{quote}{finding.message}"))
+    for each in findings:
+        quote = f"`{each['quote']}`: " if each["quote"] else ""
+        table.add_row(f"{each['line']:>4}", plain(each["aspect"]), plain(quote + problem_of(each)))
     console.print(table)
 
 
-def _show_hunks(console: Console, proposal: Proposal) -> None:
-    console.print()
-    for hunk in proposal.hunks:
-        verdict = hunk.evidence.verdict
-        label = plain(" (interface change)" if hunk.interface else "", "yellow")
-        mark = plain(f"  {verdict:<12}", _VERDICT_STYLES[verdict])
-        console.print(Text.assemble(mark, plain(hunk.title), label))
-
-
-def _show_scores(console: Console, result: Result, proposal: Proposal) -> None:
-    before, after = measure(result.unit).shown(), measure(proposal.draft.unit).shown()
-    before["score"] = f"{result.outcome.iterations[0].score:.2f}"
-    after["score"] = f"{result.outcome.best.score:.2f}"
-    table = Table("", "before", "after", box=None, padding=(0, 2), header_style="dim")
-    for name in before:
-        table.add_row(
-            name, before[name], plain(after[name], "bold" * (after[name] != before[name]))
+def _show_hunks(console: Console, result: Refined) -> None:
+    table = Table.grid(padding=(0, 2))
+    table.add_column(justify="right", style="dim")
+    table.add_column(no_wrap=True)
+    table.add_column(style="dim", no_wrap=True)
+    for hunk in result["hunks"]:
+        about = Text.assemble(
+            plain(hunk["title"]), _remarks(hunk), plain(f"\n{hunk['why']}", "dim")
         )
-    console.print()
+        table.add_row(f"{hunk['number'] + 1:>4}", _verdict(hunk), f"line {hunk['line']}", about)
     console.print(table)
-    console.print()
+
+
+def _show_scores(console: Console, result: Refined) -> None:
+    before, after = measures_of(result["before"]), measures_of(result["after"])
+    for figures, number in ((before, 0), (after, result["best_iteration"])):
+        figures["score"] = f"{result['iterations'][number]['score']:.2f}"
+    table = Table("", "before", "after", box=None, padding=(0, 2), header_style="dim")
+    for name, was in before.items():
+        table.add_row(name, was, plain(after[name], "" if after[name] == was else "bold"))
+    console.print("", table, "")
+
+
+def _verdict(evidence: EvidenceJson, weight: str = "") -> Text:
+    verdict = evidence["verdict"] or "unverified"
+    return plain(verdict, f"{weight} {_VERDICT_STYLES[verdict]}")
+
+
+def _remarks(hunk: HunkJson) -> Text:
+    remarks = ["interface change"] if hunk["interface"] else []
+    if hunk["needs"]:
+        remarks.append(f"needs {', '.join(str(each + 1) for each in hunk['needs'])}")
+    return plain(f" ({'; '.join(remarks)})" if remarks else "", "yellow")

@@ -11,11 +11,13 @@ from rich.console import Console
 from rich.table import Table
 
 from sr_lsp.base.errors import InputError
+from sr_lsp.base.figures import figure
 from sr_lsp.cli.arguments import settings_from
 from sr_lsp.cli.progress import LiveProgress
 from sr_lsp.config.rubrics.load import load_rubric
 from sr_lsp.config.settings import Settings
 from sr_lsp.config.tables import nearest
+from sr_lsp.engine.models import model_for
 from sr_lsp.evaluate.arms import ARMS
 from sr_lsp.evaluate.cache import CachedModel
 from sr_lsp.evaluate.dataset import SAMPLE, draw
@@ -23,8 +25,6 @@ from sr_lsp.evaluate.experiment import Experiment, Row
 from sr_lsp.evaluate.preference import preferences
 from sr_lsp.evaluate.summary import summarise
 from sr_lsp.evaluate.table import html_page, table
-from sr_lsp.model.host import only_model
-from sr_lsp.timing.timing import figure
 
 _ARMS_SIDE_BY_SIDE = 3
 
@@ -63,7 +63,7 @@ async def _experiment(
     if settings.no_run:
         raise InputError("The experiment has to run the code. Turn the no-run setting off.")
     try:
-        async with only_model(settings, progress.preparation()) as model:
+        async with model_for(settings, progress.tell) as model:
             progress.say(f"Problems: {len(problems)}. Arms: {', '.join(arms)}.")
             experiment = Experiment(model, rubric, settings, options.seed, folder)
             rows = await experiment.run(
@@ -71,7 +71,7 @@ async def _experiment(
             )
         if not (judging := _judge(options, settings)):
             return rows, {}
-        async with only_model(judging, progress.preparation()) as judge:
+        async with model_for(judging, progress.tell) as judge:
             cached = CachedModel(judge, folder / "replies", options.seed)
             return rows, await preferences(cached, problems, rows)
     finally:

@@ -1,20 +1,27 @@
 """Live progress on standard error: a download bar, the reply as it is written, each critique."""
 
 import textwrap
-from typing import Any
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 from rich.table import Column
 from rich.text import Text
 
+from sr_lsp.base.figures import figure
 from sr_lsp.base.text import printable
-from sr_lsp.engine.refinement import Event, Working
-from sr_lsp.engine.text import TextEvent
-from sr_lsp.loop.ranking import Iteration
-from sr_lsp.loop.run import Checked, Critiqued, Writing
-from sr_lsp.model.host import Preparation
-from sr_lsp.syntax.units import Unit
+from sr_lsp.engine.events import (
+    Begun,
+    Counted,
+    Event,
+    Iterated,
+    ModelReady,
+    Notice,
+    Preparing,
+    Working,
+    Writing,
+)
+from sr_lsp.engine.schema import IterationJson
+from sr_lsp.report.wording import scores_of
 
 _DOING = {
     "draft": "Drafting",
@@ -24,6 +31,7 @@ _DOING = {
     "inputs": "Finding inputs",
     "profile": "Profiling",
     "check": "Checking",
+    "hunks": "Checking each hunk",
     "race": "Timing",
     "confirm": "Timing again, on fresh inputs",
 }
@@ -36,76 +44,65 @@ class LiveProgress:
         self._stage = self._written = self._count = ""
         self._tenths = -1
 
-    def preparation(self) -> Preparation:
-        async def announce(cost: str) -> bool:
-            self.say(cost)
-            return True
+    def __enter__(self) -> None:
+        pass
 
-        def name(description: str) -> None:
-            self.stop()
-            self.say(f"Model: {description}")
-
-        return Preparation(announce, self._show, name)
+    def __exit__(self, *_: object) -> None:
+        self.stop()
 
     def say(self, line: str, style: str = "dim") -> None:
         self._console.print(Text(printable(line), style), soft_wrap=True)
-
-    def begin(self, unit: Unit, task: str) -> None:
-        self.say(f"\nRefining {unit.module.name}::{unit.name} for {task}{self._count}", "bold")
-
-    def count(self, done: int, total: int, tokens: int) -> None:
-        """How far a run of several units has come."""
-        if total > 1:
-            self._count = f" ({min(done + 1, total)} of {total})"
-            self._show("Units", done, total, f"{done} of {total}, {tokens:,} tokens")
 
     def stop(self) -> None:
         if self._live:
             self._live.stop()
         self._live, self._stage = None, ""
 
-    def on_event(self, event: Event | TextEvent) -> None:
+    def tell(self, event: Event) -> None:
         match event:
-            case Working(stage=stage):
+            case Notice(text, is_warning):
+                self.say(text, "yellow" if is_warning else "dim")
+            case Preparing(stage, done, total):
+                self._show(stage, done, total)
+            case ModelReady(description):
+                self.stop()
+                self.say(f"Model: {description}")
+            case Counted(done, total, tokens) if total > 1:
+                self._count = f" ({done + 1} of {total})"
+                self._show("Units", done, total, f"{done} of {total}, {tokens:,} tokens")
+            case Begun(name, task):
+                self.say(f"\nRefining {name} for {task}{self._count}", "bold")
+            case Working(stage):
                 self._show(_DOING[stage], 0, 0)
-            case Writing(stage=stage, text=text):
+            case Writing(stage, text):
                 self._written = self._written + text if text else ""
                 room = max(10, self._console.width - 30)
                 self._show(_DOING[stage], 0, 0, " ".join(self._written.split())[-room:])
-            case Checked(iteration=iteration):
+            case Iterated(iteration) if iteration["scores"]:
+                subject = (
+                    f"iteration {iteration['number']}" if iteration["number"] else "the original"
+                )
+                found = f"{scores_of(iteration)}; {len(iteration['findings'])} to fix"
+                self.say(f"Critique of {subject}: {found}", "none")
+            case Iterated(iteration):
                 self._checked(iteration)
-            case Critiqued(iteration=iteration):
-                self._critiqued(iteration)
 
-    def _checked(self, iteration: Iteration[Any]) -> None:
-        candidate = iteration.candidate
-        if not candidate:
-            self.say(
-                f"Iteration {iteration.number} failed. {' '.join(iteration.failure)}", "yellow"
-            )
-        elif isinstance(candidate.draft, str):
-            opening = textwrap.shorten(candidate.text, 200)
-            self.say(f"Iteration {iteration.number}: {opening}", "none")
-            if candidate.report:
-                self.say(f"  {candidate.report}")
-        elif evidence := candidate.draft.evidence:
-            speed = f", {timing.times}" if (timing := candidate.draft.timing) else ""
-            self.say(
-                f"Iteration {iteration.number}: {iteration.way}, {evidence.verdict}{speed}", "none"
-            )
-            for reason in candidate.dropped:
+    def _checked(self, iteration: IterationJson) -> None:
+        name, refused = f"Iteration {iteration['number']}", iteration["refused"]
+        if iteration["score"] is None:
+            self.say(f"{name} failed. {' '.join(refused)}", "yellow")
+        elif text := iteration.get("text"):
+            self.say(f"{name}: {textwrap.shorten(text, 200)}", "none")
+            if iteration["measured"]:
+                self.say(f"  {iteration['measured']}")
+        elif iteration["number"]:
+            timing = iteration["timing"]
+            speed = f", {figure(timing['speedup'])} times faster" if timing else ""
+            self.say(f"{name}: {iteration['way']}, {iteration['verdict']}{speed}", "none")
+            for reason in refused:
                 self.say(f"  {reason}", "yellow")
         else:
-            self.say(candidate.report)
-
-    def _critiqued(self, iteration: Iteration[Any]) -> None:
-        critique = iteration.critique
-        assert critique
-        scores = ", ".join(
-            f"{name} {score}/{critique.scales[name]}" for name, score in critique.scores.items()
-        )
-        subject = f"iteration {iteration.number}" if iteration.number else "the original"
-        self.say(f"Critique of {subject}: {scores}; {len(iteration.findings)} to fix", "none")
+            self.say(iteration["measured"] or "")
 
     def _show(self, stage: str, done: int, total: int, detail: str = "") -> None:
         if not self._console.is_terminal:

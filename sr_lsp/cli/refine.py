@@ -2,133 +2,113 @@
 
 import asyncio
 import json
+import sys
 from argparse import Namespace
-from dataclasses import replace
+from functools import partial
+from itertools import groupby
 from pathlib import Path
 
 from rich.console import Console
 
 from sr_lsp.base.errors import InputError, ModelError
-from sr_lsp.checks.given import example_calls, stdin_samples
 from sr_lsp.cli.arguments import settings_from
-from sr_lsp.cli.batch import Batch
+from sr_lsp.cli.choosing import Chooser
 from sr_lsp.cli.display import show_result
 from sr_lsp.cli.progress import LiveProgress
-from sr_lsp.cli.saving import check_report_path, save_report, save_tests
-from sr_lsp.cli.settle import Settlement, print_patch
-from sr_lsp.cli.targets import Planner, Target, location_of
-from sr_lsp.config.rubrics.load import load_rubric
-from sr_lsp.engine.refinement import Job
-from sr_lsp.engine.results import Result
-from sr_lsp.model.shared import Journal
+from sr_lsp.cli.saving import check_report_path, save_report, save_tests_to
+from sr_lsp.engine.batch import Batch
+from sr_lsp.engine.plan import Planned, Wanted, plan
+from sr_lsp.engine.refinement import Result
+from sr_lsp.engine.schema import Refined
+from sr_lsp.engine.settle import Merged, merge
+from sr_lsp.engine.targets import Targets
 
-_SIDE_BY_SIDE = 4
+_Finished = list[tuple[Planned, Result[Refined]]]
 
 
 def run(options: Namespace) -> int:
-    return _Command(options).run()
+    options.write |= options.interactive
+    if options.report:
+        check_report_path(Path(options.report))
+    is_script = bool(options.script or options.stdin_dir)
+    targets = Targets(options.targets, options.top, options.changed, is_script)
+    wanted = Wanted(targets, options.task, options.stdin_dir, options.example, options.write)
+    command = _Command(options, progress := LiveProgress())
+    if not (planned := plan(wanted, partial(settings_from, options), progress.tell)):
+        progress.say("There is nothing to refine.")
+        return command.finish([])
+    return command.run(Batch(wanted, planned, progress.tell, options.jobs))
 
 
 class _Command:
-    def __init__(self, options: Namespace) -> None:
-        options.write |= options.interactive
-        self._options, self._progress = options, LiveProgress()
-        near = location_of(options.targets[0])
-        self._settings = settings = settings_from(options, near)
-        self._rubric = load_rubric(options.task, near)
-        if options.report:
-            check_report_path(Path(options.report))
-        self._work = Planner(options, settings, self._rubric, self._warn).work()
-        self._written: list[Result] = []
+    def __init__(self, options: Namespace, progress: LiveProgress) -> None:
+        self._options, self._progress = options, progress
         self._status = 0
 
-    def run(self) -> int:
-        batch, say = self._batch(), self._progress.say
-        if batch.journal and batch.journal.exists:
-            say("Resuming: the replies of the unfinished run are used again.")
+    def run(self, batch: Batch) -> int:
+        options, say = self._options, self._progress.say
         try:
-            if batch.jobs:
-                asyncio.run(batch.run())
-            else:
-                say("There is nothing to refine.")
+            with self._progress:
+                asyncio.run(batch.run(options.total_tokens, self._show))
         except BaseException:
             # What was finished is worth having. Writing it would change what --top chooses next.
-            if batch.results:
-                self._options.write = self._options.interactive = False
-                self._finish(batch)
-            if batch.journal and batch.journal.exists:
+            if batch.finished:
+                options.write = options.interactive = False
+                self.finish(batch.finished)
+            if batch.can_resume:
                 say("No file was written. Run the same command again to resume.")
             raise
-        self._finish(batch)
-        is_unsettled = self._options.format == "text" and not self._options.write
-        if is_unsettled and any(each.proposal for each in batch.results.values()):
+        status = self.finish(batch.finished)
+        has_proposals = any(result.proposal for _, result in batch.finished)
+        if has_proposals and options.format == "text" and not options.write:
             say("Nothing was written. Add --write to apply, or -i to choose.")
         if batch.is_out_of_budget:
-            left = len(batch.jobs) - len(batch.results) - len(batch.failures)
-            self._warn(f"The token budget is spent, with {left} left to do. Run again to go on.")
-        elif batch.journal:
-            batch.journal.discard()
-        return self._status or ModelError.exit_status * bool(batch.failures)
+            say(
+                f"The token budget is spent, with {batch.left} left to do. Run again to go on.",
+                "yellow",
+            )
+        batch.close()
+        return status or (ModelError.exit_status if batch.failures else 0)
 
-    def _batch(self) -> Batch:
-        options, settings, rubric = self._options, self._settings, self._rubric
-        stdin = stdin_samples(options.stdin_dir)
-        examples = example_calls(options.example, {target.module for target, _ in self._work})
-        jobs = [
-            Job(unit, target.source.path, rubric, settings, target.script, stdin, examples)
-            for target, unit in self._work
-        ]
-        is_bulk = settings.base_url and (options.top or options.changed)
-        # Races would disturb one another.
-        side_by_side = 1 if rubric.timed else options.jobs or (_SIDE_BY_SIDE if is_bulk else 1)
-        identity = [Path.cwd(), options.targets, rubric, replace(settings, origins={})]
-        journal = Journal(identity) if len(jobs) > 1 else None
-        side_by_side = min(side_by_side, len(jobs))
-        return Batch(jobs, side_by_side, options.total_tokens, journal, self._progress, self._show)
-
-    def _show(self, result: Result) -> None:
-        is_shown_by_hunk = self._options.interactive and result.proposal
-        if self._options.format == "text" and not is_shown_by_hunk:
-            show_result(Console(highlight=False), result)
-
-    def _finish(self, batch: Batch) -> None:
-        options, by_file = self._options, dict[Target, list[Result]]()
-        results = [result for _, result in sorted(batch.results.items())]
-        for place, result in sorted(batch.results.items()):
-            by_file.setdefault(self._work[place][0], []).append(result)
-        proposals = [each.proposal for each in results if each.proposal]
-        if options.write or options.format == "diff":
-            settlement = Settlement(options, self._progress.say)
-            for target, found in by_file.items():
-                self._settle(target, found, settlement)
-        told = []
-        for result in results:
-            is_written = any(result is each for each in self._written)
-            told.append(result.as_json() | {"written": is_written})
+    def finish(self, finished: _Finished) -> int:
+        options, chooser = self._options, Chooser(self._options, self._progress.say)
+        by_file = sorted(finished, key=lambda each: each[0].source.path)
+        for source, group in groupby(by_file, key=lambda each: each[0].source):
+            if options.write or options.format == "diff":
+                chosen = [(result, chooser.choose(result)) for _, result in group]
+                self._settle(asyncio.run(merge(source, chosen, self._progress.tell)))
+        told = [result.told for _, result in finished]
+        for _, result in finished:
             if result.proposal and options.write:
-                result.log.decided(accepted=is_written)
+                result.log.decided(accepted=result.told["written"])
         if options.format == "json":
             print(json.dumps({"results": told}, indent=2))
         if options.report:
             save_report(Path(options.report), told)
         if options.save_tests:
-            save_tests(Path(options.save_tests), [(e.checker, e.evidence) for e in proposals])
+            checked = [(e.job.checker, r.proposal.evidence) for e, r in finished if r.proposal]
+            save_tests_to(Path(options.save_tests), checked)
+        return self._status
 
-    def _settle(self, target: Target, results: list[Result], settlement: Settlement) -> None:
-        chosen = [(result, settlement.choose(result)) for result in results]
-        text, applied = asyncio.run(settlement.merged(target, chosen))
+    def _show(self, result: Refined) -> None:
+        self._progress.stop()
+        is_shown_by_hunk = self._options.interactive and result["changed"]
+        if self._options.format == "text" and not is_shown_by_hunk:
+            show_result(Console(highlight=False), result)
+
+    def _settle(self, merged: Merged) -> None:
         if self._options.format == "diff":
-            print_patch(target, text)
-        if not (self._options.write and applied):
+            sys.stdout.flush()
+            sys.stdout.buffer.write(merged.patch())
+            sys.stdout.flush()
+        if not (self._options.write and merged.applied):
             return
         try:
-            target.source.write(text)
+            merged.write()
         except InputError as error:
-            self._warn(f"sr-lsp: {error}")
+            self._progress.say(f"sr-lsp: {error}", "yellow")
             self._status = error.exit_status
-        else:
-            self._written += applied
-            self._progress.say(f"Wrote {target.module.name}.")
-
-    def _warn(self, message: str) -> None:
-        self._progress.say(message, "yellow")
+            return
+        for result in merged.applied:
+            result.told["written"] = True
+        self._progress.say(f"Wrote {merged.applied[0].told['path']}.")

@@ -7,6 +7,7 @@ from pathlib import Path
 from sr_lsp.base.errors import InputError
 from sr_lsp.cli.saving import check_report_path, save_report
 from sr_lsp.engine.saved import read_run
+from sr_lsp.engine.schema import Ran, Refined
 from sr_lsp.report.html import html_report
 
 
@@ -27,7 +28,7 @@ def run(options: Namespace) -> int:
     return 0
 
 
-def _showable(path: Path) -> dict[str, object]:
+def _showable(path: Path) -> Refined | Ran:
     result = read_run(path)
     try:
         html_report([result])

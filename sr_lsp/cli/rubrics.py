@@ -55,14 +55,16 @@ def _list(known: _Known) -> None:
             about = f"{rubric.kind:<6}  {rubric.description}"
         except InputError:
             about = f"broken  See `sr-lsp rubrics check {name}`"
-        print(printable(f"{name:<{width}}  {about}{f' ({path})' * (path.parent != shipped())}"))
+        print(
+            printable(f"{name:<{width}}  {about}{'' if path.parent == shipped() else f' ({path})'}")
+        )
 
 
 def _show(path: Path, known: _Known) -> None:
     rubric = load_file(path, known)
     lines = [f"# {path}", "# With what it inherits, its aspects are:"]
     for name, aspect in rubric.aspects.items():
-        measured = f", measured by {', '.join(aspect.measures)}" * bool(aspect.measures)
+        measured = f", measured by {', '.join(aspect.measures)}" if aspect.measures else ""
         lines.append(f"#   {name} (weight {aspect.weight:g}, 1 to {aspect.scale}{measured})")
     print(printable("\n".join([*lines, "", path.read_text("utf-8-sig")])), end="")
 

@@ -16,9 +16,10 @@ from sr_lsp.cli.progress import LiveProgress
 from sr_lsp.cli.saving import check_report_path, save_report
 from sr_lsp.config.rubrics.load import load_rubric
 from sr_lsp.config.tables import json_lines
-from sr_lsp.engine.text import TextJob, TextRefinement, job_for
-from sr_lsp.model.chat import Model
-from sr_lsp.model.host import only_model
+from sr_lsp.engine.models import model_for
+from sr_lsp.engine.refinement import Refinement
+from sr_lsp.engine.schema import Ran
+from sr_lsp.engine.text import TextJob, text_job
 from sr_lsp.project.files import read_bytes
 from sr_lsp.report.wording import summary_of
 
@@ -29,15 +30,16 @@ _Jobs = list[tuple[dict[str, Any], TextJob]]
 def run(options: Namespace) -> int:
     if options.report:
         check_report_path(Path(options.report))
-    results: list[dict[str, Any]] = []
+    jobs, progress, results = _jobs(options), LiveProgress(), list[Ran]()
     try:
-        asyncio.run(_run_all(options, _jobs(options), results))
+        with progress:
+            asyncio.run(_run_all(options, jobs, progress, results))
     finally:
-        if options.report and (finished := [each for each in results if "output" in each]):
-            save_report(Path(options.report), finished)
-    if not all("output" in each for each in results):
+        if options.report and results:
+            save_report(Path(options.report), results)
+    if len(results) < len(jobs):
         return ModelError.exit_status
-    return int(not all(each["valid"] for each in results))
+    return 0 if all(each["valid"] for each in results) else 1
 
 
 def _jobs(options: Namespace) -> _Jobs:
@@ -52,13 +54,13 @@ def _jobs(options: Namespace) -> _Jobs:
         is_given = options.input or rubric.input in fields or (draft and not rubric.input)
         text = _text(options.input or "") if is_given else _standard_input()
         if rubric.input:
-            return [({}, job_for(rubric, settings, {rubric.input: text} | fields, draft))]
-        return [({}, job_for(rubric, settings, fields, draft or text))]
+            return [({}, text_job(rubric, settings, {rubric.input: text} | fields, draft))]
+        return [({}, text_job(rubric, settings, fields, draft or text))]
     jobs = []
     for number, row in json_lines(Path(options.input)):
         own = {key: row[key] for key in rubric.fields if row.get(key) is not None}
         try:
-            job = job_for(rubric, settings, fields | own, str(row.get("draft") or draft))
+            job = text_job(rubric, settings, fields | own, str(row.get("draft") or draft))
         except InputError as error:
             raise InputError(f"{options.input}:{number}: {error}") from error
         jobs.append(({"id": row.get("id", number)}, job))
@@ -67,38 +69,32 @@ def _jobs(options: Namespace) -> _Jobs:
     return jobs
 
 
-async def _run_all(options: Namespace, jobs: _Jobs, results: list[dict[str, Any]]) -> None:
-    progress = LiveProgress()
-
-    async def one(job: TextJob, model: Model) -> dict[str, Any]:
-        try:
-            result = await TextRefinement(job, model, progress.on_event).run()
-        except (UnusableRepliesError, ContextOverflowError) as error:
-            if not _is_batch(options):
-                raise
-            progress.say(str(error), "yellow")
-            return {"error": str(error)}
-        finally:
-            progress.stop()
-        progress.say(summary_of(f"Iteration {result['best_iteration']} is the best", result))
-        if not result["valid"]:
-            progress.say("No draft passed the checks.", "yellow")
-        return result
-
-    try:
-        async with only_model(jobs[0][1].settings, progress.preparation()) as model:
-            for place, (kept, job) in enumerate(jobs, 1):
-                if kept:
-                    progress.say(f"\n{kept['id']} ({place} of {len(jobs)})", "bold")
-                results.append(kept | await one(job, model))
-                print(_shown(results[-1], options), flush=True)
-    finally:
-        progress.stop()
+async def _run_all(
+    options: Namespace, jobs: _Jobs, progress: LiveProgress, results: list[Ran]
+) -> None:
+    async with model_for(jobs[0][1].settings, progress.tell) as model:
+        for place, (kept, job) in enumerate(jobs, 1):
+            if kept:
+                progress.say(f"\n{kept['id']} ({place} of {len(jobs)})", "bold")
+            try:
+                with progress:
+                    result = (await Refinement(job, progress.tell).run(model)).told
+            except (UnusableRepliesError, ContextOverflowError) as error:
+                if not _is_batch(options):
+                    raise
+                progress.say(str(error), "yellow")
+                print(json.dumps(kept | {"error": str(error)}), flush=True)
+                continue
+            results.append(result)
+            progress.say(summary_of(f"Iteration {result['best_iteration']} is the best", result))
+            if not result["valid"]:
+                progress.say("No draft passed the checks.", "yellow")
+            print(_shown(kept, result, options), flush=True)
 
 
-def _shown(result: dict[str, Any], options: Namespace) -> str:
+def _shown(kept: dict[str, Any], result: Ran, options: Namespace) -> str:
     if _is_batch(options) or options.format == "json":
-        return json.dumps(result, indent=None if _is_batch(options) else 2)
+        return json.dumps({**kept, **result}, indent=None if _is_batch(options) else 2)
     return printable(result["output"])
 
 

@@ -1,79 +1,123 @@
-"""Everything that one refinement gave, and its JSON form, whose keys are public."""
+"""From the engine's own objects to their public form."""
 
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import asdict
+from typing import Any, cast
 
-from sr_lsp.base.text import Span, unified_diff
+from sr_lsp.base.figures import counted
 from sr_lsp.checks.evidence import Evidence
-from sr_lsp.engine.saved import RunLog
-from sr_lsp.loop.account import outcome_json, shared_iteration_json
-from sr_lsp.loop.critique import Finding
-from sr_lsp.loop.ranking import Iteration
-from sr_lsp.loop.run import Outcome
-from sr_lsp.metrics.measures import measure
-from sr_lsp.proposal.proposal import Hunk, Proposal
-from sr_lsp.syntax.draft import Draft
-from sr_lsp.syntax.layout import span_in_file
-from sr_lsp.syntax.units import Unit
-from sr_lsp.tasks.code import CheckedDraft
+from sr_lsp.engine.schema import (
+    EvidenceJson,
+    FindingJson,
+    HunkSummary,
+    IterationJson,
+    Looped,
+    Pair,
+    PointJson,
+    RaceJson,
+    TimingJson,
+    UsageJson,
+)
+from sr_lsp.loop.algorithm import Outcome
+from sr_lsp.loop.budget import StopReason
+from sr_lsp.loop.dialogue import Usage
+from sr_lsp.loop.history import Accepted, History, Iteration
+from sr_lsp.proposal.hunk import Hunk
 from sr_lsp.timing.timing import Timing
 
-
-@dataclass(frozen=True)
-class Result:
-    unit: Unit
-    task: str
-    model: str
-    outcome: Outcome[CheckedDraft]
-    proposal: Proposal | None
-    log: RunLog
-    unmeasured: str = ""
-    """Why nothing was timed, for a task that is about speed."""
-
-    @property
-    def timing(self) -> Timing | None:
-        best = self.outcome.best.candidate
-        return best.draft.timing if best else None
-
-    def as_json(self) -> dict[str, Any]:
-        proposal, outcome = self.proposal, self.outcome
-        return {
-            "path": self.unit.module.name,
-            "unit": self.unit.name,
-            "task": self.task,
-            "model": self.model,
-            "changed": proposal is not None,
-            **evidence_json(proposal.evidence if proposal else None),
-            "timing": timing_json(self.timing),
-            "unmeasured": self.unmeasured or None,
-            "diff": diff_of(proposal.draft) if proposal else "",
-            "hunks": [_hunk_json(proposal, hunk) for hunk in proposal.hunks] if proposal else [],
-            "before": asdict(measure(self.unit)),
-            "after": asdict(measure(proposal.draft.unit if proposal else self.unit)),
-            "iterations": [iteration_json(each) for each in outcome.iterations],
-            **outcome_json(outcome),
-        }
+_STOPPED_BECAUSE = {
+    StopReason.PASS: "the critic passed it",
+    StopReason.THRESHOLD: "its score reached the threshold",
+    StopReason.NO_IMPROVEMENT: "it stopped improving",
+    StopReason.REPEATED: "the model repeated itself",
+    StopReason.MAX_ITERATIONS: "the iterations ran out",
+    StopReason.TOKEN_BUDGET: "the token budget ran out",
+    StopReason.TIME_BUDGET: "the time budget ran out",
+    StopReason.MODEL_ERROR: "the model failed",
+    StopReason.AS_ASKED: "that is what was asked for",
+}
 
 
-def diff_of(draft: Draft) -> str:
-    module = draft.original.module
-    return unified_diff(module.text, draft.text, module.name)
+def looped_json(
+    task: str, model: str, usage: Usage, outcome: Outcome[Any], history: History[Any]
+) -> Looped:
+    """The subject fills in `iterations` and `changed`."""
+    return {
+        "task": task,
+        "model": model,
+        "changed": False,
+        "iterations": [],
+        "best_iteration": outcome.best.number,
+        "stop_reason": outcome.reason.value,
+        "stopped": _stopped(outcome, history),
+        "error": outcome.detail if outcome.reason is StopReason.MODEL_ERROR else None,
+        "usage": cast(UsageJson, asdict(usage) | {"seconds": round(usage.seconds, 2)}),
+    }
 
 
-def findings_of(iteration: Iteration[CheckedDraft]) -> list[tuple[Finding, Span, int]]:
-    """Each finding so far, with its span and line in the file that this iteration makes."""
-    if not iteration.candidate:
-        return []
-    unit = iteration.candidate.draft.draft.unit
-    findings = iteration.findings
-    spans = [span_in_file(unit, finding.span) for finding in findings]
-    return [
-        (finding, span, unit.module.lines.line_of(span.start))
-        for finding, span in zip(findings, spans, strict=True)
-    ]
+def _stopped(outcome: Outcome[Any], history: History[Any]) -> str:
+    if outcome.reason is StopReason.NOTHING_TO_GAIN:
+        return f"No model was asked. {outcome.detail}"
+    count = counted(len(history) - 1, "iteration") if len(history) > 1 else "the first critique"
+    because = _STOPPED_BECAUSE[outcome.reason]
+    is_satisfied = outcome.reason in (StopReason.PASS, StopReason.THRESHOLD)
+    if is_satisfied and history.newest.number != outcome.best.number:
+        because = f"iteration {history.newest.number} needed no more work, but was no clear gain"
+    return f"Stopped after {count}: {because}. {outcome.detail}".rstrip()
 
 
-def evidence_json(evidence: Evidence | None) -> dict[str, Any]:
+def iteration_json(iteration: Iteration[Any], first_line: int = 1) -> IterationJson:
+    """`first_line` is the number that the candidate's text begins with."""
+    attempt = iteration.attempt
+    accepted = iteration if isinstance(iteration, Accepted) else None
+    candidate, critique = (accepted.candidate, accepted.critique) if accepted else (None, None)
+    findings: list[FindingJson] = (
+        [
+            {
+                "line": first_line + accepted.candidate.text.count("\n", 0, each.span.start),
+                "aspect": each.aspect,
+                "quote": each.quote,
+                "problem": each.problem,
+                "fix": each.fix,
+                "measured": each.measured,
+            }
+            for each in accepted.findings
+        ]
+        if accepted
+        else []
+    )
+    refused = iteration.candidate.dropped if isinstance(iteration, Accepted) else iteration.reasons
+    return {
+        "number": attempt.number,
+        "way": attempt.way,
+        "instruction": attempt.instruction or None,
+        "seconds": round(attempt.usage.seconds, 2),
+        "input_tokens": attempt.usage.input_tokens,
+        "output_tokens": attempt.usage.output_tokens,
+        "score": round(accepted.score, 3) if accepted else None,
+        "valid": candidate.is_valid if candidate else None,
+        "measured": candidate.report if candidate else None,
+        "refused": list(refused),
+        "summary": critique.summary if critique else None,
+        "scores": dict(critique.scores) if critique else None,
+        "scales": dict(critique.scales) if critique else None,
+        "findings": findings,
+    }
+
+
+def hunk_json(hunk: Hunk) -> HunkSummary:
+    return {
+        "number": hunk.number,
+        "kind": hunk.kind.value,
+        "title": hunk.title,
+        "why": hunk.why,
+        "line": hunk.line + 1,
+        "needs": sorted(hunk.needs),
+        "interface": hunk.interface,
+        **evidence_json(hunk.evidence),
+    }
+
+
+def evidence_json(evidence: Evidence | None) -> EvidenceJson:
     runs = evidence.runs if evidence else None
     counterexample = evidence.counterexample if evidence else None
     return {
@@ -81,52 +125,32 @@ def evidence_json(evidence: Evidence | None) -> dict[str, Any]:
         "reason": evidence.reason if evidence else "Nothing better was found.",
         "notes": list(evidence.notes) if evidence else [],
         "inputs": runs.inputs if runs else 0,
-        "counterexample": counterexample and asdict(counterexample),
+        "counterexample": asdict(counterexample) if counterexample else None,
         "caveats": list(runs.caveats) if runs else [],
-        "coverage": runs and {"reached": runs.branches_reached, "total": runs.branches},
+        "coverage": {"reached": runs.branches_reached, "total": runs.branches} if runs else None,
         "project_tests": runs.project_tests if runs else 0,
         "stand_ins": list(runs.stand_ins) if runs else [],
-        "queries": dict(zip(("old", "new"), runs.queries, strict=True))
-        if runs and runs.queries
-        else None,
-        "isolation": runs and runs.isolation,
+        "queries": _pair(runs.queries) if runs else None,
+        "isolation": runs.isolation if runs else None,
     }
 
 
-def timing_json(timing: Timing | None) -> dict[str, Any] | None:
+def timing_json(timing: Timing | None) -> TimingJson | None:
     if not timing:
         return None
     return {
         "verdict": timing.verdict.value,
-        **asdict(timing.large),
+        **cast(RaceJson, asdict(timing.large)),
         "workload": timing.workload,
         "noisy": timing.large.is_noisy,
-        "small": timing.small and asdict(timing.small),
-        "peak_bytes": timing.peak_bytes
-        and dict(zip(("old", "new"), timing.peak_bytes, strict=True)),
-        "curve": [asdict(point) for point in timing.curve],
+        "small": cast(RaceJson, asdict(timing.small)) if timing.small else None,
+        "peak_bytes": _pair(timing.peak_bytes),
+        "curve": [cast(PointJson, asdict(point)) for point in timing.curve],
         "summary": timing.summary,
         "details": timing.details(),
         "warnings": timing.warnings(),
     }
 
 
-def _hunk_json(proposal: Proposal, hunk: Hunk) -> dict[str, Any]:
-    return {
-        "title": hunk.title,
-        "why": hunk.why,
-        "interface": hunk.interface,
-        **evidence_json(hunk.evidence),
-        "diff": diff_of(proposal.only([hunk])),
-    }
-
-
-def iteration_json(iteration: Iteration[CheckedDraft]) -> dict[str, Any]:
-    made = iteration.candidate or iteration.refused
-    evidence = made.draft.evidence if made else None
-    return shared_iteration_json(iteration, made.draft.draft.unit.first + 1 if made else 1) | {
-        "verdict": evidence.verdict.value if evidence else None,
-        "evidence": evidence and evidence_json(evidence),
-        "timing": timing_json(made.draft.timing) if made else None,
-        "diff": diff_of(made.draft.draft) if made else "",
-    }
+def _pair(figures: tuple[int, int] | None) -> Pair | None:
+    return {"old": figures[0], "new": figures[1]} if figures else None

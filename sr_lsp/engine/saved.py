@@ -4,15 +4,16 @@ import json
 import logging
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from sr_lsp import __version__
 from sr_lsp.base.errors import InputError
 from sr_lsp.config.settings import Settings
 from sr_lsp.config.tables import json_lines
+from sr_lsp.engine.schema import Looped, Ran, Refined
 from sr_lsp.model.chat import Model, Reply, Request
 
 _FORMAT_VERSION = 1
@@ -35,9 +36,8 @@ class RunLog:
     def recording(self, model: Model) -> Model:
         return _Recording(model, self._add) if self.path else model
 
-    def finished(self, result: Callable[[], dict[str, Any]]) -> None:
-        if self.path:
-            self._add("result", result())
+    def finished(self, result: Looped) -> None:
+        self._add("result", result)
 
     def decided(self, *, accepted: bool) -> None:
         """Whether any of the proposal was applied. Only the first decision counts."""
@@ -45,10 +45,10 @@ class RunLog:
             self._is_decided = True
             self._add("decision", {"accepted": accepted})
 
-    def _add(self, kind: str, record: dict[str, Any]) -> None:
+    def _add(self, kind: str, record: Mapping[str, object]) -> None:
         if not self.path:
             return
-        line = json.dumps({"type": kind} | record)
+        line = json.dumps({"type": kind, **record})
         for key in self._keys:
             line = line.replace(json.dumps(key)[1:-1], "[key]")
         try:
@@ -85,7 +85,7 @@ def _new_file(folder: Path, task: str) -> Path:
         ) from error
 
 
-def read_run(path: Path) -> dict[str, Any]:
+def read_run(path: Path) -> Refined | Ran:
     """Its last result, with `accepted`: true, false, or null if nobody decided."""
     records = [record for _, record in json_lines(path, lenient=True)]
     if not records or records[0].get("type") != "run":
@@ -95,4 +95,4 @@ def read_run(path: Path) -> dict[str, Any]:
     if not (results := [each for each in records if each.get("type") == "result"]):
         raise InputError(f"{path} holds no result: its run did not finish. Name another.")
     decisions = [each.get("accepted") for each in records if each.get("type") == "decision"]
-    return results[-1] | {"accepted": any(decisions) if decisions else None}
+    return cast(Refined | Ran, results[-1] | {"accepted": any(decisions) if decisions else None})

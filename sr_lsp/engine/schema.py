@@ -1,63 +1,165 @@
-"""The types of what the API returns, which is the commands' JSON. Each may have further keys."""
+"""Results as they leave the engine. Their keys are public: they are the JSON and the API's."""
 
-from typing import Any, Literal, NotRequired, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
-Verdict = Literal["proved", "tested", "unverified", "different"]
+VerdictName = Literal["proved", "tested", "unverified", "different"]
 
 
-class Usage(TypedDict):
-    calls: int
+class Pair(TypedDict):
+    old: int
+    new: int
+
+
+class Coverage(TypedDict):
+    reached: int
+    total: int
+
+
+class EvidenceJson(TypedDict):
+    verdict: VerdictName | None
+    reason: str
+    notes: list[str]
+    inputs: int
+    counterexample: dict[str, str] | None
+    caveats: list[str]
+    coverage: Coverage | None
+    project_tests: int
+    stand_ins: list[str]
+    queries: Pair | None
+    isolation: str | None
+
+
+class PointJson(TypedDict):
+    size: int
+    old_seconds: float
+    new_seconds: float
+
+
+class RaceJson(PointJson):
+    speedup: float
+    low: float
+    high: float
+    p: float
+    pairs: int
+
+
+class TimingJson(RaceJson):
+    verdict: str
+    workload: str
+    noisy: bool
+    small: RaceJson | None
+    peak_bytes: Pair | None
+    curve: list[PointJson]
+    summary: str
+    details: list[str]
+    warnings: list[str]
+
+
+class Verified(EvidenceJson):
+    timing: TimingJson | None
+
+
+class VerifiedFunction(EvidenceJson):
+    path: str
+    function: str
+
+
+class MeasuresJson(TypedDict):
+    meaningful_variable_ratio: float | None
+    comments_per_line: float
+    function_units: int
+    complexity: int
+    nesting: int
+
+
+class FindingJson(TypedDict):
+    line: int
+    aspect: str
+    quote: str
+    problem: str
+    fix: str
+    measured: bool
+
+
+class Cost(TypedDict):
     input_tokens: int
-    cached_tokens: int
     output_tokens: int
     seconds: float
+
+
+class UsageJson(Cost):
+    calls: int
+    cached_tokens: int
+
+
+class IterationJson(Cost):
+    """Its cost counts from the start of the run. The last four keys are for code."""
+
+    number: int
+    way: str | None
+    instruction: str | None
+    score: float | None
+    valid: bool | None
+    measured: str | None
+    refused: list[str]
+    summary: str | None
+    scores: dict[str, int] | None
+    scales: dict[str, int] | None
+    findings: list[FindingJson]
+    text: NotRequired[str | None]
+    verdict: NotRequired[VerdictName | None]
+    evidence: NotRequired[EvidenceJson | None]
+    timing: NotRequired[TimingJson | None]
+    diff: NotRequired[str]
+
+
+class HunkSummary(EvidenceJson):
+    number: int
+    kind: str
+    title: str
+    why: str
+    line: int
+    needs: list[int]
+    interface: bool
+
+
+class HunkJson(HunkSummary):
+    diff: str
+    """From the code with the hunks that it needs."""
 
 
 class Looped(TypedDict):
     task: str
     model: str
-    changed: bool
-    iterations: list[dict[str, Any]]
+    iterations: list[IterationJson]
     best_iteration: int
     stop_reason: str
-    usage: Usage
+    stopped: str
+    error: str | None
+    usage: UsageJson
+    changed: bool
+    accepted: NotRequired[bool | None]
+    """In a saved run that has been read."""
 
 
-class Refined(Looped):
+class Refined(Looped, Verified):
     path: str
     unit: str
-    verdict: Verdict | None
-    reason: str
+    unmeasured: str | None
     diff: str
-    hunks: list[dict[str, Any]]
-    timing: dict[str, Any] | None
+    hunks: list[HunkJson]
+    before: MeasuresJson
+    after: MeasuresJson
+    written: bool
+
+
+class RefinedSource(Refined):
     source: str
     """The whole file, with the proposal in it."""
 
 
 class Ran(Looped):
+    input: dict[str, str]
     first: str
     output: str
     valid: bool
-
-
-class FileScore(TypedDict):
-    path: str
-    error: NotRequired[str]
-    score: NotRequired[float | None]
-    units: NotRequired[list[dict[str, Any]]]
-    findings: NotRequired[list[dict[str, Any]]]
-
-
-class Scored(TypedDict):
-    files: list[FileScore]
-    score: float | None
-    worst: list[dict[str, Any]]
-
-
-class Verified(TypedDict):
-    verdict: Verdict
-    reason: str
-    inputs: int
-    counterexample: dict[str, str] | None
-    timing: dict[str, Any] | None

@@ -1,37 +1,38 @@
-"""The way in for a rubric that is about text."""
+"""The job of writing or improving a text."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from sr_lsp.base.errors import InputError
+from sr_lsp.base.finding import Finding
+from sr_lsp.base.text import Span
 from sr_lsp.config.rubric import Rubric
 from sr_lsp.config.settings import Settings
 from sr_lsp.config.tables import nearest
-from sr_lsp.engine.refinement import within_limits
-from sr_lsp.engine.saved import RunLog
-from sr_lsp.loop.account import outcome_json, shared_iteration_json
-from sr_lsp.loop.ranking import Iteration
-from sr_lsp.loop.run import Checked, Critiqued, Outcome, SelfRefine, Writing
+from sr_lsp.engine.events import Tell
+from sr_lsp.engine.job import Job, Setup
+from sr_lsp.engine.results import iteration_json
+from sr_lsp.engine.schema import IterationJson, Looped, Ran
+from sr_lsp.loop.critique import locate
+from sr_lsp.loop.history import Accepted, History, Iteration
 from sr_lsp.loop.task import Task
-from sr_lsp.model.chat import Model
-from sr_lsp.tasks.text import TextTask, example_turns, first_example
+from sr_lsp.proposal.proposal import Excerpt, Proposal, TextProposal
+from sr_lsp.tasks.text import TextTask, example_turns
 from sr_lsp.tasks.validated import Validated, Validator, command_validator
-
-TextEvent = Writing | Checked[str] | Critiqued[str]
 
 
 @dataclass(frozen=True)
-class TextJob:
-    rubric: Rubric
-    settings: Settings
+class TextJob(Job[str, Ran]):
     given: Mapping[str, str]
     draft: str = ""
     """With none, the model writes the first."""
     validator: Validator | None = None
     folder: Path = Path()
     """Where the settings' validator command runs."""
+    selection: Excerpt | None = None
+    """Where a document has the draft."""
 
     def __post_init__(self) -> None:
         rubric = self.rubric
@@ -44,76 +45,79 @@ class TextJob:
             raise InputError(f"{rubric.name} needs its {rubric.input}. Give it as the input.")
         if not (rubric.input or self.draft.strip()):
             raise InputError(f"{rubric.name} improves a draft. Give it one.")
-        if "program" in rubric.measures and self.settings.no_run:
-            raise InputError(f"{rubric.name} has to run the model's program. Turn no-run off.")
+        if self.runs_code_of and self.settings.no_run:
+            raise InputError(
+                f"{rubric.name} has to run the model's program, and may not. "
+                "Allow running, and turn no-run off."
+            )
 
+    @property
+    def name(self) -> str:
+        return "the selection"
 
-def job_for(
-    rubric: Rubric, settings: Settings, fields: str | Mapping[str, Any], draft: str = ""
-) -> TextJob:
-    """A plain text fills the rubric's input, or is the draft if it has none."""
-    if not isinstance(fields, str):
-        return TextJob(
-            rubric, settings, {name: _words(each) for name, each in fields.items()}, draft
-        )
-    if rubric.input:
-        return TextJob(rubric, settings, {rubric.input: fields}, draft)
-    return TextJob(rubric, settings, {}, draft or fields)
+    @property
+    def excerpt(self) -> Excerpt:
+        return self.selection or Excerpt(self.draft, Span(0, len(self.draft)))
 
+    @property
+    def runs_code_of(self) -> Path | None:
+        return self.folder if "program" in self.rubric.measures else None
 
-class TextRefinement:
-    """One conversation about a text. `follow` continues it."""
-
-    def __init__(self, job: TextJob, model: Model, on_event: Callable[[TextEvent], None]) -> None:
-        rubric = within_limits(job.rubric, job.settings)
-        profile = rubric.profiles[job.settings.profile_name]
-        self._job, self._example = job, first_example(rubric, profile)
-        profile = replace(profile, examples=(*example_turns(rubric, profile), *profile.examples))
-        self.log = RunLog(job.settings, rubric.name)
-        self._task = TextTask(rubric, rubric.defaults | dict(job.given), job.draft)
-        task: Task[str] = self._task
-        command = job.settings.validator_for(rubric.name)
-        if validator := job.validator or (
-            command_validator(command, job.folder) if command else None
+    async def set_up(self, tell: Tell) -> Setup[str]:
+        rubric, profile = self.limited, self.profile
+        task: Task[str] = TextTask(rubric, profile, rubric.defaults | dict(self.given), self.draft)
+        command = self.settings.validator_for(rubric.name)
+        if validator := self.validator or (
+            command_validator(command, self.folder) if command else None
         ):
             task = Validated(task, rubric, validator, lambda text: f"{text}\n")
-        candidates, self._model_name = job.settings.candidates or 1, model.name
-        self._loop = SelfRefine(
-            task, self.log.recording(model), rubric, profile, on_event, candidates
+        # The task puts the rubric's `task` in its context, and `init` in its opening.
+        examples = (*example_turns(rubric, profile), *profile.examples)
+        profile = replace(profile, init="", examples=examples)
+        return Setup(task, replace(rubric, task=""), profile, measured_loss_vetoes=True)
+
+    async def propose(self, history: History[str], chosen: Accepted[str]) -> Proposal | None:
+        why = next((each.message for each in history.original.findings), "")
+        return TextProposal.of(self.excerpt, chosen.candidate.text, self.name, why)
+
+    def place_of(self, finding: Finding, *, of_original: bool) -> Span | None:
+        whole = self.excerpt.span
+        if span := locate(finding.quote, whole.of(self.excerpt.document)):
+            return span.moved(whole.start)
+        return whole if of_original else None
+
+    def iteration_json(self, iteration: Iteration[str]) -> IterationJson:
+        told = iteration_json(iteration)
+        told["text"] = iteration.candidate.text if iteration.candidate else None
+        return told
+
+    def result_json(
+        self, looped: Looped, setup: Setup[str], history: History[str], proposal: Proposal | None
+    ) -> Ran:
+        first, best = (
+            history.original.candidate,
+            history.iterations[looped["best_iteration"]].candidate,
         )
-
-    async def run(self) -> dict[str, Any]:
-        if not self._job.draft:
-            await self._loop.first_draft(self._task.start_from, self._example)
-        return self._result(await self._loop.run())
-
-    async def critique(self) -> dict[str, Any]:
-        return self._result(await self._loop.critique())
-
-    async def follow(self, model: Model, instruction: str, start: int) -> dict[str, Any]:
-        return self._result(await self._loop.follow(self.log.recording(model), instruction, start))
-
-    def _result(self, outcome: Outcome[str]) -> dict[str, Any]:
-        first, best = outcome.iterations[0].candidate, outcome.best.candidate
-        assert first and best
-        result = {
-            "task": self._job.rubric.name,
-            "model": self._model_name,
-            "input": dict(self._job.given),
+        assert best
+        return {
+            **looped,
+            "input": dict(self.given),
             "first": first.text,
             "output": best.text,
             "changed": best.text != first.text,
             "valid": best.is_valid,
-            "iterations": [text_iteration_json(each) for each in outcome.iterations],
-            **outcome_json(outcome),
         }
-        self.log.finished(lambda: result)
-        return result
 
 
-def text_iteration_json(iteration: Iteration[str]) -> dict[str, Any]:
-    made = iteration.candidate or iteration.refused
-    return shared_iteration_json(iteration) | {"text": made.text if made else None}
+def text_job(
+    rubric: Rubric, settings: Settings, fields: str | Mapping[str, Any], draft: str = ""
+) -> TextJob:
+    """A plain text fills the rubric's input, or is the draft if it has none."""
+    if not isinstance(fields, str):
+        return TextJob(rubric, settings, {name: _words(e) for name, e in fields.items()}, draft)
+    if rubric.input:
+        return TextJob(rubric, settings, {rubric.input: fields}, draft)
+    return TextJob(rubric, settings, {}, draft or fields)
 
 
 def _words(value: Any) -> str:

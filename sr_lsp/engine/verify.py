@@ -1,22 +1,25 @@
-"""The way in for comparing two files that anyone wrote."""
+"""Compare two files that anyone wrote."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from sr_lsp.base.errors import InputError
+from sr_lsp.checks.changes import Version, affected_functions
 from sr_lsp.checks.check import Checker
 from sr_lsp.checks.differential import DoesNotCompileError, Plan
-from sr_lsp.checks.evidence import Evidence
+from sr_lsp.checks.evidence import Counterexample, Evidence, Verdict, differs
 from sr_lsp.checks.given import example_calls, stdin_samples
 from sr_lsp.config.settings import Settings
-from sr_lsp.engine.refinement import checker_for, time_both
+from sr_lsp.engine.checker import checker_for, timer_for
+from sr_lsp.engine.pinning import Checked
 from sr_lsp.engine.results import evidence_json, timing_json
+from sr_lsp.engine.schema import Verified
 from sr_lsp.project.files import read_source
 from sr_lsp.project.neighbours import Neighbours
 from sr_lsp.project.paths import find_root, import_root, shown_name
 from sr_lsp.project.snapshot import Snapshot
+from sr_lsp.sandbox.process import CannotRunError
 from sr_lsp.syntax.module import Function, Module
 from sr_lsp.syntax.units import is_script, named
 from sr_lsp.timing.timing import Timing
@@ -33,17 +36,9 @@ class Comparison:
     examples: Sequence[str] = ()
 
 
-@dataclass(frozen=True)
-class Compared:
-    checker: Checker
-    evidence: Evidence
-    timing: Timing | None
-
-    def as_json(self) -> dict[str, Any]:
-        return evidence_json(self.evidence) | {"timing": timing_json(self.timing)}
-
-
-async def compare(wanted: Comparison, settings_near: Callable[[Path], Settings]) -> Compared:
+async def compare(
+    wanted: Comparison, settings_near: Callable[[Path], Settings]
+) -> tuple[Verified, Checked]:
     paths = wanted.old, wanted.new
     old, new = (Module(read_source(path).text, shown_name(path)) for path in paths)
     # One of the two is often a loose copy. Both are run in the place of the one that has a home.
@@ -54,27 +49,40 @@ async def compare(wanted: Comparison, settings_near: Callable[[Path], Settings])
             bool(find_root(path.parent)),
         ),
     )
-    script = (
-        wanted.script
-        or bool(wanted.stdin_dir)
-        or is_script(old, Neighbours(Snapshot.around(home), home))
-    )
-    scope = replace(
-        _scope(wanted, old, script), examples=example_calls(list(wanted.examples), [old])
-    )
-    checker = checker_for(home, settings_near(home), script=script)
+    settings = settings_near(home)
+    snapshot = Snapshot.around(home, settings.ignore)
+    script = wanted.script or bool(wanted.stdin_dir) or is_script(old, Neighbours(snapshot, home))
+    plan = replace(_plan(wanted, old, script), examples=example_calls(list(wanted.examples), [old]))
+    checker = checker_for(home, settings, snapshot, script=script)
     try:
-        evidence = await checker.between(old, new, scope)
+        evidence = await checker.between(old, new, plan)
     except DoesNotCompileError as error:
         raise InputError(
             f"{new.name}: {error}. Use syntax that the project's Python has."
         ) from error
-    if wanted.time:
-        return Compared(checker, *await time_both(checker, old, new, scope, evidence))
-    return Compared(checker, evidence, None)
+    timing = None
+    if wanted.time and evidence.verdict is not Verdict.DIFFERENT:
+        evidence, timing = await _timed(checker, old, new, plan, evidence)
+    return {**evidence_json(evidence), "timing": timing_json(timing)}, (checker, evidence)
 
 
-def _scope(wanted: Comparison, old: Module, script: bool) -> Plan:
+async def _timed(
+    checker: Checker, old: Module, new: Module, plan: Plan, evidence: Evidence
+) -> tuple[Evidence, Timing | None]:
+    """Large inputs may yet tell the two apart."""
+    before, after = Version(old), Version(new)
+    shared = [name for name in before.functions if name in after.functions]
+    functions = [plan.function] if plan.function else affected_functions(before, after) or shared
+    try:
+        found = await (await timer_for(checker, old, plan, functions)).measure(new)
+    except CannotRunError as error:
+        return replace(evidence, notes=(*evidence.notes, f"Not timed: {error}.")), None
+    if isinstance(found, Counterexample):
+        return differs(found, evidence.runs), None
+    return evidence, found
+
+
+def _plan(wanted: Comparison, old: Module, script: bool) -> Plan:
     if wanted.function:
         unit = named(old, wanted.function)
         if not isinstance(unit.statements[0], Function):

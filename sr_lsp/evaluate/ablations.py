@@ -5,50 +5,39 @@ from dataclasses import replace
 from sr_lsp.checks.evidence import Verdict
 from sr_lsp.config.rubric import Rubric, Way
 from sr_lsp.evaluate.baselines import Prompts
-from sr_lsp.loop.task import Candidate, RejectedError, Task
+from sr_lsp.loop.task import Advice, Candidate, RejectedError, Task, Wrapped
 from sr_lsp.model.chat import Schema
-from sr_lsp.tasks.code import CheckedDraft
+from sr_lsp.tasks.code import Code
 
-_Candidate = Candidate[CheckedDraft]
+_Candidate = Candidate[Code]
 
 
-class WithoutMeasurements:
+class WithoutMeasurements(Wrapped[Code]):
     """The critic sees no figure and no measured fault. Candidates are still checked and ranked."""
 
-    def __init__(self, task: Task[CheckedDraft]) -> None:
-        self._task, self.context = task, task.context
+    def __init__(self, task: Task[Code]) -> None:
+        super().__init__(task)
         self._whole: dict[str, _Candidate] = {}
 
-    async def original(self) -> _Candidate:
-        return self._bare(await self._task.original())
+    async def adjusted(self, candidate: _Candidate) -> _Candidate:
+        self._whole[candidate.text] = candidate
+        return replace(candidate, report="", findings=())
 
     def edit_schema(self, current: _Candidate) -> Schema | None:
-        return self._task.edit_schema(self._whole[current.text])
+        return self.inner.edit_schema(self._whole[current.text])
 
-    async def with_examples(self, candidate: _Candidate, reply: str) -> _Candidate:
-        return self._bare(await self._task.with_examples(candidate, reply))
-
-    async def revise(self, current: _Candidate, way: Way, reply: str) -> _Candidate:
-        return self._bare(await self._task.revise(current, way, reply))
-
-    def _bare(self, candidate: _Candidate) -> _Candidate:
-        self._whole[candidate.text] = candidate
-        return replace(candidate, report="", faults=(), lessons=(), piece="", naming=None)
+    def advice(self, current: _Candidate) -> Advice:
+        return Advice()
 
 
-class WithoutCounterexamples:
+class WithoutCounterexamples(Wrapped[Code]):
     """A candidate that differs is still refused, but the model is not told on what input."""
-
-    def __init__(self, task: Task[CheckedDraft]) -> None:
-        self._task, self.context = task, task.context
-        self.original, self.edit_schema = task.original, task.edit_schema
-        self.with_examples = task.with_examples
 
     async def revise(self, current: _Candidate, way: Way, reply: str) -> _Candidate:
         try:
-            return await self._task.revise(current, way, reply)
+            return await self.inner.revise(current, way, reply)
         except RejectedError as error:
-            evidence = error.candidate.draft.evidence if error.candidate else None
+            evidence = error.candidate.work.evidence if error.candidate else None
             if evidence and evidence.verdict is Verdict.DIFFERENT:
                 raise RejectedError("It is wrong.", candidate=error.candidate) from None
             raise

@@ -4,22 +4,24 @@ import contextlib
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
 
 from sr_lsp.base.errors import ContextOverflowError, UnusableRepliesError
-from sr_lsp.engine import refinement as engine
+from sr_lsp.engine.code import CodeJob
+from sr_lsp.engine.refinement import Refinement
+from sr_lsp.engine.schema import Refined
 from sr_lsp.evaluate import ablations
 from sr_lsp.evaluate.baselines import Baseline, Feedback, prompts_for
 from sr_lsp.evaluate.judge import Judge
-from sr_lsp.loop.ranking import best_of
+from sr_lsp.loop.task import Task
 from sr_lsp.model.chat import Model
+from sr_lsp.tasks.code import Code
 
 _MOST_SAMPLES = 20
 
 
 @dataclass(frozen=True)
 class Trial:
-    job: engine.Job
+    job: CodeJob
     model: Model
     blind_judge: Judge
     """It has none of the dataset's tests."""
@@ -34,7 +36,7 @@ class Trial:
 @dataclass(frozen=True)
 class Attempt:
     versions: list[str] = field(default_factory=list)
-    run: dict[str, Any] | None = None
+    run: Refined | None = None
     """Our loop's own account."""
 
 
@@ -57,21 +59,26 @@ async def _best_of_n(trial: Trial) -> Attempt:
 
 
 async def _paper(trial: Trial, feedback: Feedback = "specific", *, history: bool = True) -> Attempt:
-    stop = engine.within_limits(trial.job.rubric, trial.job.settings).stop
+    stop = trial.job.limited.stop
     return Attempt(await trial.baseline.loop(stop, feedback, history=history))
 
 
-async def _ours(trial: Trial, wrap: engine.Wrapper | None = None) -> Attempt:
-    job = trial.job
+async def _ours(trial: Trial, wrap: Callable[[Task[Code]], Task[Code]] | None = None) -> Attempt:
+    """Its result is the hunks that are proved or tested, as no person is there to review others."""
+    refinement = Refinement(replace(trial.job), wrap=wrap)  # A copy shares no other arm's verdicts.
     try:
-        result = await engine.Refinement(job, lambda _: None, wrap).run(trial.model)
+        result = await refinement.run(trial.model)
     except (UnusableRepliesError, ContextOverflowError):
         return Attempt()
-    iterations, profile = result.outcome.iterations, job.rubric.profiles[job.settings.profile_name]
-    leaders = (best_of(iterations[:end], job.rubric, profile) for end in range(2, len(iterations)))
-    versions = [each.candidate.draft.draft.text for each in leaders if each.candidate]
-    final = result.proposal.draft.text if result.proposal else job.unit.module.text
-    return Attempt([*versions, final], result.as_json())
+    accepted, versions = refinement.history.accepted, []
+    for end in range(1, len(refinement.history) - 1):
+        passing = (each for each in accepted if each.number <= end and each.candidate.passed_checks)
+        versions.append(max(passing, key=lambda each: each.score).candidate.work.draft.text)
+    final = result.document
+    if proposal := result.proposal:
+        checked = [each.number for each in proposal.hunks if each.evidence.verdict.passed]
+        final = proposal.version(proposal.usable(checked)).document
+    return Attempt([*versions, final], result.told)
 
 
 async def _ours_without_measurements(trial: Trial) -> Attempt:

@@ -127,5 +127,5 @@ class Baseline:
         request = Request((*messages, *self._history), max_tokens, _TEMPERATURE, seed=seed)
         reply = await self.model.complete(request, lambda _: None)
         self._history.append(Message("assistant", reply.text))
-        self.usage.add(reply)
+        self.usage = self.usage.after(reply)
         return reply.text

@@ -28,6 +28,5 @@ class CachedModel:
         started = time.monotonic()
         reply, seconds = await remembered(path, self._model, request, on_text)
         self.waited += time.monotonic() - started
-        self.usage.add(reply)
-        self.usage.seconds += seconds
+        self.usage = replace(self.usage.after(reply), seconds=self.usage.seconds + seconds)
         return reply

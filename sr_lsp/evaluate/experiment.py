@@ -14,7 +14,7 @@ from sr_lsp.base.errors import InputError
 from sr_lsp.config.rubric import Rubric
 from sr_lsp.config.settings import Settings
 from sr_lsp.config.tables import json_lines
-from sr_lsp.engine import refinement as engine
+from sr_lsp.engine.code import CodeJob
 from sr_lsp.evaluate.arms import ARMS, Attempt, Trial
 from sr_lsp.evaluate.cache import CachedModel
 from sr_lsp.evaluate.dataset import Problem
@@ -22,6 +22,7 @@ from sr_lsp.evaluate.judge import Judge
 from sr_lsp.loop.dialogue import Usage
 from sr_lsp.metrics.measures import measure
 from sr_lsp.model.chat import Model
+from sr_lsp.project.snapshot import Snapshot
 from sr_lsp.syntax.module import Module
 from sr_lsp.syntax.units import whole_file
 
@@ -72,13 +73,20 @@ class Experiment:
             )
 
     @contextlib.contextmanager
-    def _job(self, problem: Problem) -> Iterator[engine.Job]:
+    def _job(self, problem: Problem) -> Iterator[CodeJob]:
         """In a project of its own. A budget in seconds would make it depend on the machine."""
         settings = replace(self.settings, max_seconds=math.inf)
         with tempfile.TemporaryDirectory(prefix="sr-lsp-") as project:
             Path(project, "pyproject.toml").touch()
             path = Path(project, "problem.py")
-            yield engine.Job(problem.unit, path, self.rubric, settings, not problem.function)
+            yield CodeJob(
+                self.rubric,
+                settings,
+                problem.unit,
+                path,
+                Snapshot.around(path),
+                not problem.function,
+            )
 
     async def _row(self, arm: str, trial: Trial, judge: Judge) -> Row:
         model, began = CachedModel(self.model, self.folder / "replies", self.seed), time.monotonic()
@@ -127,9 +135,9 @@ class Experiment:
 
     def _keep(self, row: Row) -> None:
         """On a line of its own, even after one that an interrupt cut short."""
-        is_cut_short = self._results.read_bytes()[-1:] not in (b"", b"\n")
+        lead = "" if self._results.read_bytes()[-1:] in (b"", b"\n") else "\n"
         with self._results.open("a", encoding="utf-8") as file:
-            print("\n" * is_cut_short + json.dumps(row), file=file)
+            print(lead + json.dumps(row), file=file)
 
     def _earlier_rows(self) -> list[Row]:
         """A line that an interrupt cut short is no JSON, and its problem is run again."""
@@ -151,5 +159,5 @@ class Experiment:
         return rows
 
 
-def _judge(problem: Problem, job: engine.Job) -> Judge:
-    return Judge(problem, engine.checker_for(job.path, job.settings, script=job.script), job.rubric)
+def _judge(problem: Problem, job: CodeJob) -> Judge:
+    return Judge(problem, replace(job).checker, job.rubric)

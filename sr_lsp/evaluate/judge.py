@@ -10,7 +10,7 @@ from sr_lsp.checks.differential import DoesNotCompileError, Plan
 from sr_lsp.checks.evidence import Verdict
 from sr_lsp.config.rubric import Rubric
 from sr_lsp.evaluate.dataset import Problem
-from sr_lsp.loop.ranking import weighted_score
+from sr_lsp.loop.policy import weighted_score
 from sr_lsp.metrics.measures import aspect_scores
 from sr_lsp.sandbox.process import CannotRunError
 from sr_lsp.sandbox.worker.protocol import Case

@@ -3,9 +3,9 @@
 import html
 from collections.abc import Callable, Iterator, Mapping
 
+from sr_lsp.base.figures import figure
 from sr_lsp.evaluate.summary import Estimate, Summary
 from sr_lsp.report.html import page
-from sr_lsp.timing.timing import figure
 
 _Cell = Estimate | str | int
 _Line = tuple[str, str, Callable[[Summary], _Cell]]

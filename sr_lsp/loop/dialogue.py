@@ -1,24 +1,24 @@
-"""One question at a time to the model: with the history, one repair, and the cost counted."""
+"""One question at a time to the model, with one repair, and with the cost counted."""
 
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from sr_lsp.base.errors import ContextOverflowError
 from sr_lsp.config.rubric import Profile, Turn
-from sr_lsp.loop.history import History
+from sr_lsp.loop.conversation import Conversation
 from sr_lsp.loop.replies import BadReplyError, answer_in
-from sr_lsp.loop.task import RejectedError
-from sr_lsp.model.chat import Message, Model, Reply, Request, Schema, estimate_prompt
+from sr_lsp.loop.task import Question, RejectedError
+from sr_lsp.model.chat import Message, Model, Reply, Request, estimate_prompt
 
 T = TypeVar("T")
 _VARYING_TEMPERATURE = 0.5
 """At least this for a repair or a second candidate: at zero, a model says the same again."""
 
 
-@dataclass
+@dataclass(frozen=True)
 class Usage:
     calls: int = 0
     input_tokens: int = 0
@@ -34,54 +34,42 @@ class Usage:
     def computed_tokens(self) -> int:
         return self.tokens - self.cached_tokens
 
-    def add(self, reply: Reply) -> None:
-        self.calls += 1
-        self.input_tokens += reply.input_tokens
-        self.cached_tokens += reply.cached_tokens
-        self.output_tokens += reply.output_tokens
-
-
-@dataclass(frozen=True)
-class Question:
-    stage: str
-    prompt: str
-    schema: Schema | None
-    max_tokens: int
-    subject: str
-    """The work that the question is about."""
-    shows_work: bool = False
-    replies: int = 1
-    least_temperature: float = 0
-    demonstration: Turn | None = None
-    """With one, the question is asked apart from the history, with this as its only example."""
-    is_terse: bool = False
-    """It asks for a name or scores alone, which may be the same as an example's and be right."""
+    def after(self, reply: Reply) -> "Usage":
+        return Usage(
+            self.calls + 1,
+            self.input_tokens + reply.input_tokens,
+            self.cached_tokens + reply.cached_tokens,
+            self.output_tokens + reply.output_tokens,
+            self.seconds,
+        )
 
 
 class Dialogue:
     def __init__(
         self, model: Model, profile: Profile, system: str, on_text: Callable[[str, str], None]
     ) -> None:
-        self._model = model
+        self.model = model
         self._context_tokens = model.context_tokens
         self._profile = profile
         self._on_text = on_text
         self._system = system
-        self._history = History(system, profile.examples)
-        self._started = time.monotonic()
-        self.usage = Usage()
+        self._conversation = Conversation(system, profile.examples)
+        self._usage, self._since = Usage(), time.monotonic()
 
     @property
-    def seconds(self) -> float:
-        return time.monotonic() - self._started
+    def usage(self) -> Usage:
+        return replace(self._usage, seconds=self._usage.seconds + time.monotonic() - self._since)
+
+    def pause(self) -> Usage:
+        self._usage, self._since = self.usage, time.monotonic()
+        return self._usage
 
     def resume(self, model: Model) -> None:
-        """Go on after a pause, which is not counted. The model may have been loaded again."""
-        self._model = model
-        self._started = time.monotonic() - self.usage.seconds
+        """The pause is not counted. The model may have been loaded again."""
+        self.model, self._since = model, time.monotonic()
 
     def forget_last(self) -> None:
-        self._history.drop_last()
+        self._conversation.drop_last()
 
     async def ask(
         self,
@@ -149,7 +137,7 @@ class Dialogue:
             return
         kept = answer if question.schema else "(a rewrite, left out here)"
         brief = Turn(f"({question.stage}, of an earlier version)", kept[:400])
-        self._history.add(Turn(question.prompt, answer), brief, shows_work=question.shows_work)
+        self._conversation.add(Turn(question.prompt, answer), brief, shows_work=question.shows_work)
 
     def _copies_an_example(self, answer: str, question: Question) -> bool:
         subject, shown = question.subject, question.demonstration
@@ -161,37 +149,28 @@ class Dialogue:
         copied = (_squeezed(turn.assistant) for turn in examples)
         return any(e in _squeezed(answer) and 3 * len(e) > min(60, len(answer)) for e in copied)
 
-    def _stop(self, question: Question) -> str | None:
-        """Where a small model has answered, and would go on with what nothing reads."""
-        shown = question.demonstration
-        if shown and "```" in shown.assistant and "```" not in question.subject:
-            return "\n```\n"  # It explains its code at length, however it is asked.
-        if question.is_terse and self._profile.guided:
-            return "\n\n\t"  # It pads its JSON with all 22 blanks that llama.cpp's grammar allows.
-        return None
-
     async def _send(
         self, question: Question, pending: list[Message], temperature: float, seed: int | None
     ) -> Reply:
         overflow, shown = None, question.demonstration
-        history = History(self._system, (shown,)) if shown else self._history
+        conversation = Conversation(self._system, (shown,)) if shown else self._conversation
         while True:
             limit = min(question.max_tokens, self._context_tokens // 2)
             room = self._context_tokens - limit
             try:
-                messages = history.ending_with(pending, room, shows_work=question.shows_work)
+                messages = conversation.ending_with(pending, room, shows_work=question.shows_work)
             except ContextOverflowError as error:
                 raise ContextOverflowError(str(overflow or error), self._context_tokens) from None
             self._on_text(question.stage, "")
             try:
-                reply = await self._model.complete(
+                reply = await self.model.complete(
                     Request(
                         messages,
                         limit,
                         temperature,
                         question.schema,
                         seed,
-                        self._stop(question),
+                        question.stop,
                         question.stage == "critique",
                     ),
                     lambda text: self._on_text(question.stage, text),
@@ -200,7 +179,7 @@ class Dialogue:
                 overflow, smaller = error, int((estimate_prompt(messages) + limit) * 0.8)
                 self._context_tokens = min(error.context_tokens or smaller, smaller)
             else:
-                self.usage.add(reply)
+                self._usage = self._usage.after(reply)
                 return reply
 
 

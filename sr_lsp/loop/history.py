@@ -1,59 +1,94 @@
-"""The conversation. It only grows at its end, so a server can reuse the prefix it has read."""
+"""The iterations of a run. Number 0 holds the original."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Generic
 
-from sr_lsp.base.errors import ContextOverflowError
-from sr_lsp.config.rubric import Turn
-from sr_lsp.model.chat import Message, estimate_prompt
+from sr_lsp.base.finding import Finding
+from sr_lsp.config.rubric import Way
+from sr_lsp.loop.critique import Critique
+from sr_lsp.loop.dialogue import Usage
+from sr_lsp.loop.task import Candidate, D
 
 
 @dataclass(frozen=True)
-class _Exchange:
-    turn: Turn
-    brief: Turn
-    """What stands in for the turn once there is no room for it."""
-    shows_work: bool
+class Attempt:
+    number: int
+    usage: Usage
+    """From the start of the run to the end of this attempt."""
+    way: Way | None = None
+    instruction: str = ""
+    """What the user asked of it."""
 
 
-class History:
-    def __init__(self, system: str, examples: tuple[Turn, ...]) -> None:
-        self._system = system
-        self._examples = list(examples)
-        self._exchanges: list[_Exchange] = []
+@dataclass(frozen=True)
+class Accepted(Generic[D]):
+    attempt: Attempt
+    candidate: Candidate[D]
+    score: float
+    critique: Critique | None = None
 
-    def add(self, turn: Turn, brief: Turn, *, shows_work: bool) -> None:
-        self._exchanges.append(_Exchange(turn, brief, shows_work))
+    @property
+    def number(self) -> int:
+        return self.attempt.number
 
-    def drop_last(self) -> None:
-        self._exchanges.pop()
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        """The measured ones, until it has its critique."""
+        return (self.critique or self.candidate).findings
 
-    def ending_with(self, pending: list[Message], room: int, *, shows_work: bool) -> list[Message]:
-        """The whole history and then `pending`, shortened from its oldest end to fit the room."""
-        while estimate_prompt(messages := self._messages() + pending) > room:
-            if not self._shorten(keep_work=not shows_work):
-                raise ContextOverflowError(
-                    "The prompt is too long for the model's context. Use a model with a larger "
-                    "one, and set context-tokens to it."
-                )
-        return messages
 
-    def _messages(self) -> list[Message]:
-        messages = [Message("system", self._system)]
-        for turn in (*self._examples, *(exchange.turn for exchange in self._exchanges)):
-            messages += Message("user", turn.user), Message("assistant", turn.assistant)
-        return messages
+@dataclass(frozen=True)
+class Rejected(Generic[D]):
+    attempt: Attempt
+    reasons: tuple[str, ...]
+    candidate: Candidate[D] | None = None
+    """What the reply made, if it got as far as being checked."""
+    unusable: str = ""
+    """What was wrong with a reply that could not even be read. It completes "Its reply ..."."""
 
-    def _shorten(self, *, keep_work: bool) -> bool:
-        """Abridge the oldest turn; failing that drop it; failing that drop the examples."""
-        showing = [at for at, exchange in enumerate(self._exchanges) if exchange.shows_work]
-        needed = showing[-1] if keep_work and showing else None
-        spare = [at for at in range(len(self._exchanges)) if at != needed]
-        for at in spare:
-            if (exchange := self._exchanges[at]).turn != exchange.brief:
-                self._exchanges[at] = _Exchange(exchange.brief, exchange.brief, shows_work=False)
-                return True
-        if spare:
-            del self._exchanges[spare[0]]
-            return True
-        had_examples, self._examples = bool(self._examples), []
-        return had_examples
+
+Iteration = Accepted[D] | Rejected[D]
+
+
+class History(Generic[D]):
+    def __init__(self, on_change: Callable[[Iteration[D]], None] = lambda _: None) -> None:
+        self.iterations: list[Iteration[D]] = []
+        self._on_change = on_change
+
+    def __len__(self) -> int:
+        return len(self.iterations)
+
+    def put(self, iteration: Iteration[D], *, quietly: bool = False) -> None:
+        """Add an iteration, or replace the one with its number."""
+        number = iteration.attempt.number
+        self.iterations[number : number + 1] = [iteration]
+        if not quietly:
+            self._on_change(iteration)
+
+    @property
+    def accepted(self) -> list[Accepted[D]]:
+        return [each for each in self.iterations if isinstance(each, Accepted)]
+
+    @property
+    def original(self) -> Accepted[D]:
+        return self.accepted[0]
+
+    @property
+    def newest(self) -> Accepted[D]:
+        """The last that was accepted."""
+        return self.accepted[-1]
+
+    @property
+    def last(self) -> Iteration[D]:
+        return self.iterations[-1]
+
+    def repeats_itself(self) -> bool:
+        """Whether the last attempt gave the same version, or the same mistake, as an earlier."""
+        *earlier, last = self.iterations
+        if last.candidate:
+            alike = (each.candidate for each in earlier if type(each) is type(last))
+            return any(each and each.text == last.candidate.text for each in alike)
+        assert isinstance(last, Rejected)
+        refusals = (e.reasons if isinstance(e, Rejected) else e.candidate.dropped for e in earlier)
+        return not last.unusable and last.reasons in refusals

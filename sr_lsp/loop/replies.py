@@ -9,6 +9,7 @@ from sr_lsp.base.text import unix_newlines
 from sr_lsp.model.chat import Schema
 
 _FENCE = re.compile(r"([ \t]*)(`{3,}|~{3,})[ \t]*([\w+-]*)[ \t]*")
+TEXT: Schema = {"type": "string"}
 _MOST_FENCES = 12
 _THINKING = re.compile(r"\A\s*<(think|thinking|reasoning)>.*?(?:</\1>|\Z)", re.DOTALL)
 _UNOPENED_THINKING = re.compile(r"\A.*?</think>[ \t]*(?:\n|\Z|(?=\{|```))", re.DOTALL)

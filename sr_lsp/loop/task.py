@@ -1,69 +1,70 @@
 """What the loop works on, and what it needs from a task."""
 
-from collections.abc import Callable, Iterator, Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, TypeVar
 
-from sr_lsp.config.rubric import Lesson, Way
-from sr_lsp.loop.critique import Finding
+from sr_lsp.base.finding import Finding
+from sr_lsp.config.rubric import Lesson, Turn, Way
 from sr_lsp.model.chat import Schema
 
 D = TypeVar("D")
-
-
-@dataclass(frozen=True)
-class Unclear:
-    """A name to be put right, where it is used, and what those uses show of its value."""
-
-    key: str
-    name: str
-    lines: str
-    role: str
-    is_fault: bool
-
-
-class Naming(Protocol):
-    """One pass over a candidate's unclear names."""
-
-    taken: dict[str, str]
-
-    def __iter__(self) -> Iterator[Unclear]: ...
-
-    def takes(self, unclear: Unclear, name: str) -> bool:
-        """Whether the name passes the guards. If so, it is in place from now on."""
+"""The task's own form of the work."""
 
 
 @dataclass(frozen=True)
 class Candidate(Generic[D]):
     """A version of the work that the task has checked and measured."""
 
-    draft: D
+    work: D
     text: str
     """As the model sees it."""
     measured: Mapping[str, float]
     """From 0 to 1, for each aspect that has measures."""
-    faults: tuple[Finding, ...]
+    findings: tuple[Finding, ...]
     report: str
     """The measurements, in words for the prompt."""
     passed_checks: bool = True
     is_valid: bool = True
     """Whether it meets the rubric's own checks and the user's validator. An original may not."""
-    needs_examples: str = ""
-    """Why its checks fell short, if inputs from the model could help."""
-    distance: int = 0
-    """The size of its difference from the original."""
     dropped: tuple[str, ...] = ()
     """The parts of the model's reply that were left out, each with the reason."""
-    score: float | None = None
-    """From 0 to 1, where one measurement settles it and no opinion counts."""
+    outright: float | None = None
+    """Its score, where one measurement such as a race settles that and no opinion counts."""
+
+    @property
+    def has_won(self) -> bool:
+        return self.outright is not None and self.outright > 0
+
+
+@dataclass(frozen=True)
+class Advice:
+    """What may help with a rewrite of a candidate."""
+
     lessons: tuple[Lesson, ...] = ()
-    """Worked examples that may help with a rewrite of this, the best fit first."""
+    """The best fit first."""
     piece: str = ""
-    """The part of it that a rewrite may be limited to."""
-    nothing_to_gain: str = ""
-    """Why no model need be asked, if the measurements show that."""
-    naming: Callable[[], Naming] | None = None
-    """Set if the critic is to go through its names one by one."""
+    """The part that the rewrite may be limited to."""
+
+
+@dataclass(frozen=True)
+class Question:
+    stage: str
+    prompt: str
+    schema: Schema | None
+    max_tokens: int
+    subject: str
+    """The work that the question is about."""
+    shows_work: bool = False
+    replies: int = 1
+    least_temperature: float = 0
+    demonstration: Turn | None = None
+    """With one, the question is asked apart from the conversation, after this exchange alone."""
+    is_terse: bool = False
+    """It asks for a name or scores alone, which may be the same as an example's and be right."""
+    stop: str | None = None
+    """Text at which the reply may end."""
 
 
 class RejectedError(Exception):
@@ -74,17 +75,73 @@ class RejectedError(Exception):
         self.reasons, self.candidate = reasons, candidate
 
 
-class Task(Protocol[D]):
-    context: str
+class Task(ABC, Generic[D]):
+    context: str = ""
     """What the model needs to see besides the work itself."""
+    opening: Question | None = None
+    """The paper's INIT, if there is no original until the model has written one."""
 
-    async def original(self) -> Candidate[D]: ...
+    @abstractmethod
+    async def original(self, reply: str = "") -> Candidate[D]:
+        """The reply is the answer to `opening`."""
+
+    @abstractmethod
+    async def revise(self, current: Candidate[D], way: Way, reply: str) -> Candidate[D]:
+        """Raises BadReplyError if the reply cannot be read, RejectedError if it is wrong."""
+
+    def nothing_to_gain(self, original: Candidate[D]) -> str:
+        """Why no model need be asked, if the measurements show that."""
+        return ""
 
     def edit_schema(self, current: Candidate[D]) -> Schema | None:
         """The typed edits on offer, or None if there are none to make."""
+        return None
 
-    async def with_examples(self, candidate: Candidate[D], reply: str) -> Candidate[D]:
+    def advice(self, current: Candidate[D]) -> Advice:
+        return Advice()
+
+    def unreached(self, candidate: Candidate[D]) -> str:
+        """Why its checks fell short, if inputs from the model could help."""
+        return ""
+
+    async def with_inputs(self, candidate: Candidate[D], reply: str) -> Candidate[D]:
         """Check again, on the inputs that the reply suggests. May raise RejectedError."""
+        return candidate
+
+    async def confirmed(self, candidate: Candidate[D]) -> Candidate[D]:
+        """A last check of the one that is to be proposed. May raise RejectedError."""
+        return candidate
+
+
+class Wrapped(Task[D]):
+    """Another task, with something done to each candidate that it makes."""
+
+    def __init__(self, inner: Task[D]) -> None:
+        self.inner, self.context, self.opening = inner, inner.context, inner.opening
+
+    async def adjusted(self, candidate: Candidate[D]) -> Candidate[D]:
+        return candidate
+
+    async def original(self, reply: str = "") -> Candidate[D]:
+        return await self.adjusted(await self.inner.original(reply))
 
     async def revise(self, current: Candidate[D], way: Way, reply: str) -> Candidate[D]:
-        """Raises BadReplyError if the reply cannot be read, RejectedError if it is wrong."""
+        return await self.adjusted(await self.inner.revise(current, way, reply))
+
+    async def with_inputs(self, candidate: Candidate[D], reply: str) -> Candidate[D]:
+        return await self.adjusted(await self.inner.with_inputs(candidate, reply))
+
+    async def confirmed(self, candidate: Candidate[D]) -> Candidate[D]:
+        return await self.inner.confirmed(candidate)
+
+    def nothing_to_gain(self, original: Candidate[D]) -> str:
+        return self.inner.nothing_to_gain(original)
+
+    def edit_schema(self, current: Candidate[D]) -> Schema | None:
+        return self.inner.edit_schema(current)
+
+    def advice(self, current: Candidate[D]) -> Advice:
+        return self.inner.advice(current)
+
+    def unreached(self, candidate: Candidate[D]) -> str:
+        return self.inner.unreached(candidate)

@@ -28,10 +28,10 @@ def code_actions(session: Session, params: types.CodeActionParams) -> list[Actio
             _action(f"Self-Refine selection: {task}", "refine", where | {"task": task}, task)
             for task in session.offers[uri].names()
         ),
-        *[_action("Self-Refine selection: critique only", "critique", where)]
-        * document.current.is_python,
-        *(action for run in session.runs_in(uri) for action in _about(run)),
     ]
+    if document.current.is_python:
+        actions.append(_action("Self-Refine selection: critique only", "critique", where))
+    actions += (action for run in session.runs_in(uri) for action in _about(run))
     only = [getattr(kind, "value", kind) for kind in params.context.only or ()]
     if not only or "" in only:
         return actions
@@ -40,17 +40,20 @@ def code_actions(session: Session, params: types.CodeActionParams) -> list[Actio
 
 
 def _fixes(document: Document, where: types.Range) -> Iterator[Action]:
-    if not (marks := document.marks()):
+    if not (shown := document.diagnostics()):
         return
     revision = document.current
     span = revision.span_of(where)
     start, end = span.start, span.end
-    touched = [each for each in marks if each.span.start <= end and start <= each.span.end]
-    for mark in touched[:_MOST_FIXES]:
-        diagnostic, quote = revision.diagnostic(mark), " ".join(mark.span.of(revision.text).split())
-        argument = {"uri": revision.uri, "range": diagnostic["range"], "task": mark.task}
+    touched = [each for each in shown if each.span.start <= end and start <= each.span.end]
+    for each in touched[:_MOST_FIXES]:
+        diagnostic, quote = (
+            revision.diagnostic_json(each),
+            " ".join(each.span.of(revision.text).split()),
+        )
+        argument = {"uri": revision.uri, "range": diagnostic["range"], "task": each.task}
         title = f"Self-Refine: fix this finding ({quote[:30]})"
-        action = _action(title, "fix", argument | {"finding": mark.message})
+        action = _action(title, "fix", argument | {"finding": each.finding.message})
         yield action | {"kind": FIX_KIND, "diagnostics": [diagnostic]}
 
 

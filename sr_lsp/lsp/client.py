@@ -14,8 +14,7 @@ from pygls.lsp.server import LanguageServer
 
 from sr_lsp.base.errors import InputError, UserError
 from sr_lsp.base.text import Replacement, printable
-from sr_lsp.lsp.documents import Revision
-from sr_lsp.lsp.messages import Mark
+from sr_lsp.lsp.documents import Diagnostic, Revision
 
 Report = Callable[[str, int | None], None]
 """Shows a message, and a percentage if there is one."""
@@ -61,8 +60,8 @@ class Client:
     def notify(self, method: str, params: dict[str, Any]) -> None:
         self._server.protocol.notify(method, params)
 
-    def publish(self, revision: Revision, marks: list[Mark]) -> None:
-        found = [revision.diagnostic(mark) for mark in marks]
+    def publish(self, revision: Revision, diagnostics: list[Diagnostic]) -> None:
+        found = [revision.diagnostic_json(each) for each in diagnostics]
         params = {"uri": revision.uri, "version": revision.version, "diagnostics": found}
         self.notify(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, params)
 

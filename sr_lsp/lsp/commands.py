@@ -9,7 +9,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 
 from sr_lsp.base.errors import InputError
-from sr_lsp.lsp.messages import Purpose
+from sr_lsp.engine.status import Purpose
 from sr_lsp.lsp.runs import Run, Token
 from sr_lsp.lsp.session import Session
 
@@ -48,9 +48,8 @@ async def _begin(purpose: Purpose, call: Call) -> dict[str, Any] | None:
     except (KeyError, TypeError, ValueError) as error:
         raise JsonRpcInvalidParams("Give the uri of an open document, and a range.") from error
     instruction = call.get("finding" if purpose == "fix" else "instruction", str, "").strip()
-    run = Run(call.session, document, purpose, call.get("task", str, "readability"))
-    call.session.runs[run.id] = run
-    return await run.begin(selection, instruction, call.token)
+    run = call.session.new_run(document, purpose, call.get("task", str, "readability"))
+    return await run.begin(selection, instruction, call.session.buffers(document), call.token)
 
 
 async def _again(call: Call) -> dict[str, Any] | None:

@@ -8,14 +8,20 @@ from typing import Any
 from lsprotocol import types
 from pygls.uris import to_fs_path
 
+from sr_lsp.base.finding import Finding
 from sr_lsp.base.text import Lines, Replacement, Span, apply, differences, follow
-from sr_lsp.lsp.messages import Mark
 
-_SEVERITIES = {
-    "measure": types.DiagnosticSeverity.Warning,
-    "critic": types.DiagnosticSeverity.Information,
-    "live": types.DiagnosticSeverity.Hint,
-}
+
+@dataclass(frozen=True)
+class Diagnostic:
+    finding: Finding
+    task: str
+    """The rubric that would put it right."""
+    severity: types.DiagnosticSeverity
+
+    @property
+    def span(self) -> Span:
+        return self.finding.span
 
 
 @dataclass(frozen=True)
@@ -51,12 +57,12 @@ class Revision:
         )
         return Span(min(start, end), max(start, end))
 
-    def diagnostic(self, mark: Mark) -> dict[str, Any]:
+    def diagnostic_json(self, diagnostic: Diagnostic) -> dict[str, Any]:
         return {
-            "range": as_json(self.range_of(mark.span)),
-            "message": mark.message,
-            "severity": _SEVERITIES[mark.source].value,
-            "code": mark.aspect,
+            "range": as_json(self.range_of(diagnostic.span)),
+            "message": diagnostic.finding.message,
+            "severity": diagnostic.severity.value,
+            "code": diagnostic.finding.aspect,
             "source": "sr-lsp",
         }
 
@@ -71,10 +77,10 @@ def as_json(where: types.Range) -> dict[str, dict[str, int]]:
 @dataclass
 class Document:
     current: Revision
-    hints: list[Mark] = field(default_factory=list)
+    hints: list[Diagnostic] = field(default_factory=list)
     """The live findings for the current text, once they are known."""
-    _marks: dict[str, list[Mark]] = field(default_factory=dict)
-    """By the run that made them."""
+    _found: dict[str, list[Diagnostic]] = field(default_factory=dict)
+    """By the run that found them."""
 
     def edit(self, where: types.Range | None, text: str, version: int) -> None:
         """With no range, the text is the whole document."""
@@ -82,26 +88,28 @@ class Document:
             text = apply(self.current.text, [Replacement(self.current.span_of(where), text)])
         before, self.current = self.current, replace(self.current, text=text, version=version)
         self.hints = []
-        for run, marks in list(self._marks.items()):
-            self.mark(run, marks, before)
+        for run, found in list(self._found.items()):
+            self.set_found(run, found, before)
 
-    def mark(self, run: str, marks: list[Mark], placed_in: Revision) -> None:
-        """Set a run's marks. They follow their text from that revision, and go if it was edited."""
-        text = self.current.text
-        changes = differences(placed_in.text, text) if marks else []
-        moved = ((mark, follow(mark.span, changes)) for mark in marks)
-        self._marks[run] = [replace(mark, span=span) for mark, span in moved if span]
+    def set_found(self, run: str, found: list[Diagnostic], placed_in: Revision) -> None:
+        """They follow their text from that revision, and go if it was edited."""
+        changes = differences(placed_in.text, self.current.text) if found else []
+        self._found[run] = [
+            replace(each, finding=replace(each.finding, span=span))
+            for each in found
+            if (span := follow(each.span, changes))
+        ]
 
-    def unmark(self, run: str) -> None:
-        self._marks.pop(run, None)
+    def forget(self, run: str) -> None:
+        self._found.pop(run, None)
 
-    def marks_of(self, run: str) -> list[Mark]:
-        return self._marks.get(run, [])
+    def found_by(self, run: str) -> list[Diagnostic]:
+        return self._found.get(run, [])
 
-    def marks(self) -> list[Mark]:
+    def diagnostics(self) -> list[Diagnostic]:
         """A hint gives way to what a run says of the same text, and a run to a later one."""
-        if not self._marks:
+        if not self._found:
             return self.hints
-        made = {(each.span, each.aspect): each for run in self._marks.values() for each in run}
+        made = {(e.span, e.finding.aspect): e for run in self._found.values() for e in run}
         covered = {span for span, _ in made}
         return [*made.values(), *(each for each in self.hints if each.span not in covered)]

@@ -3,92 +3,102 @@
 import asyncio
 import os
 import sys
-from collections.abc import Collection
-from typing import Any, Protocol
+from collections.abc import Collection, Sequence
+from typing import Protocol
 
 from sr_lsp.base.errors import UserError
+from sr_lsp.base.finding import Finding
 from sr_lsp.base.text import Replacement
-from sr_lsp.config.rubrics.load import load_rubric
-from sr_lsp.config.settings import load_settings
-from sr_lsp.lsp.code_case import CodeCase
+from sr_lsp.engine.events import Event, Iterated, ModelReady, Notice, Preparing, Working, Writing
+from sr_lsp.engine.models import Models
+from sr_lsp.engine.review import Review
+from sr_lsp.engine.schema import Looped
+from sr_lsp.engine.status import Order
 from sr_lsp.lsp.link import Link
-from sr_lsp.lsp.messages import Front, Order, View
-from sr_lsp.lsp.run_context import Errand
-from sr_lsp.lsp.text_case import TextCase
-from sr_lsp.model.host import ModelHost
-from sr_lsp.project.files import require_small
+from sr_lsp.lsp.views import View, view_of
+
+_TOKENS_PER_REPORT = 10
 
 
-class Case(Protocol):
-    """One run. Each `text` is the document as it is at that moment."""
+class Server(Protocol):
+    """What this process needs from the other."""
 
-    async def begin(self) -> dict[str, Any]: ...
+    async def ask(self, question: str, choices: Sequence[str]) -> str | None: ...
 
-    async def again(self, text: str, instruction: str) -> dict[str, Any]: ...
+    def warn(self, message: str) -> None: ...
 
-    def view(self, text: str) -> View: ...
+    def on_progress(self, run: str, message: str, percentage: int | None) -> None: ...
 
-    async def pick(self, text: str, number: int) -> None: ...
-
-    async def accept(self, text: str, hunks: Collection[int]) -> list[Replacement]: ...
-
-    def reject(self, hunks: Collection[int]) -> None: ...
-
-    def close(self) -> None: ...
+    def on_findings(self, run: str, findings: list[Finding]) -> None: ...
 
 
-class Workshop:
-    """The server calls these methods through a link."""
+class EngineProcess:
+    """The server calls these methods through a link. Each `text` is the document as it is now."""
 
-    front: Front
+    server: Server
 
     def __init__(self) -> None:
-        self.host = ModelHost()
-        self._cases: dict[str, Case] = {}
+        self.models = Models(lambda question, choices: self.server.ask(question, choices))
+        self._reviews: dict[str, Review] = {}
+        self._tokens = 0
 
-    async def begin(self, run: str, order: Order) -> dict[str, Any]:
-        require_small(order.path, len(order.text))
-        settings = load_settings(order.settings, "the editor's settings", order.path)
-        rubric = load_rubric(order.task, order.path)
-        kind = CodeCase if rubric.kind == "python" else TextCase
-        case = self._cases[run] = kind(Errand(run, self.front, self.host), order, rubric, settings)
-        return await case.begin()
+    async def begin(self, run: str, order: Order) -> Looped:
+        review = Review(order, self.models, lambda event: self._tell(run, event), self.server.ask)
+        self._reviews[run] = review
+        return await review.begin()
 
-    async def again(self, run: str, text: str, instruction: str) -> dict[str, Any]:
-        return await self._case(run).again(text, instruction)
+    async def again(self, run: str, text: str, instruction: str) -> Looped:
+        return await self._review(run).again(text, instruction)
 
     async def view(self, run: str, text: str) -> View | None:
-        case = self._cases.get(run)
-        return case.view(text) if case else None
+        return view_of(self._reviews[run].status(text)) if run in self._reviews else None
 
     async def pick(self, run: str, text: str, iteration: int) -> None:
-        await self._case(run).pick(text, iteration)
+        await self._review(run).pick(text, iteration)
 
     async def accept(self, run: str, text: str, hunks: Collection[int]) -> list[Replacement]:
-        return await self._case(run).accept(text, hunks)
+        return await self._review(run).accept(text, hunks)
 
     async def reject(self, run: str, hunks: Collection[int]) -> None:
-        self._case(run).reject(hunks)
+        self._review(run).reject(hunks)
 
     def forget(self, run: str) -> None:
-        if case := self._cases.pop(run, None):
-            case.close()
+        if review := self._reviews.pop(run, None):
+            review.close()
 
-    def _case(self, run: str) -> Case:
-        if run not in self._cases:
+    def _review(self, run: str) -> Review:
+        if run not in self._reviews:
             raise UserError("that proposal is gone. Refine again.")
-        return self._cases[run]
+        return self._reviews[run]
+
+    def _tell(self, run: str, event: Event) -> None:
+        report = self.server.on_progress
+        match event:
+            case Notice(text):
+                self.server.warn(text)
+            case Preparing(stage, done, total):
+                report(run, stage, done * 100 // total if total else None)
+            case ModelReady(description):
+                report(run, description, None)
+            case Working(stage):
+                report(run, f"{stage}: checking the code", None)
+            case Writing(stage, text):
+                self._tokens = self._tokens + 1 if text else 0
+                if self._tokens % _TOKENS_PER_REPORT == 0:
+                    report(run, f"{stage}: {f'{self._tokens} tokens' if text else 'reading'}", None)
+            case Iterated() if run in self._reviews:
+                self.server.on_findings(run, self._reviews[run].findings())
 
 
 async def _serve() -> None:
     # Whatever a library prints must not land in the link.
     outgoing = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-    workshop = Workshop()
-    link = Link(sys.stdin.buffer, outgoing, workshop)
-    workshop.front = link.remote
+    engine = EngineProcess()
+    link = Link(sys.stdin.buffer, outgoing, engine)
+    engine.server = link.remote
     await link.closed.wait()
-    await workshop.host.close()
+    await engine.models.close()
 
 
 if __name__ == "__main__":

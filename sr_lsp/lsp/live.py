@@ -1,16 +1,18 @@
 """A document's diagnostics as it is typed in, and its functions' scores. No model is involved."""
 
 import asyncio
-from typing import TYPE_CHECKING, Any
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any, cast
 
 from lsprotocol import types
 
 from sr_lsp.base import limits
 from sr_lsp.base.errors import UserError
+from sr_lsp.engine.schema import MeasuresJson
 from sr_lsp.lsp.background import Refresher
 from sr_lsp.lsp.client import Client
-from sr_lsp.lsp.documents import Document, Revision
-from sr_lsp.lsp.messages import Mark
+from sr_lsp.lsp.documents import Diagnostic, Document, Revision
+from sr_lsp.report.wording import measures_of
 
 if TYPE_CHECKING:
     from sr_lsp.analysis.outline import Outline
@@ -42,7 +44,10 @@ class Live:
         if not found:
             return None
         span, measures = found
-        figures = ", ".join(f"{name} {value}" for name, value in measures.shown().items())
+        figures = ", ".join(
+            f"{name} {value}"
+            for name, value in measures_of(cast(MeasuresJson, asdict(measures))).items()
+        )
         content = types.MarkupContent(types.MarkupKind.PlainText, f"Self-Refine: {figures}")
         return types.Hover(content, revision.range_of(span))
 
@@ -57,12 +62,12 @@ class Live:
         hints = await asyncio.to_thread(self._hints, revision) if is_wanted else []
         if revision is self._document.current:
             self._document.hints = hints
-            self._publish(revision, self._document.marks())
+            self._publish(revision, self._document.diagnostics())
 
-    def _publish(self, revision: Revision, marks: list[Mark]) -> None:
-        if marks or self._published or self._enabled:
-            self._client.publish(revision, marks)
-        self._published = bool(marks)
+    def _publish(self, revision: Revision, diagnostics: list[Diagnostic]) -> None:
+        if diagnostics or self._published or self._enabled:
+            self._client.publish(revision, diagnostics)
+        self._published = bool(diagnostics)
 
     async def _read_settings(self) -> bool:
         revision = self._document.current
@@ -75,10 +80,10 @@ class Live:
             self._client.warn_once(str(error))
             return False
 
-    def _hints(self, revision: Revision) -> list[Mark]:
+    def _hints(self, revision: Revision) -> list[Diagnostic]:
         return [
-            Mark(each.span, each.measure, each.message, "readability", "live")
-            for each in self._analysed(revision).faults()
+            Diagnostic(each, "readability", types.DiagnosticSeverity.Hint)
+            for each in self._analysed(revision).findings()
         ]
 
     def _analysed(self, revision: Revision) -> "Outline":
@@ -89,11 +94,8 @@ class Live:
 
 
 def _is_wanted(revision: Revision, given: dict[str, Any]) -> bool:
+    from sr_lsp.analysis.hints import wants_hints
     from sr_lsp.config.settings import load_settings
 
     settings = load_settings(given, "the editor's settings", revision.path)
-    if not (settings.live_findings and settings.ignore):
-        return settings.live_findings
-    from sr_lsp.project.walk import matches
-
-    return not matches(revision.path, settings.ignore)
+    return wants_hints(revision.path, settings)

@@ -34,7 +34,8 @@ class Offer:
         known, names = rubric_files(self._places), []
         for name, (path, *_) in known.items():
             try:
-                names += [name] * (self._language in load_file(path, known).languages)
+                if self._language in load_file(path, known).languages:
+                    names.append(name)
             except InputError as error:
                 self._warn(str(error))
         return sorted(names, key=lambda name: (name != "readability", name != "optimization"))

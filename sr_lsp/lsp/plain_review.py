@@ -3,21 +3,18 @@
 import asyncio
 import tempfile
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from sr_lsp.base.text import printable, unified_diff, unix_newlines
 from sr_lsp.lsp.client import Client
 from sr_lsp.lsp.documents import Revision
-from sr_lsp.lsp.messages import HunkView, ProposalView, View
-
-if TYPE_CHECKING:
-    from sr_lsp.lsp.runs import Run
+from sr_lsp.lsp.presenters import Presented
+from sr_lsp.lsp.views import HunkView, ProposalView, View
 
 _ACCEPT, _CHOOSE, _AGAIN, _REJECT = "Accept", "Choose hunks", "Refine again", "Reject"
 
 
 class PlainReview:
-    def __init__(self, client: Client, run: "Run") -> None:
+    def __init__(self, client: Client, run: Presented) -> None:
         self._client, self._run = client, run
         self._snapshot = run.document.current
         self._folder = tempfile.TemporaryDirectory(prefix="sr-lsp-")
@@ -59,7 +56,9 @@ class PlainReview:
         question = f"Self-Refine has a proposal for {view.name} ({proposal.label})."
         if not await self._client.show(path):
             question += f"\n{page}"
-        choices = [_ACCEPT, *[_CHOOSE] * (len(proposal.hunks) > 1), _AGAIN, _REJECT]
+        choices = [_ACCEPT, _CHOOSE, _AGAIN, _REJECT]
+        if len(proposal.hunks) == 1:
+            choices.remove(_CHOOSE)
         answer = await self._client.ask(question, choices)
         with self._client.telling_errors():
             if answer == _ACCEPT:
@@ -78,7 +77,8 @@ class PlainReview:
             question = f"Self-Refine, {place} of {len(hunks)}: {_described(hunk)}"
             if not (answer := await self._client.ask(question, ["Take", "Leave"])):
                 return
-            taken += [hunk.number] * (answer == "Take")
+            if answer == "Take":
+                taken.append(hunk.number)
         if taken:
             await self._run.accept(taken)
         await self._run.reject()
@@ -91,4 +91,5 @@ class PlainReview:
 
 
 def _described(hunk: HunkView) -> str:
-    return f"{hunk.title} ({hunk.verdict}{', interface change' * hunk.interface}). {hunk.why}"
+    label = f"{hunk.verdict}, interface change" if hunk.interface else hunk.verdict
+    return f"{hunk.title} ({label}). {hunk.why}"

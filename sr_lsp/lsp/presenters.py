@@ -1,12 +1,11 @@
 """How a review reaches the user: as data for a client that draws it, or as a diff and questions."""
 
-from typing import TYPE_CHECKING, Protocol
+import asyncio
+from collections.abc import Collection
+from typing import Any, Protocol
 
-from sr_lsp.lsp.client import Client
-from sr_lsp.lsp.documents import Revision
-
-if TYPE_CHECKING:
-    from sr_lsp.lsp.runs import Run
+from sr_lsp.lsp.documents import Document, Revision
+from sr_lsp.lsp.views import View
 
 
 class Presenter(Protocol):
@@ -21,8 +20,17 @@ class Presenter(Protocol):
     def close(self) -> None: ...
 
 
-def presenter_for(client: Client, run: "Run") -> Presenter:
-    from sr_lsp.lsp.plain_review import PlainReview
-    from sr_lsp.lsp.rich_review import RichReview
+class Presented(Protocol):
+    """What a presenter knows of its run."""
 
-    return RichReview(client, run) if client.draws_reviews else PlainReview(client, run)
+    id: str
+    task: str
+    document: Document
+    view: View | None
+    working: asyncio.Task[Any] | None
+
+    async def accept(self, hunks: Collection[int] | None = None) -> None: ...
+
+    async def reject(self, hunks: Collection[int] | None = None) -> None: ...
+
+    async def again(self, instruction: str, token: None) -> object: ...

@@ -1,19 +1,17 @@
 """The `sr-lsp/review` notification, whose keys are public, for clients that draw the review."""
 
 from dataclasses import asdict, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sr_lsp.base.errors import InputError
 from sr_lsp.lsp.client import Client
 from sr_lsp.lsp.documents import Revision, as_json
-from sr_lsp.lsp.messages import ProposalView
-
-if TYPE_CHECKING:
-    from sr_lsp.lsp.runs import Run
+from sr_lsp.lsp.presenters import Presented
+from sr_lsp.lsp.views import ProposalView
 
 
 class RichReview:
-    def __init__(self, client: Client, run: "Run") -> None:
+    def __init__(self, client: Client, run: Presented) -> None:
         self._client, self._run = client, run
         self._snapshot = run.document.current
 

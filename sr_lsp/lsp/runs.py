@@ -3,35 +3,56 @@
 import asyncio
 import uuid
 from collections.abc import Awaitable, Callable, Collection
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
 
 from lsprotocol import types
 
 from sr_lsp.base.errors import InputError, UserError
+from sr_lsp.base.figures import counted
+from sr_lsp.base.finding import Finding
 from sr_lsp.base.text import Span
+from sr_lsp.engine.schema import Looped
+from sr_lsp.engine.status import Order, Purpose
 from sr_lsp.lsp.background import Refresher
-from sr_lsp.lsp.client import Report
-from sr_lsp.lsp.documents import Document
-from sr_lsp.lsp.messages import Mark, Order, Purpose, View
-from sr_lsp.lsp.presenters import Presenter, presenter_for
+from sr_lsp.lsp.client import Client, Report
+from sr_lsp.lsp.documents import Diagnostic, Document
+from sr_lsp.lsp.presenters import Presenter
+from sr_lsp.lsp.views import View
 
 if TYPE_CHECKING:
-    from sr_lsp.lsp.session import Session
+    from sr_lsp.lsp.engine_process import EngineProcess
 
 Token = types.ProgressToken | None
 _ACCEPT_ATTEMPTS = 3
 
 
+class Host(Protocol):
+    """What a run needs from the session."""
+
+    client: Client
+
+    def engine(self) -> "EngineProcess": ...
+
+    def supersede(self, latest: "Run") -> None: ...
+
+    def forget(self, run: "Run") -> None: ...
+
+
 class Run:
-    def __init__(self, session: "Session", document: Document, purpose: Purpose, task: str) -> None:
+    def __init__(self, session: Host, document: Document, purpose: Purpose, task: str) -> None:
+        from sr_lsp.lsp.plain_review import PlainReview
+        from sr_lsp.lsp.rich_review import RichReview
+
         self.id, self.document, self.purpose, self.task = str(uuid.uuid4()), document, purpose, task
         self.view: View | None = None
         self.working: asyncio.Task[Any] | None = None
         self.report: Report = lambda _message, _percentage: None
         self._session, self._client = session, session.client
         self._began_with = self._viewed = document.current
-        self._workshop = session.workshop()
-        self._presenter: Presenter = presenter_for(session.client, self)
+        self._engine = session.engine()
+        presenter = RichReview if session.client.draws_reviews else PlainReview
+        self._presenter: Presenter = presenter(session.client, self)
         self._refresher = Refresher(self._refresh)
         self._deciding = asyncio.Lock()
         self._is_open = True
@@ -41,8 +62,10 @@ class Run:
         proposal = self.view and self.view.proposal
         return [hunk.number for hunk in proposal.hunks] if proposal else []
 
-    async def begin(self, selection: Span, instruction: str, token: Token) -> dict[str, Any] | None:
-        async def work() -> dict[str, Any]:
+    async def begin(
+        self, selection: Span, instruction: str, buffers: dict[Path, str], token: Token
+    ) -> dict[str, Any] | None:
+        async def work() -> Looped:
             revision = self._began_with
             settings = await self._client.settings(revision.uri)
             order = Order(
@@ -53,8 +76,9 @@ class Run:
                 self.task,
                 instruction,
                 settings,
+                buffers,
             )
-            return await self._workshop.begin(self.id, order)
+            return await self._engine.begin(self.id, order)
 
         return await self._work(work, token)
 
@@ -64,10 +88,10 @@ class Run:
         if not (instruction := instruction or await self._presenter.ask_for_instruction()):
             return None
         text = self.document.current.text
-        return await self._work(lambda: self._workshop.again(self.id, text, instruction), token)
+        return await self._work(lambda: self._engine.again(self.id, text, instruction), token)
 
     async def pick(self, iteration: int) -> None:
-        await self._workshop.pick(self.id, self.document.current.text, iteration)
+        await self._engine.pick(self.id, self.document.current.text, iteration)
         await self._refresh()
         self.show()
 
@@ -91,7 +115,7 @@ class Run:
             if hunks is None:
                 self.close()
             else:
-                await self._workshop.reject(self.id, self._among_pending(hunks))
+                await self._engine.reject(self.id, self._among_pending(hunks))
                 await self._refresh()
 
     def show(self) -> None:
@@ -108,19 +132,24 @@ class Run:
             self.cancel()
             self._refresher.stop()
             self._presenter.close()
-            self._workshop.forget(self.id)
-            self.document.unmark(self.id)
+            self._engine.forget(self.id)
+            self.document.forget(self.id)
             self._session.forget(self)
 
     def refresh(self) -> None:
         self._refresher.request()
 
-    def mark(self, marks: list[Mark]) -> None:
-        self.document.mark(self.id, marks, self._began_with)
+    def show_findings(self, findings: list[Finding]) -> None:
+        levels = {
+            True: types.DiagnosticSeverity.Warning,
+            False: types.DiagnosticSeverity.Information,
+        }
+        found = [Diagnostic(each, self.task, levels[each.measured]) for each in findings]
+        self.document.set_found(self.id, found, self._began_with)
         self.refresh()
 
     async def _work(
-        self, work: Callable[[], Awaitable[dict[str, Any]]], token: Token
+        self, work: Callable[[], Awaitable[Looped]], token: Token
     ) -> dict[str, Any] | None:
         """The result as JSON. After a failure or a cancel, only a proposal keeps the run open."""
         self.working = asyncio.current_task()
@@ -139,17 +168,17 @@ class Run:
         self.working = None
         await self._refresh()
         self._announce(result, is_new=result["best_iteration"] != before)
-        return result | {"run": self.id}
+        return {**result, "run": self.id}
 
-    def _announce(self, result: dict[str, Any], *, is_new: bool) -> None:
+    def _announce(self, result: Looped, *, is_new: bool) -> None:
         if not (view := self.view):
             return
         self._session.supersede(self)
         if view.proposal and is_new:
             self._presenter.reveal(asked=False)
         elif self.purpose == "critique" and len(view.iterations) == 1:
-            count = len(self.document.marks_of(self.id))
-            found = f"{count or 'no'} finding{'s' * (count != 1)}"
+            count = len(self.document.found_by(self.id))
+            found = counted(count, "finding") if count else "no findings"
             self._client.say(f"{found} in {view.name}. {' '.join(view.iterations[0].lines)}")
         elif not (view.stale and is_new):
             refusals = result["iterations"][-1]["refused"][:1]
@@ -159,7 +188,7 @@ class Run:
     async def _refresh(self) -> None:
         revision, before = self.document.current, self.view
         try:
-            view = await self._workshop.view(self.id, revision.text)
+            view = await self._engine.view(self.id, revision.text)
         except UserError:
             view = None
         if not (self._is_open and view):
@@ -172,7 +201,7 @@ class Run:
                 "Undo the edit, or refine again."
             )
         is_settled = view.proposal and not view.proposal.hunks
-        is_spent = view.stale and not (view.has_proposal or self.document.marks_of(self.id))
+        is_spent = view.stale and not (view.has_proposal or self.document.found_by(self.id))
         self._presenter.update(revision)
         if (is_settled or is_spent) and not self.working:
             self.close()
@@ -185,7 +214,7 @@ class Run:
     async def _apply(self, hunks: list[int]) -> None:
         for _ in range(_ACCEPT_ATTEMPTS):
             revision = self.document.current
-            edits = await self._workshop.accept(self.id, revision.text, hunks)
+            edits = await self._engine.accept(self.id, revision.text, hunks)
             if revision is self.document.current:
                 if await self._client.edit(revision, edits, "Self-Refine"):
                     return

@@ -1,4 +1,4 @@
-"""Wire the protocol to the session. The engine is not imported here: it runs in the workshop."""
+"""Wire the protocol to the session. The engine is not imported here: it runs in its own process."""
 
 import logging
 from collections.abc import Awaitable, Callable
@@ -75,7 +75,7 @@ def _follow_the_client(server: LanguageServer, session: Session) -> None:
     def shut_down(_: None) -> None:
         for uri in list(session.documents):
             session.close_document(uri)
-        session.stop_workshop()
+        session.stop_engine()
 
 
 def _follow_documents(server: LanguageServer, session: Session) -> None:

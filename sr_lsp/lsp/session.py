@@ -1,21 +1,23 @@
-"""What the server holds: open documents, their runs, and the workshop that does the runs' work."""
+"""What the server holds: open documents, their runs, and the process that does the runs' work."""
 
 import asyncio
 import subprocess
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sr_lsp.base.finding import Finding
+from sr_lsp.engine.status import Purpose
 from sr_lsp.lsp.client import Client
 from sr_lsp.lsp.documents import Document, Revision
 from sr_lsp.lsp.live import Live
-from sr_lsp.lsp.messages import Mark
 from sr_lsp.lsp.offer import Offer
+from sr_lsp.lsp.runs import Run
 
 if TYPE_CHECKING:
-    from sr_lsp.lsp.engine_process import Workshop
+    from sr_lsp.lsp.engine_process import EngineProcess
     from sr_lsp.lsp.link import Link
-    from sr_lsp.lsp.runs import Run
 
 _IDLE_SECONDS = 300
 
@@ -27,7 +29,7 @@ class Session:
         self.live: dict[str, Live] = {}
         self.offers: dict[str, Offer] = {}
         self.runs: dict[str, Run] = {}
-        self._workshop: tuple[subprocess.Popen[bytes], Link] | None = None
+        self._engine: tuple[subprocess.Popen[bytes], Link] | None = None
         self._idle: asyncio.TimerHandle | None = None
 
     def open_document(self, revision: Revision) -> None:
@@ -49,10 +51,20 @@ class Session:
             del self.offers[uri]
             self.live.pop(uri).close()
 
-    def runs_in(self, uri: str | None) -> "list[Run]":
+    def buffers(self, besides: Document) -> dict[Path, str]:
+        """The other Python files that are open."""
+        others = (each.current for each in self.documents.values() if each is not besides)
+        return {e.path: e.text for e in others if e.is_python and e.uri.startswith("file:")}
+
+    def new_run(self, document: Document, purpose: Purpose, task: str) -> Run:
+        run = Run(self, document, purpose, task)
+        self.runs[run.id] = run
+        return run
+
+    def runs_in(self, uri: str | None) -> list[Run]:
         return [run for run in self.runs.values() if uri in (None, run.document.current.uri)]
 
-    def supersede(self, latest: "Run") -> None:
+    def supersede(self, latest: Run) -> None:
         """Close the finished runs that asked the same about the same unit."""
         for run in self.runs_in(latest.document.current.uri):
             is_alike = (run.task, run.purpose) == (latest.task, latest.purpose)
@@ -61,32 +73,32 @@ class Session:
             if is_alike and same_unit and is_done and latest.purpose != "fix":
                 run.close()
 
-    def forget(self, run: "Run") -> None:
+    def forget(self, run: Run) -> None:
         self.runs.pop(run.id, None)
         self.live[run.document.current.uri].refresh()
         if not self.runs:
-            self._idle = asyncio.get_running_loop().call_later(_IDLE_SECONDS, self.stop_workshop)
+            self._idle = asyncio.get_running_loop().call_later(_IDLE_SECONDS, self.stop_engine)
 
-    def workshop(self) -> "Workshop":
+    def engine(self) -> "EngineProcess":
         """Started by the first run, and ended some minutes after the last."""
         from sr_lsp.lsp.link import Link
 
         if self._idle:
             self._idle.cancel()
-        if not self._workshop or self._workshop[1].closed.is_set():
-            self.stop_workshop()
+        if not self._engine or self._engine[1].closed.is_set():
+            self.stop_engine()
             # -P keeps the working folder, which is the user's project, off the import path.
             command = [sys.executable, "-P", "-m", "sr_lsp.lsp.engine_process"]
             process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
             assert process.stdin and process.stdout
-            self._workshop = process, Link(process.stdout, process.stdin, _Front(self))
-        workshop: Workshop = self._workshop[1].remote
-        return workshop
+            self._engine = process, Link(process.stdout, process.stdin, _Callbacks(self))
+        engine: EngineProcess = self._engine[1].remote
+        return engine
 
-    def stop_workshop(self) -> None:
+    def stop_engine(self) -> None:
         """At the end of its input it stops its workers and the model, and then ends."""
-        if self._workshop:
-            (process, _), self._workshop = self._workshop, None
+        if self._engine:
+            (process, _), self._engine = self._engine, None
             asyncio.get_running_loop().run_in_executor(None, _end, process)
 
 
@@ -100,8 +112,8 @@ def _end(process: subprocess.Popen[bytes]) -> None:
         process.wait()
 
 
-class _Front:
-    """The workshop calls these methods through the link."""
+class _Callbacks:
+    """The engine's process calls these methods through the link."""
 
     def __init__(self, session: Session) -> None:
         self._session = session
@@ -116,7 +128,7 @@ class _Front:
         if (found := self._session.runs.get(run)) and found.working:
             found.report(message, percentage)
 
-    def on_iteration(self, run: str, marks: list[Mark]) -> None:
+    def on_findings(self, run: str, findings: list[Finding]) -> None:
         if found := self._session.runs.get(run):
-            found.mark(marks)
+            found.show_findings(findings)
             self._session.live[found.document.current.uri].refresh()

@@ -33,16 +33,6 @@ class Measures:
     complexity: int
     nesting: int
 
-    def shown(self) -> dict[str, str]:
-        ratio = self.meaningful_variable_ratio
-        return {
-            "meaningful variables": "-" if ratio is None else f"{ratio:.2f}",
-            "comments per line": f"{self.comments_per_line:.2f}",
-            "function units": str(self.function_units),
-            "complexity": str(self.complexity),
-            "nesting": str(self.nesting),
-        }
-
 
 def measure(unit: Unit) -> Measures:
     names = {variable.name for variable in unit.variables}

@@ -1,125 +1,95 @@
-"""A proposal: hunks that can be taken or left one by one, each with its own evidence."""
+"""A proposal: hunks that can be taken or left, as long as each has those that it needs."""
 
-from collections.abc import Collection, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
-from sr_lsp.base.text import differences
-from sr_lsp.checks.check import Checker
+from sr_lsp.base.text import Lines, Replacement, Span, apply, differences_around, follow, margin
 from sr_lsp.checks.evidence import Evidence, Verdict
-from sr_lsp.loop.critique import Finding
-from sr_lsp.syntax.draft import Draft
-from sr_lsp.syntax.edits import Edit, changes_interface
-from sr_lsp.syntax.layout import span_in_file
-from sr_lsp.syntax.parts import Part, joined, parts_of, with_part
-from sr_lsp.syntax.units import Unit
+from sr_lsp.proposal.hunk import Hunk, Kind
+from sr_lsp.syntax.edits import StaleError
+
+Taken = frozenset[int]
+"""Hunks by their numbers."""
 
 
 @dataclass(frozen=True)
-class Hunk:
-    """Changes that only make sense together, such as every use of a renamed name."""
+class Excerpt:
+    """The part of a document that is being refined."""
 
-    title: str
-    why: str
+    document: str
+    span: Span
+    margin: str | None = None
+    """For code. A deeper line that is typed right below it then joins it."""
+
+    def found_in(self, text: str) -> tuple[Span, list[Replacement]]:
+        """Where a later text has it, and the edits around it. Raises StaleError."""
+        edits = differences_around(self.span, self.document, text)
+        if not (span := follow(self.span, edits)):
+            raise StaleError
+        for edit in (each for each in edits if each.span.start == self.span.end):
+            added = edit.text.lstrip("\r\n")
+            if self.margin is not None and added.strip() and len(margin(added)) > len(self.margin):
+                raise StaleError
+        return span, edits
+
+
+@dataclass(frozen=True)
+class Proposal(ABC):
+    hunks: tuple[Hunk, ...]
     evidence: Evidence
-    change: Edit | Part
+    """For all the hunks together."""
+
+    @abstractmethod
+    def version(self, taken: Taken) -> Excerpt:
+        """The document with those hunks."""
+
+    @abstractmethod
+    async def landed(self, document: str, taken: Taken) -> str:
+        """Those hunks in a later text that has none of them, checked there. Raises RefusedError."""
+
+    def readable(self, document: str) -> str:
+        """Without what could not be checked, and with every character at its own offset."""
+        return document
 
     @property
-    def interface(self) -> bool:
-        return not isinstance(self.change, Part) and changes_interface(self.change)
+    def all(self) -> Taken:
+        return frozenset(range(len(self.hunks)))
+
+    def with_needs(self, numbers: Iterable[int]) -> Taken:
+        return frozenset(each for at in numbers for each in (at, *self.hunks[at].needs))
+
+    def usable(self, allowed: Collection[int]) -> Taken:
+        """Those whose needs are allowed too, less the helpers that none of them would use."""
+        whole = {at for at in allowed if self.hunks[at].needs <= set(allowed)}
+        idle = {at for at in whole if self.hunks[at].kind is Kind.HELPER}
+        idle -= self.with_needs(at for at in whole if self.hunks[at].kind is Kind.REWRITE)
+        return frozenset(at for at in whole if not self.with_needs([at]) & idle)
 
 
 @dataclass(frozen=True)
-class Proposal:
-    draft: Draft
-    evidence: Evidence
-    hunks: tuple[Hunk, ...]
-    checker: Checker
+class TextProposal(Proposal):
+    original: Excerpt
+    text: str
 
-    def only(self, hunks: Collection[Hunk]) -> Draft:
-        if len(hunks) == len(self.hunks):
-            return self.draft
-        return _drafted(self.draft, [hunk.change for hunk in hunks])
+    @classmethod
+    def of(cls, original: Excerpt, text: str, name: str, why: str) -> "TextProposal":
+        evidence = Evidence(
+            Verdict.UNVERIFIED, "Text has no behaviour to compare.", cure="Read it."
+        )
+        line = Lines(original.document).line_of(original.span.start)
+        hunk = Hunk(0, Kind.REWRITE, f"rewrite {name}", why, line, evidence)
+        return cls((hunk,), evidence, original, text)
 
+    def version(self, taken: Taken) -> Excerpt:
+        return self._written(self.original.document, self.original.span) if taken else self.original
 
-async def propose(
-    draft: Draft,
-    checker: Checker,
-    findings: Sequence[Finding] = (),
-    *,
-    purpose: str = "",
-    divisible: bool = True,
-) -> Proposal:
-    """`findings` are about the original. A hunk that answers none of them serves the `purpose`."""
-    changes: list[Edit | Part] = list(draft.edits)
-    if draft.is_rewrite:
-        parts = await _parts(draft.behind_the_interface, checker, divisible=divisible)
-        changes = [*parts, *filter(changes_interface, draft.edits)]
-    # Typed edits leave the flow alone, so the inputs that were found for all serve for each.
-    runs = None if draft.is_rewrite else (await checker.evidence(draft)).runs
-    hunks, known = [], runs.telling_inputs if runs else []
-    for change in changes:
-        alone = _drafted(draft, [change])
-        title = _title(draft.original, change, changes)
-        evidence = await checker.evidence(alone, known=known)
-        # A hunk that differs is never offered, even where another one hides the difference.
-        if evidence.verdict is not Verdict.DIFFERENT:
-            hunks.append(Hunk(title, _answered(alone, findings) or purpose, evidence, change))
-    if len(hunks) < len(changes):
-        draft = _drafted(draft, [hunk.change for hunk in hunks])
-    return Proposal(draft, await checker.evidence(draft), tuple(hunks), checker)
+    async def landed(self, document: str, taken: Taken) -> str:
+        span, _ = self.original.found_in(document)
+        return self._written(document, span).document if taken else document
 
-
-def _drafted(whole: Draft, changes: Collection[Edit | Part]) -> Draft:
-    parts = [each for each in changes if isinstance(each, Part)]
-    edits = tuple(each for each in whole.edits if each in changes)
-    if not whole.is_rewrite:
-        return whole.keeping(edits)
-    base = with_part(whole.original, joined(parts)) if parts else whole.original
-    return Draft(whole.original, base, edits, whole.formatter)
-
-
-async def _parts(rewrite: Draft, checker: Checker, *, divisible: bool) -> list[Part]:
-    """Parts that do not hold by themselves depend on one another, whatever their names say."""
-    parts = parts_of(rewrite.original, rewrite.unit)
-    whole = await checker.evidence(rewrite)
-    # Without a run, nothing shows that a part makes sense alone.
-    if len(parts) == 1 or not (divisible and whole.verdict.passed):
-        return [joined(parts)]
-
-    async def holds(part: Part) -> bool:
-        alone = _drafted(rewrite, [part])
-        return not checker.problems(alone) and (await checker.evidence(alone)).verdict.passed
-
-    sound = [part for part in parts if await holds(part)]
-    rest = [part for part in parts if part not in sound]
-    if not rest:
-        return parts
-    return [joined(rest), *sound] if await holds(joined(rest)) else [joined(parts)]
-
-
-def _title(unit: Unit, change: Edit | Part, changes: Collection[Edit | Part]) -> str:
-    if not isinstance(change, Part):
-        return str(change)
-    if sum(isinstance(each, Part) for each in changes) == 1:
-        return f"rewrite {unit.name}"
-    spans = [each.span.moved(unit.span.start) for each in change.inside]
-    first = unit.module.lines.line_of(min(spans).start)
-    quote = next(filter(None, (unit.module.lines[at].strip() for at in range(first, -1, -1))), "")
-    return f"rewrite at `{quote[:40]}`"
-
-
-def _answered(draft: Draft, findings: Sequence[Finding]) -> str:
-    """The finding about the very text that the draft changes, or else one about those lines."""
-    unit, lines = draft.original, draft.original.module.lines
-    spans = [each.span for each in differences(unit.module.text, draft.text)]
-    touched = {
-        line
-        for span in spans
-        for line in range(lines.line_of(span.start), lines.line_of(max(span.end - 1, 0)) + 1)
-    } | {lines.line_of(span.start) for span in spans}
-    placed = [(span_in_file(unit, each.span), each) for each in findings]
-    fitting = [each for span, each in placed if span in spans]
-    fitting += (
-        each for span, each in placed if lines.line_of(span.start) in touched and not each.name
-    )
-    return fitting[0].message if fitting else ""
+    def _written(self, document: str, span: Span) -> Excerpt:
+        lines = Lines(document)
+        text = self.text.replace("\n", lines.newline_near(lines.line_of(span.start)))
+        written = apply(document, [Replacement(span, text)])
+        return Excerpt(written, Span(span.start, span.start + len(text)))

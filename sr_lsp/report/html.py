@@ -3,10 +3,19 @@
 import html
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import cast
 
 from sr_lsp.base.text import printable, unix_newlines
+from sr_lsp.engine.schema import EvidenceJson, FindingJson, IterationJson, Ran, Refined, TimingJson
 from sr_lsp.report.plot import plot
-from sr_lsp.report.wording import Json, cost_of_iteration, critique_of, summary_of, title_of
+from sr_lsp.report.wording import (
+    cost_of_iteration,
+    critique_of,
+    details_of,
+    problem_of,
+    summary_of,
+    title_of,
+)
 
 _PAGE = """<!doctype html>
 <html lang="en">
@@ -21,7 +30,7 @@ _PAGE = """<!doctype html>
 _DIFF_CLASSES = {"+": "added", "-": "removed", "@": "place"}
 
 
-def html_report(results: Sequence[Json]) -> str:
+def html_report(results: Sequence[Refined | Ran]) -> str:
     return page("\n".join(part for result in results for part in _result(result)))
 
 
@@ -29,39 +38,43 @@ def page(body: str) -> str:
     return _PAGE.format(style=Path(__file__).with_suffix(".css").read_text("utf-8"), body=body)
 
 
-def iteration_html(iteration: Json, before: Json | None) -> str:
+def iteration_html(iteration: IterationJson, before: IterationJson | None) -> str:
     return "".join(_iteration(iteration, before))
 
 
-def _result(result: Json) -> Iterator[str]:
+def _result(result: Refined | Ran) -> Iterator[str]:
+    ran, refined = cast(Ran, result), cast(Refined, result)
     is_text = "output" in result
-    yield _tag("h1", result["task"] if is_text else f"{result['path']}::{result['unit']}")
+    yield _tag("h1", result["task"] if is_text else f"{refined['path']}::{refined['unit']}")
     yield _tag("p", summary_of(f"{result['task']} with {result['model']}", result), "quiet")
     if (accepted := result.get("accepted")) is not None:
         yield _tag("p", "It was accepted." if accepted else "It was not accepted.")
     if is_text:
-        yield from (_tag("p", f"{name}: {value}") for name, value in result["input"].items())
-        yield _tag("pre", result["output"], "prose")
+        yield from (_tag("p", f"{name}: {value}") for name, value in ran["input"].items())
+        yield _tag("pre", ran["output"], "prose")
     elif result["changed"]:
-        yield from _evidence(result)
-        yield _diff(result["diff"])
+        yield from _evidence(refined, refined["timing"])
+        if refined["unmeasured"]:
+            yield _verdict("unmeasured", refined["unmeasured"])
+        yield _list(f"{e['verdict']}: {e['title']}. {e['why']}" for e in refined["hunks"])
+        yield _diff(refined["diff"])
     else:
-        yield _tag("p", result["reason"])
+        yield _tag("p", refined["reason"])
     yield _tag("h2", "Iterations")
     for before, iteration in zip([None, *result["iterations"]], result["iterations"], strict=False):
         is_proposed = result["changed"] and iteration["number"] == result["best_iteration"]
-        title = _tag("summary", title_of(iteration) + ", proposed" * is_proposed)
+        title = _tag("summary", title_of(iteration) + (", proposed" if is_proposed else ""))
         yield f"<details open>{title}{iteration_html(iteration, before)}</details>"
 
 
-def _iteration(iteration: Json, before: Json | None) -> Iterator[str]:
+def _iteration(iteration: IterationJson, before: IterationJson | None) -> Iterator[str]:
     if asked := iteration["instruction"]:
         yield _tag("p", f"You asked: {asked}")
     if cost := cost_of_iteration(iteration, before):
         yield _tag("p", cost, "quiet")
     evidence = iteration.get("evidence")
     if evidence:
-        yield from _evidence(evidence | {"timing": iteration["timing"]})
+        yield from _evidence(evidence, iteration["timing"])
     # A refusal that the evidence already spells out is not repeated.
     if not (evidence and (evidence["verdict"] == "different" or iteration["timing"])):
         yield _list(iteration["refused"], "warning")
@@ -74,25 +87,20 @@ def _iteration(iteration: Json, before: Json | None) -> Iterator[str]:
     yield f"<ul>{''.join(map(_finding, iteration['findings']))}</ul>"
 
 
-def _finding(finding: Json) -> str:
+def _finding(finding: FindingJson) -> str:
     place = _tag("span", f"line {finding['line']}", "quiet")
-    problem = finding["problem"].removeprefix(f"`{finding['quote']}` ")
-    message = _tag("span", f"{problem} {finding['fix']}")
-    where = f"{place} {_tag('code', finding['quote'])} " * bool(finding["quote"])
+    message = _tag("span", problem_of(finding))
+    where = f"{place} {_tag('code', finding['quote'])} " if finding["quote"] else ""
     return f"<li>{where}{message}</li>"
 
 
-def _evidence(checked: Json) -> Iterator[str]:
-    yield _verdict(checked["verdict"], checked["reason"])
-    yield _list(
-        [*checked["notes"], *(f"Caveat: {each}." for each in checked["caveats"])], "warning"
-    )
-    if timing := checked["timing"]:
+def _evidence(evidence: EvidenceJson, timing: TimingJson | None) -> Iterator[str]:
+    yield _verdict(str(evidence["verdict"]), evidence["reason"])
+    yield _list(details_of(evidence), "warning")
+    if timing:
         yield _verdict(timing["verdict"], timing["summary"])
         yield _list(timing["details"]) + _list(timing["warnings"], "warning")
         yield plot(timing["curve"])
-    elif unmeasured := checked.get("unmeasured"):
-        yield _verdict("unmeasured", unmeasured)
 
 
 def _verdict(word: str, reason: str) -> str:

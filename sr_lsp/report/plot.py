@@ -2,18 +2,23 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Literal
 
-from sr_lsp.timing.timing import duration
+from sr_lsp.base.figures import duration
+from sr_lsp.engine.schema import PointJson
 
 _WIDTH, _HEIGHT, _LEFT, _RIGHT, _TOP, _BOTTOM = 640, 300, 64, 570, 14, 256
 _MOST_TICKS = 7
+_SIDES: dict[Literal["old_seconds", "new_seconds"], str] = {
+    "old_seconds": "before",
+    "new_seconds": "after",
+}
 
 
-def plot(curve: Sequence[dict[str, Any]]) -> str:
+def plot(curve: Sequence[PointJson]) -> str:
     if len(curve) < 2:
         return ""
-    times = [point[side] for point in curve for side in ("old_seconds", "new_seconds")]
+    times = [point[side] for point in curve for side in _SIDES]
     low, high = 10 ** math.floor(math.log10(min(times))), 10 ** math.ceil(math.log10(max(times)))
     x = _scale(curve[0]["size"], curve[-1]["size"], _LEFT, _RIGHT)
     y = _scale(low, max(high, 10 * low), _BOTTOM, _TOP)
@@ -28,8 +33,8 @@ def plot(curve: Sequence[dict[str, Any]]) -> str:
         parts.append(f'<text x="{x(size)}" y="{_BOTTOM + 18}" text-anchor="middle">{label}</text>')
     middle = (_LEFT + _RIGHT) / 2
     parts.append(f'<text x="{middle}" y="{_HEIGHT - 6}" text-anchor="middle">size n</text>')
-    slower = max(("old_seconds", "new_seconds"), key=lambda side: curve[-1][side])
-    for name, side in (("before", "old_seconds"), ("after", "new_seconds")):
+    slower = "before" if curve[-1]["old_seconds"] >= curve[-1]["new_seconds"] else "after"
+    for side, name in _SIDES.items():
         spots = [(x(point["size"]), y(point[side])) for point in curve]
         line = " ".join(f"{across},{down}" for across, down in spots)
         dots = "".join(
@@ -37,7 +42,7 @@ def plot(curve: Sequence[dict[str, Any]]) -> str:
             f"<title>n = {point['size']:,}: {duration(point[side])}</title></circle>"
             for (across, down), point in zip(spots, curve, strict=True)
         )
-        height = spots[-1][1] + (-2 if side == slower else 12)
+        height = spots[-1][1] + (-2 if name == slower else 12)
         label = f'<text x="{_RIGHT + 10}" y="{height}">{name}</text>'
         parts.append(f'<g class="{name}"><polyline points="{line}"/>{dots}{label}</g>')
     described = 'role="img" aria-label="Time against size, before and after"'

@@ -1,11 +1,16 @@
-"""Phrases about a result's JSON, which the report and the editors share."""
+"""Phrases about a result, which the terminal, the report and the editors share."""
 
-from typing import Any
+from sr_lsp.engine.schema import (
+    Cost,
+    EvidenceJson,
+    FindingJson,
+    IterationJson,
+    Looped,
+    MeasuresJson,
+)
 
-Json = dict[str, Any]
 
-
-def title_of(iteration: Json) -> str:
+def title_of(iteration: IterationJson) -> str:
     name = f"Iteration {iteration['number']}" if iteration["number"] else "The original"
     if iteration["score"] is None:
         return f"{name}: refused"
@@ -14,27 +19,62 @@ def title_of(iteration: Json) -> str:
     )
 
 
-def summary_of(model: str, outcome: Json) -> str:
-    return f"{model}: {cost_of_run(outcome['usage'])}. {outcome['stopped']}"
+def summary_of(model: str, result: Looped) -> str:
+    return f"{model}: {cost_of(result['usage'])}. {result['stopped']}"
 
 
-def cost_of_run(usage: Json) -> str:
-    tokens = f"{usage['input_tokens']:,} tokens in, {usage['output_tokens']:,} out"
-    return f"{tokens}, {usage['seconds']:.0f} s"
+def cost_of(cost: Cost) -> str:
+    tokens = f"{cost['input_tokens']:,} tokens in, {cost['output_tokens']:,} out"
+    return f"{tokens}, {cost['seconds']:.0f} s"
 
 
-def cost_of_iteration(iteration: Json, before: Json | None) -> str:
+def cost_of_iteration(iteration: IterationJson, before: IterationJson | None) -> str:
     """With the critique that led to it. The original costs nothing."""
     if not before:
         return ""
-    keys = ("input_tokens", "output_tokens", "seconds")
-    return f"{cost_of_run({key: iteration[key] - before[key] for key in keys})}."
-
-
-def critique_of(iteration: Json) -> str:
-    if not iteration["scores"]:
-        return ""
-    scores = ", ".join(
-        f"{name} {score}/{iteration['scales'][name]}" for name, score in iteration["scores"].items()
+    cost = Cost(
+        input_tokens=iteration["input_tokens"] - before["input_tokens"],
+        output_tokens=iteration["output_tokens"] - before["output_tokens"],
+        seconds=iteration["seconds"] - before["seconds"],
     )
-    return f"Critique: {scores}. {iteration['summary']}".strip()
+    return f"{cost_of(cost)}."
+
+
+def scores_of(iteration: IterationJson) -> str:
+    scores, scales = iteration["scores"] or {}, iteration["scales"] or {}
+    return ", ".join(f"{name} {score}/{scales[name]}" for name, score in scores.items())
+
+
+def critique_of(iteration: IterationJson) -> str:
+    scores = scores_of(iteration)
+    return f"Critique: {scores}. {iteration['summary']}".strip() if scores else ""
+
+
+def problem_of(finding: FindingJson) -> str:
+    """To follow its quote, which it does not repeat."""
+    return f"{finding['problem']} {finding['fix']}".removeprefix(f"`{finding['quote']}` ").strip()
+
+
+def details_of(evidence: EvidenceJson) -> list[str]:
+    """What is to be shown below the reason."""
+    lines = [*evidence["notes"], *(f"Caveat: {each}." for each in evidence["caveats"])]
+    if evidence["stand_ins"]:
+        lines.append(f"Stand-ins for: {', '.join(evidence['stand_ins'])}.")
+    if queries := evidence["queries"]:
+        lines.append(f"Database queries: {queries['old']} before, {queries['new']} after.")
+    return lines
+
+
+def isolation_of(evidence: EvidenceJson) -> list[str]:
+    return [f"Isolation: {evidence['isolation']}."] if evidence["isolation"] else []
+
+
+def measures_of(measures: MeasuresJson) -> dict[str, str]:
+    ratio = measures["meaningful_variable_ratio"]
+    return {
+        "meaningful variables": "-" if ratio is None else f"{ratio:.2f}",
+        "comments per line": f"{measures['comments_per_line']:.2f}",
+        "function units": str(measures["function_units"]),
+        "complexity": str(measures["complexity"]),
+        "nesting": str(measures["nesting"]),
+    }

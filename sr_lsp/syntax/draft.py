@@ -5,7 +5,9 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import groupby
 
+from sr_lsp.base.finding import Address
 from sr_lsp.base.text import (
     Replacement,
     Span,
@@ -24,11 +26,10 @@ from sr_lsp.syntax.edits import (
     Rename,
     SetDocstring,
     StaleError,
-    changes_interface,
 )
 from sr_lsp.syntax.formatter import Formatter
 from sr_lsp.syntax.module import Definition, InvalidSyntaxError, Module, first_line
-from sr_lsp.syntax.rename import rename
+from sr_lsp.syntax.rename import rename, renamed_back
 from sr_lsp.syntax.rewrite import splice
 from sr_lsp.syntax.scopes import Binding
 from sr_lsp.syntax.units import Unit, qualified_name
@@ -41,6 +42,8 @@ class Draft:
     """The latest rewrite, or the original. It has the original's interface."""
     edits: tuple[Edit, ...] = ()
     """Each is addressed to `base`, and is valid there with or without the others."""
+    earlier: tuple[Unit, ...] = ()
+    """The versions that lie between the original and `base`."""
     formatter: Formatter | None = None
     """Set once no more edits are to come, since it moves the lines that they go by."""
     _made: dict[Edit, list[Replacement]] = field(default_factory=dict, compare=False, repr=False)
@@ -77,11 +80,21 @@ class Draft:
         wanted = set(edits)
         return replace(self, edits=tuple(edit for edit in self.edits if edit in wanted))
 
+    @property
+    def interface_changes(self) -> list[Rename]:
+        """The renames that other code can see."""
+        return [each for each in self.edits if isinstance(each, Rename) and each.interface]
+
     @cached_property
     def behind_the_interface(self) -> "Draft":
-        """This draft without the renames that other code can see."""
-        inner = [edit for edit in self.edits if not changes_interface(edit)]
+        inner = [edit for edit in self.edits if edit not in self.interface_changes]
         return self if len(inner) == len(self.edits) else self.keeping(inner)
+
+    @property
+    def versions(self) -> list[Unit]:
+        """Each text on the way from the original to this, none with an interface change."""
+        units = (self.original, *self.earlier, self.base, self.behind_the_interface.unit)
+        return [next(same) for _, same in groupby(units, key=lambda each: each.module.text)]
 
     def renamed(self, binding: Binding, new: str, *, interface: bool) -> "Draft":
         """Rename a binding of `self.unit`. A second rename of it takes the place of the first."""
@@ -110,11 +123,12 @@ class Draft:
     def rewritten(self, code: Module) -> "Draft":
         """Replace the unit. Interface renames are taken out of the code, to stay separate."""
         base = splice(self.unit, code)
-        outward = [edit for edit in self.edits if isinstance(edit, Rename) and edit.interface]
+        outward = self.interface_changes
         for edit in reversed(outward):
-            path, old = edit.address
-            base = Draft(base, base, (Rename((path, edit.new), old),)).unit
-        return Draft(self.original, base, tuple(outward))._encodable()
+            (path, old), module = edit.address, base.module
+            back = renamed_back(module, _binding_at(base, (path, edit.new)), old)
+            base = Unit(Module(apply(module.text, back), module.name), stretch(base.span, back))
+        return Draft(self.original, base, tuple(outward), tuple(self.versions[1:]))._encodable()
 
     def moved_to(self, module: Module) -> "Draft":
         """Replay this draft on a later text of the file, in which the unit must be as it was."""
@@ -124,19 +138,25 @@ class Draft:
         original = Unit(module, _followed(self.original.span, changes))
         if _identity(original) != _identity(self.original):
             raise StaleError
-        base = original
-        if self.is_rewrite:
-            before = self.original.module.text[: self.original.span.start]
-            above = [
-                Replacement(_followed(each.span, changes), each.text)
-                for each in differences(before, self.base.module.text[: self.base.span.start])
-                # Another proposal may have brought the same import or helper.
-                if not (each.text.strip() and _has_lines(module, each.text, original.first))
-            ]
-            start = original.span.start + sum(each.growth for each in above)
-            text = apply(module.text, [*above, Replacement(original.span, self.base.text)])
-            base = Unit(Module(text, module.name), Span(start, start + len(self.base.text)))
-        return Draft(original, base, self.edits, self.formatter)._encodable()
+        base = self._base_at(original, changes) if self.is_rewrite else original
+        return Draft(original, base, self.edits, formatter=self.formatter)._encodable()
+
+    def _base_at(self, place: Unit, changes: list[Replacement]) -> Unit:
+        """`base`, in the file that those changes to the original's made."""
+        (old, span), (new, new_span) = ((e.module.text, e.span) for e in (self.original, self.base))
+        above = [
+            Replacement(_followed(each.span, changes), each.text)
+            for each in differences(old[: span.start], new[: new_span.start])
+            # Another proposal may have brought the same import or helper.
+            if not (each.text.strip() and _has_lines(place.module, each.text, place.first))
+        ]
+        below = [
+            Replacement(_followed(each.span.moved(span.end), changes), each.text)
+            for each in differences(old[span.end :], new[new_span.end :])
+        ]
+        start = place.span.start + sum(each.growth for each in above)
+        text = apply(place.module.text, [*above, Replacement(place.span, self.base.text), *below])
+        return Unit(Module(text, place.module.name), Span(start, start + len(self.base.text)))
 
     def in_base(self, binding: Binding) -> Binding:
         """The binding of `base` that became this binding of `unit`."""
@@ -180,14 +200,18 @@ class Draft:
 def _replacements_for(unit: Unit, edit: Edit) -> list[Replacement]:
     match edit:
         case Rename(address=address, new=new):
-            binding = unit.module.scopes.find(address)
-            if binding is None or binding not in unit.bindings:
-                raise RefusedError(f"`{address[1]}` is no longer defined here")
-            return rename(unit.module, binding, new)
+            return rename(unit.module, _binding_at(unit, address), new)
         case AddComment(line=line, text=text):
             return [annotate.comment(unit, unit.first + line, text)]
         case SetDocstring(definition=name, text=text):
             return [annotate.docstring(unit, name, text)]
+
+
+def _binding_at(unit: Unit, address: Address) -> Binding:
+    binding = unit.module.scopes.find(address)
+    if binding is None or binding not in unit.bindings:
+        raise RefusedError(f"`{address[1]}` is no longer defined here")
+    return binding
 
 
 def _counterpart(binding: Binding, source: Module, target: Module) -> Binding:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sr_lsp.syntax.scopes import Address
+from sr_lsp.base.finding import Address
 
 
 class RefusedError(Exception):
@@ -31,21 +31,11 @@ class AddComment:
     """Counted from the unit's first line, so that edits elsewhere in the file leave it true."""
     text: str
 
-    def __str__(self) -> str:
-        return f"add the comment “{self.text}”"
-
 
 @dataclass(frozen=True)
 class SetDocstring:
     definition: str
     text: str
 
-    def __str__(self) -> str:
-        return f"set the docstring of `{self.definition}`"
-
 
 Edit = Rename | AddComment | SetDocstring
-
-
-def changes_interface(edit: Edit) -> bool:
-    return isinstance(edit, Rename) and edit.interface

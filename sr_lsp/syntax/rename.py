@@ -18,17 +18,26 @@ from sr_lsp.syntax.scopes import Binding
 def rename(module: Module, binding: Binding, new: str) -> list[Replacement]:
     check_renamable(module, binding)
     _check_name(new)
-    _check_clashes(module, binding, new)
+    check_clashes(module, binding, new)
     if string := spelled_out(module, binding, new):
         raise RefusedError(f"the string {string} already uses `{new}`")
-    spans = []
+    return [Replacement(span, new) for span in occurrences(module, binding)]
+
+
+def renamed_back(module: Module, binding: Binding, old: str) -> list[Replacement]:
+    """To a name that it had before, which need not be one that we would choose."""
+    check_clashes(module, binding, old)
+    return [Replacement(span, old) for span in occurrences(module, binding)]
+
+
+def occurrences(module: Module, binding: Binding) -> list[Span]:
+    """Its uses, the keywords that pass it, and the comments that plainly mean it."""
+    spans = [*_keywords(module, binding), *_mentions(module, binding)]
     for use in binding.uses:
         if not (span := name_span(module, use)):
             raise RefusedError(f"its use on line {use.line + 1} cannot be located")
         spans.append(span)
-    spans += _keywords(module, binding)
-    spans += _mentions(module, binding)
-    return [Replacement(span, new) for span in sorted(set(spans))]
+    return sorted(set(spans))
 
 
 def check_renamable(module: Module, binding: Binding) -> None:
@@ -73,7 +82,7 @@ def _check_name(new: str) -> None:
         raise RefusedError(f"`{new}` would hide a builtin")
 
 
-def _check_clashes(module: Module, binding: Binding, new: str) -> None:
+def check_clashes(module: Module, binding: Binding, new: str) -> None:
     home = binding.scope
     for other in module.scopes.bindings():
         if other.name != new:

@@ -7,11 +7,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from sr_lsp.base.finding import Address
+
 ScopeKind = Literal["module", "function", "lambda", "class", "comprehension", "generic"]
 UseKind = Literal["read", "declare", "variable", "parameter", "import", "function", "class"]
-
-Address = tuple[tuple[str, ...], str]
-"""A scope's path and a name. It finds the same binding again after edits to the text."""
 
 
 @dataclass(frozen=True, eq=False)

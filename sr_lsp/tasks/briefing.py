@@ -36,6 +36,7 @@ def _conventions(unit: Unit) -> str:
     habits = [
         "single quotes" if text.count("'") > text.count('"') else "double quotes",
         "type hints" if ") -> " in text else "no type hints",
-        *[f"{style}-style docstrings"] * (style != "prose"),
     ]
+    if style != "prose":
+        habits.append(f"{style}-style docstrings")
     return f"The file uses {', '.join(habits)}."

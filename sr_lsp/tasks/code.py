@@ -1,157 +1,115 @@
 """The task of refining a unit of Python code by a rubric."""
 
 import asyncio
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-from sr_lsp.base.text import differences
+from sr_lsp.base.finding import Finding
 from sr_lsp.checks.check import Checker
 from sr_lsp.checks.evidence import Evidence, Verdict
 from sr_lsp.config.rubric import Profile, Rubric, Way
-from sr_lsp.loop.critique import Finding
-from sr_lsp.loop.task import Candidate, Naming, RejectedError
-from sr_lsp.metrics.faults import Fault, faults
+from sr_lsp.loop.task import Candidate, RejectedError, Task
+from sr_lsp.metrics.findings import measured_findings
 from sr_lsp.metrics.measures import aspect_scores, measure
 from sr_lsp.model.chat import Schema
-from sr_lsp.project.neighbours import Neighbours
 from sr_lsp.syntax.draft import Draft
 from sr_lsp.syntax.layout import dedented, span_in_dedented
 from sr_lsp.syntax.scopes import Binding
 from sr_lsp.syntax.units import Unit
-from sr_lsp.tasks.briefing import briefing
-from sr_lsp.tasks.edits.docstrings import DocstringEdits
+from sr_lsp.tasks.edits.editor import Editor
 from sr_lsp.tasks.edits.rewrites import apply_rewrite
-from sr_lsp.tasks.edits.typed import TypedEdits, variable_keys
-from sr_lsp.tasks.guided.naming import DraftNaming, loop_variables
-from sr_lsp.tasks.guided.roles import role_of
+from sr_lsp.tasks.edits.typed import variable_keys
 from sr_lsp.timing.timing import Timing
 
 
 @dataclass(frozen=True)
-class CheckedDraft:
+class Code:
     draft: Draft
-    evidence: Evidence | None
+    evidence: Evidence | None = None
     """For the draft without its interface changes. The original has none."""
     timing: Timing | None = None
+    calls: str = ""
+    """The inputs that the model suggested for it."""
 
 
 def refusal_of(evidence: Evidence) -> str:
     return f"It does not behave as the original. {evidence.reason}"
 
 
-class CodeTask:
-    def __init__(
-        self, unit: Unit, rubric: Rubric, profile: Profile, checker: Checker, neighbours: Neighbours
-    ) -> None:
-        self._unit, self._rubric, self._profile, self._checker = unit, rubric, profile, checker
-        self._edits = (
-            DocstringEdits(profile.guided)
-            if rubric.edits == "docstrings"
-            else TypedEdits(profile.guided, checker.script, neighbours)
-        )
-        self._aspect_of = rubric.measures
-        self.context = briefing(unit, profile, neighbours)
+def variables_in(unit: Unit, findings: Sequence[Finding]) -> list[Binding]:
+    """Those whose names the findings call unclear."""
+    found = (unit.module.scopes.find(each.variable) for each in findings if each.variable)
+    return list(filter(None, found))
 
-    async def original(self) -> Candidate[CheckedDraft]:
-        return await asyncio.to_thread(self._candidate, CheckedDraft(Draft.of(self._unit), None))
 
-    def edit_schema(self, current: Candidate[CheckedDraft]) -> Schema | None:
-        names = [fault.name for fault in current.faults if fault.name]
-        if self._profile.naming and current.draft.draft.edits:
-            names = []  # Each has been asked for twice already.
-        wants_words = current.measured.get(self._aspect_of.get("comments", ""), 1) < 1
-        return self._edits.schema(current.draft.draft.unit, names, wants_words)
+@dataclass
+class CodeTask(Task[Code]):
+    unit: Unit
+    rubric: Rubric
+    profile: Profile
+    checker: Checker
+    editor: Editor
+    context: str = ""
 
-    def naming(
-        self, draft: Draft, unclear: list[Binding], *, alone: bool = False
-    ) -> Callable[[], Naming] | None:
-        edits = self._edits
-        if not (unclear and self._profile.naming and isinstance(edits, TypedEdits)):
-            return None
-        others = [] if alone else loop_variables(draft.unit)
-        others = [each for each in others if each not in unclear and edits.can_rename(draft, each)]
-        return partial(DraftNaming, draft, edits, unclear, others)
+    async def original(self, reply: str = "") -> Candidate[Code]:
+        return await asyncio.to_thread(self._candidate, Code(Draft.of(self.unit)))
 
-    async def revise(
-        self, current: Candidate[CheckedDraft], way: Way, reply: str
-    ) -> Candidate[CheckedDraft]:
-        parent, dropped = current.draft.draft, list[str]()
+    def edit_schema(self, current: Candidate[Code]) -> Schema | None:
+        draft = current.work.draft
+        wants_words = current.measured.get(self.rubric.measures.get("comments", ""), 1) < 1
+        return self.editor.schema(draft, variables_in(draft.unit, current.findings), wants_words)
+
+    async def revise(self, current: Candidate[Code], way: Way, reply: str) -> Candidate[Code]:
+        parent, dropped = current.work.draft, list[str]()
         if way == "edits":
-            draft, dropped = await asyncio.to_thread(self._edits.apply, parent, reply)
+            draft, dropped = await asyncio.to_thread(self.editor.apply, parent, reply)
         else:
             draft = await asyncio.to_thread(apply_rewrite, parent, reply)
         if dropped and draft is parent:
             raise RejectedError(*dropped)
-        if problems := self._checker.problems(draft):
+        if problems := self.checker.problems(draft):
             raise RejectedError(*(f"{each[0].upper()}{each[1:]}." for each in problems))
-        return await self.checked(draft, dropped)
+        return replace(await self.checked(draft), dropped=tuple(dropped))
 
-    async def with_examples(
-        self, candidate: Candidate[CheckedDraft], reply: str
-    ) -> Candidate[CheckedDraft]:
-        return await self.checked(candidate.draft.draft, list(candidate.dropped), reply)
+    def unreached(self, candidate: Candidate[Code]) -> str:
+        evidence = candidate.work.evidence
+        ran_in_vain = evidence and evidence.runs and not evidence.verdict.passed
+        return evidence.reason if evidence and ran_in_vain and not self.checker.script else ""
 
-    async def checked(
-        self, draft: Draft, dropped: list[str], calls: str = ""
-    ) -> Candidate[CheckedDraft]:
-        evidence = await self._checker.evidence(draft.behind_the_interface, calls)
-        whole = (
-            await self._checker.evidence(draft, calls)
-            if draft.behind_the_interface is not draft
-            else evidence
-        )
+    async def with_inputs(self, candidate: Candidate[Code], reply: str) -> Candidate[Code]:
+        return replace(await self.checked(candidate.work.draft, reply), dropped=candidate.dropped)
+
+    async def checked(self, draft: Draft, calls: str = "") -> Candidate[Code]:
+        evidence = await self.checker.evidence(draft.behind_the_interface, calls)
+        whole = await self.checker.evidence(draft, calls) if draft.interface_changes else evidence
         for each in (evidence, whole):
             if each.verdict is Verdict.DIFFERENT:
-                failed = await asyncio.to_thread(self._candidate, CheckedDraft(draft, each))
+                failed = await asyncio.to_thread(self._candidate, Code(draft, each))
                 raise RejectedError(refusal_of(each), candidate=failed)
-        return await asyncio.to_thread(self._candidate, CheckedDraft(draft, evidence), dropped)
+        return await asyncio.to_thread(self._candidate, Code(draft, evidence, calls=calls))
 
-    def _candidate(
-        self, checked: CheckedDraft, dropped: list[str] | None = None
-    ) -> Candidate[CheckedDraft]:
-        draft = checked.draft
+    def _candidate(self, code: Code) -> Candidate[Code]:
+        draft, aspect_of = code.draft, self.rubric.measures
         unit, text = draft.unit, dedented(draft.unit)
         # A name that cannot be changed is no fault to hold against the critic's PASS.
-        found = [
-            fault
-            for fault in faults(unit, tuple(self._aspect_of), self._unit)
-            if not fault.variable or self._edits.can_rename(draft, fault.variable)
-        ]
-        keys = variable_keys(unit)
-        findings: list[Finding] = []
-        for fault in found:
-            span = span_in_dedented(unit, fault.span)
-            aspect, name = (
-                self._aspect_of[fault.measure],
-                keys[fault.variable] if fault.variable else "",
-            )
-            findings.append(
-                Finding(aspect, span, span.of(text), fault.problem, fault.fix, True, name)
-            )
-        unclear = [fault.variable for fault in found if fault.variable]
-        changes = differences(self._unit.module.text, draft.text)
+        findings = tuple(
+            replace(each, aspect=aspect_of[each.aspect], span=span_in_dedented(unit, each.span))
+            for each in measured_findings(unit, tuple(aspect_of), self.unit)
+            if all(self.editor.can_rename(draft, e) for e in variables_in(unit, [each]))
+        )
         return Candidate(
-            checked,
+            code,
             text,
-            aspect_scores(unit, self._unit, self._rubric),
-            tuple(findings),
-            self._report(unit, found, findings),
-            passed_checks=not checked.evidence or checked.evidence.verdict.passed,
-            needs_examples=self._shortfall(checked.evidence),
-            distance=sum(len(each.text) + each.span.end - each.span.start for each in changes),
-            dropped=tuple(dropped or ()),
-            naming=None if draft.edits else self.naming(draft, unclear),
+            aspect_scores(unit, self.unit, self.rubric),
+            findings,
+            self._report(unit, findings),
+            passed_checks=not code.evidence or code.evidence.verdict.passed,
         )
 
-    def _shortfall(self, evidence: Evidence | None) -> str:
-        ran_in_vain = evidence and evidence.runs and not evidence.verdict.passed
-        return evidence.reason if evidence and ran_in_vain and not self._checker.script else ""
-
-    def _report(self, unit: Unit, found: list[Fault], findings: list[Finding]) -> str:
+    def _report(self, unit: Unit, findings: Sequence[Finding]) -> str:
         figures = measure(unit)
         parts = [f"complexity {figures.complexity}", f"nesting {figures.nesting}"]
-        if "meaningful-names" in self._aspect_of:
+        if "meaningful-names" in self.rubric.measures:
             ratio = figures.meaningful_variable_ratio
             parts = [
                 *([] if ratio is None else [f"clear names {ratio:.0%}"]),
@@ -159,13 +117,9 @@ class CodeTask:
                 f"functions {figures.function_units}",
                 *parts,
             ]
-        lines, names = [f"Measured: {', '.join(parts)}."], []
-        for fault, finding in zip(found, findings, strict=True):
-            if fault.variable:
-                role = ", ".join(role_of(unit.module, fault.variable).work[:1])
-                names.append(f"{finding.name} ({role})" if role else finding.name)
-            else:
-                lines.append(f"At `{finding.quote}`: {fault.message}")
-        if names and not self._profile.naming:
-            lines.append(f"Unclear names: {'; '.join(names)}")
+        lines = [f"Measured: {', '.join(parts)}."]
+        lines += (f"At `{each.quote}`: {each.message}" for each in findings if not each.variable)
+        keys = variable_keys(unit)
+        if (unclear := variables_in(unit, findings)) and not self.profile.naming:
+            lines.append(f"Unclear names: {'; '.join(keys[each] for each in unclear)}")
         return "\n".join(lines)

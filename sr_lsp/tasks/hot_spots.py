@@ -4,9 +4,9 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterator
 
+from sr_lsp.base.finding import Finding
 from sr_lsp.base.text import Lines, Span
 from sr_lsp.config.rubric import Lesson, Rubric
-from sr_lsp.loop.critique import Finding
 from sr_lsp.metrics.cost import costly_patterns, loop_depth
 from sr_lsp.sandbox.worker.protocol import kind_of
 from sr_lsp.syntax.layout import dedented
@@ -38,7 +38,7 @@ def findings(unit: Unit, profile: LineProfile, aspect: str, advice: str) -> list
         start = lines.start(line - unit.first)
         span = Span(start + len(written) - len(written.lstrip()), start + len(written))
         problem, fix = problems.get(line, ""), suspects.get(line, "")
-        found.append(Finding(aspect, span, span.of(text), problem or fix, problem and fix, True))
+        found.append(Finding(aspect, span, problem or fix, problem and fix, span.of(text)))
     return found
 
 

@@ -2,49 +2,30 @@
 
 from dataclasses import replace
 
+from sr_lsp.base.finding import Address
 from sr_lsp.config.rubric import Way
-from sr_lsp.loop.naming import name_schema
-from sr_lsp.loop.replies import object_schema
-from sr_lsp.loop.task import Candidate, RejectedError
-from sr_lsp.model.chat import Schema
+from sr_lsp.loop.task import Candidate, RejectedError, Wrapped
 from sr_lsp.syntax.edits import Rename
-from sr_lsp.syntax.scopes import Binding
-from sr_lsp.tasks.code import CheckedDraft, CodeTask
-from sr_lsp.tasks.edits.typed import variable_keys
-
-_Candidate = Candidate[CheckedDraft]
+from sr_lsp.tasks.code import Code, CodeTask
 
 
-class OneNameTask:
-    def __init__(self, code: CodeTask, variable: Binding) -> None:
+class OneNameTask(Wrapped[Code]):
+    def __init__(self, code: CodeTask, variable: Address) -> None:
+        super().__init__(code)
         self._code, self._variable = code, variable
-        self.context = code.context
 
-    async def original(self) -> _Candidate:
-        candidate = await self._code.original()
-        key = self._key(candidate)
-        own = tuple(each for each in candidate.faults if each.name == key)
-        why_not = "" if own else f"`{key}` cannot be renamed safely."
-        report = f"Unclear names: {key}"
-        naming = self._code.naming(candidate.draft.draft, [self._variable], alone=True)
-        return replace(
-            candidate, faults=own, report=report, score=0.0, nothing_to_gain=why_not, naming=naming
-        )
+    async def adjusted(self, candidate: Candidate[Code]) -> Candidate[Code]:
+        own = tuple(each for each in candidate.findings if each.variable == self._variable)
+        is_done = bool(candidate.work.draft.edits)
+        return replace(candidate, findings=own, outright=1.0 if is_done else 0.0)
 
-    def edit_schema(self, current: _Candidate) -> Schema | None:
-        return object_schema({"renames": object_schema({self._key(current): name_schema()})})
+    def nothing_to_gain(self, original: Candidate[Code]) -> str:
+        return "" if original.findings else f"`{self._variable[1]}` cannot be renamed safely."
 
-    async def with_examples(self, candidate: _Candidate, reply: str) -> _Candidate:
-        return replace(await self._code.with_examples(candidate, reply), faults=(), score=1.0)
-
-    async def revise(self, current: _Candidate, way: Way, reply: str) -> _Candidate:
+    async def revise(self, current: Candidate[Code], way: Way, reply: str) -> Candidate[Code]:
         made = await self._code.revise(current, way, reply)
-        draft = made.draft.draft
-        address = self._variable.address
-        wanted = [e for e in draft.edits if isinstance(e, Rename) and e.address == address]
+        draft = made.work.draft
+        wanted = [each for each in draft.edits if isinstance(each, Rename)]
         if not wanted or draft.is_rewrite:
-            raise RejectedError(*made.dropped, f"Rename `{self._key(current)}`, and only that.")
-        return replace(await self._code.checked(draft.keeping(wanted), []), faults=(), score=1.0)
-
-    def _key(self, original: _Candidate) -> str:
-        return variable_keys(original.draft.draft.unit)[self._variable]
+            raise RejectedError(*made.dropped, f"Rename `{self._variable[1]}`, and only that.")
+        return await self.adjusted(await self._code.checked(draft.keeping(wanted)))

@@ -51,5 +51,5 @@ def with_the_rest(unit: Unit, piece: Unit, reply: str) -> str:
     if re.match(r"[\"'#]|from __future__", lines[0]):
         imports = []  # Nothing may come before a file's header.
     margin = piece.margin.removeprefix(unit.margin)
-    placed = [margin * bool(line) + line for line in new if line not in imports]
+    placed = [line and margin + line for line in new if line not in imports]
     return fenced("\n".join([*imports, *above, *placed, *below]))

@@ -3,72 +3,66 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
+from sr_lsp.base.finding import Finding
 from sr_lsp.checks.evidence import Counterexample, Verdict, differs
-from sr_lsp.config.rubric import Profile, Rubric, Way
-from sr_lsp.loop.critique import Finding
-from sr_lsp.loop.task import Candidate, RejectedError
-from sr_lsp.model.chat import Schema
+from sr_lsp.config.rubric import Way
+from sr_lsp.loop.task import Advice, Candidate, RejectedError, Wrapped
 from sr_lsp.sandbox.process import CannotRunError
 from sr_lsp.syntax.units import Unit
 from sr_lsp.tasks import hot_spots, pieces
-from sr_lsp.tasks.code import CheckedDraft, CodeTask, refusal_of
+from sr_lsp.tasks.code import Code, CodeTask, refusal_of
 from sr_lsp.timing.estimate import Speed
 from sr_lsp.timing.profile import LineProfile
 from sr_lsp.timing.timer import Timer
 from sr_lsp.timing.timing import Timing
 
-_Candidate = Candidate[CheckedDraft]
+_Candidate = Candidate[Code]
 
 
-class SpeedTask:
+class SpeedTask(Wrapped[Code]):
     """With no timer, the code cannot be run, and candidates are judged as by the code task."""
 
     def __init__(
-        self,
-        code: CodeTask,
-        timer: Timer | None,
-        rubric: Rubric,
-        profile: Profile,
-        on_stage: Callable[[str], None],
+        self, code: CodeTask, timer: Timer | None, on_stage: Callable[[str], None]
     ) -> None:
-        self._code, self._timer, self._rubric, self._profile = code, timer, rubric, profile
-        self._on_stage = on_stage
-        self._pieces: dict[str, Unit | None] = {}
-        self.context = code.context
+        super().__init__(code)
+        self._code, self._timer, self._on_stage = code, timer, on_stage
+        self._profiles: dict[str, LineProfile] = {}
+        """By the candidate's text."""
 
-    async def original(self) -> _Candidate:
+    async def original(self, reply: str = "") -> _Candidate:
         candidate = await self._profiled(await self._code.original())
-        if not self._timer:
-            return candidate
-        return replace(candidate, score=0.0, nothing_to_gain=self._timer.too_quick or "")
+        return replace(candidate, outright=0.0) if self._timer else candidate
 
-    def edit_schema(self, current: _Candidate) -> Schema | None:
-        return self._code.edit_schema(current)
+    def nothing_to_gain(self, original: _Candidate) -> str:
+        return (self._timer.too_quick or "") if self._timer else ""
+
+    def advice(self, current: _Candidate) -> Advice:
+        profile, piece = self._profiles.get(current.text), self._hot_piece(current)
+        lessons = hot_spots.lessons(_unit(current), profile, self._code.rubric)
+        return Advice(tuple(lessons), pieces.shown(piece) if piece else "")
 
     async def revise(self, current: _Candidate, way: Way, reply: str) -> _Candidate:
         unit = _unit(current)
-        if piece := pieces.answered_piece(unit, reply) or self._pieces.get(current.text):
+        if piece := pieces.answered_piece(unit, reply) or self._hot_piece(current):
             reply = pieces.with_the_rest(unit, piece, reply)
         self._on_stage("check")
         candidate = await self._code.revise(current, way, reply)
-        if candidate.needs_examples and self._profile.inputs:
+        if self._code.profile.inputs and self.unreached(candidate):
             # Until it has been tested and raced, it must not outrank the original.
-            return replace(candidate, score=0.0) if self._timer else candidate
-        return await self._raced(candidate)
-
-    async def with_examples(self, candidate: _Candidate, reply: str) -> _Candidate:
-        return await self._raced(await self._code.with_examples(candidate, reply))
+            return replace(candidate, outright=0.0) if self._timer else candidate
+        return await self.adjusted(candidate)
 
     async def confirmed(self, candidate: _Candidate) -> _Candidate:
-        """Picking the best of several flatters it, so it is timed afresh. Raises RejectedError."""
-        if not (self._timer and candidate.draft.timing):
+        """Picking the best of several flatters it, so it is timed afresh."""
+        if not (self._timer and candidate.work.timing):
             return candidate
         self._on_stage("confirm")
-        race = self._timer.confirm(_unit(candidate).module, candidate.draft.timing)
+        race = self._timer.confirm(_unit(candidate).module, candidate.work.timing)
         return await _if_faster(candidate, race)
 
-    async def _raced(self, candidate: _Candidate) -> _Candidate:
-        evidence = candidate.draft.evidence
+    async def adjusted(self, candidate: _Candidate) -> _Candidate:
+        evidence = candidate.work.evidence
         assert evidence
         if not self._timer:
             return await self._profiled(candidate)
@@ -80,24 +74,23 @@ class SpeedTask:
         winner = await _if_faster(candidate, self._timer.screen(_unit(candidate).module))
         return await self._profiled(winner)
 
+    def _hot_piece(self, candidate: _Candidate) -> Unit | None:
+        profile = self._profiles.get(candidate.text)
+        return pieces.hot_piece(_unit(candidate), profile) if profile else None
+
     async def _profiled(self, candidate: _Candidate) -> _Candidate:
         unit = _unit(candidate)
-        profile = await self._timer.profile(unit) if self._timer else None
-        piece = self._pieces[candidate.text] = pieces.hot_piece(unit, profile) if profile else None
-        lessons = hot_spots.lessons(unit, profile, self._rubric)
-        candidate = replace(
-            candidate, lessons=tuple(lessons), piece=pieces.shown(piece) if piece else ""
-        )
-        if not profile:
+        if not (self._timer and (profile := await self._timer.profile(unit))):
             return candidate
-        advice = lessons[0].advice if lessons else ""
-        faults = hot_spots.findings(unit, profile, next(iter(self._rubric.aspects)), advice)
-        report = _report(candidate.draft.timing, profile, faults)
-        return replace(candidate, faults=tuple(faults), report=report)
+        self._profiles[candidate.text] = profile
+        advice = next((each.advice for each in self.advice(candidate).lessons), "")
+        found = hot_spots.findings(unit, profile, next(iter(self._code.rubric.aspects)), advice)
+        report = _report(candidate.work.timing, profile, found)
+        return replace(candidate, findings=tuple(found), report=report)
 
 
 def _unit(candidate: _Candidate) -> Unit:
-    return candidate.draft.draft.unit
+    return candidate.work.draft.unit
 
 
 async def _if_faster(candidate: _Candidate, race: Awaitable[Timing | Counterexample]) -> _Candidate:
@@ -108,17 +101,17 @@ async def _if_faster(candidate: _Candidate, race: Awaitable[Timing | Counterexam
         raise RejectedError(f"It could not be timed: {error}.", candidate=candidate) from error
     if isinstance(found, Counterexample):
         evidence = differs(found)
-        failed = replace(candidate, draft=replace(candidate.draft, evidence=evidence, timing=None))
+        failed = replace(candidate, work=replace(candidate.work, evidence=evidence, timing=None))
         raise RejectedError(refusal_of(evidence), candidate=failed)
-    timed = replace(candidate, draft=replace(candidate.draft, timing=found))
+    timed = replace(candidate, work=replace(candidate.work, timing=found))
     if found.verdict is not Speed.FASTER:
         verdict = "slower" if found.verdict is Speed.SLOWER else "no faster"
         reason = f"It behaves as the original, but is {verdict}: {found.times}."
         raise RejectedError(reason, *found.warnings(), candidate=timed)
-    return replace(timed, score=1 - 1 / found.large.speedup)
+    return replace(timed, outright=1 - 1 / found.large.speedup)
 
 
-def _report(timing: Timing | None, profile: LineProfile, faults: list[Finding]) -> str:
+def _report(timing: Timing | None, profile: LineProfile, findings: list[Finding]) -> str:
     measured = f"{timing.times}." if timing else profile.summary
-    places = (f"At `{each.quote}`: {each.message}" for each in faults)
+    places = (f"At `{each.quote}`: {each.message}" for each in findings)
     return "\n".join([f"Measured: {measured}", *places])

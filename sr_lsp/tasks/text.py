@@ -6,37 +6,32 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from statistics import fmean
 
-from sr_lsp.base.text import Span, differences
+from sr_lsp.base.finding import Finding
+from sr_lsp.base.text import Span
 from sr_lsp.config.rubric import Example, Profile, Rubric, Turn, Way, fill
-from sr_lsp.loop.critique import Finding
 from sr_lsp.loop.replies import BadReplyError, code_blocks, fenced
-from sr_lsp.loop.task import Candidate, RejectedError
-from sr_lsp.model.chat import Schema
+from sr_lsp.loop.task import Candidate, Question, RejectedError, Task
+from sr_lsp.model.chat import estimate_tokens
 from sr_lsp.tasks import text_measures
 
+_FIRST_DRAFT_TOKENS = 1500
 
-class TextTask:
-    def __init__(self, rubric: Rubric, given: Mapping[str, str], draft: str) -> None:
-        self._rubric, self._given, self._first = rubric, given, draft
+
+class TextTask(Task[str]):
+    def __init__(
+        self, rubric: Rubric, profile: Profile, given: Mapping[str, str], draft: str
+    ) -> None:
+        self._rubric, self._given, self._draft = rubric, given, draft
         self.context = _context(rubric, given)
+        self.opening = None if draft else _opening(rubric, profile, self.context)
 
-    async def start_from(self, reply: str) -> None:
-        """Take the answer to INIT as the original."""
-        self._first = draft_in(reply, self._rubric)
-
-    async def original(self) -> Candidate[str]:
-        return await self._candidate(self._first)
-
-    def edit_schema(self, current: Candidate[str]) -> Schema | None:
-        return None
-
-    async def with_examples(self, candidate: Candidate[str], reply: str) -> Candidate[str]:
-        return candidate
+    async def original(self, reply: str = "") -> Candidate[str]:
+        return await self._candidate(self._draft or draft_in(reply, self._rubric))
 
     async def revise(self, current: Candidate[str], way: Way, reply: str) -> Candidate[str]:
         candidate = await self._candidate(draft_in(reply, self._rubric))
         if current.is_valid and not candidate.is_valid:
-            raise RejectedError(*(each.message for each in candidate.faults), candidate=candidate)
+            raise RejectedError(*(each.message for each in candidate.findings), candidate=candidate)
         return candidate
 
     async def _candidate(self, text: str) -> Candidate[str]:
@@ -46,8 +41,8 @@ class TextTask:
             for aspect in rubric.aspects.values()
             for name, target in aspect.measures.items()
         }
-        faults = tuple(
-            Finding(rubric.measures[name], Span(0, 0), "", each.report, each.fix, measured=True)
+        findings = tuple(
+            Finding(rubric.measures[name], Span(0, 0), each.report, each.fix)
             for name, each in readings.items()
             if each.fix
         )
@@ -60,10 +55,9 @@ class TextTask:
                 for name, aspect in rubric.aspects.items()
                 if aspect.measures
             },
-            faults,
+            findings,
             said and f"Measured: {said}",
             is_valid=not any(readings[name].fix for name in rubric.checks),
-            distance=sum(len(each.text) for each in differences(self._first, text)),
         )
 
 
@@ -83,12 +77,15 @@ def draft_in(answer: str, rubric: Rubric) -> str:
     return draft
 
 
-def first_example(rubric: Rubric, profile: Profile) -> Turn | None:
-    """For INIT, which should imitate the better draft."""
-    for example in rubric.examples:
-        values = defaultdict(str, context=_context(rubric, example.given))
-        return Turn(fill(profile.init, values), _answer(rubric, example))
-    return None
+def _opening(rubric: Rubric, profile: Profile, context: str) -> Question:
+    """It is shown an example's better draft to imitate."""
+
+    def prompt(context: str) -> str:
+        return fill(profile.init, defaultdict(str, context=context))
+
+    shown = (Turn(prompt(_context(rubric, e.given)), _answer(rubric, e)) for e in rubric.examples)
+    room = _FIRST_DRAFT_TOKENS + 2 * estimate_tokens(context)
+    return Question("draft", prompt(context), None, room, "", demonstration=next(shown, None))
 
 
 def example_turns(rubric: Rubric, profile: Profile) -> Iterator[Turn]:

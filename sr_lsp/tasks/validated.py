@@ -6,14 +6,12 @@ import os
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Generic
 
 from sr_lsp.base.errors import InputError
+from sr_lsp.base.finding import Finding
 from sr_lsp.base.text import Span, printable
 from sr_lsp.config.rubric import Rubric, Way
-from sr_lsp.loop.critique import Finding
-from sr_lsp.loop.task import Candidate, D, RejectedError, Task
-from sr_lsp.model.chat import Schema
+from sr_lsp.loop.task import Candidate, D, RejectedError, Task, Wrapped
 
 Validator = Callable[[str], Awaitable[str]]
 """Gives what is wrong with a text, or nothing."""
@@ -22,36 +20,29 @@ _SECONDS = 120
 _LONGEST_COMPLAINT = 1500
 
 
-class Validated(Generic[D]):
+class Validated(Wrapped[D]):
     def __init__(
         self, task: Task[D], rubric: Rubric, validator: Validator, text_of: Callable[[D], str]
     ) -> None:
-        self._task, self._validator, self._text_of = task, validator, text_of
+        super().__init__(task)
+        self._validator, self._text_of = validator, text_of
         self._aspect = max(rubric.aspects, key=lambda name: rubric.aspects[name].way == "rewrite")
-        self.context = task.context
-
-    async def original(self) -> Candidate[D]:
-        return await self._validated(await self._task.original())
-
-    def edit_schema(self, current: Candidate[D]) -> Schema | None:
-        return self._task.edit_schema(current)
-
-    async def with_examples(self, candidate: Candidate[D], reply: str) -> Candidate[D]:
-        return await self._validated(await self._task.with_examples(candidate, reply))
 
     async def revise(self, current: Candidate[D], way: Way, reply: str) -> Candidate[D]:
-        candidate = await self._validated(await self._task.revise(current, way, reply))
+        candidate = await super().revise(current, way, reply)
         if current.is_valid and not candidate.is_valid:
-            raise RejectedError(candidate.faults[-1].problem, candidate=candidate)
+            raise RejectedError(candidate.findings[-1].problem, candidate=candidate)
         return candidate
 
-    async def _validated(self, candidate: Candidate[D]) -> Candidate[D]:
-        if not (complaint := await self._validator(self._text_of(candidate.draft))):
+    async def adjusted(self, candidate: Candidate[D]) -> Candidate[D]:
+        if not (complaint := await self._validator(self._text_of(candidate.work))):
             return candidate
         said = f"The validator says: {printable(complaint.strip())[:_LONGEST_COMPLAINT]}"
-        fault = Finding(self._aspect, Span(0, 0), "", said, "", measured=True)
+        finding = Finding(self._aspect, Span(0, 0), said, "")
         report = f"{candidate.report}\n{said}".strip()
-        return replace(candidate, faults=(*candidate.faults, fault), report=report, is_valid=False)
+        return replace(
+            candidate, findings=(*candidate.findings, finding), report=report, is_valid=False
+        )
 
 
 def command_validator(command: Sequence[str], folder: Path) -> Validator:

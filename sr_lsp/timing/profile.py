@@ -3,9 +3,9 @@
 import ast
 from dataclasses import dataclass
 
+from sr_lsp.base.figures import duration
 from sr_lsp.syntax.units import Unit
 from sr_lsp.timing.clock import Clock
-from sr_lsp.timing.timing import duration
 from sr_lsp.timing.workloads import Workload, exponent
 
 _GROWTH = [

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from sr_lsp.base.figures import duration, figure
 from sr_lsp.checks.differential import Plan, compare_by_running
 from sr_lsp.checks.evidence import Counterexample
 from sr_lsp.checks.inputs.source import Tried
@@ -14,7 +15,7 @@ from sr_lsp.timing.clock import Clock, clocks
 from sr_lsp.timing.estimate import Speed
 from sr_lsp.timing.profile import LineProfile, profile
 from sr_lsp.timing.race import Race
-from sr_lsp.timing.timing import Point, Timing, duration, figure
+from sr_lsp.timing.timing import Point, Timing
 from sr_lsp.timing.workloads import Workload, find_workloads
 
 _SHORTEST_PROGRAM = 0.001

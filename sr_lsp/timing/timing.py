@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from sr_lsp.base.figures import duration, figure
 from sr_lsp.timing.estimate import Estimate, Speed
 
 _MUCH_MORE_MEMORY, _NOTICEABLE_BYTES = 2, 100_000
@@ -54,16 +55,6 @@ class Timing:
         if new > _MUCH_MORE_MEMORY * old + _NOTICEABLE_BYTES:
             lines.append("It uses much more memory.")
         return lines
-
-
-def duration(seconds: float) -> str:
-    units = (1, "s"), (1e-3, "ms"), (1e-6, "µs")
-    unit, name = next((each for each in units if seconds >= each[0]), (1e-9, "ns"))
-    return f"{figure(seconds / unit)} {name}"
-
-
-def figure(number: float) -> str:
-    return f"{number:,.0f}" if number >= 10 else f"{number:.1f}" if number >= 2 else f"{number:.2f}"
 
 
 def _ratio(estimate: Estimate, verdict: Speed) -> str:

@@ -59,7 +59,8 @@ def test_a_text_rubrics_example_meets_its_own_measures(name):
     review, _ = example_turns(rubric, rubric.profiles["small"])
     assert read_critique(review.assistant, rubric, (), example.draft).dropped == 0
     assert example.scores.keys() == rubric.aspects.keys()
-    assert asyncio.run(TextTask(rubric, example.given, example.better).original()).faults == ()
+    task = TextTask(rubric, rubric.profiles["small"], example.given, example.better)
+    assert asyncio.run(task.original()).findings == ()
 
 
 def test_the_schema_is_current_and_fits_every_rubric():

@@ -1,8 +1,8 @@
 """The built .vsix in real VS Code, which installs its own server. SCREENSHOTS names a folder."""
 
 import pytest
-import vscode
 
+from tests.support import vscode
 from tests.support.helpers import until
 from tests.support.scenario import BOTH_HUNKS, ONE_HUNK, REPLIES, SOURCE, dead_endpoint, held_back
 from tests.support.scripted import ScriptedServer, block, critique

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sr_lsp.analysis import outline
 from sr_lsp.analysis.outline import Outline
-from sr_lsp.metrics import outline
 from tests.support.helpers import code
 from tests.support.lsp_client import Editor
 
@@ -25,7 +25,7 @@ SOURCE = code("""
 
 
 def flagged(text, start=None):
-    return [fault.span.of(text) for fault in (start or Outline()).updated(text).faults()]
+    return [finding.span.of(text) for finding in (start or Outline()).updated(text).findings()]
 
 
 def test_hints_follow_typing_and_a_hover_gives_the_scores(server, project):
@@ -80,8 +80,10 @@ def test_comments_silence_and_syntax_errors_stay_local(old, new, left):
 
 
 def test_only_the_edited_function_is_analysed(monkeypatch):
-    start, seen, real = Outline().updated(SOURCE), [], outline.faults
-    monkeypatch.setattr(outline, "faults", lambda unit: seen.append(unit.text) or real(unit))
+    start, seen, real = Outline().updated(SOURCE), [], outline.measured_findings
+    monkeypatch.setattr(
+        outline, "measured_findings", lambda unit: seen.append(unit.text) or real(unit)
+    )
     start.updated(SOURCE.replace("parse(u)", "parse(u, 1)"))
     start.updated("\n" + SOURCE)
     assert [text.split()[1] for text in seen if "def " in text] == ["second(self):"]
@@ -111,4 +113,4 @@ def test_an_updated_outline_agrees_with_a_fresh_one(edits):
             compile(text, "sample.py", "exec")
         except SyntaxError:
             continue
-        assert current.faults() == Outline().updated(text).faults()
+        assert current.findings() == Outline().updated(text).findings()

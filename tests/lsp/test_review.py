@@ -4,8 +4,7 @@ import threading
 
 import pytest
 
-from sr_lsp.syntax.parts import parts_of, with_part
-from tests.support.helpers import code, unit_in
+from tests.support.helpers import code
 from tests.support.lsp_client import RICH, Editor
 from tests.support.scripted import PASS, Stream, block, critique, renames
 
@@ -141,16 +140,3 @@ def test_critique_only_then_fix_one_finding(editor, server):
     editor.command("sr-lsp.accept", run=fix["run"])
     editor.apply_edit()
     assert [editor.quoted(each["range"]) for each in editor.diagnostics()] == ["s", "load()"]
-
-
-def test_a_rewrite_is_cut_where_its_changes_do_not_depend_on_each_other():
-    old = "def f(rows):\n    total = 0\n    for row in rows:\n        total += row\n    print(total)\n    if len(rows) == 0:\n        return 0\n    return total ** 0.5\n"
-    new = "import math\n\n\ndef f(rows):\n    total = sum(rows)\n    print(total)\n    if not rows:\n        return 0\n    return math.sqrt(total)\n"
-    before = unit_in(old, "f")
-    texts = [with_part(before, part).module.text for part in parts_of(before, unit_in(new, "f"))]
-    marks = ("sum(rows)", "not rows", "import math", "math.sqrt")
-    assert [[mark for mark in marks if mark in text] for text in texts] == [
-        ["sum(rows)"],
-        ["not rows"],
-        ["import math", "math.sqrt"],
-    ]

@@ -1,6 +1,6 @@
 import pytest
 
-from sr_lsp.metrics.faults import faults
+from sr_lsp.metrics.findings import measured_findings
 from sr_lsp.metrics.measures import SCORES, Measures, measure
 from sr_lsp.metrics.names import is_meaningful
 from sr_lsp.tasks.guided.name_guards import tightened
@@ -51,7 +51,7 @@ def test_the_papers_measures():
 @cases("metrics/findings.toml", "names")
 def test_findings_are_quieter_than_the_ratio(source, flagged):
     unit = unit_in(source)
-    assert [fault.span.of(unit.text) for fault in faults(unit)] == flagged
+    assert [finding.span.of(unit.text) for finding in measured_findings(unit)] == flagged
 
 
 @cases("metrics/findings.toml", "nesting")
@@ -61,7 +61,9 @@ def test_nesting(source, depth):
 
 def test_deep_nesting_is_one_finding():
     source = "".join(f"{' ' * depth}if ready:\n" for depth in range(7)) + "       pass\n"
-    assert [fault.problem for fault in faults(unit_in(source))] == ["Blocks nest 7 deep here."]
+    assert [finding.problem for finding in measured_findings(unit_in(source))] == [
+        "Blocks nest 7 deep here."
+    ]
 
 
 TANGLE = "def f(row):\n    a = b = 0\n" + "    if row: a += b\n" * 45 + "    return a\n"
@@ -101,7 +103,7 @@ def test_real_improvements_do_score():
 @cases("metrics/findings.toml", "costs")
 def test_costly_patterns(source, costly):
     unit = unit_in(source)
-    assert bool(faults(unit, ("costly-patterns",))) is costly
+    assert bool(measured_findings(unit, ("costly-patterns",))) is costly
 
 
 @pytest.mark.parametrize(

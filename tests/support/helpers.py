@@ -14,17 +14,21 @@ from sr_lsp.checks.check import Checker
 from sr_lsp.checks.differential import Plan
 from sr_lsp.checks.site import Site
 from sr_lsp.cli.main import main
+from sr_lsp.config.rubrics.load import load_rubric
 from sr_lsp.project.neighbours import Neighbours
 from sr_lsp.project.snapshot import Snapshot
-from sr_lsp.proposal.proposal import propose
+from sr_lsp.proposal.code import propose
+from sr_lsp.proposal.reasons import Motives
 from sr_lsp.sandbox.process import Sandbox
 from sr_lsp.syntax.draft import Draft
 from sr_lsp.syntax.module import Module
 from sr_lsp.syntax.units import named, reads_its_input, whole_file
 from sr_lsp.tasks.edits.rewrites import apply_rewrite
 from sr_lsp.tasks.edits.typed import TypedEdits
+from sr_lsp.tasks.guided.edits import GuidedEdits
 
 ROOT = Path(__file__).parents[2]
+READABILITY = load_rubric("readability")
 
 
 def code(text):
@@ -55,14 +59,26 @@ def edit(
     source, name=None, *, script=False, guided=False, path=Path("/nowhere/sample.py"), **edits
 ):
     """Apply typed edits as a model would ask for them. Gives the draft and the refusals."""
-    editor = TypedEdits(
-        guided=guided, script=script, neighbours=Neighbours(Snapshot.around(path), path)
+    editor = (GuidedEdits if guided else TypedEdits)(
+        script, Neighbours(Snapshot.around(path), path)
     )
     return editor.apply(Draft.of(unit_in(source, name)), json.dumps(edits))
 
 
 def rewrite(source, name, reply):
     return apply_rewrite(Draft.of(unit_in(source, name)), reply)
+
+
+def drafted(source, name, steps):
+    """After each step in turn: typed edits as JSON, or a rewrite."""
+    draft, path = Draft.of(unit_in(source, name)), Path("/nowhere/sample.py")
+    editor = TypedEdits(False, Neighbours(Snapshot.around(path), path))
+    for step in steps:
+        draft, refused = (
+            editor.apply(draft, step) if step[0] == "{" else (apply_rewrite(draft, step), [])
+        )
+        assert not refused
+    return draft
 
 
 def site_of(path, **sandbox):
@@ -76,7 +92,7 @@ def problems(draft, *, script=False):
 
 def proposal_for(draft, *, script=False, run=False):
     site = site_of("sample.py") if run else None
-    return asyncio.run(propose(draft, Checker(script, site)))
+    return asyncio.run(propose(draft, Checker(script, site), Motives(READABILITY)))
 
 
 def verdict_of(draft, *, script=False):

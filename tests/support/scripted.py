@@ -34,6 +34,12 @@ def critique(verdict="REVISE", score=2, findings=(), aspects=("naming", "comment
     )
 
 
+def critique_saying(*findings):
+    """Each is a quote, an aspect, a problem and a fix."""
+    listed = [dict(zip(("quote", "aspect", "problem", "fix"), e, strict=True)) for e in findings]
+    return json.dumps(json.loads(critique()) | {"findings": listed})
+
+
 PASS = critique("PASS", 5)
 
 

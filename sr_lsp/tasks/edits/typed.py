@@ -1,17 +1,16 @@
 """The schema in which a model asks for typed edits, and the guards that each edit must pass."""
 
 import ast
-import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain, count
 from typing import Any
 
+from sr_lsp.base.finding import Address
 from sr_lsp.loop.critique import locate
-from sr_lsp.loop.naming import name_schema
-from sr_lsp.loop.replies import BadReplyError, json_object, object_schema
+from sr_lsp.loop.replies import TEXT, BadReplyError, json_object, object_schema
 from sr_lsp.metrics.comments import says_something
-from sr_lsp.metrics.measures import unexplained
 from sr_lsp.model.chat import Schema
 from sr_lsp.project.neighbours import Neighbours
 from sr_lsp.syntax.annotate import definition_named
@@ -22,10 +21,8 @@ from sr_lsp.syntax.layout import dedented
 from sr_lsp.syntax.module import first_line, last_line, walk
 from sr_lsp.syntax.rename import callable_name, check_renamable
 from sr_lsp.syntax.scopes import Binding
-from sr_lsp.syntax.units import Unit, qualified_name
+from sr_lsp.syntax.units import Unit
 from sr_lsp.tasks.edits.name_types import wrong_type
-from sr_lsp.tasks.guided.name_guards import tightened, vetted_name
-from sr_lsp.tasks.guided.sentences import SENTENCE_SCHEMA, vetted
 
 _FIELDS = {
     "renames": ("old", "new"),
@@ -33,47 +30,34 @@ _FIELDS = {
     "docstrings": ("of", "text"),
     "extractions": ("lines", "name"),
 }
-_TEXT: Schema = {"type": "string"}
 
 
 def variable_keys(unit: Unit) -> dict[Binding, str]:
     """What a model calls each binding: its name, or `function.name` if an outer one has that."""
     keys: dict[Binding, str] = {}
     for binding in sorted(unit.bindings, key=lambda each: len(each.scope.path)):
-        key = binding.name
-        if key in keys.values() and binding.scope.path:
-            key = f"{binding.scope.path[-1].strip('<>')}.{key}"
-        while key in keys.values():
-            key += "'"
-        keys[binding] = key
+        inner = ".".join([*(each.strip("<>") for each in binding.scope.path[-1:]), binding.name])
+        spellings = chain([binding.name, inner], (f"{inner}#{at}" for at in count(2)))
+        keys[binding] = next(each for each in spellings if each not in keys.values())
     return keys
 
 
 @dataclass(frozen=True)
 class TypedEdits:
-    guided: bool
     script: bool
     neighbours: Neighbours
+    only: Address | None = None
+    """The variable, if no other may be renamed."""
 
-    def schema(self, unit: Unit, unclear: list[str], wants_words: bool) -> Schema | None:
-        if not self.guided:
-            return object_schema(
-                {
-                    kind: {"type": "array", "items": object_schema(dict.fromkeys(fields, _TEXT))}
-                    for kind, fields in _FIELDS.items()
-                }
-            )
-        # Names come first and alone: a description written with them in view is more often right.
-        if unclear:
-            return object_schema({"renames": object_schema(dict.fromkeys(unclear, name_schema()))})
-        # In a script, with no names or callers to go by, a small model's sentence is mostly wrong.
-        wanting = unexplained(unit) if wants_words and not self.script else []
-        functions = [qualified_name(unit.module, each) for each in wanting]
-        docstrings = object_schema(dict.fromkeys(functions, SENTENCE_SCHEMA))
-        return object_schema({"docstrings": docstrings}) if functions else None
+    def schema(self, draft: Draft, unclear: Sequence[Binding], wants_words: bool) -> Schema | None:
+        return object_schema(
+            {
+                kind: {"type": "array", "items": object_schema(dict.fromkeys(fields, TEXT))}
+                for kind, fields in _FIELDS.items()
+            }
+        )
 
     def apply(self, draft: Draft, answer: str) -> tuple[Draft, list[str]]:
-        """The draft with every edit that passes, and the reason for each that does not."""
         dropped = []
         for label, edit in self._requested(draft, json_object(answer, _FIELDS)):
             try:
@@ -88,7 +72,7 @@ class TypedEdits:
             self._is_interface(draft, binding)
         except RefusedError:
             return False
-        return True
+        return self.only in (None, draft.in_base(binding).address)
 
     def _requested(
         self, asked_of: Draft, reply: dict[str, Any]
@@ -98,38 +82,34 @@ class TypedEdits:
         for above, text in _pairs(reply, "comments"):
             yield f"add the comment “{text[:60]}”", partial(_comment, above=above, text=text)
         for name, text in _pairs(reply, "docstrings"):
-            yield f"document `{name}`", partial(self._document, name=name, text=text)
+            yield f"document `{name}`", partial(self.document, name=name, text=text)
         keys = {key: binding for binding, key in variable_keys(asked_of.unit).items()}
         for old, new in _pairs(reply, "renames"):
             binding = keys.get(old) or keys.get(old.rpartition(".")[2])
-            if not binding or binding.name != new:
-                in_base = binding and asked_of.in_base(binding)
-                yield f"rename `{old}` to `{new}`", partial(self.rename, in_base=in_base, new=new)
+            label = f"rename `{old}` to `{new}`"
+            if not binding:
+                yield label, _no_such_name
+            elif binding.name != new:
+                yield label, partial(self.rename, in_base=asked_of.in_base(binding), new=new)
         for lines, name in _pairs(reply, "extractions")[:1]:
             yield (
                 f"extract `{name}`",
                 partial(_extraction, asked_of=asked_of.unit, lines=lines, name=name),
             )
 
-    def rename(self, draft: Draft, in_base: Binding | None, new: str) -> Draft:
-        if in_base is None:
-            raise RefusedError("the selection defines no such name")
+    def rename(self, draft: Draft, in_base: Binding, new: str) -> Draft:
+        """A name has to fit the scopes and the value's type. The rest is the model's choice."""
+        if self.only not in (None, in_base.address):
+            raise RefusedError("it was not asked for")
         binding = draft.in_unit(in_base)
-        if self.guided and tightened(new) != new:
-            with contextlib.suppress(RefusedError):
-                return self.rename(draft, in_base, tightened(new))
-        if self.guided:
-            new = vetted_name(draft.unit.module, binding, new)
         if _is_constant(draft.unit, binding):
             new = new.upper()
         if reason := wrong_type(draft.unit.module, binding, new):
             raise RefusedError(reason)
         return draft.renamed(binding, new, interface=self._is_interface(draft, binding))
 
-    def _document(self, draft: Draft, name: str, text: str) -> Draft:
+    def document(self, draft: Draft, name: str, text: str) -> Draft:
         module, definition = draft.unit.module, definition_named(draft.unit, name)
-        if self.guided:
-            text = vetted(module, text)
         if not says_something(text, module.lines[definition.lineno - 1]):
             raise RefusedError("it only repeats the signature")
         old = ast.get_docstring(definition) or ""
@@ -156,6 +136,10 @@ class TypedEdits:
         if user:
             raise RefusedError(f"{user.name} may use the old name")
         return True
+
+
+def _no_such_name(draft: Draft) -> Draft:
+    raise RefusedError("the selection defines no such name")
 
 
 def _pairs(reply: dict[str, Any], kind: str) -> list[tuple[str, str]]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from sr_lsp.metrics.faults import faults
+from sr_lsp.metrics.findings import measured_findings
 from tests.support.cases import cases
 from tests.support.helpers import code, refine, unit_in
 from tests.support.scripted import critique
@@ -59,7 +59,7 @@ def documented(server, capsys, source, said):
     )
     assert result["verdict"] == "proved"
     unit = unit_in(Path("sample.py").read_text(), "share")
-    assert faults(unit, ("docstring",)) == []
+    assert measured_findings(unit, ("docstring",)) == []
     return ast.get_docstring(unit.statements[0])
 
 
@@ -92,8 +92,8 @@ def test_the_finding_says_what_is_untrue():
 
         Example:
             Kept.""")
-    (fault,) = faults(unit_in(with_docstring(untrue)), ("docstring",))
-    assert fault.problem == (
+    (finding,) = measured_findings(unit_in(with_docstring(untrue)), ("docstring",))
+    assert finding.problem == (
         "The docstring of `share` leaves out: parameter people, returns, raises ValueError; "
         "and has what the code lacks: parameter gone."
     )

@@ -139,8 +139,8 @@ def test_a_lost_comment_is_named_and_blocks_nothing():
 def test_an_interface_rename_stays_separate_from_a_later_rewrite():
     draft, _ = edit("def f(n):\n    return n + n\nf(n=1)\n", "f", renames={"n": "count"})
     proposal = proposal_for(apply_rewrite(draft, "def f(count):\n    return 2 * count"))
-    assert proposal.draft.text == "def f(count):\n    return 2 * count\nf(count=1)\n"
-    assert [proposal.only([hunk]).text for hunk in proposal.hunks] == [
-        "def f(n):\n    return 2 * n\nf(n=1)\n",
+    assert proposal.draft(proposal.all).text == "def f(count):\n    return 2 * count\nf(count=1)\n"
+    assert [proposal.draft({hunk.number}).text for hunk in proposal.hunks] == [
         "def f(count):\n    return count + count\nf(count=1)\n",
+        "def f(n):\n    return 2 * n\nf(n=1)\n",
     ]

@@ -202,8 +202,8 @@ def test_every_subset_of_hunks_is_proved():
     proposal = proposal_for(draft)
     assert (len(proposal.hunks), refused) == (4, [])
     for size in range(1, 5):
-        for subset in itertools.combinations(proposal.hunks, size):
-            assert verdict_of(proposal.only(subset)) == "proved"
+        for subset in itertools.combinations(proposal.all, size):
+            assert verdict_of(proposal.draft(subset)) == "proved"
 
 
 def test_each_hunk_is_run_on_a_few_of_the_inputs_that_were_found_for_the_whole(project):

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from sr_lsp.syntax.draft import Draft
-from sr_lsp.tasks.edits.docstrings import DocstringEdits
+from sr_lsp.tasks.guided.edits import GuidedDocstrings
 from tests.support.helpers import edit, unit_in
 
 SOURCE = "import csv\ndef f():\n    return csv.reader(meter.dial)\n"
@@ -47,7 +47,7 @@ def test_its_first_sentence_is_kept(text, kept):
 def test_the_docstring_rubric_has_the_same_guard():
     draft = Draft.of(unit_in(SOURCE, "f"))
     said = {"summary": "Parse the dial.", "returns": "Its rows, as XML."}
-    assert DocstringEdits(guided=True).apply(draft, json.dumps({"docstrings": {"f": said}})) == (
+    assert GuidedDocstrings().apply(draft, json.dumps({"docstrings": {"f": said}})) == (
         draft,
         ["Did not document `f`: nothing in the file is about XML."],
     )

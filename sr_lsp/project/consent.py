@@ -2,24 +2,23 @@
 
 import contextlib
 import json
+from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 
 import platformdirs
-
-from sr_lsp.lsp.messages import Front
 
 _FORMAT_VERSION = 1
 _YES, _NO = "Allow", "Never for this project"
 
 
-async def may_run(front: Front, root: Path) -> bool:
+async def may_run(root: Path, ask: Callable[[str, Sequence[str]], Awaitable[str | None]]) -> bool:
     answers, key = _stored(), str(root.resolve())
     if key not in answers:
         question = (
             f"Self-Refine checks a rewrite by running it. May it start the interpreter of {root}, "
             "and import its code and run its tests in a sandbox?"
         )
-        if not (answer := await front.ask(question, [_YES, _NO])):
+        if not (answer := await ask(question, [_YES, _NO])):
             return False
         answers = _stored() | {key: answer == _YES}
         with contextlib.suppress(OSError):  # The answer then holds for this run only.

@@ -3,9 +3,8 @@
 import contextlib
 import os
 import re
-from argparse import Namespace
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -14,97 +13,101 @@ from sr_lsp.base.errors import InputError
 from sr_lsp.base.text import Span, unix_newlines
 from sr_lsp.config.rubric import Rubric
 from sr_lsp.config.settings import Settings
+from sr_lsp.engine.events import Notice, Tell
 from sr_lsp.project.files import SourceFile, decoded, read_source
 from sr_lsp.project.git import changes_since
 from sr_lsp.project.neighbours import Neighbours
 from sr_lsp.project.paths import shown_name
-from sr_lsp.project.snapshot import Snapshot
+from sr_lsp.project.snapshot import Snapshot, extent_of
 from sr_lsp.project.walk import named_files
 from sr_lsp.syntax import units
 from sr_lsp.syntax.module import Module
 from sr_lsp.syntax.units import Unit
-from sr_lsp.tasks.size import require_workable
+
+
+@dataclass(frozen=True)
+class Targets:
+    arguments: Sequence[str]
+    """Each a folder, FILE, FILE::name or FILE:10-24."""
+    top: int | None = None
+    changed: str | None = None
+    """A git ref."""
+    are_scripts: bool = False
+
+    @property
+    def are_chosen(self) -> bool:
+        """Whether we choose the units, and the user only says where."""
+        return bool(self.top or self.changed)
 
 
 @dataclass(eq=False)
-class Target:
+class File:
     source: SourceFile
     module: Module
+    snapshot: Snapshot
     said_to_be_script: bool
 
     @cached_property
     def script(self) -> bool:
-        return self.said_to_be_script or units.is_script(
-            self.module, Neighbours(Snapshot.around(self.source.path), self.source.path)
-        )
+        neighbours = Neighbours(self.snapshot, self.source.path)
+        return self.said_to_be_script or units.is_script(self.module, neighbours)
 
 
-Work = list[tuple[Target, Unit]]
+Work = list[tuple[File, Unit]]
 
 
 def location_of(argument: str) -> Path:
     return _split(argument)[0]
 
 
-@dataclass
-class Planner:
-    """Every file is read and every unit found now, so that a typo costs no model time."""
+@contextlib.contextmanager
+def skipping(is_one_of_many: bool, tell: Tell) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        if not is_one_of_many:
+            raise
+        tell(Notice(f"Skipped: {error}", is_warning=True))
 
-    options: Namespace
+
+@dataclass(frozen=True)
+class UnitFinder:
+    targets: Targets
     settings: Settings
     rubric: Rubric
-    warn: Callable[[str], None]
+    tell: Tell
+    _files: dict[Path, File] = field(default_factory=dict)
+    _snapshots: dict[tuple[Path, bool], Snapshot] = field(default_factory=dict)
 
-    def __post_init__(self) -> None:
-        self._targets: dict[Path, Target] = {}
-
-    def work(self) -> Work:
-        options = self.options
-        is_chosen = options.top or options.changed
-        found = self._chosen() if is_chosen else self._named()
-        work = []
-        for target, unit in found:
-            with self._skipping(bool(is_chosen) or len(found) > 1):
-                require_workable(unit, self.settings.context)
-                if options.write:
-                    target.source.require_writable()
-                work.append((target, unit))
-            if len(work) == options.top:
-                break
-        if not (work or is_chosen):
-            raise InputError(
-                f"{' '.join(options.targets)} holds no code to refine. Name a file that does."
-            )
-        return work
+    def units(self) -> Work:
+        return self._chosen() if self.targets.are_chosen else self._named()
 
     def _named(self) -> Work:
-        spans: dict[Target, list[Span]] = {}
-        for location, selector in map(_split, self.options.targets):
+        spans: dict[File, list[Span]] = {}
+        for location, selector in map(_split, self.targets.arguments):
             for path in named_files([location], self.settings.ignore).values():
-                with self._skipping(location.is_dir()):
-                    target = self._target(path)
-                    spans.setdefault(target, []).extend(e.span for e in _units(target, selector))
+                with skipping(location.is_dir(), self.tell):
+                    file = self._file(path)
+                    spans.setdefault(file, []).extend(e.span for e in _units(file, selector))
         return [
-            (target, Unit(target.module, span))
-            for target, found in spans.items()
+            (file, Unit(file.module, span))
+            for file, found in spans.items()
             for span in _without_overlaps(found)
         ]
 
     def _chosen(self) -> Work:
-        options = self.options
-        if any(selector for _, selector in map(_split, options.targets)):
+        targets = self.targets
+        if any(selector for _, selector in map(_split, targets.arguments)):
             raise InputError("--top and --changed choose the units. Name only files or folders.")
-        files = named_files(map(Path, options.targets), self.settings.ignore)
-        changed = dict(self._changed(files)) if options.changed else None
-        if not options.top:
-            return [
-                (self._target(files[name]), unit) for (name, _), unit in (changed or {}).items()
-            ]
+        files = named_files(map(Path, targets.arguments), self.settings.ignore)
+        changed = dict(self._changed(files, targets.changed)) if targets.changed else None
+        if not targets.top:
+            return [(self._file(files[name]), unit) for (name, _), unit in (changed or {}).items()]
         if changed is not None:
             files = {name: files[name] for name, _ in changed}
         reports = reports_on(files, self.rubric)
         for error in (each["error"] for each in reports if "error" in each):
-            self.warn(f"Skipped: {error}")
+            self.tell(Notice(f"Skipped: {error}", is_warning=True))
         worst = [
             each
             for each in ranked(reports)
@@ -113,42 +116,34 @@ class Planner:
         # Some may prove too large, and the next ones then take their place.
         return [
             (
-                target,
-                Unit(target.module, target.module.lines.span(each.line - 1, each.end_line - 1)),
+                file,
+                Unit(file.module, file.module.lines.span(each.line - 1, each.end_line - 1)),
             )
-            for each in worst[: 2 * options.top + 10]
-            for target in [self._target(files[each.path])]
+            for each in worst[: 2 * targets.top + 10]
+            for file in [self._file(files[each.path])]
         ]
 
-    def _changed(self, files: dict[str, Path]) -> Iterator[tuple[tuple[str, int], Unit]]:
+    def _changed(self, files: dict[str, Path], ref: str) -> Iterator[tuple[tuple[str, int], Unit]]:
         """By the file's name and the unit's first line."""
-        first = Path(self.options.targets[0])
-        changes = changes_since(self.options.changed, first if first.is_dir() else first.parent)
+        first = Path(self.targets.arguments[0])
+        changes = changes_since(ref, first if first.is_dir() else first.parent)
         before = {each.path.resolve(): each.before for each in changes}
         for name, path in files.items():
             if path.resolve() not in before:
                 continue
-            with self._skipping(True):
-                module, old = self._target(path).module, _texts_before(path, before[path.resolve()])
+            with skipping(True, self.tell):
+                module, old = self._file(path).module, _texts_before(path, before[path.resolve()])
                 for unit in _functions_or_whole(module):
                     if _comparable(unit) not in old:
                         yield (name, unit.first + 1), unit
 
-    def _target(self, path: Path) -> Target:
-        if path.resolve() not in self._targets:
-            source, script = read_source(path), self.options.script or self.options.stdin_dir
+    def _file(self, path: Path) -> File:
+        if path.resolve() not in self._files:
+            source, snapshot = read_source(path), Snapshot.around(path, self.settings.ignore)
+            snapshot = self._snapshots.setdefault(extent_of(path), snapshot)
             module = Module(source.text, shown_name(path))
-            self._targets[path.resolve()] = Target(source, module, bool(script))
-        return self._targets[path.resolve()]
-
-    @contextlib.contextmanager
-    def _skipping(self, is_one_of_many: bool) -> Iterator[None]:
-        try:
-            yield
-        except InputError as error:
-            if not is_one_of_many:
-                raise
-            self.warn(f"Skipped: {error}")
+            self._files[path.resolve()] = File(source, module, snapshot, self.targets.are_scripts)
+        return self._files[path.resolve()]
 
 
 def _split(argument: str) -> tuple[Path, str]:
@@ -158,8 +153,8 @@ def _split(argument: str) -> tuple[Path, str]:
     return Path(match[1]), match[2]
 
 
-def _units(target: Target, selector: str) -> list[Unit]:
-    module = target.module
+def _units(file: File, selector: str) -> list[Unit]:
+    module = file.module
     if selector.startswith("::"):
         return [units.named(module, selector[2:].replace("::", "."))]
     if selector:
@@ -170,12 +165,12 @@ def _units(target: Target, selector: str) -> list[Unit]:
                 f"{module.name}{selector} is out of range. Its lines run from 1 to {length}."
             )
         return [units.select(module, first - 1, min(last, length) - 1)]
-    is_whole = target.script and module.tree.body
+    is_whole = file.script and module.tree.body
     return [units.whole_file(module)] if is_whole else _functions_or_whole(module)
 
 
 def _functions_or_whole(module: Module) -> list[Unit]:
-    return units.function_units(module) or [units.whole_file(module)] * bool(module.tree.body)
+    return units.function_units(module) or ([units.whole_file(module)] if module.tree.body else [])
 
 
 def _texts_before(path: Path, data: bytes | None) -> set[str]:

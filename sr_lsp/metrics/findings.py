@@ -2,8 +2,9 @@
 
 import ast
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 
+from sr_lsp.base.finding import Finding
 from sr_lsp.base.text import Span
 from sr_lsp.metrics import structure
 from sr_lsp.metrics.contract import contracts
@@ -12,28 +13,14 @@ from sr_lsp.metrics.measures import COMPLEXITY_LIMIT, NESTING_LIMIT, unclear_var
 from sr_lsp.metrics.silence import is_silenced
 from sr_lsp.syntax.locate import name_span
 from sr_lsp.syntax.module import Module
-from sr_lsp.syntax.scopes import Binding
 from sr_lsp.syntax.units import Unit
 
 READABILITY = ("meaningful-names", "nesting", "complexity")
 
 
-@dataclass(frozen=True)
-class Fault:
-    measure: str
-    span: Span
-    problem: str
-    fix: str
-    variable: Binding | None = None
-
-    @property
-    def message(self) -> str:
-        return f"{self.problem} {self.fix}"
-
-
-def faults(
+def measured_findings(
     unit: Unit, measures: tuple[str, ...] = READABILITY, original: Unit | None = None
-) -> list[Fault]:
+) -> list[Finding]:
     finders = {
         "meaningful-names": _unclear_names(unit, original),
         "nesting": _deep_nesting(unit),
@@ -43,31 +30,31 @@ def faults(
     }
     module = unit.module
     found = (
-        fault
+        replace(finding, quote=finding.span.of(module.text))
         for name in measures
-        for fault in finders.get(name, ())
-        if not is_silenced(module, module.lines.line_of(fault.span.start), name)
+        for finding in finders.get(name, ())
+        if not is_silenced(module, module.lines.line_of(finding.span.start), name)
     )
-    return sorted(found, key=lambda fault: fault.span)
+    return sorted(found, key=lambda finding: finding.span)
 
 
-def _unclear_names(unit: Unit, original: Unit | None) -> Iterator[Fault]:
+def _unclear_names(unit: Unit, original: Unit | None) -> Iterator[Finding]:
     for variable in unclear_variables(unit, original):
         use = next(use for use in variable.uses if use.binds and use.line in unit.lines)
-        yield Fault(
+        yield Finding(
             "meaningful-names",
             name_span(unit.module, use) or _opening(unit.module, use.node),
             f"`{variable.name}` does not say what it holds.",
             "Name it after its value.",
-            variable,
+            variable=variable.address,
         )
 
 
-def _deep_nesting(unit: Unit) -> Iterator[Fault]:
+def _deep_nesting(unit: Unit) -> Iterator[Finding]:
     for _, body in structure.bodies(unit):
         too_deep = [node for node, depth in structure.nested_blocks(body) if depth > NESTING_LIMIT]
         if too_deep:
-            yield Fault(
+            yield Finding(
                 "nesting",
                 _opening(unit.module, too_deep[0]),
                 f"Blocks nest {structure.nesting(body)} deep here.",
@@ -75,10 +62,10 @@ def _deep_nesting(unit: Unit) -> Iterator[Fault]:
             )
 
 
-def _high_complexity(unit: Unit) -> Iterator[Fault]:
+def _high_complexity(unit: Unit) -> Iterator[Finding]:
     for function, body in structure.bodies(unit):
         if (paths := structure.complexity(body)) > COMPLEXITY_LIMIT:
-            yield Fault(
+            yield Finding(
                 "complexity",
                 _opening(unit.module, function or next(structure.nested_blocks(body), body)[0]),
                 f"{f'`{function.name}`' if function else 'This code'} has a complexity of {paths}.",
@@ -86,16 +73,16 @@ def _high_complexity(unit: Unit) -> Iterator[Fault]:
             )
 
 
-def _costly_patterns(unit: Unit) -> Iterator[Fault]:
+def _costly_patterns(unit: Unit) -> Iterator[Finding]:
     for each in costly_patterns(unit):
-        yield Fault("costly-patterns", _opening(unit.module, each.node), each.problem, each.fix)
+        yield Finding("costly-patterns", _opening(unit.module, each.node), each.problem, each.fix)
 
 
-def _untrue_docstrings(unit: Unit) -> Iterator[Fault]:
+def _untrue_docstrings(unit: Unit) -> Iterator[Finding]:
     for each in contracts(unit):
         if each.complaint:
             fix = "Put it right." if each.docstring else "Write one."
-            yield Fault("docstring", _opening(unit.module, each.function), each.complaint, fix)
+            yield Finding("docstring", _opening(unit.module, each.function), each.complaint, fix)
 
 
 def _opening(module: Module, node: ast.AST) -> Span:

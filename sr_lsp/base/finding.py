@@ -1,0 +1,29 @@
+"""A place that should change, and why. A measure or a critic may find it."""
+
+from dataclasses import dataclass, replace
+
+from sr_lsp.base.text import Span
+
+Address = tuple[tuple[str, ...], str]
+"""A scope's path and a name. It finds the same variable again after edits to the text."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    aspect: str
+    """Where no rubric applies, the name of the measure."""
+    span: Span
+    problem: str
+    fix: str
+    quote: str = ""
+    """The text of the span. It is empty for a finding about the whole."""
+    measured: bool = True
+    variable: Address | None = None
+    """The one whose name is unclear."""
+
+    @property
+    def message(self) -> str:
+        return f"{self.problem} {self.fix}".strip()
+
+    def moved(self, by: int) -> "Finding":
+        return replace(self, span=self.span.moved(by))

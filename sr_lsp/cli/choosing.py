@@ -1,0 +1,67 @@
+"""Which hunks to take: those that the flags allow, or that the user picks one by one."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from rich.console import Console
+
+from sr_lsp.cli.display import show_hunk
+from sr_lsp.engine.refinement import Result
+from sr_lsp.engine.schema import Refined
+from sr_lsp.engine.settle import Hold, WritePolicy
+
+_QUESTION = "Apply it? [y]es, [n]o, [a]ll that are proved or tested, [q]uit: "
+_WITHOUT = {
+    Hold.UNMEASURED: "--allow-unverified, since its speed is unmeasured",
+    Hold.INTERFACE: "--allow-interface",
+    Hold.UNVERIFIED: "--allow-unverified",
+    Hold.OTHER_HUNK: "another hunk that it goes with",
+}
+
+
+@dataclass
+class Chooser:
+    options: Namespace
+    say: Callable[[str], None]
+    _answer: str = ""
+
+    def choose(self, result: Result[Refined]) -> set[int]:
+        options, hunks = self.options, result.told["hunks"]
+        taken, left = self._asked(result.told) if options.interactive else (set(), set())
+        if self._answer == "q":
+            return taken
+        policy = WritePolicy(options.allow_unverified, options.allow_interface)
+        held = policy.held_back(result, taken, left) if options.write else {}
+        for number, hold in held.items():
+            self.say(f"Not written without {_WITHOUT[hold]}: {hunks[number]['title']}")
+        for hunk in (e for e in hunks if e["verdict"] == "unverified" and not options.write):
+            self.say(f"In the patch, but unverified: {hunk['title']}")
+        return set(range(len(hunks))) - held.keys() - left
+
+    def _asked(self, result: Refined) -> tuple[set[int], set[int]]:
+        """Those that the user takes, and those that they leave."""
+        taken, left = set[int](), set[int]()
+        for hunk in result["hunks"]:
+            if self._answer in ("a", "q") or hunk["number"] in taken:
+                continue
+            if left.intersection(hunk["needs"]):
+                self.say(f"Left, since it needs a hunk that was left: {hunk['title']}")
+                left.add(hunk["number"])
+                continue
+            show_hunk(Console(stderr=True, highlight=False), result, hunk)
+            self._answer = _answer()
+            if self._answer in ("y", "a"):
+                taken |= {hunk["number"], *hunk["needs"]}
+            else:
+                left.add(hunk["number"])
+        return taken, left
+
+
+def _answer() -> str:
+    while True:
+        print(_QUESTION, end="", file=sys.stderr, flush=True)
+        line = sys.stdin.readline()
+        if (answer := line.strip().lower()[:1] if line else "q") in ("y", "n", "a", "q"):
+            return answer

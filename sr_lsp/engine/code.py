@@ -1,0 +1,171 @@
+"""The job of refining a unit of Python code."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Self, cast
+
+from sr_lsp.base.finding import Address, Finding
+from sr_lsp.base.text import Span, unified_diff
+from sr_lsp.checks.changes import Version
+from sr_lsp.checks.check import Checker
+from sr_lsp.checks.differential import Plan
+from sr_lsp.engine.approach import editor_for
+from sr_lsp.engine.checker import checker_for, timer_for
+from sr_lsp.engine.events import Tell, Working
+from sr_lsp.engine.job import Job, Setup
+from sr_lsp.engine.results import evidence_json, hunk_json, iteration_json, timing_json
+from sr_lsp.engine.schema import HunkJson, IterationJson, Looped, MeasuresJson, Refined
+from sr_lsp.loop.critique import locate
+from sr_lsp.loop.history import Accepted, History, Iteration
+from sr_lsp.loop.task import Task
+from sr_lsp.metrics.findings import measured_findings
+from sr_lsp.metrics.measures import measure
+from sr_lsp.project.neighbours import Neighbours
+from sr_lsp.project.paths import project_of
+from sr_lsp.project.snapshot import Snapshot
+from sr_lsp.proposal.code import CodeProposal, excerpt_of, propose
+from sr_lsp.proposal.hunk import Hunk
+from sr_lsp.proposal.proposal import Excerpt, Proposal
+from sr_lsp.proposal.reasons import Motives
+from sr_lsp.sandbox.process import CannotRunError
+from sr_lsp.syntax.formatter import formatter_for
+from sr_lsp.syntax.layout import dedented, span_in_file
+from sr_lsp.syntax.units import Unit
+from sr_lsp.tasks.briefing import briefing
+from sr_lsp.tasks.code import Code, CodeTask
+from sr_lsp.tasks.one_name import OneNameTask
+from sr_lsp.tasks.size import require_workable, smaller_parts
+from sr_lsp.tasks.speed import SpeedTask
+from sr_lsp.tasks.validated import Validated, command_validator
+from sr_lsp.timing.timer import Timer
+
+
+@dataclass(frozen=True)
+class CodeJob(Job[Code, Refined]):
+    unit: Unit
+    path: Path
+    snapshot: Snapshot
+    script: bool
+    stdin: Sequence[str] = ()
+    examples: Sequence[str] = ()
+    """Inputs that the user gave: samples for a script, and calls of a function."""
+    only: Address | None = None
+    """The variable, if the job is just to rename one."""
+
+    def __post_init__(self) -> None:
+        self.rubric.require("python")
+        require_workable(self.unit, self.settings.context)
+
+    @property
+    def name(self) -> str:
+        return self.unit.name
+
+    @property
+    def excerpt(self) -> Excerpt:
+        return excerpt_of(self.unit)
+
+    @property
+    def runs_code_of(self) -> Path | None:
+        return None if self.settings.no_run else project_of(self.path)
+
+    @cached_property
+    def checker(self) -> Checker:
+        checker = checker_for(self.path, self.settings, self.snapshot, script=self.script)
+        return replace(checker, stdin=self.stdin, examples=self.examples)
+
+    async def trouble_running(self) -> str | None:
+        return await self.checker.trouble_running(self.unit.module)
+
+    def smaller_parts(self, context_tokens: int | None) -> str:
+        return smaller_parts(self.unit, context_tokens or self.settings.context)
+
+    def narrowed_to(self, finding: Span) -> Self | None:
+        variables = (each.variable for each in measured_findings(self.unit) if each.span == finding)
+        return next((replace(self, only=each) for each in variables if each), None)
+
+    async def set_up(self, tell: Tell) -> Setup[Code]:
+        rubric, neighbours = self.limited, Neighbours(self.snapshot, self.path)
+        profile = replace(self.profile, ways=("edits",)) if self.only else self.profile
+        editor = editor_for(rubric, profile, self.script, neighbours, self.only)
+        context = await asyncio.to_thread(briefing, self.unit, profile, neighbours)
+        code = CodeTask(self.unit, rubric, profile, self.checker, editor, context)
+        task: Task[Code] = code
+        unmeasured = ""
+        if self.only:
+            task = OneNameTask(code, self.only)
+        elif rubric.timed:
+            tell(Working("profile"))
+            timer, unmeasured = await self._timer()
+            task = SpeedTask(code, timer, lambda stage: tell(Working(stage)))
+        if command := self.settings.validator_for(rubric.name):
+            validator = command_validator(command, project_of(self.path))
+            task = Validated(task, rubric, validator, lambda work: work.draft.text)
+        return Setup(task, rubric, profile, editor, unmeasured=unmeasured)
+
+    async def propose(self, history: History[Code], chosen: Accepted[Code]) -> Proposal | None:
+        said = {e.candidate.work.draft.behind_the_interface.text: e for e in history.accepted[::-1]}
+        motives = Motives(
+            self.rubric,
+            {text: each.findings for text, each in said.items()},
+            {text: each.attempt.instruction for text, each in said.items()},
+        )
+        work = chosen.candidate.work
+        draft = replace(work.draft, formatter=formatter_for(self.path))
+        return await propose(
+            draft, self.checker, motives, work.calls, divisible=not self.rubric.timed
+        )
+
+    def place_of(self, finding: Finding, *, of_original: bool) -> Span | None:
+        unit = self.unit
+        if of_original and not finding.quote:
+            return unit.module.lines.span(unit.first, unit.first)
+        span = finding.span if of_original else locate(finding.quote, dedented(unit))
+        return span_in_file(unit, span) if span else None
+
+    def iteration_json(self, iteration: Iteration[Code]) -> IterationJson:
+        work = iteration.candidate.work if iteration.candidate else None
+        told = iteration_json(iteration, work.draft.unit.first + 1 if work else 1)
+        evidence = evidence_json(work.evidence) if work and work.evidence else None
+        told["verdict"], told["evidence"] = evidence["verdict"] if evidence else None, evidence
+        told["timing"] = timing_json(work.timing) if work else None
+        told["diff"] = self._diff(self.unit.module.text, work.draft.text) if work else ""
+        return told
+
+    def result_json(
+        self, looped: Looped, setup: Setup[Code], history: History[Code], proposal: Proposal | None
+    ) -> Refined:
+        after = (
+            proposal.draft(proposal.all).unit if isinstance(proposal, CodeProposal) else self.unit
+        )
+        return {
+            "path": self.unit.module.name,
+            "unit": self.name,
+            **looped,
+            **evidence_json(proposal.evidence if proposal else None),
+            "timing": looped["iterations"][looped["best_iteration"]]["timing"],
+            "unmeasured": setup.unmeasured or None,
+            "diff": self._diff(self.unit.module.text, after.module.text),
+            "hunks": [self._hunk(proposal, each) for each in proposal.hunks] if proposal else [],
+            "written": False,
+            "before": cast(MeasuresJson, asdict(measure(self.unit))),
+            "after": cast(MeasuresJson, asdict(measure(after))),
+        }
+
+    async def _timer(self) -> tuple[Timer | None, str]:
+        """Or else why there is none."""
+        unit, plan = self.unit, Plan(None, self.script, self.stdin, examples=self.examples)
+        names = [name for name, e in Version(unit.module).functions.items() if e in unit.functions]
+        try:
+            return await timer_for(self.checker, unit.module, plan, names), ""
+        except CannotRunError as error:
+            return None, f"No speed-up is claimed. It could not be timed: {error}."
+
+    def _hunk(self, proposal: Proposal, hunk: Hunk) -> HunkJson:
+        old, new = (proposal.version(e).document for e in (hunk.needs, hunk.needs | {hunk.number}))
+        return {**hunk_json(hunk), "diff": self._diff(old, new)}
+
+    def _diff(self, old: str, new: str) -> str:
+        return unified_diff(old, new, self.unit.module.name)

@@ -1,0 +1,101 @@
+"""What a refinement works on. Code and text each supply a task, a proposal and a result."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Generic, Self, TypeVar
+
+from sr_lsp.base.finding import Finding
+from sr_lsp.base.text import Span
+from sr_lsp.config.rubric import Profile, Rubric
+from sr_lsp.config.settings import Settings
+from sr_lsp.engine.events import Tell
+from sr_lsp.engine.schema import IterationJson, Looped
+from sr_lsp.loop.history import Accepted, History, Iteration
+from sr_lsp.loop.task import D, Task
+from sr_lsp.proposal.proposal import Excerpt, Proposal
+from sr_lsp.tasks.edits.editor import Editor
+
+J = TypeVar("J", bound=Looped)
+"""The public form of a job's result."""
+
+
+@dataclass(frozen=True)
+class Setup(Generic[D]):
+    task: Task[D]
+    rubric: Rubric
+    profile: Profile
+    editor: Editor | None = None
+    measured_loss_vetoes: bool = False
+    unmeasured: str = ""
+    """Why nothing is timed, for a rubric that is about speed."""
+
+
+@dataclass(frozen=True)
+class Job(ABC, Generic[D, J]):
+    """It is frozen, so a run never reads the live document or file."""
+
+    rubric: Rubric
+    settings: Settings
+
+    @property
+    def profile(self) -> Profile:
+        return self.rubric.profiles[self.settings.profile_name]
+
+    @property
+    def limited(self) -> Rubric:
+        """The rubric, with the limits that the settings and the profile put in place of its own."""
+        stop, settings = self.rubric.stop, self.settings
+        stop = replace(
+            stop,
+            threshold=self.profile.threshold or stop.threshold,
+            max_iterations=settings.max_iterations or stop.max_iterations,
+            max_seconds=settings.max_seconds or stop.max_seconds,
+            max_tokens=settings.max_tokens or stop.max_tokens,
+        )
+        return replace(self.rubric, stop=stop)
+
+    def without_running(self) -> Self:
+        return replace(self, settings=replace(self.settings, no_run=True))
+
+    @property
+    @abstractmethod
+    def name(self) -> str: ...
+
+    @property
+    @abstractmethod
+    def excerpt(self) -> Excerpt: ...
+
+    @property
+    @abstractmethod
+    def runs_code_of(self) -> Path | None:
+        """The project, if the job would run code."""
+
+    async def trouble_running(self) -> str | None:
+        return None
+
+    def smaller_parts(self, context_tokens: int | None) -> str:
+        """An offer of what would fit, when the work is too long for the model."""
+        return ""
+
+    def narrowed_to(self, finding: Span) -> Self | None:
+        """A job that puts just that finding right with no instruction, if there is one."""
+        return None
+
+    @abstractmethod
+    async def set_up(self, tell: Tell) -> Setup[D]: ...
+
+    @abstractmethod
+    async def propose(self, history: History[D], chosen: Accepted[D]) -> Proposal | None: ...
+
+    @abstractmethod
+    def place_of(self, finding: Finding, *, of_original: bool) -> Span | None:
+        """In the document as the run began with it."""
+
+    @abstractmethod
+    def iteration_json(self, iteration: Iteration[D]) -> IterationJson: ...
+
+    @abstractmethod
+    def result_json(
+        self, looped: Looped, setup: Setup[D], history: History[D], proposal: Proposal | None
+    ) -> J: ...

@@ -1,0 +1,98 @@
+"""Which hunks may be written, and the one new text that a file's proposals make."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from sr_lsp.base.text import apply, unified_diff
+from sr_lsp.engine.events import Notice, Tell
+from sr_lsp.engine.refinement import Result
+from sr_lsp.engine.schema import Refined
+from sr_lsp.project.files import SourceFile
+from sr_lsp.project.paths import shown_name
+from sr_lsp.proposal.decisions import Decisions
+from sr_lsp.proposal.hunk import Hunk
+from sr_lsp.syntax.edits import RefusedError, StaleError
+
+
+class Hold(Enum):
+    """Why a hunk is not written."""
+
+    UNMEASURED = auto()
+    INTERFACE = auto()
+    UNVERIFIED = auto()
+    OTHER_HUNK = auto()
+    """It needs one that is held back, or is a helper that only such a one uses."""
+
+
+@dataclass(frozen=True)
+class WritePolicy:
+    allow_unverified: bool = False
+    allow_interface: bool = False
+
+    def held_back(
+        self, result: Result[Refined], taken: Collection[int] = (), left: Collection[int] = ()
+    ) -> dict[int, Hold]:
+        """By the hunk's number. The user has already `taken` some, and `left` others."""
+        if not (proposal := result.proposal):
+            return {}
+        open_hunks = [each for each in proposal.hunks if each.number not in {*taken, *left}]
+        holds = {e.number: hold for e in open_hunks if (hold := self._hold(result.told, e))}
+        usable = proposal.usable(proposal.all - holds.keys() - set(left))
+        return {
+            each.number: holds.get(each.number, Hold.OTHER_HUNK)
+            for each in open_hunks
+            if each.number not in usable
+        }
+
+    def _hold(self, result: Refined, hunk: Hunk) -> Hold | None:
+        if result["unmeasured"] and not self.allow_unverified:
+            return Hold.UNMEASURED
+        if hunk.interface:
+            return None if self.allow_interface else Hold.INTERFACE
+        return None if hunk.evidence.verdict.passed or self.allow_unverified else Hold.UNVERIFIED
+
+
+@dataclass(frozen=True)
+class Merged:
+    source: SourceFile
+    text: str
+    applied: list[Result[Refined]]
+
+    def patch(self) -> bytes:
+        """In the file's own bytes, and under the name that git knows, so that it applies."""
+        source, path = self.source, self.source.path
+        name = shown_name(path if path.resolve() == path.absolute() else path.resolve())
+        old, new = (
+            each.encode(source.encoding).decode("utf-8", "surrogateescape")
+            for each in (source.text, self.text)
+        )
+        return unified_diff(old, new, name).encode("utf-8", "surrogateescape")
+
+    def write(self) -> None:
+        self.source.write(self.text)
+
+
+async def merge(
+    source: SourceFile, chosen: Sequence[tuple[Result[Refined], Collection[int]]], tell: Tell
+) -> Merged:
+    """Each proposal was made for the original, and is checked again where it lands."""
+    text, applied = source.text, []
+    reviews = [(each, Decisions(each.proposal), hunks) for each, hunks in chosen if each.proposal]
+    # An interface change goes last, since it also edits the callers among the other units.
+    for interface in (False, True):
+        for result, decisions, hunks in reviews:
+            if not (
+                now := [at for at in hunks if decisions.proposal.hunks[at].interface == interface]
+            ):
+                continue
+            left_out = f"Left out of {result.told['path']}::{result.told['unit']}"
+            try:
+                text = apply(text, await decisions.accept(text, now))
+            except StaleError:
+                tell(Notice(f"{left_out}: another proposal changes the same code."))
+            except RefusedError as error:
+                tell(Notice(f"{left_out}: {error}"))
+            else:
+                applied.append(result)
+    return Merged(source, text, applied)

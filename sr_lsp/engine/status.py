@@ -1,0 +1,55 @@
+"""A request from an editor, and how its review stands. Plain data, with no need of the engine."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from sr_lsp.base.text import Span
+from sr_lsp.engine.schema import EvidenceJson, HunkSummary, IterationJson, Looped
+
+Purpose = Literal["refine", "critique", "fix"]
+
+
+@dataclass(frozen=True)
+class Order:
+    """What the user asked for, in a frozen copy of the document."""
+
+    purpose: Purpose
+    text: str
+    path: Path
+    selection: Span
+    task: str
+    instruction: str
+    """The user's own words, or the message of the finding that is to be fixed."""
+    settings: dict[str, Any] = field(repr=False)
+    buffers: Mapping[Path, str] = field(default_factory=dict)
+    """The other Python files that are open, saved or not."""
+
+
+@dataclass(frozen=True)
+class Offer:
+    """What is left of a proposal."""
+
+    iteration: int
+    evidence: EvidenceJson
+    text: str
+    """The document with the hunks that are not yet settled."""
+    hunks: list[tuple[HunkSummary, list[Span]]]
+    """Each with what it changes in that text."""
+    left_out: list[int]
+    """The lines of the syntax errors whose blocks were not checked."""
+
+
+@dataclass(frozen=True)
+class Status:
+    """A review, as it relates to one text of its document."""
+
+    name: str
+    stale: bool
+    has_proposal: bool
+    offer: Offer | None
+    """None also while it is stale."""
+    iterations: list[IterationJson]
+    result: Looped | None
+    unmeasured: str | None

@@ -1,0 +1,113 @@
+"""What the model is asked at each stage, from the profile's templates."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Generic
+
+from sr_lsp.config.rubric import Lesson, Profile, Rubric, Way, fill
+from sr_lsp.loop.critique import critique_schema
+from sr_lsp.loop.history import Accepted, Iteration, Rejected
+from sr_lsp.loop.replies import fenced
+from sr_lsp.loop.task import Candidate, D, Question, Task
+from sr_lsp.model.chat import estimate_tokens
+
+_MOST_LESSONS = 3
+
+
+@dataclass(frozen=True)
+class Prompts(Generic[D]):
+    task: Task[D]
+    rubric: Rubric
+    profile: Profile
+    candidates: int = 1
+    """How many rewrites each iteration asks for, side by side."""
+
+    def system(self) -> str:
+        aspects = "\n".join(
+            f"- {name} (1 to {each.scale}): {each.question}"
+            for name, each in self.rubric.aspects.items()
+        )
+        return fill(self.profile.system, {"aspects": aspects, "task": self.rubric.task})
+
+    def critique(self, candidate: Candidate[D]) -> Question:
+        values = {
+            "context": self.task.context,
+            "code": self._shown(candidate),
+            "measurements": candidate.report,
+            "dropped": "; ".join(candidate.dropped),
+        }
+        most = self.profile.max_findings
+        room = 170 + 10 * len(self.rubric.aspects) + 150 * most + 30 * len(candidate.findings)
+        prompt, schema = fill(self.profile.feedback, values), critique_schema(self.rubric, most)
+        return Question("critique", prompt, schema, room, candidate.text, shows_work=True)
+
+    def revision(
+        self, parent: Accepted[D], last: Iteration[D], way: Way, advice: str = ""
+    ) -> Question:
+        current, helps = parent.candidate, self.task.advice(parent.candidate)
+        has_failed = isinstance(last, Rejected)
+        went_back = last is not parent and not has_failed
+        dropped = () if parent.critique else current.dropped
+        values = {
+            "rejection": " ".join(last.reasons if isinstance(last, Rejected) else dropped),
+            "code": self._shown(current) if went_back else "",
+            "context": self.task.context,
+            "work": self._shown(current),
+            "piece": helps.piece,
+            "place": next((each.quote for each in current.findings), ""),
+            "lessons": _as_text(helps.lessons),
+            "advice": advice,
+        }
+        return Question(
+            way,
+            fill(self.template(last, way), values),
+            self.task.edit_schema(current) if way == "edits" else None,
+            max_tokens=_room_for(current),
+            subject=current.text,
+            shows_work=went_back,
+            replies=self.candidates if way == "rewrite" else 1,
+            least_temperature=self.profile.retry_temperature if has_failed else 0,
+        )
+
+    def template(self, last: Iteration[D], way: Way) -> str:
+        """REFINE, or INIT for the first rewrite of a rubric that has a prompt for it."""
+        if way == "edits":
+            return self.profile.edits
+        is_first = last.attempt.number == 0
+        return self.profile.init if is_first and self.profile.init else self.profile.rewrite
+
+    def instructed(self, current: Candidate[D], instruction: str, rejection: str) -> Question:
+        values = {
+            "context": self.task.context,
+            "work": self._shown(current),
+            "rejection": rejection,
+            "instruction": instruction,
+        }
+        return Question(
+            "rewrite",
+            fill(self.profile.instructed, values),
+            None,
+            max_tokens=_room_for(current),
+            subject=current.text,
+            shows_work=True,
+            least_temperature=self.profile.retry_temperature if rejection else 0,
+        )
+
+    def inputs(self, candidate: Candidate[D], unreached: str) -> Question:
+        prompt = fill(self.profile.inputs, {"reason": unreached})
+        return Question("inputs", prompt, None, 600, candidate.text)
+
+    def _shown(self, candidate: Candidate[D]) -> str:
+        return fenced(candidate.text, self.rubric.fence)
+
+
+def _as_text(lessons: Sequence[Lesson]) -> str:
+    return "\n".join(
+        f"{each.advice} For example,\n"
+        f"{fenced(each.slow.strip())}\nbecomes\n{fenced(each.fast.strip())}"
+        for each in lessons[:_MOST_LESSONS]
+    )
+
+
+def _room_for(candidate: Candidate[D]) -> int:
+    return 400 + 2 * estimate_tokens(candidate.text)

@@ -1,0 +1,45 @@
+"""The loop's decisions, for a model whose opinion is not trusted."""
+
+from sr_lsp.loop.budget import StopReason
+from sr_lsp.loop.history import Accepted, History, Rejected
+from sr_lsp.loop.policy import Policy
+from sr_lsp.loop.task import D
+
+
+class GuidedPolicy(Policy[D]):
+    def is_over(self, history: History[D]) -> StopReason | None:
+        if reason := super().is_over(history):
+            return reason
+        last, newest = history.last, history.newest
+        if self.profile.starts_afresh and isinstance(last, Rejected) and not last.unusable:
+            # It seldom improves on its own success.
+            return StopReason.NO_IMPROVEMENT if self.best(history).number else None
+        # Where only a measured gain counts and none is left, another critique is only a wait.
+        is_measured = self.profile.needs_measured_gain and not newest.candidate.has_won
+        if not is_measured or newest.critique or not newest.number or self.way(history, newest):
+            return None
+        is_enough = self.measured(newest) >= self.rubric.stop.threshold
+        return StopReason.THRESHOLD if is_enough else StopReason.NO_IMPROVEMENT
+
+    def wants_feedback(self, history: History[D]) -> bool:
+        """Where edits were refused, a critic would only repeat itself. They are the feedback."""
+        newest = history.newest
+        was_refused = self.profile.guided and bool(newest.candidate.dropped)
+        has_edits_to_redo = was_refused and self.way(history, newest) == "edits"
+        return super().wants_feedback(history) and not has_edits_to_redo
+
+    def wanting(self, iteration: Accepted[D]) -> set[str]:
+        """It rewrites only for a measured fault."""
+        if iteration.critique and not self.profile.needs_measured_gain:
+            return super().wanting(iteration)
+        candidate = iteration.candidate
+        return {each.aspect for each in candidate.findings} | {
+            aspect
+            for aspect, score in candidate.measured.items()
+            if score < 1 and self.rubric.aspects[aspect].way == "edits"
+        }
+
+    def measures_allow(self, new: float, original: float) -> bool:
+        if self.profile.needs_measured_gain:
+            return new > original
+        return super().measures_allow(new, original)

@@ -1,0 +1,126 @@
+"""A critique that goes through the unclear names one by one, each with its own lines in view.
+
+A small model names well only what it has just read, and it reads several times as fast as it
+writes. So the lines are put to it again, and it writes nothing but the name.
+"""
+
+import ast
+import contextlib
+import json
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+from sr_lsp.config.rubric import Way, fill
+from sr_lsp.loop.critique import Critique
+from sr_lsp.loop.history import Accepted, History, Iteration
+from sr_lsp.loop.replies import BadReplyError, json_object, object_schema
+from sr_lsp.loop.steps import Steps
+from sr_lsp.loop.task import D, Question
+from sr_lsp.metrics.names import is_meaningful
+from sr_lsp.metrics.silence import is_silenced
+from sr_lsp.syntax.draft import Draft
+from sr_lsp.syntax.edits import RefusedError
+from sr_lsp.syntax.module import last_name
+from sr_lsp.syntax.scopes import Binding
+from sr_lsp.syntax.units import Unit
+from sr_lsp.tasks.code import Code, variables_in
+from sr_lsp.tasks.edits.typed import TypedEdits, variable_keys
+from sr_lsp.tasks.guided.edits import name_schema
+from sr_lsp.tasks.guided.prompts import with_a_stop
+from sr_lsp.tasks.guided.roles import in_words, says_only_its_role, telling_lines
+
+T = TypeVar("T")
+_ANSWER_TOKENS = 60
+
+
+class GuidedSteps(Steps[D]):
+    async def ask(
+        self,
+        question: Question,
+        read: Callable[[str], Awaitable[T]],
+        merit: Callable[[T], float] = lambda _: 0,
+    ) -> T:
+        return await super().ask(with_a_stop(question), read, merit)
+
+
+@dataclass(frozen=True)
+class NamingSteps(GuidedSteps[Code]):
+    editor: TypedEdits
+    _names: dict[int, dict[str, str]] = field(default_factory=dict)
+    """Those that each iteration's critique came to."""
+
+    async def critique(self, iteration: Accepted[Code]) -> Critique:
+        """With a name as the fix of each finding for which one passes the guards."""
+        critique, first = await super().critique(iteration), iteration.candidate.work.draft
+        unclear = variables_in(first.unit, iteration.candidate.findings)
+        if first.edits or not unclear:
+            return critique
+        along = [e for e in _loop_variables(first.unit) if self.editor.can_rename(first, e)]
+        draft, names = first, dict[Binding, str]()
+        # Each is chosen with the earlier ones in place.
+        for variable in dict.fromkeys([*unclear, *along]):
+            if renamed := await self._renamed(draft, variable, is_needed=variable in unclear):
+                draft, names[variable] = renamed, renamed.in_unit(variable).name
+        keys = variable_keys(first.unit)
+        self._names[iteration.number] = {keys[each]: name for each, name in names.items()}
+        fixes = {each.address: f"Call it `{name}`." for each, name in names.items()}
+        findings = (
+            replace(e, fix=fixes[e.variable]) if e.variable in fixes else e
+            for e in critique.findings
+        )
+        return replace(critique, findings=tuple(findings))
+
+    async def refine(
+        self, history: History[Code], parent: Accepted[Code], way: Way
+    ) -> Iteration[Code]:
+        """Names that the critique already holds need no further call."""
+        if way == "edits" and history.last is parent and (names := self._names.get(parent.number)):
+            revised = self.task.revise(parent.candidate, way, json.dumps({"renames": names}))
+            return await self.attempt(history, parent, way, revised)
+        return await super().refine(history, parent, way)
+
+    async def _renamed(self, draft: Draft, in_base: Binding, *, is_needed: bool) -> Draft | None:
+        async def read(answer: str) -> str:
+            return str(json_object(answer, ["to"])["to"])
+
+        module, variable, name = draft.unit.module, draft.in_unit(in_base), ""
+        values = {"lines": telling_lines(module, variable), "role": in_words(module, variable)}
+        prompt = fill(self.policy.profile.naming, values | {"name": variable.name})
+        for _ in range(2 if is_needed else 1):
+            schema = object_schema({"to": name_schema(unlike=name)})
+            question = Question("critique", prompt, schema, _ANSWER_TOKENS, prompt, is_terse=True)
+            try:
+                name = await self.ask(question, read)
+            except BadReplyError:
+                return None
+            with contextlib.suppress(RefusedError):
+                renamed = self.editor.rename(draft, in_base, name)
+                if is_needed or not says_only_its_role(renamed.in_unit(in_base).name):
+                    return renamed
+            # Left in view, a poor name is copied, and the reason for refusing it is answered.
+            self.dialogue.forget_last()
+        return None
+
+
+def _loop_variables(unit: Unit) -> list[Binding]:
+    """Short ones that earn no finding, but go along when the names around them are put right.
+
+    One that is never read, or that several loops use for different things, has no good name.
+    """
+    found = []
+    for variable in unit.variables:
+        loops = [unit.module.parents[use.node] for use in variable.uses if use.binds]
+        sources = [each.iter for each in loops if isinstance(each, ast.For | ast.comprehension)]
+        is_one_thing = len(sources) == len(loops) and len(set(map(ast.dump, sources))) == 1
+        if is_meaningful(variable.name) or not is_one_thing or len(variable.uses) == len(loops):
+            continue
+        is_inline_index = (
+            variable.scope.kind == "comprehension" and last_name(sources[0]) == "range"
+        )
+        if not (
+            is_inline_index
+            or is_silenced(unit.module, variable.definition.line, "meaningful-names")
+        ):
+            found.append(variable)
+    return found
