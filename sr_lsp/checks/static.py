@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Set
 from functools import lru_cache
 
-from sr_lsp.syntax.module import Definition, Function, Module, last_name, walk, walk_own
+from sr_lsp.syntax.module import Comment, Definition, Function, Module, last_name, walk, walk_own
 from sr_lsp.syntax.scopes import parameters
 from sr_lsp.syntax.units import Unit, definitions, qualified_name
 
@@ -228,8 +228,11 @@ def _unbound(module: Module) -> set[str]:
 
 
 def _lost_comments(old: Unit, new: Unit, *, directives: bool) -> list[str]:
-    def texts(module: Module) -> Counter[str]:
+    def wordings(module: Module) -> dict[Comment, str]:
+        """A name in backticks follows its variable when that is renamed."""
         chosen = (each for each in module.comments if each.is_directive == directives)
-        return Counter(each.text.rstrip() for each in chosen)
+        return {each: re.sub(r"`\w+`", "``", each.text.rstrip()) for each in chosen}
 
-    return list(texts(old.module) - texts(new.module))
+    before = wordings(old.module)
+    lost = Counter(before.values()) - Counter(wordings(new.module).values())
+    return list(dict.fromkeys(e.text.rstrip() for e, wording in before.items() if wording in lost))

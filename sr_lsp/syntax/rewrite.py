@@ -118,7 +118,9 @@ def _sort_out(unit: Unit, code: Module) -> tuple[Module, list[Replacement]]:
     statements = [each for each in statements if each not in imports]
     above = _new_imports(unit, imports)
     if not isinstance(owner, ast.ClassDef):
-        return _only(code, statements), above
+        helpers = _between_comment_and_unit(unit, statements)
+        kept = [each for each in statements if each not in helpers]
+        return _only(code, kept), above + _put_above(unit.statements[0], module, code, helpers)
 
     wrapper = next((each for each in statements if _name(each) == owner.name), None)
     if isinstance(wrapper, ast.ClassDef):
@@ -129,13 +131,30 @@ def _sort_out(unit: Unit, code: Module) -> tuple[Module, list[Replacement]]:
         helpers = [each for each in statements if not _is_member(unit, code, each)]
         members = code
         kept = [each for each in _wanted(unit, code, owner.body) if _is_member(unit, code, each)]
-    if helpers:
-        line = first_line([owner, *module.ancestors(owner)][-2])
-        line = _with_comments_above(module, line)
-        text = in_style_of(_only(code, helpers), module).text + "\n\n"
-        text = text.replace("\n", module.lines.newline_near(line))
-        above.append(insertion(module.lines.start(line), text))
-    return _only(members, kept), above
+    outermost = [owner, *module.ancestors(owner)][-2]
+    return _only(members, kept), above + _put_above(outermost, module, code, helpers)
+
+
+def _between_comment_and_unit(unit: Unit, statements: list[ast.stmt]) -> list[ast.stmt]:
+    """The new statements that would part a top-level definition from the comment above it."""
+    first, names = unit.statements[0], [*map(_name, statements)]
+    is_top_level = isinstance(first, Definition) and first in unit.module.tree.body
+    is_commented = _with_comments_above(unit.module, unit.first) < unit.first
+    if is_top_level and is_commented and _name(first) in names:
+        return statements[: names.index(_name(first))]
+    return []
+
+
+def _put_above(
+    node: ast.AST, module: Module, code: Module, helpers: list[ast.stmt]
+) -> list[Replacement]:
+    if not helpers:
+        return []
+    line = _with_comments_above(module, first_line(node))
+    text = in_style_of(_only(code, helpers), module).text + "\n\n"
+    return [
+        insertion(module.lines.start(line), text.replace("\n", module.lines.newline_near(line)))
+    ]
 
 
 def _wanted(unit: Unit, code: Module, siblings: list[ast.stmt]) -> list[ast.stmt]:

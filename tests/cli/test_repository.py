@@ -164,7 +164,7 @@ def test_each_hunk_can_be_asked_about(repository, flags, monkeypatch, capsys):
     monkeypatch.setattr("sys.stdin", io.StringIO("what\nn\ny\nq\n"))
     before = Path("shop/a.py").read_text()
     assert main(["refine", "shop", "-i", *flags]) == 0
-    assert "shop/a.py::worst: rename `t` to `tree`" in capsys.readouterr().err
+    assert re.search(r"shop/a.py::worst, 2 of \d: rename `t` to `tree`", capsys.readouterr().err)
     assert Path("shop/a.py").read_text() == re.sub(r"\bt\b", "tree", before, count=7)
     assert Path("shop/b.py").read_text() == murky("third")
 

@@ -16,6 +16,7 @@ from sr_lsp.config.rubrics.load import load_rubric
 from sr_lsp.config.rubrics.schema import rubric_schema
 from sr_lsp.config.settings import user_config_path
 from sr_lsp.loop.critique import read_critique
+from sr_lsp.loop.replies import json_object
 from sr_lsp.metrics.measures import SCORES
 from sr_lsp.tasks.text import TextTask, example_turns
 from tests.support.helpers import ROOT, edit, problems, rewrite
@@ -34,13 +35,18 @@ def put(path, text):
     Path(path).write_bytes(text.encode())
 
 
+def keeps_every_finding(reply, rubric, text):
+    listed = json_object(reply, ["scores"])["findings"]
+    return len(read_critique(reply, rubric, (), text).findings) == len(listed)
+
+
 @pytest.mark.parametrize(("name", "profile"), PROFILES)
 def test_examples_pass_the_products_own_checks(name, profile):
     rubric = load_rubric(name)
     for turn in rubric.profiles[profile].examples:
         if shown := re.search(r"(?s)```python\n(.*?)```", turn.user):
             source = shown[1]
-            assert read_critique(turn.assistant, rubric, (), source).dropped == 0
+            assert keeps_every_finding(turn.assistant, rubric, source)
         elif asked := re.search(r"Rename `(\w+)`", turn.user):
             renames = {asked[1]: json.loads(turn.assistant)["to"]}
             assert edit(source, script=True, renames=renames)[1] == []
@@ -57,7 +63,7 @@ def test_a_text_rubrics_example_meets_its_own_measures(name):
     rubric = load_rubric(name)
     (example,) = rubric.examples
     review, _ = example_turns(rubric, rubric.profiles["small"])
-    assert read_critique(review.assistant, rubric, (), example.draft).dropped == 0
+    assert keeps_every_finding(review.assistant, rubric, example.draft)
     assert example.scores.keys() == rubric.aspects.keys()
     task = TextTask(rubric, rubric.profiles["small"], example.given, example.better)
     assert asyncio.run(task.original()).findings == ()

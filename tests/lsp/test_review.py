@@ -140,3 +140,24 @@ def test_critique_only_then_fix_one_finding(editor, server):
     editor.command("sr-lsp.accept", run=fix["run"])
     editor.apply_edit()
     assert [editor.quoted(each["range"]) for each in editor.diagnostics()] == ["s", "load()"]
+
+
+def test_a_hunk_brings_the_hunks_that_it_needs(editor, server):
+    source = "def first():\n    text = load(1)\n    tree = parse(text)\n    return load(1), tree\n"
+    helper = "def _fetch():\n    return load(1)\n\n\n"
+    editor.type(source)
+    rewrite = block(helper + source.replace("load(1)", "_fetch()"))
+    shown = proposed(editor, server, [critique(findings=[("load(1)", "structure")]), rewrite, PASS])
+    assert [hunk["needs"] for hunk in shown["proposal"]["hunks"]] == [[], [0], [0]]
+    editor.command("sr-lsp.accept", run=shown["run"], hunks=[1])
+    assert editor.apply_edit() == helper + source.replace("load(1)", "_fetch()", 1)
+
+
+def test_a_caller_that_is_not_yet_saved_is_context(editor, server, project):
+    (project / "pyproject.toml").touch()
+    (project / "caller.py").touch()
+    sample = editor.uri
+    editor.open(project / "caller.py", "from sample import first\n\nunsaved = first()\n")
+    editor.uri, editor.text = sample, SOURCE
+    proposed(editor, server)
+    assert "unsaved = first()" in server.prompt(0)

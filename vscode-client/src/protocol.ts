@@ -9,6 +9,7 @@ export interface Hunk {
   verdict: string;
   reason: string;
   interface: boolean;
+  needs: number[];
   ranges: Range[];
 }
 

@@ -144,3 +144,9 @@ def test_an_interface_rename_stays_separate_from_a_later_rewrite():
         "def f(count):\n    return count + count\nf(count=1)\n",
         "def f(n):\n    return 2 * n\nf(n=1)\n",
     ]
+
+
+def test_a_helper_does_not_part_a_function_from_its_comment():
+    helper, function = "def _one():\n    return 1\n\n\n", "def f():\n    return _one()\n"
+    draft = rewrite("# About f.\ndef f():\n    return 1\n", "f", block(helper + function))
+    assert draft.text == f"{helper}# About f.\n{function}"
