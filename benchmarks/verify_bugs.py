@@ -24,6 +24,7 @@ from sr_lsp.checks.changes import Version
 from sr_lsp.checks.differential import Plan
 from sr_lsp.config.settings import Settings
 from sr_lsp.engine.checker import checker_for
+from sr_lsp.project.snapshot import Snapshot
 from sr_lsp.syntax.module import Module
 
 Pair = tuple[str, str | None, str, str, tuple[str, ...]]

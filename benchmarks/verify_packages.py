@@ -30,6 +30,7 @@ from sr_lsp.config.settings import Settings
 from sr_lsp.engine.checker import checker_for
 from sr_lsp.project.files import read_source
 from sr_lsp.project.paths import project_of
+from sr_lsp.project.snapshot import Snapshot
 from sr_lsp.project.walk import python_files
 from sr_lsp.syntax.module import Function, Module, first_line, last_line
 

@@ -80,7 +80,7 @@ async def follow(
     rejection = ""
     for _ in range(policy.rubric.stop.max_iterations):
         history.put(latest := await steps.follow(history, parent, instruction, rejection))
-        if history.repeats_itself():
+        if history.is_a_repeat(latest):
             return Outcome(parent, StopReason.REPEATED)
         if isinstance(latest, Accepted):
             return Outcome(await _confirmed(history, policy, latest) or parent, StopReason.AS_ASKED)

@@ -83,9 +83,9 @@ class History(Generic[D]):
     def last(self) -> Iteration[D]:
         return self.iterations[-1]
 
-    def repeats_itself(self) -> bool:
-        """Whether the last attempt gave the same version, or the same mistake, as an earlier."""
-        *earlier, last = self.iterations
+    def is_a_repeat(self, last: Iteration[D]) -> bool:
+        """Whether an attempt gave the same version, or the same mistake, as an earlier one."""
+        earlier = self.iterations[: last.attempt.number]
         if last.candidate:
             alike = (each.candidate for each in earlier if type(each) is type(last))
             return any(each and each.text == last.candidate.text for each in alike)

@@ -22,8 +22,8 @@ class Policy(Generic[D]):
 
     def is_over(self, history: History[D]) -> StopReason | None:
         """Whether the last attempt ends the run, with no need of another critique."""
-        if history.repeats_itself():
-            return StopReason.REPEATED
+        if history.is_a_repeat(history.last):
+            return None if self.way(history, self.parent(history)) else StopReason.REPEATED
         newest = history.newest
         if newest.critique or not newest.candidate.has_won:
             return None
@@ -122,8 +122,9 @@ def _standing(iteration: Accepted[D]) -> tuple[bool, float]:
 
 
 def _spent_ways(history: History[D]) -> set[Way | None]:
-    """Those that gained nothing on a valid version."""
-    spent, leader = set(), history.original
+    """Those that repeated themselves, or gained nothing on a valid version."""
+    spent = {each.attempt.way for each in history.iterations if history.is_a_repeat(each)}
+    leader = history.original
     for iteration in (each for each in history.accepted[1:] if each.critique):
         if _standing(iteration) > _standing(leader):
             leader = iteration

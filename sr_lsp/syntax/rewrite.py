@@ -152,9 +152,8 @@ def _put_above(
         return []
     line = _with_comments_above(module, first_line(node))
     text = in_style_of(_only(code, helpers), module).text + "\n\n"
-    return [
-        insertion(module.lines.start(line), text.replace("\n", module.lines.newline_near(line)))
-    ]
+    text = text.replace("\n", module.lines.newline_near(line))
+    return [insertion(module.lines.start(line), text)]
 
 
 def _wanted(unit: Unit, code: Module, siblings: list[ast.stmt]) -> list[ast.stmt]:

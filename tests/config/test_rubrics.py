@@ -36,7 +36,7 @@ def put(path, text):
 
 
 def keeps_every_finding(reply, rubric, text):
-    listed = json_object(reply, ["scores"])["findings"]
+    listed = json_object(reply, ["scores"]).get("findings", [])
     return len(read_critique(reply, rubric, (), text).findings) == len(listed)
 
 

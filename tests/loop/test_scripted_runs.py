@@ -73,9 +73,10 @@ def test_the_best_iteration_wins_not_the_last(server, capsys):
     assert (result["stop_reason"], result["best_iteration"]) == ("no-improvement", 1)
 
 
-def test_repeated_candidate(server, capsys):
-    result = refine(server, capsys, CRYPTIC, [critique(), renames()])
-    assert (result["stop_reason"], result["changed"]) == ("repeated-candidate", False)
+def test_an_empty_list_of_edits_leaves_the_rewrite_to_try(server, capsys):
+    first = critique(findings=[("c = a / b", "structure")])
+    result = refine(server, capsys, CRYPTIC, [first, renames(), block(CLEAR), PASS], "--no-run")
+    assert (result["stop_reason"], result["best_iteration"]) == ("pass", 2)
 
 
 def test_four_iterations_at_most(server, capsys):
