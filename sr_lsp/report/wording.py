@@ -52,7 +52,9 @@ def critique_of(iteration: IterationJson) -> str:
 
 def problem_of(finding: FindingJson) -> str:
     """To follow its quote, which it does not repeat."""
-    return f"{finding['problem']} {finding['fix']}".removeprefix(f"`{finding['quote']}` ").strip()
+    problem = finding["problem"].removeprefix(f"`{finding['quote']}` ").strip()
+    is_unfinished = problem and finding["fix"] and not problem.endswith((".", "?", "!", ":"))
+    return f"{problem}{'.' if is_unfinished else ''} {finding['fix']}".strip()
 
 
 def details_of(evidence: EvidenceJson) -> list[str]:

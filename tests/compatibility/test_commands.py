@@ -150,7 +150,7 @@ STOPS = {
     "pass": (SHOP, RENAMING, []),
     "threshold": (RENAMED, [critique(score=5)], []),
     "no-improvement": (SHOP, WORSE_AFTER_BETTER, []),
-    "repeated-candidate": (SHOP, [critique(), renames()], []),
+    "repeated-candidate": (SHOP, [critique(), renames(), block(SHOP)], []),
     "max-iterations": (SHOP, [*ONE_RENAME, critique()], ["--max-iterations", "1"]),
     "token-budget": (SHOP, ONE_RENAME, ["--max-tokens", "1"]),
     "time-budget": (SHOP, ONE_RENAME, ["--max-seconds", "1e-9"]),
