@@ -21,7 +21,7 @@ from tests.compatibility.promises import (
     TITLE,
     USAGE_KEYS,
 )
-from tests.support.scripted import PASS, Refusal, critique, renames
+from tests.support.scripted import PASS, Refusal, block, critique, renames
 
 MODEL = "--base-url --model --critic-base-url --critic-model --profile"
 BUDGET = "--max-iterations --max-tokens"
