@@ -3,8 +3,8 @@
 import ast
 import copy
 import difflib
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from sr_lsp.checks.static import definitions_by_name
@@ -20,11 +20,19 @@ _Fork = ast.If | ast.IfExp | ast.For | ast.While
 @dataclass(frozen=True)
 class Version:
     module: Module
+    renamed: Mapping[str, str] = field(default_factory=dict)
+    """The name here of a function that the other version knows by another."""
+    beyond: Sequence[ast.stmt] = ()
+    """What the function to be compared uses in other files, with its lines shifted."""
+    suspects: frozenset[int] = frozenset()
+    """Probes of code that reads as it did, but whose names have come to mean something else."""
 
     @cached_property
     def functions(self) -> dict[str, Function]:
         found = definitions_by_name(self.module).items()
-        return {name: node for name, node in found if isinstance(node, Function)}
+        own = {name: node for name, node in found if isinstance(node, Function)}
+        kept = {name: node for name, node in own.items() if name not in self.renamed.values()}
+        return kept | {name: own[here] for name, here in self.renamed.items()}
 
     @cached_property
     def loose(self) -> list[ast.stmt]:
@@ -53,7 +61,12 @@ class Version:
             if not isinstance(statement, Function):
                 names -= _bound_by(statement)
             found += [each for each in unseen if _bound_by(each) & names and each not in found]
-        return found
+        return [*found, *self.beyond]
+
+
+def changed_in(old: Version, new: Version, function: str) -> tuple[set[int], set[int]]:
+    gone, added = changed_probes(old.reach(function), new.reach(function))
+    return gone, added | new.suspects
 
 
 def changed_probes(old: Iterable[ast.stmt], new: Iterable[ast.stmt]) -> tuple[set[int], set[int]]:
@@ -145,9 +158,9 @@ def _listing(statements: Iterable[ast.stmt]) -> list[_Probed]:
 def _header(node: ast.AST) -> str:
     """A statement without the blocks inside it."""
     bare = copy.copy(node)
-    for field in _BODIES if isinstance(node, ast.stmt) else ():
-        if hasattr(bare, field):
-            setattr(bare, field, [])
+    for block in _BODIES if isinstance(node, ast.stmt) else ():
+        if hasattr(bare, block):
+            setattr(bare, block, [])
     return ast.dump(bare)
 
 

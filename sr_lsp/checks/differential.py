@@ -11,6 +11,7 @@ from sr_lsp.checks.changes import (
     Version,
     affected_functions,
     all_probes,
+    changed_in,
     changed_probes,
     shared_globals,
 )
@@ -44,6 +45,8 @@ class Plan:
     """Calls that the user wrote, whose arguments may be any expressions."""
     known: Sequence[Input] = ()
     """Inputs from an earlier search, to be run in place of a new one."""
+    versions: tuple[Version, Version] | None = None
+    """Given where the change spans files."""
 
 
 class DoesNotCompileError(Exception):
@@ -52,14 +55,15 @@ class DoesNotCompileError(Exception):
 
 async def compare_by_running(site: Site, old: Module, new: Module, plan: Plan) -> Evidence:
     async with (
-        site.worker(old, as_program=plan.as_program) as before,
+        site.old.worker(old, as_program=plan.as_program) as before,
         site.worker(new, as_program=plan.as_program) as after,
     ):
         failures = await asyncio.gather(before.start(), after.start(), return_exceptions=True)
-        if evidence := _unloadable(site, before, after, *failures):
+        if evidence := unloadable(site, before, after, *failures):
             return evidence
         try:
-            return await _Comparison(site, Version(old), Version(new), plan, before, after).run()
+            versions = plan.versions or (Version(old), Version(new))
+            return await _Comparison(site, *versions, plan, before, after).run()
         except CannotRunError as error:
             return unverified(f"It could not be run: {error}.")
 
@@ -71,7 +75,7 @@ def import_trouble(site: Site, error: CannotRunError) -> Evidence:
     )
 
 
-def _unloadable(
+def unloadable(
     site: Site, before: Worker, after: Worker, *failures: BaseException | None
 ) -> Evidence | None:
     for failure in failures:
@@ -106,7 +110,7 @@ class _Comparison:
     async def run(self) -> Evidence:
         old, new, chosen = self.old, self.new, self.plan.function
         if chosen:
-            changed = changed_probes(old.reach(chosen), new.reach(chosen))
+            changed = changed_in(old, new, chosen)
         else:
             changed = changed_probes(old.module.tree.body, new.module.tree.body)
         tally = Tally(changed, self.after.isolation)
@@ -132,7 +136,8 @@ class _Comparison:
         return differs(failure) if failure else tally.evidence()
 
     def _test_subject(self, version: Version, functions: list[str]) -> SubjectOptions:
-        subject = self.site.subject(version.module, "tests")
+        site = self.site.old if version is self.old else self.site
+        subject = site.subject(version.module, "tests")
         return subject | {"watched": {name: version.functions[name].lineno for name in functions}}
 
     async def _changed_value(self) -> Counterexample | None:
@@ -175,7 +180,7 @@ class _Comparison:
         if models := framework.models_to_fill(described["models"], mentioned, package):
             values: list[str | float] = [*constants.texts, *constants.numbers]
             template["rows"] = {"models": models, "counts": (1, 4), "constants": values}
-        neighbours = "\n".join(self.site.neighbours.lines_calling(old.name))
+        neighbours = "\n".join(self.site.old.neighbours.lines_calling(old.name))
         texts = "\n".join([self.plan.suggested_calls, self.old.module.text, neighbours])
         callee = Callee(self.old.module, old, described, constants, template)
         examples = await self._users_examples(old, is_bound)
@@ -187,7 +192,7 @@ class _Comparison:
             """A parameter that was renamed is passed under its new name."""
             return case | {"layout": {k: keywords.get(v, v) for k, v in case["layout"].items()}}
 
-        changed = changed_probes(self.old.reach(name), self.new.reach(name))
+        changed = changed_in(self.old, self.new, name)
         inside = changed[0] & all_probes(old), changed[1] - set(self.after.ready["hits"])
         return await self._run(Search(self.before, self.after, source, for_new, inside), template)
 

@@ -3,7 +3,7 @@
 import contextlib
 import os
 import tempfile
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -11,8 +11,8 @@ from typing import Any
 
 from sr_lsp.checks import framework
 from sr_lsp.checks.static import imported_packages
+from sr_lsp.project.layout import layout_of
 from sr_lsp.project.neighbours import Neighbours
-from sr_lsp.project.paths import find_root
 from sr_lsp.project.snapshot import Snapshot
 from sr_lsp.sandbox.process import Sandbox, Worker
 from sr_lsp.sandbox.worker.protocol import Mode, SubjectOptions
@@ -25,6 +25,12 @@ class Site:
     sandbox: Sandbox
     snapshot: Snapshot
     project_tests: bool = True
+    was: "Site | None" = None
+    """Where the old version runs, if that is another place or among other files."""
+    also_probed: Mapping[Path, int] = field(default_factory=dict)
+    """Other files whose changes must be reached, each with what is added to its lines."""
+    moved: Mapping[str, str] = field(default_factory=dict)
+    """The name here of what the old version knows by another, as the worker's `moved`."""
     suite_runs: dict[tuple[str, ...], Any] = field(default_factory=dict, init=False, compare=False)
     """The project's tests on an original, which need not run again for each candidate."""
 
@@ -32,16 +38,17 @@ class Site:
     def neighbours(self) -> Neighbours:
         return Neighbours(self.snapshot, self.path)
 
-    @cached_property
+    @property
+    def old(self) -> "Site":
+        return self.was or self
+
+    @property
     def root(self) -> Path:
-        found = find_root(self._real.parent)
-        if found and "site-packages" not in self._real.relative_to(found).parts:
-            return found
-        return self._top
+        return layout_of(self.snapshot).root(self._real.parent)
 
     @property
     def module_name(self) -> str:
-        return ".".join(part.replace(".", "_") for part in self._parts)
+        return layout_of(self.snapshot).module_name(self._real)
 
     def worker(self, module: Module, *, as_program: bool, probes: bool = True) -> Worker:
         """Without probes, the code runs at its own speed, and nothing tells what it reached."""
@@ -50,7 +57,8 @@ class Site:
 
     def subject(self, module: Module, mode: Mode) -> SubjectOptions:
         """What a worker needs to load this text in the file's place."""
-        top, parts = self._top, self._parts
+        layout = layout_of(self.snapshot)
+        top, parts = layout.top(self._real), layout.parts(self._real)
         package = top / parts[0] if len(parts) > 1 or (top / parts[0]).is_dir() else None
         return {
             "path": str(self._real),
@@ -59,7 +67,10 @@ class Site:
             "module": self.module_name,
             "mode": mode,
             "imports": sorted(imported_packages(module)),
-            "import_paths": list(map(str, dict.fromkeys([top, self.root, self.root / "src"]))),
+            "import_paths": list(map(str, layout.import_paths(self._real))),
+            "last_paths": list(map(str, layout.members)),
+            "also_probed": {str(path): shift for path, shift in self.also_probed.items()},
+            "moved": dict(self.moved),
             "root": str(self.root),
             "home": str(top / parts[0] if top.name == "site-packages" else self.root),
             "framework": framework.options_for(
@@ -68,19 +79,6 @@ class Site:
             "watched": {},
             "probes": True,
         }
-
-    @cached_property
-    def _top(self) -> Path:
-        """The folder from which it is imported, in a package that may not be on the disk."""
-        changes = self.snapshot.changes
-        marks = (folder / "__init__.py" for folder in self._real.parents)
-        absent = (e for e in marks if (changes[e] is None if e in changes else not e.exists()))
-        return next(absent, self._real).parent
-
-    @cached_property
-    def _parts(self) -> tuple[str, ...]:
-        parts = self._real.relative_to(self._top).with_suffix("").parts
-        return parts[:-1] if parts[-1] == "__init__" else parts
 
     @cached_property
     def _real(self) -> Path:

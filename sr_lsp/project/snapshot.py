@@ -48,6 +48,18 @@ class Snapshot:
         """Of the project that a file is in."""
         return cls(_Disk(*extent_of(path), ignore))
 
+    @classmethod
+    def of(cls, folder: Path, ignore: Sequence[str] = ()) -> "Snapshot":
+        """Of all that is below a folder, which may hold several projects."""
+        return cls(_Disk(folder.resolve(), False, ignore))
+
+    @property
+    def top(self) -> Path:
+        return self._disk.top
+
+    def has(self, path: Path) -> bool:
+        return self.changes[path] is not None if path in self.changes else path.is_file()
+
     def overlaid(self, changes: Changes) -> "Snapshot":
         real = {path.resolve(): text for path, text in changes.items()}
         return replace(self, changes={**self.changes, **real})

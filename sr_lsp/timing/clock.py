@@ -43,8 +43,8 @@ async def clocks(site: Site, *modules: Module, as_program: bool) -> AsyncIterato
     """Raises CannotRunError. While they are open, no other run of sr-lsp takes a timing."""
     async with _alone(), contextlib.AsyncExitStack() as stack:
         workers = [
-            await stack.enter_async_context(site.worker(each, as_program=as_program, probes=False))
-            for each in modules
+            await stack.enter_async_context(home.worker(each, as_program=as_program, probes=False))
+            for home, each in zip((site.old, site), modules, strict=False)
         ]
         for worker in workers:
             await worker.start()

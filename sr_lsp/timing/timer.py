@@ -40,7 +40,7 @@ class Timer:
         tried: list[Tried] = []
         why = "it has no function to call"
         for each in [plan] if plan.as_program else scopes:
-            evidence = await compare_by_running(site, original, original, each)
+            evidence = await compare_by_running(site.old, original, original, each)
             tried += evidence.runs.tried if evidence.runs else ()
             why = evidence.reason.rstrip(".")
         workloads = []

@@ -9,6 +9,7 @@ from importlib import machinery
 from pathlib import Path
 from types import CodeType, ModuleType
 
+from .probes import instrumented
 from .protocol import SubjectOptions
 
 _LOADERS = (
@@ -22,6 +23,7 @@ class Overlay:
     def __init__(self, subject: SubjectOptions, code: CodeType) -> None:
         self.name, self.path, self._code = subject["module"], subject["path"], code
         self.texts = {**subject["changes"], self.path: subject["source"]}
+        self._probed = subject["also_probed"] if subject["probes"] else {}
         self.stems = {Path(part).stem for path in self.texts for part in Path(path).parts}
         kept = (Path(path) for path, text in self.texts.items() if text is not None)
         self._folders = {folder for path in kept for folder in path.parents}
@@ -30,7 +32,11 @@ class Overlay:
 
     def code(self, path: str) -> CodeType:
         text = (self.texts[path] or "").removeprefix("\ufeff")
-        return self._code if path == self.path else compile(text, path, "exec", dont_inherit=True)
+        if path == self.path:
+            return self._code
+        if path in self._probed:
+            return instrumented(text, path, {}, self._probed[path])
+        return compile(text, path, "exec", dont_inherit=True)
 
     def spec(self, name: str, path: str) -> machinery.ModuleSpec | None:
         loader = _Loader(name, path, self) if path in self.texts else None

@@ -12,6 +12,8 @@ from types import CodeType
 from typing import Any
 
 _PROBE, _ENTER = "__sr_probe__", "__sr_enter__"
+FILE_LINES = 10**6
+"""Each shift is a multiple of this."""
 
 
 class OutOfSteps(BaseException):
@@ -24,7 +26,7 @@ def probe_id(node: Any) -> int:
 
 
 def line_of(probe: int) -> int:
-    return abs(probe) // 2000
+    return abs(probe) // 2000 % FILE_LINES
 
 
 def probed_nodes(tree: ast.AST) -> Iterator[ast.stmt | ast.expr]:
@@ -67,9 +69,12 @@ def _skippable(node: ast.AST) -> list[ast.expr]:
     return [node.body] if isinstance(node, ast.Lambda) else []
 
 
-def instrumented(source: str, path: str, watched: dict[int, str]) -> CodeType:
-    """`watched` names the functions, by line, whose arguments are to be seen on entry."""
-    tree = ast.parse(source, path)
+def instrumented(source: str, path: str, watched: dict[int, str], shift: int = 0) -> CodeType:
+    """`watched` names the functions, by line, whose arguments are to be seen on entry.
+
+    The probes of a second file are told from the subject's by a `shift` of their lines.
+    """
+    tree = ast.increment_lineno(ast.parse(source, path), shift)
     probed = set(probed_nodes(tree))
     for node in list(ast.walk(tree)):
         for field, value in ast.iter_fields(node):
@@ -84,7 +89,7 @@ def instrumented(source: str, path: str, watched: dict[int, str]) -> CodeType:
             passed = ", ".join(f"{name!r}: {name}" for name in names)
             entry = _statement(f"{_ENTER}({watched[node.lineno]!r}, {{{passed}}})", node)
             node.body.insert(0 if ast.get_docstring(node) is None else 1, entry)
-    return compile(tree, path, "exec", dont_inherit=True)
+    return compile(ast.increment_lineno(tree, -shift), path, "exec", dont_inherit=True)
 
 
 def _with_probe(node: Any, probed: set[Any]) -> list[Any]:

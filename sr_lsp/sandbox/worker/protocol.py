@@ -38,6 +38,13 @@ class SubjectOptions(TypedDict):
     mode: Mode
     imports: list[str]
     import_paths: list[str]
+    last_paths: list[str]
+    """Searched after all that is installed."""
+    also_probed: dict[str, int]
+    """Other files among the changes that get probes, each with what is added to its lines."""
+    moved: dict[str, str]
+    """By the name that requests use, the one here: of a module ("a.b:"), of what it holds
+    ("a.b:C"), or of a function of the subject ("C.f")."""
     root: str
     home: str
     """The folder whose code counts as the project's own."""

@@ -5,12 +5,18 @@ import functools
 import importlib
 from typing import Any
 
+MOVED: dict[str, str] = {}
+"""Inputs are made for the old version, so the new one is told where things have gone."""
+
 
 def reference_to(value: Any) -> str:
     return f"{value.__module__}:{value.__qualname__}"
 
 
 def resolve(reference: str) -> Any:
+    starts = [e for e in MOVED if f"{reference}.".startswith(e if e[-1] == ":" else f"{e}.")]
+    if ":" in (longest := max(starts, key=len, default="")):
+        reference = MOVED[longest] + reference[len(longest) :]
     module, _, path = reference.partition(":")
     first, *rest = path.split(".")
     home = importlib.import_module(module)

@@ -14,7 +14,7 @@ from . import framework, hints
 from .overlay import Overlay
 from .probes import instrumented, raise_probes
 from .protocol import Describe, Description, Recipes, SubjectOptions
-from .references import reference_to
+from .references import MOVED, reference_to
 from .values import recipe_for
 
 _LARGEST_EXAMPLE = 100_000
@@ -32,6 +32,8 @@ class Subject:
         self.raises = raise_probes(options["source"])
         self.module = ModuleType(options["module"])
         sys.path[:0] = options["import_paths"]
+        sys.path += options["last_paths"]
+        MOVED.update(options["moved"])
         self.overlay = Overlay(options, self.code)
 
     @property
@@ -74,6 +76,7 @@ class Subject:
 
     def function(self, qualified_name: str, occurrence: int) -> Any:
         """Something to call with every parameter of the definition, `self` or `cls` included."""
+        qualified_name = MOVED.get(qualified_name, qualified_name)
         *path, name = qualified_name.split(".")
         if path and name.startswith("__") and not name.endswith("__"):
             name = f"_{path[-1].lstrip('_')}{name}"
