@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from sr_lsp.analysis.scores import Scored, survey
 from sr_lsp.base.errors import InputError, ModelError
 from sr_lsp.config.rubrics.load import load_rubric
-from sr_lsp.config.settings import Settings, load_settings
+from sr_lsp.config.settings import SettingsNear, settings_by_path
 from sr_lsp.engine.events import Event, Notice
 from sr_lsp.engine.job import J, Job
 from sr_lsp.engine.models import model_for
@@ -33,7 +33,7 @@ def refine(
 ) -> RefinedSource:
     """Refine the function or class with that name, or else the whole file. Nothing is written."""
     path = Path(path)
-    job = job_for_name(path, name, load_rubric(rubric, path), _settings(settings, path))
+    job = job_for_name(path, name, load_rubric(rubric, path), _settings(settings)(path))
     result = _awaited(_refined(job))
     return {**result.told, "source": result.document}
 
@@ -54,14 +54,14 @@ def run(
             raise InputError("The validator must return what is wrong as text, or else None.")
         return complaint or ""
 
-    job = text_job(load_rubric(rubric, Path.cwd()), _settings(settings, Path.cwd()), input, draft)
+    job = text_job(load_rubric(rubric, Path.cwd()), _settings(settings)(Path.cwd()), input, draft)
     return _awaited(_refined(replace(job, validator=validate if validator else None))).told
 
 
 def score(path: _Path, *more: _Path, top: int = 10, **settings: Any) -> Scored:
     """Measure files and folders, with no model."""
     paths = [Path(each) for each in (path, *more)]
-    return survey(paths, _settings(settings, paths[0]), load_rubric("readability", paths[0]), top)
+    return survey(paths, _settings(settings), top)
 
 
 def verify(
@@ -69,14 +69,14 @@ def verify(
 ) -> Verified:
     """Check that two files behave alike, with no model."""
     wanted = Comparison(Path(old), Path(new), function, time)
-    return _awaited(compare(wanted, lambda near: _settings(settings, near)))[0]
+    return _awaited(compare(wanted, _settings(settings)))[0]
 
 
-def _settings(given: dict[str, Any], near: Path) -> Settings:
+def _settings(given: dict[str, Any]) -> SettingsNear:
     plain = {
         name: str(each) if isinstance(each, PathLike) else each for name, each in given.items()
     }
-    return load_settings(plain, "the arguments", near)
+    return settings_by_path(plain, "the arguments")
 
 
 async def _refined(job: Job[Any, J]) -> Result[J]:

@@ -2,11 +2,13 @@
 
 from pathlib import Path
 
-from sr_lsp.config.settings import Settings
+from sr_lsp.config.pyproject import folders_around
+from sr_lsp.config.settings import Settings, ignored_in
 
 
 def wants_hints(path: Path, settings: Settings) -> bool:
-    if not (settings.live_findings and settings.ignore):
+    has_patterns = settings.ignore or any(map(ignored_in, folders_around(path)))
+    if not (settings.live_findings and has_patterns):
         return settings.live_findings
     from sr_lsp.project.walk import matches
 

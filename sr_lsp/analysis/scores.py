@@ -13,9 +13,10 @@ from sr_lsp.analysis.cache import ReportCache
 from sr_lsp.analysis.reports import Report, UnitScore
 from sr_lsp.base.errors import InputError
 from sr_lsp.config.rubric import Rubric
-from sr_lsp.config.settings import Settings
+from sr_lsp.config.rubrics.load import RubricNear, rubric_by_path
+from sr_lsp.config.settings import SettingsNear
 from sr_lsp.project.files import read_bytes
-from sr_lsp.project.walk import named_files
+from sr_lsp.project.walk import is_skipped, named_files
 
 _BYTES_PER_PROCESS = 200_000
 """Less is scored sooner than a process starts."""
@@ -52,16 +53,32 @@ class Ranked:
         return self.end_line - self.line + 1
 
 
-def survey(paths: list[Path], settings: Settings, rubric: Rubric, top: int) -> Scored:
+def survey(
+    paths: list[Path], settings_near: SettingsNear, top: int, *, skip_ignored: bool = False
+) -> Scored:
     """What `score --format json` prints."""
-    reports = reports_on(named_files(paths, settings.ignore), rubric)
+    files = named_files(paths, ignore := settings_near(paths[0]).ignore)
+    if skip_ignored:
+        files = {name: path for name, path in files.items() if not is_skipped(path, ignore)}
+    for path in files.values():
+        settings_near(path)  # A misspelt `ignore` must not pass in silence.
+    reports = reports_on(files, rubric_by_path("readability"))
     units = ranked(reports)
     worst = [cast(RankedUnit, asdict(each)) for each in units[:top] if each.score < 1]
     return {"files": reports, "score": _overall(units), "worst": worst}
 
 
-def reports_on(files: Mapping[str, Path], rubric: Rubric) -> list[FileScore]:
-    """In the order of the files, each under its name."""
+def reports_on(files: Mapping[str, Path], rubric_near: RubricNear) -> list[FileScore]:
+    """In the order of the files, each under its name, and by its own project's rubric."""
+    groups: dict[int, tuple[Rubric, dict[str, Path]]] = {}
+    for name, path in files.items():
+        rubric = rubric_near(path)
+        groups.setdefault(id(rubric), (rubric, {}))[1][name] = path
+    reports = {name: e for each in groups.values() for name, e in _reports_by(*each).items()}
+    return [{"path": name, **reports[name]} for name in files]
+
+
+def _reports_by(rubric: Rubric, files: Mapping[str, Path]) -> dict[str, Report]:
     rubric.require("python")
     if not rubric.measures:
         raise InputError(f"{rubric.name} has no measures to rank by. Give an aspect one.")
@@ -82,7 +99,7 @@ def reports_on(files: Mapping[str, Path], rubric: Rubric) -> list[FileScore]:
                     fresh[pending[name]] = report
     finally:
         cache.put(fresh)
-    return [{"path": name, **reports[name]} for name in files]
+    return reports
 
 
 def ranked(reports: list[FileScore]) -> list[Ranked]:

@@ -3,9 +3,13 @@
 from argparse import Namespace
 from pathlib import Path
 
-from sr_lsp.config.settings import NAMES, Settings, load_settings
+from sr_lsp.config.settings import NAMES, Settings, SettingsNear, settings_by_path
+
+
+def settings_near(options: Namespace) -> SettingsNear:
+    given = {name.replace("_", "-"): getattr(options, name, None) for name in NAMES}
+    return settings_by_path(given, "the command line")
 
 
 def settings_from(options: Namespace, near: Path) -> Settings:
-    given = {name.replace("_", "-"): getattr(options, name, None) for name in NAMES}
-    return load_settings(given, "the command line", near)
+    return settings_near(options)(near)

@@ -90,6 +90,9 @@ def _score(commands: _Commands) -> None:
         "--top", type=_count, default=10, metavar="N", help="how many functions to rank"
     )
     score.add_argument(
+        "--skip-ignored", action="store_true", help="skip ignored files even if they are named"
+    )
+    score.add_argument(
         "--fail-under",
         type=float,
         default=0,

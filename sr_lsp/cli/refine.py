@@ -4,14 +4,13 @@ import asyncio
 import json
 import sys
 from argparse import Namespace
-from functools import partial
 from itertools import groupby
 from pathlib import Path
 
 from rich.console import Console
 
 from sr_lsp.base.errors import InputError, ModelError
-from sr_lsp.cli.arguments import settings_from
+from sr_lsp.cli.arguments import settings_near
 from sr_lsp.cli.choosing import Chooser
 from sr_lsp.cli.display import show_result
 from sr_lsp.cli.progress import LiveProgress
@@ -34,7 +33,7 @@ def run(options: Namespace) -> int:
     targets = Targets(options.targets, options.top, options.changed, is_script)
     wanted = Wanted(targets, options.task, options.stdin_dir, options.example, options.write)
     command = _Command(options, progress := LiveProgress())
-    if not (planned := plan(wanted, partial(settings_from, options), progress.tell)):
+    if not (planned := plan(wanted, settings_near(options), progress.tell)):
         progress.say("There is nothing to refine.")
         return command.finish([])
     return command.run(Batch(wanted, planned, progress.tell, options.jobs))

@@ -8,8 +8,7 @@ from pathlib import Path
 from sr_lsp.analysis.scores import FileScore, Ranked, survey
 from sr_lsp.base.errors import InputError
 from sr_lsp.base.text import printable
-from sr_lsp.cli.arguments import settings_from
-from sr_lsp.config.rubrics.load import load_rubric
+from sr_lsp.cli.arguments import settings_near
 from sr_lsp.report.sarif import sarif
 
 
@@ -17,8 +16,7 @@ def run(options: Namespace) -> int:
     if not 0 <= options.fail_under <= 1:
         raise InputError("--fail-under takes a score from 0 to 1, such as 0.8.")
     paths = [Path(each) for each in options.paths]
-    rubric = load_rubric("readability", paths[0])
-    found = survey(paths, settings_from(options, paths[0]), rubric, options.top)
+    found = survey(paths, settings_near(options), options.top, skip_ignored=options.skip_ignored)
     reports, score = found["files"], found["score"]
     if options.format == "text":
         _print(reports, [Ranked(**each) for each in found["worst"]], score)

@@ -1,9 +1,10 @@
 """Settings from flags or the editor, the environment, the project and the user's config file."""
 
 import contextlib
+import functools
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Literal, get_args, get_type_hints
@@ -12,7 +13,8 @@ from urllib.parse import urlsplit
 import platformdirs
 
 from sr_lsp.base.errors import InputError
-from sr_lsp.config.tables import checked, nearest, read_toml, section
+from sr_lsp.config.pyproject import folders_around, table_in
+from sr_lsp.config.tables import checked, nearest, read_toml
 
 _FORMAT_VERSION = 1
 _PROJECT_MAY_SET = {
@@ -49,6 +51,7 @@ class Settings:
     no_project_tests: bool = False
     live_findings: bool = True
     ignore: tuple[str, ...] = ()
+    """The user's own patterns. A project's count from its folder: see `ignored_in`."""
     validators: dict[str, tuple[str, ...]] = field(default_factory=dict)
     save_runs: str | None = None
     origins: Mapping[str, str] = field(default_factory=dict, compare=False)
@@ -82,6 +85,9 @@ class Settings:
         )
 
 
+SettingsNear = Callable[[Path], Settings]
+"""From a file or folder to the settings that hold for it."""
+
 NAMES = tuple(each.name for each in fields(Settings) if each.name != "origins")
 _HINTS = get_type_hints(Settings)
 
@@ -91,8 +97,9 @@ def user_config_path() -> Path:
 
 
 def load_settings(given: Mapping[str, Any], origin: str, near: Path) -> Settings:
-    """Merge all sources. `given` is the strongest; `near` is a path in the project."""
-    layers = [(origin, _layer(given, origin)), _environment(), _project(near), _user()]
+    """Those that hold for a file or folder. Of all sources, `given` is the strongest."""
+    projects = [_project(folder) for folder in folders_around(near)]
+    layers = [*_bans(near), (origin, _layer(given, origin)), _environment(), *projects, _user()]
     values: dict[str, Any] = {}
     origins: dict[str, str] = {}
     for source, layer in reversed(layers):
@@ -106,16 +113,31 @@ def load_settings(given: Mapping[str, Any], origin: str, near: Path) -> Settings
     return Settings(**values, origins=origins)
 
 
+def settings_by_path(given: Mapping[str, Any], origin: str) -> SettingsNear:
+    """For one command, which may span many projects. Each folder is looked into once."""
+    by_place = functools.cache(functools.partial(load_settings, given, origin))
+
+    def near(path: Path) -> Settings:
+        is_plain_file = os.path.isfile(path) and not path.is_symlink()  # noqa: PTH113
+        return by_place(path.parent if is_plain_file else path)
+
+    return near
+
+
 def _layer(table: Mapping[str, Any], source: str) -> dict[str, Any]:
     layer = {}
     for key, value in table.items():
-        name = re.sub(r"(?<=[a-z])(?=[A-Z])|-", "_", key).lower()
+        name = _name_of(key)
         if name not in NAMES:
             cure = nearest(name.replace("_", "-"), (each.replace("_", "-") for each in NAMES))
             raise InputError(f"{source}: unknown setting {key}. {cure}")
         if value is not None and value != "":
             layer[name] = _valid(name, value, f"{source}: {key}")
     return layer
+
+
+def _name_of(key: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|-", "_", key).lower()
 
 
 def _valid(name: str, value: Any, where: str) -> Any:
@@ -154,19 +176,37 @@ def _parsed(text: str, hint: Any) -> Any:
     return text
 
 
-def _project(near: Path) -> tuple[str, dict[str, Any]]:
-    near = near.absolute()
-    for folder in (near, *near.parents):
-        if (path := folder / "pyproject.toml").is_file():
-            layer = _file_layer(section(read_toml(path), "tool").get("sr-lsp", {}), path)
-            for name in sorted(layer.keys() - _PROJECT_MAY_SET):
-                if name != "no_run" or not layer[name]:
-                    raise InputError(
-                        f"{path}: a project may not set {name.replace('_', '-')}. "
-                        f"Move it to {user_config_path()}."
-                    )
-            return str(path), layer
-    return "", {}
+def ignored_in(folder: Path) -> tuple[str, ...]:
+    """The patterns of the folder's own `pyproject.toml`."""
+    return tuple(_part(folder, "ignore").get("ignore", ()))
+
+
+def _bans(near: Path) -> list[tuple[str, dict[str, Any]]]:
+    """No other source lifts a project's no-run, nor does a nested repository or a link."""
+    places = (Path(os.path.normpath(near.absolute())), Path(os.path.realpath(near)))
+    return [
+        (str(folder / "pyproject.toml"), {"no_run": True})
+        for folder in dict.fromkeys(each for place in places for each in (place, *place.parents))
+        if _part(folder, "no_run").get("no_run")
+    ]
+
+
+def _part(folder: Path, name: str) -> dict[str, Any]:
+    """One setting of a project whose others are not in force."""
+    table = {key: value for key, value in table_in(folder).items() if _name_of(key) == name}
+    return _layer(table, str(folder / "pyproject.toml"))
+
+
+def _project(folder: Path) -> tuple[str, dict[str, Any]]:
+    layer = _file_layer(table_in(folder), path := folder / "pyproject.toml")
+    for name in sorted(layer.keys() - _PROJECT_MAY_SET):
+        if name != "no_run" or not layer[name]:
+            raise InputError(
+                f"{path}: a project may not set {name.replace('_', '-')}. "
+                f"Move it to {user_config_path()}."
+            )
+    layer.pop("ignore", None)
+    return str(path), layer
 
 
 def _user() -> tuple[str, dict[str, Any]]:
@@ -174,9 +214,7 @@ def _user() -> tuple[str, dict[str, Any]]:
     return str(path), _file_layer(read_toml(path), path) if path.is_file() else {}
 
 
-def _file_layer(table: Any, path: Path) -> dict[str, Any]:
-    if not isinstance(table, dict):
-        raise InputError(f"{path}: tool.sr-lsp must be a table.")
-    if table.pop("version", _FORMAT_VERSION) != _FORMAT_VERSION:
+def _file_layer(table: Mapping[str, Any], path: Path) -> dict[str, Any]:
+    if table.get("version", _FORMAT_VERSION) != _FORMAT_VERSION:
         raise InputError(f"{path} is not in settings format {_FORMAT_VERSION}. Upgrade sr-lsp.")
-    return _layer(table, str(path))
+    return _layer({key: value for key, value in table.items() if key != "version"}, str(path))

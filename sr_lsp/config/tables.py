@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
 from sr_lsp.base.errors import InputError
+from sr_lsp.base.text import unix_newlines
 
 T = TypeVar("T")
 _DESCRIPTIONS = {str: "text", int: "a whole number", float: "a number", bool: "true or false"}
@@ -38,12 +39,17 @@ class Within:
 
 def read_toml(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return parse_toml(path, path.read_bytes())
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def parse_toml(path: Path, data: bytes) -> dict[str, Any]:
+    try:
+        return tomllib.loads(unix_newlines(data.decode("utf-8-sig")))
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8, which TOML requires. Save it as UTF-8.") from error
-    except tomllib.TOMLDecodeError as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid TOML: {error}. Correct it.") from error
 
 

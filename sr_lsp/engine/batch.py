@@ -30,7 +30,8 @@ class Batch:
         is_bulk = first.settings.base_url and wanted.targets.are_chosen
         side_by_side = side_by_side or (_SIDE_BY_SIDE if is_bulk else 1)
         # Races would disturb one another.
-        self._side_by_side = 1 if first.rubric.timed else min(side_by_side, len(planned))
+        is_timed = any(each.job.rubric.timed for each in planned)
+        self._side_by_side = 1 if is_timed else min(side_by_side, len(planned))
         identity = (
             Path.cwd(),
             wanted.targets.arguments,

@@ -10,8 +10,9 @@ from pathlib import Path
 from sr_lsp import __version__
 from sr_lsp.base.errors import InputError
 from sr_lsp.checks.site import isolation_of
+from sr_lsp.config.pyproject import folders_around
 from sr_lsp.config.rubrics.find import folders, rubric_files
-from sr_lsp.config.settings import NAMES, Settings, user_config_path
+from sr_lsp.config.settings import NAMES, Settings, SettingsNear, ignored_in, user_config_path
 from sr_lsp.loop.replies import BadReplyError, json_object, object_schema
 from sr_lsp.model.chat import Message, Request
 from sr_lsp.model.embedded.catalog import find_weights
@@ -25,7 +26,7 @@ _Line = Callable[[str, str], None]
 """Is given a label and what was found."""
 
 
-async def examine(settings_near: Callable[[Path], Settings], line: _Line) -> None:
+async def examine(settings_near: SettingsNear, line: _Line) -> None:
     line("sr-lsp", f"{__version__} on Python {platform.python_version()}")
     config = user_config_path()
     line("config file", f"{config}{'' if config.exists() else ' (absent)'}")
@@ -38,6 +39,9 @@ async def examine(settings_near: Callable[[Path], Settings], line: _Line) -> Non
                 else re.sub(r"(?<=//)[^/]*@|\?.*", "", str(getattr(settings, name)))
             )
             line(name.replace("_", "-"), f"{value}, from {settings.origins[name]}")
+    for folder in folders_around(Path.cwd()):
+        if patterns := ignored_in(folder):
+            line("ignore", f"{patterns}, from {folder / 'pyproject.toml'}")
     await _try_the_sandbox(settings, line)
     line("rubrics", ", ".join(rubric_files(folders(Path.cwd()))))
     line("prompts", f"for a {settings.profile_name} model")

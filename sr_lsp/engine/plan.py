@@ -1,6 +1,6 @@
 """From what the user pointed at to jobs. It is all done at once, so a slip costs no model time."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -9,13 +9,13 @@ from sr_lsp.base.errors import InputError
 from sr_lsp.base.text import Span, unix_newlines
 from sr_lsp.checks.given import example_calls, stdin_samples
 from sr_lsp.config.rubric import Rubric
-from sr_lsp.config.rubrics.load import load_rubric
-from sr_lsp.config.settings import Settings, load_settings
+from sr_lsp.config.rubrics.load import load_rubric, rubric_by_path
+from sr_lsp.config.settings import Settings, SettingsNear, load_settings
 from sr_lsp.engine.code import CodeJob
 from sr_lsp.engine.events import Tell
 from sr_lsp.engine.job import Job
 from sr_lsp.engine.status import Order
-from sr_lsp.engine.targets import Targets, UnitFinder, location_of, skipping
+from sr_lsp.engine.targets import Targets, UnitFinder, skipping
 from sr_lsp.engine.text import text_job
 from sr_lsp.project.files import SourceFile, read_source, require_small
 from sr_lsp.project.neighbours import Neighbours
@@ -25,8 +25,6 @@ from sr_lsp.proposal.proposal import Excerpt
 from sr_lsp.syntax.broken import without_broken_blocks
 from sr_lsp.syntax.module import Module
 from sr_lsp.syntax.units import is_script, named, select, whole_file
-
-SettingsNear = Callable[[Path], Settings]
 
 
 @dataclass(frozen=True)
@@ -46,15 +44,16 @@ class Planned:
 
 def plan(wanted: Wanted, settings_near: SettingsNear, tell: Tell) -> list[Planned]:
     targets = wanted.targets
-    near = location_of(targets.arguments[0])
-    settings, rubric = settings_near(near), load_rubric(wanted.task, near)
-    found = UnitFinder(targets, settings, rubric, tell).units()
+    rubric_near = rubric_by_path(wanted.task)
+    found = UnitFinder(targets, settings_near, rubric_near, tell).units()
     stdin = stdin_samples(wanted.stdin_dir)
     examples = example_calls(list(wanted.examples), {file.module for file, _ in found})
     planned = []
     for file, unit in found:
+        path = file.source.path
+        settings, rubric = settings_near(path), rubric_near(path)
+        rubric.require("python")
         with skipping(targets.are_chosen or len(found) > 1, tell):
-            path = file.source.path
             job = CodeJob(rubric, settings, unit, path, file.snapshot, file.script, stdin, examples)
             if wanted.will_write:
                 file.source.require_writable()

@@ -11,8 +11,9 @@ from pathlib import Path
 from sr_lsp.analysis.scores import ranked, reports_on
 from sr_lsp.base.errors import InputError
 from sr_lsp.base.text import Span, unix_newlines
-from sr_lsp.config.rubric import Rubric
-from sr_lsp.config.settings import Settings
+from sr_lsp.config.pyproject import folders_around
+from sr_lsp.config.rubrics.load import RubricNear
+from sr_lsp.config.settings import SettingsNear
 from sr_lsp.engine.events import Notice, Tell
 from sr_lsp.project.files import SourceFile, decoded, read_source
 from sr_lsp.project.git import changes_since
@@ -56,10 +57,6 @@ class File:
 Work = list[tuple[File, Unit]]
 
 
-def location_of(argument: str) -> Path:
-    return _split(argument)[0]
-
-
 @contextlib.contextmanager
 def skipping(is_one_of_many: bool, tell: Tell) -> Iterator[None]:
     try:
@@ -73,8 +70,8 @@ def skipping(is_one_of_many: bool, tell: Tell) -> Iterator[None]:
 @dataclass(frozen=True)
 class UnitFinder:
     targets: Targets
-    settings: Settings
-    rubric: Rubric
+    settings_near: SettingsNear
+    rubric_near: RubricNear
     tell: Tell
     _files: dict[Path, File] = field(default_factory=dict)
     _snapshots: dict[tuple[Path, bool], Snapshot] = field(default_factory=dict)
@@ -82,10 +79,15 @@ class UnitFinder:
     def units(self) -> Work:
         return self._chosen() if self.targets.are_chosen else self._named()
 
+    @cached_property
+    def _ignore(self) -> Sequence[str]:
+        """The user's own patterns, which are the same everywhere."""
+        return self.settings_near(_split(self.targets.arguments[0])[0]).ignore
+
     def _named(self) -> Work:
         spans: dict[File, list[Span]] = {}
         for location, selector in map(_split, self.targets.arguments):
-            for path in named_files([location], self.settings.ignore).values():
+            for path in named_files([location], self._ignore).values():
                 with skipping(location.is_dir(), self.tell):
                     file = self._file(path)
                     spans.setdefault(file, []).extend(e.span for e in _units(file, selector))
@@ -99,13 +101,13 @@ class UnitFinder:
         targets = self.targets
         if any(selector for _, selector in map(_split, targets.arguments)):
             raise InputError("--top and --changed choose the units. Name only files or folders.")
-        files = named_files(map(Path, targets.arguments), self.settings.ignore)
+        files = named_files(map(Path, targets.arguments), self._ignore)
         changed = dict(self._changed(files, targets.changed)) if targets.changed else None
         if not targets.top:
             return [(self._file(files[name]), unit) for (name, _), unit in (changed or {}).items()]
         if changed is not None:
             files = {name: files[name] for name, _ in changed}
-        reports = reports_on(files, self.rubric)
+        reports = reports_on(files, self.rubric_near)
         for error in (each["error"] for each in reports if "error" in each):
             self.tell(Notice(f"Skipped: {error}", is_warning=True))
         worst = [
@@ -125,9 +127,12 @@ class UnitFinder:
 
     def _changed(self, files: dict[str, Path], ref: str) -> Iterator[tuple[tuple[str, int], Unit]]:
         """By the file's name and the unit's first line."""
-        first = Path(self.targets.arguments[0])
-        changes = changes_since(ref, first if first.is_dir() else first.parent)
-        before = {each.path.resolve(): each.before for each in changes}
+        tops = {folders_around(each)[-1] for each in {path.parent for path in files.values()}}
+        before: dict[Path, bytes | None] = {}
+        for top in sorted(tops):
+            # A submodule need not know the ref.
+            with skipping(any(each in tops for each in top.parents), self.tell):
+                before |= {each.path.resolve(): each.before for each in changes_since(ref, top)}
         for name, path in files.items():
             if path.resolve() not in before:
                 continue
@@ -139,7 +144,7 @@ class UnitFinder:
 
     def _file(self, path: Path) -> File:
         if path.resolve() not in self._files:
-            source, snapshot = read_source(path), Snapshot.around(path, self.settings.ignore)
+            source, snapshot = read_source(path), Snapshot.around(path, self._ignore)
             snapshot = self._snapshots.setdefault(extent_of(path), snapshot)
             module = Module(source.text, shown_name(path))
             self._files[path.resolve()] = File(source, module, snapshot, self.targets.are_scripts)

@@ -23,6 +23,12 @@ class SourceFile:
     def require_writable(self) -> None:
         if not os.access(self.path, os.W_OK) or not self.path.stat().st_mode & 0o222:
             raise InputError(f"{self.path} is read-only. Make it writable, or drop --write.")
+        if self.path.stat().st_nlink > 1:
+            # Writing in place would reach names that may be outside the project.
+            raise InputError(
+                f"{self.path} has another name (a hard link), which would keep the old text. "
+                "Replace the link with a copy or a symbolic link, or drop --write."
+            )
 
     def write(self, text: str) -> None:
         """Replace the file atomically, unless it has changed since it was read."""

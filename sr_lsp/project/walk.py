@@ -7,7 +7,9 @@ from pathlib import Path
 from pathspec import GitIgnoreSpec
 
 from sr_lsp.base.errors import InputError
-from sr_lsp.project.paths import find_root, project_of, shown_name
+from sr_lsp.config.pyproject import folders_around
+from sr_lsp.config.settings import ignored_in
+from sr_lsp.project.paths import find_root, is_root, project_of, shown_name, whole_path
 
 _Rules = tuple[tuple[Path, GitIgnoreSpec], ...]
 """Each with the folder that it counts from. The last that speaks of a path decides."""
@@ -22,38 +24,67 @@ def named_files(paths: Iterable[Path], ignore: Sequence[str]) -> dict[str, Path]
 
 
 def matches(path: Path, ignore: Sequence[str]) -> bool:
-    """For one file. The patterns count from its project."""
-    return _spec(ignore).match_file(path.absolute().relative_to(project_of(path)))
+    """Whether an `ignore` setting names the file."""
+    path = whole_path(path)
+    rules = tuple(rule for each in _down_to(path.parent) for rule in _set_in(each, ignore))
+    return _is_ignored(path, (*rules, (project_of(path), _spec(ignore))), is_folder=False)
+
+
+def is_skipped(path: Path, ignore: Sequence[str]) -> bool:
+    """Whether a walk from the top of its repository would pass the file over."""
+    path = whole_path(path)
+    return _is_hidden(path, ignore) or _leads_astray(path, ignore, project_of(path))
 
 
 def python_files(
     top: Path, ignore: Sequence[str] = (), *, deep: bool = True, ignored_too: bool = False
 ) -> Iterator[tuple[Path, bool]]:
     """Those below an absolute folder, each with whether it is ignored. The folder never is."""
-    own: _Rules = ((find_root(top) or top, _spec(ignore)),)
-    inherited = tuple(rule for folder in _above(top) for rule in _rules_of(folder))
-    if _is_ignored(top, inherited + own, is_folder=True):
-        inherited = own = ()
+    project = find_root(top) or top
+    inherited = tuple(rule for each in _down_to(top)[:-1] for rule in _rules_of(each, ignore))
+    if _is_ignored(top, inherited, is_folder=True):
+        inherited = ()
+    elif project == top:
+        inherited += ((top, _spec(ignore)),)
 
     def walk(folder: Path, rules: _Rules, in_ignored: bool) -> Iterator[tuple[Path, bool]]:
-        rules += _rules_of(folder)
+        rules += () if in_ignored else _rules_of(folder, ignore)
         _, folders, names = next(os.walk(folder), ("", [], []))
         for path in (folder / name for name in sorted(names) if name.endswith(".py")):
-            ignored = in_ignored or _is_ignored(path, rules + own, is_folder=False)
+            ignored = in_ignored or _is_ignored(path, rules, is_folder=False)
+            ignored = ignored or _leads_astray(path, ignore, project)
             if path.is_file() and (ignored_too or not ignored):
                 yield path, ignored
         for path in (folder / name for name in sorted(folders) if deep):
-            ignored = in_ignored or _is_ignored(path, rules + own, is_folder=True)
+            ignored = in_ignored or _is_ignored(path, rules, is_folder=True)
             if _holds_source(path) and (ignored_too or not ignored):
                 yield from walk(path, rules, ignored)
 
     return walk(top, inherited, False)
 
 
+def _is_hidden(path: Path, ignore: Sequence[str]) -> bool:
+    top, *below = _down_to(path.parent)
+    rules = ((top, _spec(ignore)), *_rules_of(top, ignore))
+    for folder in below:
+        if not _holds_source(folder) or _is_ignored(folder, rules, is_folder=True):
+            return True
+        rules += _rules_of(folder, ignore)
+    return _is_ignored(path, rules, is_folder=False)
+
+
+def _leads_astray(path: Path, ignore: Sequence[str], project: Path) -> bool:
+    """Whether it is a link out of the project, or to a file that the project ignores."""
+    if not path.is_symlink():
+        return False
+    target = Path(os.path.realpath(path))
+    return not target.is_relative_to(project.resolve()) or _is_hidden(target, ignore)
+
+
 def _files_in(path: Path, ignore: Sequence[str]) -> list[Path]:
     if not path.is_dir():
         return [path]
-    top = Path(os.path.normpath(path.absolute()))
+    top = whole_path(path)
     if not (found := [path / each.relative_to(top) for each, _ in python_files(top, ignore)]):
         raise InputError(
             f"{path} holds no Python files, or only ignored ones. Name another folder, or a file."
@@ -68,18 +99,23 @@ def _holds_source(folder: Path) -> bool:
     return not any(os.path.lexists(folder / mark) for mark in ("pyvenv.cfg", "conda-meta"))
 
 
-def _above(folder: Path) -> list[Path]:
-    """The folders around this one in its repository, the outermost first."""
-    chain = [folder, *folder.parents]
-    top = next((at for at, each in enumerate(chain) if (each / ".git").exists()), 0)
-    return chain[top:0:-1]
+def _down_to(folder: Path) -> list[Path]:
+    """The folders whose rules hold in this one, the outermost first."""
+    around, root = folders_around(folder), find_root(folder) or folder
+    up_to_root = [each for each in (folder, *folder.parents) if each.is_relative_to(root)]
+    return max(around, up_to_root, key=len)[::-1]
 
 
-def _rules_of(folder: Path) -> _Rules:
+def _rules_of(folder: Path, ignore: Sequence[str]) -> _Rules:
     paths = (folder / name for name in _IGNORE_FILES if os.access(folder / name, os.R_OK))
-    return tuple(
-        (folder, _spec(path.read_text("utf-8-sig", "replace").splitlines())) for path in paths
-    )
+    texts = (path.read_text("utf-8-sig", "replace") for path in paths if path.is_file())
+    return (*((folder, _spec(text.splitlines())) for text in texts), *_set_in(folder, ignore))
+
+
+def _set_in(folder: Path, ignore: Sequence[str]) -> _Rules:
+    """The user's own patterns count from each project's root."""
+    patterns = (*ignored_in(folder), *(ignore if ignore and is_root(folder) else ()))
+    return ((folder, _spec(patterns)),) if patterns else ()
 
 
 def _spec(lines: Sequence[str]) -> GitIgnoreSpec:

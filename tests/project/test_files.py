@@ -84,6 +84,14 @@ def test_a_read_only_file_is_refused_before_the_model_is_asked(server, capsys):
     assert server.requests == []
 
 
+def test_a_hard_link_is_never_split(server, capsys):
+    Path("sample.py").write_text(versions(MARKED)[0])
+    Path("twin.py").hardlink_to("sample.py")
+    assert main(["refine", "sample.py", "--base-url", server.url, "--write"]) == 2
+    assert "hard link" in capsys.readouterr().err
+    assert (server.requests, Path("twin.py").samefile("sample.py")) == ([], True)
+
+
 def test_a_full_disk_leaves_the_file_whole_and_the_result_shown(
     server, capsys, monkeypatch, project
 ):

@@ -1,4 +1,6 @@
 import sr_lsp
+from sr_lsp.project.snapshot import Snapshot
+from tests.support.helpers import lay_out
 
 
 def test_a_link_to_a_folder_is_not_followed(project):
@@ -6,3 +8,15 @@ def test_a_link_to_a_folder_is_not_followed(project):
     (project / "shop" / "cart.py").write_text("total = 1\n")
     (project / "alias").symlink_to(project / "shop")
     assert [each["path"] for each in sr_lsp.score(".")["files"]] == ["shop/cart.py"]
+
+
+def test_a_walk_follows_no_link_out_of_the_project_or_to_an_ignored_file(project, tmp_path_factory):
+    (outside := tmp_path_factory.mktemp("outside") / "far.py").write_text("total = 1\n")
+    lay_out({"kept.py": "a = 1\n", "local.py": "a = 1\n", ".gitignore": "local.py", "shop/x": ""})
+    for name, target in {"far": outside, "hidden": "../local.py", "near": "../kept.py"}.items():
+        (project / "shop" / f"{name}.py").symlink_to(target)
+    assert [each["path"] for each in sr_lsp.score("shop")["files"]] == ["shop/near.py"]
+    assert Snapshot.around(project / "kept.py").paths() == [
+        project / "kept.py",
+        project / "shop/near.py",
+    ]

@@ -35,6 +35,12 @@ def code(text):
     return textwrap.dedent(text).lstrip("\n")
 
 
+def lay_out(files):
+    for name, text in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(text, encoding="utf-8")
+
+
 def until(holds, patience=60):
     deadline = time.monotonic() + patience
     while not (value := holds()):

@@ -1,5 +1,8 @@
 """From a rubric's name to the rubric, with all that it inherits."""
 
+import functools
+import os
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,6 +14,7 @@ from sr_lsp.config.rubrics.rules import check_rules
 from sr_lsp.config.tables import build, checked, nearest, read_toml
 
 Table = dict[str, Any]
+RubricNear = Callable[[Path], Rubric]
 _FORMAT_VERSION = 1
 
 
@@ -18,6 +22,21 @@ def load_rubric(name: str, near: Path | None = None) -> Rubric:
     """The name may also be the path of a `.toml` file."""
     known = rubric_files(folders(near))
     return load_file(locate(name, known), known)
+
+
+def rubric_by_path(name: str) -> RubricNear:
+    """From a file to what the name means there. Files that share a rubric get the same object."""
+
+    @functools.cache
+    def among(*places: Path) -> Rubric:
+        known = rubric_files(list(places))
+        return load_file(locate(name, known), known)
+
+    @functools.cache
+    def of_folder(folder: Path) -> Rubric:
+        return among(*filter(os.path.isdir, folders(folder)))
+
+    return lambda path: of_folder(path.parent)
 
 
 def locate(name: str, known: dict[str, list[Path]]) -> Path:
