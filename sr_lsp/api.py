@@ -35,7 +35,11 @@ def refine(
     path = Path(path)
     job = job_for_name(path, name, load_rubric(rubric, path), _settings(settings)(path))
     result = _awaited(_refined(job))
-    return {**result.told, "source": result.document}
+    return {
+        **result.told,
+        "diff": job.gate.restored(result.told["diff"]),
+        "source": result.document,
+    }
 
 
 def run(

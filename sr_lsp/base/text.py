@@ -212,8 +212,16 @@ def _shared(left: list[str], right: list[str]) -> int:
 def unified_diff(old: str, new: str, path: str) -> str:
     """A patch in the form that `git apply` takes, for which only a line feed ends a line."""
     before, after = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (old, new))
-    name = path.lstrip("/") + ("\t" if " " in path else "")
+    old_name, new_name = [_as_git_spells(f"{side}/{path.lstrip('/')}") for side in "ab"]
     return "".join(
         line if line.endswith("\n") else line + "\n\\ No newline at end of file\n"
-        for line in difflib.unified_diff(before, after, f"a/{name}", f"b/{name}")
+        for line in difflib.unified_diff(before, after, old_name, new_name)
     )
+
+
+def _as_git_spells(name: str) -> str:
+    if name.isprintable() and not re.search(r'["\\]', name):
+        return name + ("\t" if " " in name else "")
+    data = name.encode("utf-8", "surrogateescape")
+    quoted = (chr(e) if 32 <= e < 127 and e not in b'"\\' else f"\\{e:03o}" for e in data)
+    return f'"{"".join(quoted)}"'

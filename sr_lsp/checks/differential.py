@@ -17,6 +17,7 @@ from sr_lsp.checks.changes import (
 )
 from sr_lsp.checks.compare import difference, unsteady
 from sr_lsp.checks.evidence import Counterexample, Evidence, differs, unverified
+from sr_lsp.checks.gated import gated, values_of
 from sr_lsp.checks.inputs.callee import Callee
 from sr_lsp.checks.inputs.examples import argument_texts, written_calls
 from sr_lsp.checks.inputs.functions import FunctionInputs
@@ -54,6 +55,11 @@ class DoesNotCompileError(Exception):
 
 
 async def compare_by_running(site: Site, old: Module, new: Module, plan: Plan) -> Evidence:
+    site.sandbox.gate.ledger.withhold(plan.stdin)
+    return gated(await _compared(site, old, new, plan), site.sandbox.gate)
+
+
+async def _compared(site: Site, old: Module, new: Module, plan: Plan) -> Evidence:
     async with (
         site.old.worker(old, as_program=plan.as_program) as before,
         site.worker(new, as_program=plan.as_program) as after,
@@ -182,6 +188,10 @@ class _Comparison:
             template["rows"] = {"models": models, "counts": (1, 4), "constants": values}
         neighbours = "\n".join(self.site.old.neighbours.lines_calling(old.name))
         texts = "\n".join([self.plan.suggested_calls, self.old.module.text, neighbours])
+        ledger = self.site.sandbox.gate.ledger
+        ledger.admit("\n".join([self.plan.suggested_calls, neighbours, *self.plan.examples]))
+        ledger.suspect(described["values"].values())
+        ledger.withhold(values_of(recorded))
         callee = Callee(self.old.module, old, described, constants, template)
         examples = await self._users_examples(old, is_bound)
         source = FunctionInputs(callee, examples, [*written_calls(texts, old, is_bound)], recorded)

@@ -3,50 +3,61 @@
 import ast
 import builtins
 import contextlib
+import re
 
 from sr_lsp.checks.inputs.source import Tried
 from sr_lsp.checks.render import call_text
+from sr_lsp.project.gate.gate import Gate
 
 _MOST_PER_PATH, _MOST_TESTS = 3, 40
 
 _PROGRAM_TEST = """\
     command = [sys.executable, subject]
     run = subprocess.run(command, input={stdin!r}, capture_output=True, text=True)
-    assert run.stdout == {output!r}"""
+    assert {holds}"""
+_NEEDS_VARIABLES = """\
+@pytest.mark.skipif(not os.environ.keys() >= {{{names}}}, reason="needs these variables")
+"""
 
 
-def as_pytest(module: str, path: str, tried: list[Tried], start: int) -> list[str]:
+def as_pytest(module: str, path: str, tried: list[Tried], start: int, gate: Gate) -> list[str]:
     """Test functions, numbered from `start`: a few for each way through the code."""
     by_path: dict[frozenset[int], dict[str, None]] = {}
     for each in tried:
         bodies = by_path.setdefault(frozenset(each.reached), {})
-        if len(bodies) < _MOST_PER_PATH and (body := _body(each)):
+        if len(bodies) < _MOST_PER_PATH and (body := _body(each, gate)):
             bodies[body] = None
     chosen = [body for bodies in by_path.values() for body in bodies][:_MOST_TESTS]
     is_program = any("function" not in each.input.case for each in tried)
     program, imported = repr(path), f"importlib.import_module({module!r})"
+    names = ", ".join(map(repr, gate.ledger.variables_used()))
+    mark = _NEEDS_VARIABLES.format(names=names) if names else ""
     return [
-        f"def test_{number}():\n    subject = {program if is_program else imported}\n{body}\n"
+        f"{mark}def test_{number}():\n    subject = {program if is_program else imported}\n{body}\n"
         for number, body in enumerate(chosen, start)
     ]
 
 
 def pytest_file(tests: list[str]) -> str:
     text = "\n\n".join(tests)
-    needed = [each for each in ("importlib", "subprocess", "sys", "pytest") if f"{each}." in text]
+    modules = ("importlib", "os", "re", "subprocess", "sys", "pytest")
+    needed = [each for each in modules if re.search(rf"\b{each}\.", text)]
     imports = "".join(f"import {each}\n" for each in needed)
     return f'"""What the code did on the inputs that sr-lsp tried."""\n\n{imports}\n\n{text}'
 
 
-def _body(tried: Tried) -> str | None:
-    """None for an input or result that has no plain spelling, such as a stand-in."""
+def _body(tried: Tried, gate: Gate) -> str | None:
+    """None for a private input, and for one or a result with no plain spelling, as a stand-in."""
     case, report = tried.input.case, tried.report
     if "function" not in case:
         output = report["seen"].get("output", "")
         is_plain = report["status"] == "returned" and not case.get("argv") and len(output) < 1000
-        return _PROGRAM_TEST.format(stdin=case["stdin"], output=output) if is_plain else None
+        if not is_plain or gate.given(given := repr(case["stdin"])) != given:
+            return None
+        holds = _has_the_shape("run.stdout", repr(output), given, gate)
+        return _PROGRAM_TEST.format(stdin=case["stdin"], holds=holds or f"run.stdout == {output!r}")
     call = f"subject.{call_text(case)}"
-    if not _is_plain(call, "subject"):
+    if not _is_plain(call, "subject") or gate.given(given := call_text(case)) != given:
         return None
     if report["status"] == "raised":
         error = report["seen"]["result"][1]
@@ -55,10 +66,19 @@ def _body(tried: Tried) -> str | None:
     shown = report.get("shown")
     if not (shown and _is_plain(shown)):
         return None
+    if holds := _has_the_shape(call, shown, given, gate):
+        return f"    assert {holds}"
     if shown in ("None", "True", "False"):
         return f"    assert {call} is {shown}"
     is_float = isinstance(report["seen"]["result"], float)
     return f"    assert {call} == {f'pytest.approx({shown})' if is_float else shown}"
+
+
+def _has_the_shape(expression: str, shown: str, given: str, gate: Gate) -> str | None:
+    """A condition that pins all of a result but its private parts, if it has any."""
+    if (gated := gate.observed(shown, given)) == shown:
+        return None
+    return f"re.fullmatch({gate.pattern_of(gated)!r}, repr({expression}))"
 
 
 def _is_plain(text: str, *names: str) -> bool:

@@ -34,6 +34,9 @@ class Site:
     suite_runs: dict[tuple[str, ...], Any] = field(default_factory=dict, init=False, compare=False)
     """The project's tests on an original, which need not run again for each candidate."""
 
+    def __post_init__(self) -> None:
+        self.sandbox.gate.ledger.include(self.snapshot)
+
     @cached_property
     def neighbours(self) -> Neighbours:
         return Neighbours(self.snapshot, self.path)

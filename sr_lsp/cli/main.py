@@ -8,6 +8,7 @@ import sys
 from collections.abc import Sequence
 
 from sr_lsp.base.errors import UserError
+from sr_lsp.base.text import printable
 from sr_lsp.cli.parser import make_parser
 
 
@@ -21,7 +22,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             sys.stdout.flush()
         return status
     except UserError as error:
-        print(f"sr-lsp: {error}", file=sys.stderr)
+        print(printable(f"sr-lsp: {error}"), file=sys.stderr)
         return error.exit_status
     except KeyboardInterrupt:
         print("sr-lsp: cancelled.", file=sys.stderr)

@@ -39,6 +39,9 @@ def _refine(commands: _Commands) -> None:
     refine.add_argument(
         "-i", "--interactive", action="store_true", help="ask about each hunk, and apply those"
     )
+    refine.add_argument(
+        "--dry-run", action="store_true", help="print the first request, and send nothing"
+    )
     refine.add_argument("--top", type=_count, metavar="N", help="the N functions with most to gain")
     refine.add_argument("--changed", metavar="REF", help="the functions changed since a git ref")
     refine.add_argument("--jobs", type=_count, metavar="N", help="units to refine side by side")

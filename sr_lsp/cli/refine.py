@@ -13,6 +13,7 @@ from sr_lsp.base.errors import InputError, ModelError
 from sr_lsp.cli.arguments import settings_near
 from sr_lsp.cli.choosing import Chooser
 from sr_lsp.cli.display import show_result
+from sr_lsp.cli.dry_run import show_first_request
 from sr_lsp.cli.progress import LiveProgress
 from sr_lsp.cli.saving import check_report_path, save_report, save_tests_to
 from sr_lsp.engine.batch import Batch
@@ -36,6 +37,8 @@ def run(options: Namespace) -> int:
     if not (planned := plan(wanted, settings_near(options), progress.tell)):
         progress.say("There is nothing to refine.")
         return command.finish([])
+    if options.dry_run:
+        return show_first_request(planned, options.format, progress.say)
     return command.run(Batch(wanted, planned, progress.tell, options.jobs))
 
 

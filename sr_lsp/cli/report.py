@@ -5,6 +5,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from sr_lsp.base.errors import InputError
+from sr_lsp.base.text import printable
 from sr_lsp.cli.saving import check_report_path, save_report
 from sr_lsp.engine.saved import read_run
 from sr_lsp.engine.schema import Ran, Refined
@@ -21,7 +22,7 @@ def run(options: Namespace) -> int:
             except InputError as error:
                 if not given.is_dir():
                     raise
-                print(f"Skipped: {error}", file=sys.stderr)
+                print(printable(f"Skipped: {error}"), file=sys.stderr)
     if not results:
         raise InputError("There is no saved run there. Save some with --save-runs FOLDER.")
     save_report(out, results)

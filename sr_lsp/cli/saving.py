@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sr_lsp.base.errors import InputError
+from sr_lsp.base.text import printable
 from sr_lsp.engine.pinning import Checked, save_tests
+from sr_lsp.engine.saved import for_a_report
 from sr_lsp.engine.schema import Ran, Refined
 from sr_lsp.report.html import html_report
 
@@ -20,14 +22,15 @@ def check_report_path(path: Path) -> None:
 
 def save_report(path: Path, results: Sequence[Refined | Ran]) -> None:
     try:
-        path.write_text(html_report(results), "utf-8", "replace")
+        path.write_text(html_report(for_a_report(results)), "utf-8", "replace")
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}. Name another file.") from error
-    print(f"Wrote the report to {path}.", file=sys.stderr)
+    print(printable(f"Wrote the report to {path}."), file=sys.stderr)
 
 
 def save_tests_to(path: Path, checked: Sequence[Checked]) -> None:
     if count := save_tests(path, checked):
-        print(f"Wrote {count} tests to {path}.", file=sys.stderr)
+        print(printable(f"Wrote {count} tests to {path}."), file=sys.stderr)
     else:
-        print(f"{path} was not written: no input with a plain spelling was run.", file=sys.stderr)
+        said = f"{path} was not written: no input with a plain spelling was run."
+        print(printable(said), file=sys.stderr)

@@ -6,6 +6,8 @@ from sr_lsp.checks.check import Checker
 from sr_lsp.checks.differential import Plan
 from sr_lsp.checks.site import Site
 from sr_lsp.config.settings import Settings
+from sr_lsp.metrics.dictionary import is_english
+from sr_lsp.project.gate.gate import Gate
 from sr_lsp.project.paths import project_of
 from sr_lsp.project.snapshot import Snapshot
 from sr_lsp.sandbox.interpreter import find_interpreter
@@ -18,7 +20,13 @@ def checker_for(path: Path, settings: Settings, snapshot: Snapshot, *, script: b
     if settings.no_run:
         return Checker(script)
     python, _ = find_interpreter(settings.python, project_of(path))
-    sandbox = Sandbox(python, settings.env, settings.setup_module, settings.allow_native)
+    sandbox = Sandbox(
+        python,
+        settings.env,
+        settings.setup_module,
+        settings.allow_native,
+        gate=Gate(settings, is_english),
+    )
     return Checker(script, Site(path, sandbox, snapshot, not settings.no_project_tests))
 
 

@@ -23,6 +23,7 @@ from sr_lsp.loop.history import Accepted, History, Iteration
 from sr_lsp.loop.task import Task
 from sr_lsp.metrics.findings import measured_findings
 from sr_lsp.metrics.measures import measure
+from sr_lsp.project.gate.gate import Gate
 from sr_lsp.project.neighbours import Neighbours
 from sr_lsp.project.paths import project_of
 from sr_lsp.project.snapshot import Snapshot
@@ -76,6 +77,9 @@ class CodeJob(Job[Code, Refined]):
         checker = checker_for(self.path, self.settings, self.snapshot, script=self.script)
         return replace(checker, stdin=self.stdin, examples=self.examples)
 
+    def _gate_of_its_runs(self) -> Gate | None:
+        return self.checker.site.sandbox.gate if self.checker.site else None
+
     async def trouble_running(self) -> str | None:
         return await self.checker.trouble_running(self.unit.module)
 
@@ -101,7 +105,7 @@ class CodeJob(Job[Code, Refined]):
             timer, unmeasured = await self._timer()
             task = SpeedTask(code, timer, lambda stage: tell(Working(stage)))
         if command := self.settings.validator_for(rubric.name):
-            validator = command_validator(command, project_of(self.path))
+            validator = command_validator(command, project_of(self.path), self.gate)
             task = Validated(task, rubric, validator, lambda work: work.draft.text)
         return Setup(task, rubric, profile, editor, unmeasured=unmeasured)
 

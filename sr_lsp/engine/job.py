@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Generic, Self, TypeVar
 
@@ -13,6 +14,7 @@ from sr_lsp.engine.events import Tell
 from sr_lsp.engine.schema import IterationJson, Looped
 from sr_lsp.loop.history import Accepted, History, Iteration
 from sr_lsp.loop.task import D, Task
+from sr_lsp.project.gate.gate import Gate
 from sr_lsp.proposal.proposal import Excerpt, Proposal
 from sr_lsp.tasks.edits.editor import Editor
 
@@ -54,6 +56,18 @@ class Job(ABC, Generic[D, J]):
             max_tokens=settings.max_tokens or stop.max_tokens,
         )
         return replace(self.rubric, stop=stop)
+
+    @cached_property
+    def gate(self) -> Gate:
+        gate = self._gate_of_its_runs() or Gate(self.settings)
+        gate.ledger.admit(self.excerpt.document)
+        return gate
+
+    def _gate_of_its_runs(self) -> Gate | None:
+        return None
+
+    def public(self, told: J) -> J:
+        return self.gate.data(told)
 
     def without_running(self) -> Self:
         return replace(self, settings=replace(self.settings, no_run=True))

@@ -18,7 +18,8 @@ def save_tests(path: Path, checked: Iterable[Checked]) -> int:
     for checker, evidence in checked:
         if checker.site and evidence.runs:
             name, shown = checker.site.module_name, shown_name(checker.site.path)
-            tests += as_pytest(name, shown, list(evidence.runs.tried), len(tests) + 1)
+            tried, gate = list(evidence.runs.tried), checker.site.sandbox.gate
+            tests += as_pytest(name, shown, tried, len(tests) + 1, gate)
     try:
         if tests:
             with path.open("x", encoding="utf-8") as file:

@@ -17,6 +17,7 @@ from sr_lsp.loop.history import Accepted, History
 from sr_lsp.loop.steps import Steps
 from sr_lsp.loop.task import D, Task
 from sr_lsp.model.chat import Model
+from sr_lsp.model.gated import Gated
 from sr_lsp.proposal.proposal import Proposal
 
 
@@ -37,8 +38,10 @@ class Refinement(Generic[D, J]):
     ) -> None:
         """`wrap` lets an experiment take a part out of the task."""
         self.job, self._tell, self._wrap = job, tell, wrap
-        self.history = History[D](lambda each: tell(Iterated(job.iteration_json(each))))
-        self.log = RunLog(job.settings, job.rubric.name)
+        self.history = History[D](
+            lambda each: tell(Iterated(job.gate.data(job.iteration_json(each))))
+        )
+        self.log = RunLog(job.settings, job.rubric.name, job.gate)
         self._begun: tuple[Setup[D], Steps[D]] | None = None
 
     async def run(self, model: Model) -> Result[J]:
@@ -53,6 +56,8 @@ class Refinement(Generic[D, J]):
 
     async def follow(self, model: Model, instruction: str, start: int = 0) -> Result[J]:
         """Do as the user asks, to the iteration with that number."""
+
+        self.job.gate.ledger.admit(instruction)
 
         def loop(steps: Steps[D]) -> Awaitable[Outcome[D]]:
             parent = self._accepted(start) if start else self.history.original
@@ -78,7 +83,7 @@ class Refinement(Generic[D, J]):
     ) -> Result[J]:
         job, history = self.job, self.history
         try:
-            setup, steps = await self._resumed(self.log.recording(model))
+            setup, steps = await self._resumed(Gated(self.log.recording(model), job.gate))
             outcome = await loop(steps)
         except ContextOverflowError as error:
             offer = job.smaller_parts(error.context_tokens)
@@ -87,7 +92,7 @@ class Refinement(Generic[D, J]):
         proposal = await self.propose(outcome.best.number) if outcome.best.number else None
         looped["iterations"] = [job.iteration_json(each) for each in history.iterations]
         looped["changed"] = proposal is not None
-        told = job.result_json(looped, setup, history, proposal)
+        told = job.public(job.result_json(looped, setup, history, proposal))
         self.log.finished(told)
         made = proposal.version(proposal.all) if proposal else job.excerpt
         return Result(told, proposal, self.log, made.document)

@@ -4,7 +4,7 @@ import json
 import logging
 import tempfile
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, cast
@@ -15,18 +15,16 @@ from sr_lsp.config.settings import Settings
 from sr_lsp.config.tables import json_lines
 from sr_lsp.engine.schema import Looped, Ran, Refined
 from sr_lsp.model.chat import Model, Reply, Request
+from sr_lsp.project.gate.gate import Gate
 
 _FORMAT_VERSION = 1
-_SHORTEST_SECRET = 8
-"""A placeholder such as "none" is no secret, and taking it out would spoil the text."""
 
 
 class RunLog:
     """It does nothing unless the save-runs setting names a folder."""
 
-    def __init__(self, settings: Settings, task: str) -> None:
-        keys = (settings.api_key, settings.critic_api_key)
-        self._keys = [each for each in keys if each and len(each) >= _SHORTEST_SECRET]
+    def __init__(self, settings: Settings, task: str, gate: Gate) -> None:
+        self._gate = gate
         self._is_decided = False
         self.path: Path | None = None
         if settings.save_runs:
@@ -48,9 +46,7 @@ class RunLog:
     def _add(self, kind: str, record: Mapping[str, object]) -> None:
         if not self.path:
             return
-        line = json.dumps({"type": kind, **record})
-        for key in self._keys:
-            line = line.replace(json.dumps(key)[1:-1], "[key]")
+        line = json.dumps({"type": kind, **self._gate.data(record)})
         try:
             with self.path.open("a", encoding="utf-8") as file:
                 file.write(f"{line}\n")
@@ -83,6 +79,11 @@ def _new_file(folder: Path, task: str) -> Path:
         raise InputError(
             f"Cannot save runs in {folder}: {error.strerror}. Name another folder in save-runs."
         ) from error
+
+
+def for_a_report(results: Sequence[Refined | Ran]) -> Sequence[Refined | Ran]:
+    """A text's output has not passed the gate, nor has a run that version 0.1.0 saved."""
+    return [Gate().data(each) for each in results]
 
 
 def read_run(path: Path) -> Refined | Ran:

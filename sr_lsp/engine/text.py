@@ -63,12 +63,17 @@ class TextJob(Job[str, Ran]):
     def runs_code_of(self) -> Path | None:
         return self.folder if "program" in self.rubric.measures else None
 
+    def public(self, told: Ran) -> Ran:
+        """The output is what the user asked for, so it is whole, as a patch is."""
+        return super().public(told) | {"output": told["output"]}
+
     async def set_up(self, tell: Tell) -> Setup[str]:
         rubric, profile = self.limited, self.profile
+        self.gate.ledger.admit("\n".join(self.given.values()))
         task: Task[str] = TextTask(rubric, profile, rubric.defaults | dict(self.given), self.draft)
         command = self.settings.validator_for(rubric.name)
         if validator := self.validator or (
-            command_validator(command, self.folder) if command else None
+            command_validator(command, self.folder, self.gate) if command else None
         ):
             task = Validated(task, rubric, validator, lambda text: f"{text}\n")
         # The task puts the rubric's `task` in its context, and `init` in its opening.

@@ -14,6 +14,7 @@ from sr_lsp.evaluate.baselines import Baseline, Feedback, prompts_for
 from sr_lsp.evaluate.judge import Judge
 from sr_lsp.loop.task import Task
 from sr_lsp.model.chat import Model
+from sr_lsp.model.gated import Gated
 from sr_lsp.tasks.code import Code
 
 _MOST_SAMPLES = 20
@@ -30,7 +31,8 @@ class Trial:
 
     @property
     def baseline(self) -> Baseline:
-        return Baseline(self.job.unit, self.model, prompts_for(self.job.rubric.name))
+        model = Gated(self.model, self.job.gate)
+        return Baseline(self.job.unit, model, prompts_for(self.job.rubric.name))
 
 
 @dataclass(frozen=True)

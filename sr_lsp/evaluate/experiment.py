@@ -54,7 +54,9 @@ class Experiment:
                         **{k: ours[k] for k in ours if k.endswith("tokens")}
                     ).computed_tokens
                     row = await self._row(arm, Trial(job, self.model, blind, spent), judge)
-                    row = done[problem.id, arm] = self._setup | {"id": problem.id} | row
+                    row = done[problem.id, arm] = (
+                        self._setup | {"id": problem.id} | job.gate.data(row)
+                    )
                     self._keep(row)
                     on_row(row)
         return [done[problem.id, arm] for problem in problems for arm in arms]

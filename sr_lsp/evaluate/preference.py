@@ -9,6 +9,8 @@ from sr_lsp.evaluate.dataset import Problem
 from sr_lsp.evaluate.experiment import Row
 from sr_lsp.loop.replies import BadReplyError, answer_in, fenced, json_object, object_schema
 from sr_lsp.model.chat import Message, Model, Request
+from sr_lsp.model.gated import Gated
+from sr_lsp.project.gate.gate import Gate
 
 _SCHEMA = object_schema({"better": {"type": "string", "enum": ["A", "B", "neither"]}})
 
@@ -36,7 +38,8 @@ async def _vote(judge: Model, quality: str, first: str, second: str) -> str:
         f"A:\n{fenced(first.strip())}\nB:\n{fenced(second.strip())}\nThese do the same job. Which "
         f'is {quality}? Reply in JSON with "better": "A", "B" or "neither".'
     )
-    reply = await judge.complete(Request([Message("user", prompt)], 30, 0, _SCHEMA), lambda _: None)
+    request = Request([Message("user", prompt)], 30, 0, _SCHEMA)
+    reply = await Gated(judge, Gate()).complete(request, lambda _: None)
     with contextlib.suppress(BadReplyError):
         return str(json_object(answer_in(reply.text, prompt), ["better"])["better"])
     return "neither"

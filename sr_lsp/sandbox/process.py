@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, overload
 
+from sr_lsp.project.gate.gate import Gate
 from sr_lsp.sandbox.interpreter import environment
 from sr_lsp.sandbox.worker import protocol
 
@@ -31,6 +32,8 @@ class Sandbox:
     setup_module: str | None = None
     allow_native: bool = False
     system_isolation: bool = True
+    gate: Gate = field(default_factory=Gate, compare=False, repr=False)
+    """It is told all that the workers are given and read."""
 
 
 class CannotRunError(Exception):
@@ -88,6 +91,9 @@ class Worker:
             "allow_native": sandbox.allow_native,
             "setup_module": sandbox.setup_module,
         }
+        sandbox.gate.ledger.admit(f"{sandbox.python} {self._subject['path']}")
+        sandbox.gate.ledger.admit(self._subject["source"])
+        sandbox.gate.ledger.note_read(self._subject["changes"])
         self._write(options)
         try:
             ended = f"the process ended; {sandbox.python} must be Python 3.9 or newer"
@@ -96,7 +102,8 @@ class Worker:
             self.ready = {"error": f"it takes more than {_IMPORT_SECONDS} s"}
         if "error" in self.ready:
             await self._stop()
-            raise CannotRunError(str(self.ready["error"]), syntax=bool(self.ready.get("syntax")))
+            cause = sandbox.gate.observed(str(self.ready["error"]))
+            raise CannotRunError(cause, syntax=bool(self.ready.get("syntax")))
 
     @overload
     async def ask(self, request: protocol.Describe, seconds: float) -> protocol.Description: ...
@@ -109,7 +116,7 @@ class Worker:
         if not answers:
             raise CannotRunError(f"the run was {'too slow' if timed_out else 'cut short'}")
         if "error" in answers[0]:
-            raise CannotRunError(str(answers[0]["error"]))
+            raise CannotRunError(self._sandbox.gate.observed(str(answers[0]["error"])))
         return answers[0]
 
     async def run(
@@ -182,6 +189,9 @@ class Worker:
         try:
             async with asyncio.timeout(seconds):
                 answer = json.loads(await self._process.stdout.readline())
+                while isinstance(answer, dict) and isinstance(answer.get("read"), list):
+                    self._sandbox.gate.ledger.note_read(map(str, answer["read"]))
+                    answer = json.loads(await self._process.stdout.readline())
         except (ValueError, RecursionError):
             return None
         return answer if isinstance(answer, dict) else None

@@ -12,6 +12,7 @@ from sr_lsp.base.finding import Finding
 from sr_lsp.base.text import Span, printable
 from sr_lsp.config.rubric import Rubric, Way
 from sr_lsp.loop.task import Candidate, D, RejectedError, Task, Wrapped
+from sr_lsp.project.gate.gate import Gate
 
 Validator = Callable[[str], Awaitable[str]]
 """Gives what is wrong with a text, or nothing."""
@@ -45,7 +46,7 @@ class Validated(Wrapped[D]):
         )
 
 
-def command_validator(command: Sequence[str], folder: Path) -> Validator:
+def command_validator(command: Sequence[str], folder: Path, gate: Gate) -> Validator:
     """The command reads the text. If it exits with a failure, its output is the complaint."""
 
     async def validate(text: str) -> str:
@@ -75,6 +76,9 @@ def command_validator(command: Sequence[str], folder: Path) -> Validator:
             with contextlib.suppress(ProcessLookupError):
                 process.kill()
         said = output.decode(errors="replace").replace("\r", "").strip()
-        return (said or f"It exits with {process.returncode}.") if process.returncode else ""
+        if not process.returncode:
+            return ""
+        gate.ledger.admit(text)
+        return gate.said(said, folder) or f"It exits with {process.returncode}."
 
     return validate

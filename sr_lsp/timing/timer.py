@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from sr_lsp.base.figures import duration, figure
 from sr_lsp.checks.differential import Plan, compare_by_running
 from sr_lsp.checks.evidence import Counterexample
+from sr_lsp.checks.gated import gated_example
 from sr_lsp.checks.inputs.source import Tried
 from sr_lsp.checks.site import Site
 from sr_lsp.sandbox.process import CannotRunError
@@ -49,7 +50,9 @@ class Timer:
                 workloads = await find_workloads(clock, tried)
         if not workloads:
             raise CannotRunError("the original returns on no input" if tried else why)
-        return cls(site, original, tuple(workloads))
+        families = [e.family for e in workloads]
+        shown = [replace(e, description=site.sandbox.gate.given(e.description)) for e in families]
+        return cls(site, original, tuple(map(Workload, shown, (e.points for e in workloads))))
 
     @property
     def too_quick(self) -> str | None:
@@ -81,7 +84,7 @@ class Timer:
             races = [Race(before, after, each, 0) for each in self.workloads]
             for race in races if compare else ():
                 if counterexample := await race.counterexample():
-                    return counterexample
+                    return gated_example(counterexample, self.site.sandbox.gate)
             first = await _timed(races[0])
             if self.too_quick:
                 return replace(first, verdict=Speed.NO_DIFFERENCE, remarks=(self.too_quick,))
@@ -104,7 +107,7 @@ class Timer:
             before, after = pair
             race = Race(before, after, workload, await _fresh_seed(before, workload))
             if compare and (counterexample := await race.counterexample()):
-                return counterexample
+                return gated_example(counterexample, self.site.sandbox.gate)
             timing = screened
             if screened.verdict is not Speed.NO_DIFFERENCE:
                 timing = replace(await _timed(race), remarks=screened.remarks)

@@ -47,7 +47,7 @@ SECRET = "import zlib\ndef f(word):\n    return «1→2» if zlib.crc32(word.enc
 
 def test_a_doctest_is_an_input():
     marked = SECRET.replace("    return", '    """>>> f("secret")"""\n    return')
-    assert verify(*versions(marked)).counterexample.input == "f('secret')"
+    assert verify(*versions(marked)).counterexample.input == "f('<hidden-1: 6 letters>')"
 
 
 def test_the_projects_tests_give_inputs_and_leave_the_tree_alone(project):
@@ -56,7 +56,7 @@ def test_the_projects_tests_give_inputs_and_leave_the_tree_alone(project):
     (project / "test_sample.py").write_text(
         "from sample import f\ndef test_f():\n    f('sec' + 'ret')\n"
     )
-    assert verify(old, new).counterexample.input == "f('secret')"
+    assert verify(old, new).counterexample.input == "f('<hidden-1: 6 letters>')"
     assert {each.name for each in project.iterdir()} == {
         "pyproject.toml",
         "sample.py",

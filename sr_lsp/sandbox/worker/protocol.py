@@ -1,7 +1,7 @@
 """All that passes between a worker and its parent, each message as one line of JSON.
 
 The parent sends `Options` and gets `Ready`. Each request then gets its answers, or a `Failure`,
-and last an `End`.
+and last an `End`. A `Read` may come before any of these.
 """
 
 from __future__ import annotations
@@ -222,6 +222,11 @@ class TestResults(TypedDict):
 
 class Failure(TypedDict):
     error: str
+
+
+class Read(TypedDict):
+    read: list[str]
+    """Real paths of files that the code has opened."""
 
 
 class End(TypedDict):

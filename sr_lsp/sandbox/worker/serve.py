@@ -14,7 +14,8 @@ from collections.abc import Iterator
 
 from .guard import Guard
 from .kernel import Kernel
-from .protocol import Answer, Options, Ready, Request
+from .protocol import Answer, Options, Read, Ready, Request
+from .reads import Reads
 from .stopwatch import time_cases
 from .subject import Subject
 from .suite import run_tests
@@ -31,7 +32,9 @@ class _Worker:
         self._child = 0
 
     def serve(self) -> None:
-        ready = self._start(json.loads(self._requests.readline()))
+        options: Options = json.loads(self._requests.readline())
+        self._reads = Reads(options["scratch"], options["subject"]["root"])
+        ready = self._start(options)
         forks = ready["forks"] = hasattr(os, "fork") and threading.active_count() == 1
         self._send(ready)
         if forks:
@@ -126,6 +129,8 @@ class _Worker:
                     return
 
     def _send(self, answer: Answer) -> None:
+        if paths := self._reads.take():
+            self._answers.write(json.dumps(Read(read=paths)) + "\n")
         line = json.dumps(answer)
         if len(line) > _LONGEST_ANSWER:
             line = json.dumps({"status": "unobservable", "why": "too large", "error": "too large"})

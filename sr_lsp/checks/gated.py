@@ -1,0 +1,47 @@
+"""Evidence as it may be shown: what the runs gave passes the gate before anything quotes it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from sr_lsp.checks.evidence import Counterexample, Evidence, differs
+from sr_lsp.project.gate.gate import Gate
+from sr_lsp.sandbox.worker.protocol import Recipe
+
+_STRUCTURE = ("t", "of", "to", "dtype", "dtypes", "index")
+
+
+def gated(evidence: Evidence, gate: Gate) -> Evidence:
+    runs, example, cause = evidence.runs, evidence.counterexample, evidence.cause
+    if example:
+        example = gated_example(example, gate)
+        cause = differs(example).cause
+    elif not evidence.verdict.passed:
+        cause = gate.observed(cause)
+    if runs:
+        runs = replace(runs, caveats=tuple(map(gate.observed, runs.caveats)))
+    notes = tuple(map(gate.observed, evidence.notes))
+    return replace(evidence, cause=cause, notes=notes, runs=runs, counterexample=example)
+
+
+def gated_example(example: Counterexample, gate: Gate) -> Counterexample:
+    given = gate.given(example.input)
+    aspect, old, new = (
+        gate.observed(each, example.input) for each in (example.aspect, example.old, example.new)
+    )
+    return replace(example, input=given, aspect=aspect, old=old, new=new)
+
+
+def values_of(recipe: Recipe) -> Iterator[object]:
+    """The texts and numbers that it would build a value from."""
+    if (
+        isinstance(recipe, dict)
+        and isinstance(recipe.get("t"), str)
+        and recipe.keys() & {"v", "as", "to"}
+    ):
+        yield from values_of([v for k, v in recipe.items() if k not in _STRUCTURE])
+    elif isinstance(recipe, dict):
+        yield from values_of([*recipe, *recipe.values()])
+    elif isinstance(recipe, list):
+        yield from (value for each in recipe for value in values_of(each))
+    else:
+        yield recipe
