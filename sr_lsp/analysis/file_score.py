@@ -7,10 +7,12 @@ from typing import cast
 from sr_lsp.analysis.reports import Figures, Finding, Report, UnitScore
 from sr_lsp.base import finding
 from sr_lsp.base.errors import InputError
+from sr_lsp.base.text import changed_span
 from sr_lsp.config.rubric import Rubric
 from sr_lsp.metrics.findings import measured_findings
 from sr_lsp.metrics.measures import aspect_scores, measure
 from sr_lsp.project.files import decoded
+from sr_lsp.project.gate.gate import Gate
 from sr_lsp.syntax.module import Module
 from sr_lsp.syntax.units import Unit, function_units, whole_file
 
@@ -48,13 +50,19 @@ def _figures(unit: Unit, rubric: Rubric) -> Figures:
     return cast(Figures, asdict(measure(unit)) | {"score": score})
 
 
+def _up_to_a_credential(quote: str) -> str:
+    """It is cut there, since its length tells where the finding ends in the file."""
+    has_text = any(mark in quote for mark in "'\"#")
+    return quote[: changed_span(quote, Gate().data(quote)).start] if has_text else quote
+
+
 def _finding(module: Module, found: finding.Finding) -> Finding:
     line, column = module.lines.position(found.span.start)
     return {
         "measure": found.aspect,
         "line": line + 1,
         "column": column + 1,
-        "quote": found.quote,
+        "quote": _up_to_a_credential(found.quote),
         "problem": found.problem,
         "fix": found.fix,
     }

@@ -47,7 +47,7 @@ SECRET = "import zlib\ndef f(word):\n    return «1→2» if zlib.crc32(word.enc
 
 def test_a_doctest_is_an_input():
     marked = SECRET.replace("    return", '    """>>> f("secret")"""\n    return')
-    assert verify(*versions(marked)).counterexample.input == "f('<hidden-1: 6 letters>')"
+    assert verify(*versions(marked)).counterexample.input == "f('secret')"
 
 
 def test_the_projects_tests_give_inputs_and_leave_the_tree_alone(project):

@@ -41,7 +41,7 @@ def g(a, b):
     c = a * b
     return c
 '''
-_NASTY = [
+NASTY = [
     *DEBRIS,
     *("1e999", "-1e999", "NaN", "Infinity", "9" * 5000, "0x" + "f" * 5000, "1j", "...", "{[]}"),
     *("[" * 150 + "]" * 150, "-" * 3000 + "1", "+".join("1" * 3000), "q" + ".a" * 1500, "a " * 900),
@@ -90,7 +90,7 @@ class Damaging:
         while rng.random() < chance:
             pieces = re.findall(r"\w+|\W", text) if rng.random() < 0.7 else text.splitlines(True)
             at = rng.randrange(len(pieces) + 1)
-            pieces[at : at + rng.choice([0, 1, 1, 3])] = rng.choice([*pieces[:40], *_NASTY])
+            pieces[at : at + rng.choice([0, 1, 1, 3])] = rng.choice([*pieces[:40], *NASTY])
             text, chance = "".join(pieces), chance / 2
         return text
 

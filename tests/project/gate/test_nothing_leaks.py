@@ -172,6 +172,8 @@ def test_the_other_commands(planted, server, capsys):
     source = f'def f(a):\n    password = "{MARKERS["inner"]}"\n    return a + password\n'
     row = {"id": "one", "code": source, "function": "f", "test": "assert len(f('a')) == 14"}
     Path("data.jsonl").write_text(json.dumps(row))
+    deep = "".join(f"{'    ' * at}if a.password == {MARKERS['inner']!r}:\n" for at in range(1, 7))
+    Path("deep.py").write_text(f"def f(a):\n{deep}{'    ' * 7}return 1\n")
     server.answer = changing(("a + ", "str(a) + "))
     judged = f"--judge-model b --max-iterations 1 --out out/eval {model}"
     assert main(f"eval data.jsonl {judged}".split()) == 0
@@ -184,7 +186,7 @@ def test_the_other_commands(planted, server, capsys):
         f"doctor {model}",
     ):
         main(command.split())
-    assert_nothing_leaked(server, capsys)
+    assert '"quote": "if a.password == \'"' in assert_nothing_leaked(server, capsys)
     server.answer = lambda request: "Nice." if "response_format" not in request else "{}"
     text = f'Bad food, and the password = "{MARKERS["inner"]}".'
     kept = f"--save-runs out/runs --report out/a.html --max-iterations 1 {model}"
