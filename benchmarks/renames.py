@@ -35,14 +35,14 @@ def rename_all(path: Path, counts: Counter[str]) -> None:
         except RefusedError:
             counts["refused"] += 1
             continue
-        if name_reader(unit.module, local):
+        if name_reader(unit.module, local.scope):
             counts["would be unverified"] += 1
         else:
             edits.append(Rename(local.address, new))
     draft = Draft(unit, unit, tuple(edits))
     counts["renamed"] += len(edits)
     if obstacle := obstacle_to_proof(unit.module, draft.unit.module, script=False):
-        print(f"  {path.name} is not proved: {obstacle.words}")
+        print(f"  {path.name} is not proved: {obstacle}")
     source.write(draft.text)
 
 

@@ -5,15 +5,17 @@ from dataclasses import dataclass, field, replace
 
 from sr_lsp.checks import static
 from sr_lsp.checks.differential import DoesNotCompileError, Plan, compare_by_running, import_trouble
+from sr_lsp.checks.doubts import bearing_on, doubts_about, replaced_data
 from sr_lsp.checks.evidence import Counterexample, Evidence, Verdict, differs, unverified
 from sr_lsp.checks.inputs.source import Input
-from sr_lsp.checks.proof import Obstacle, obstacle_to_proof
+from sr_lsp.checks.proof import obstacle_to_proof
+from sr_lsp.checks.readers import Readers
 from sr_lsp.checks.site import Site
+from sr_lsp.project.neighbours import Neighbours
 from sr_lsp.sandbox.process import CannotRunError
 from sr_lsp.syntax.draft import Draft
 from sr_lsp.syntax.edits import Rename
 from sr_lsp.syntax.module import Module
-from sr_lsp.syntax.reflection import evaluated_name
 from sr_lsp.syntax.units import Unit, named, whole_file
 
 _PROVED = Evidence(
@@ -30,13 +32,18 @@ class Checker:
     stdin: Sequence[str] = ()
     examples: Sequence[str] = ()
     """Inputs that the user gave: samples for a script, and calls of a function."""
+    neighbours: Neighbours | None = None
+    """The project, which may read names and docstrings. It is only read, so it needs no site."""
     _verdicts: dict[tuple[str, str], Evidence] = field(default_factory=dict, compare=False)
 
     def problems(self, draft: Draft) -> list[str]:
         """Why the draft must not be proposed at all."""
         if not draft.is_rewrite:
             return []
-        return static.problems(draft.original, draft.base, script=self.script)
+        return static.problems(draft.original, draft.base, script=self.script) + [
+            f"`{name}` must keep its docstring, which is data for a program"
+            for name in replaced_data(draft.original.module, draft.base.module)
+        ]
 
     async def trouble_running(self, module: Module) -> str | None:
         """Why no rewrite of this file could be checked by running it, if there is a reason."""
@@ -78,9 +85,8 @@ class Checker:
         for change in static.interface_changes(
             before, after, script=plan.as_program, public_only=True
         ):
-            example = Counterexample("any caller", "the interface", "as it was", change)
-            return replace(differs(example), cause=f"The interface differs: {change}.")
-        evidence = await self._of_texts(old, new, plan, proof=proof)
+            return _interface_differs(change)
+        evidence = await self._of_texts(old, new, plan, proof=proof, is_final=True)
         evidence = replace(evidence, notes=(*static.notes(before, after), *evidence.notes))
         doubts = static.doubts(before, after)
         if doubts and evidence.verdict is not Verdict.DIFFERENT:
@@ -89,26 +95,34 @@ class Checker:
         return evidence
 
     async def _of_texts(
-        self, old: Module, new: Module, plan: Plan, *, proof: bool = True
+        self, old: Module, new: Module, plan: Plan, *, proof: bool = True, is_final: bool = False
     ) -> Evidence:
+        """Unless the new text `is_final`, the user may yet mend what refers to a lost name."""
         python = self.site.sandbox.python if self.site else None
-        obstacle: Obstacle | None = Obstacle("no proof was sought")
+        obstacle: str | None = "no proof was sought"
         if proof:
             obstacle = obstacle_to_proof(old, new, script=self.script, python=python)
-        if not obstacle:
+        doubts = doubts_about(old, new, Readers(old, self.neighbours))
+        if obstacle and plan.function:
+            doubts = bearing_on(plan.function, old, doubts)
+        if not (obstacle or doubts):
             return _PROVED
-        if not self.site:
-            cure = "Allow running, or run your tests."
-            return unverified(f"Not run, and {obstacle.words}.", cure)
-        if obstacle.is_a_docstring:
-            cause = f"Only a docstring changed, but {obstacle.words}."
-            return unverified(cause, "Check what reads it.")
-        evidence = await compare_by_running(self.site, old, new, plan)
-        # Made-up inputs do not spell the program's own names, so a run cannot clear this.
-        if evidence.verdict.passed and (name := evaluated_name(old, new)):
-            cause = f"It evaluates text that may name `{name}`, which is gone."
-            return Evidence(Verdict.UNVERIFIED, cause, evidence.notes, cure="Check that text.")
-        return evidence
+        evidence = unverified(f"Not run, and {obstacle}.", "Allow running, or run your tests.")
+        if self.site and (obstacle or any(each.a_run_may_show for each in doubts)):
+            evidence = await compare_by_running(self.site, old, new, plan)
+        if not doubts or evidence.verdict is Verdict.DIFFERENT:
+            return evidence
+        doubt = doubts[0]
+        if is_final and doubt.breaks:
+            return _interface_differs(doubt.cause.rstrip("."))
+        return replace(
+            unverified(doubt.cause, doubt.cure), notes=evidence.notes, interface=doubt.interface
+        )
+
+
+def _interface_differs(change: str) -> Evidence:
+    example = Counterexample("any caller", "the interface", "as it was", change)
+    return replace(differs(example), cause=f"The interface differs: {change}.")
 
 
 def _part(module: Module, plan: Plan) -> Unit:

@@ -65,6 +65,8 @@ class Evidence:
     counterexample: Counterexample | None = None
     cure: str = ""
     """What the user can do to get a better verdict."""
+    interface: bool = False
+    """Whether it changes a docstring that users may see, or a name that other text refers to."""
 
     @property
     def reason(self) -> str:

@@ -4,40 +4,37 @@ The comparison does not use our own scope analysis, which made the edit: the com
 which name is which variable is the independent check on it.
 """
 
-import ast
 import json
 import subprocess
 import tempfile
-from dataclasses import dataclass
 
 from sr_lsp.checks import bytecode
 from sr_lsp.sandbox.interpreter import environment
 from sr_lsp.syntax.module import Module
-from sr_lsp.syntax.reflection import docstring_reader, name_reader, spelled_out
-
-
-@dataclass(frozen=True)
-class Obstacle:
-    words: str
-    is_a_docstring: bool = False
-    """Whether the code is the same, but for a docstring that something reads."""
+from sr_lsp.syntax.narrow import narrowed
+from sr_lsp.syntax.reflection import name_reader, spelled_out
 
 
 def obstacle_to_proof(
     old: Module, new: Module, *, script: bool, python: str | None = None
-) -> Obstacle | None:
-    """Why the two cannot be proved the same; None if they are. `python` is the project's."""
+) -> str | None:
+    """Why the two cannot be proved the same; None if they are. `python` is the project's.
+
+    Whether anything reads a name or a docstring from out of sight is for `doubts` to say.
+    """
+    if not script:  # There, a variable's number depends on all the code that uses it.
+        old, new = narrowed(old, new)
     if needed := max(
         (each.downlevel.python for each in (old, new) if each.downlevel), default=None
     ):
         is_same = _same_in(python, old, new, script) if python else None
         if is_same is None:
-            return Obstacle(f"only Python {needed[0]}.{needed[1]} or newer can compile it")
+            return f"only Python {needed[0]}.{needed[1]} or newer can compile it"
     else:
         is_same = bytecode.is_same_program(old.plain, new.plain, script=script)
     if not is_same:
-        return Obstacle("it compiles to a different program")
-    return _visible_rename(old, new) or _visible_docstring(old, new)
+        return "it compiles to a different program"
+    return _visible_rename(old, new)
 
 
 def _same_in(python: str, old: Module, new: Module, script: bool) -> bool | None:
@@ -55,25 +52,17 @@ def _same_in(python: str, old: Module, new: Module, script: bool) -> bool | None
         return None
 
 
-def _visible_rename(old: Module, new: Module) -> Obstacle | None:
+def _visible_rename(old: Module, new: Module) -> str | None:
     if len(old.scopes.uses) != len(new.scopes.uses):
-        return Obstacle("its names cannot be matched with the original's")
+        return "its names cannot be matched with the original's"
     renamed = {
         before.binding: after.name
         for before, after in zip(old.scopes.uses, new.scopes.uses, strict=True)
         if before.name != after.name
     }
     for binding, name in renamed.items():
-        reader = name_reader(old, binding) or spelled_out(old, binding, binding.name)
-        if reader := reader or spelled_out(old, binding, name):
-            return Obstacle(f"{reader} can see the name `{binding.name}`")
-    return None
-
-
-def _visible_docstring(old: Module, new: Module) -> Obstacle | None:
-    for before, after in zip(*(bytecode.documentable(e.tree) for e in (old, new)), strict=False):
-        if ast.get_docstring(before, clean=False) == ast.get_docstring(after, clean=False):
-            continue
-        if reader := docstring_reader(old, before) or docstring_reader(new, after):
-            return Obstacle(f"{reader} can see the docstring", is_a_docstring=True)
+        reader = name_reader(old, binding.scope)
+        string = spelled_out(old, binding, binding.name) or spelled_out(old, binding, name)
+        if words := reader.words if reader else string:
+            return f"{words} can see the name `{binding.name}`"
     return None

@@ -108,8 +108,8 @@ def interface_changes(
         if name not in after:
             if not (public_only and re.match(r"_[^_]", node.name)):
                 yield f"`{name}` is missing"
-        elif _header(node) != _header(after[name]):
-            yield f"it changes `{_header(node)}` to `{_header(after[name])}`"
+        elif header(node) != header(after[name]):
+            yield f"it changes `{header(node)}` to `{header(after[name])}`"
         elif _yields(node) != _yields(after[name]):
             yield f"`{name}` must {'stay' if _yields(node) else 'not become'} a generator"
     for binding in old.bindings:
@@ -131,7 +131,7 @@ def definitions_by_name(module: Module) -> Mapping[str, Definition]:
     return found
 
 
-def _header(node: Definition) -> str:
+def header(node: Definition) -> str:
     """The signature without annotations, which a rewrite is free to add."""
     if isinstance(node, ast.ClassDef):
         return f"class {node.name}({', '.join(map(ast.unparse, [*node.bases, *node.keywords]))})"

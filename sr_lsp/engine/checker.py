@@ -8,6 +8,7 @@ from sr_lsp.checks.site import Site
 from sr_lsp.config.settings import Settings
 from sr_lsp.metrics.dictionary import is_english
 from sr_lsp.project.gate.gate import Gate
+from sr_lsp.project.neighbours import Neighbours
 from sr_lsp.project.paths import project_of
 from sr_lsp.project.snapshot import Snapshot
 from sr_lsp.sandbox.interpreter import find_interpreter
@@ -17,8 +18,9 @@ from sr_lsp.timing.timer import Timer
 
 
 def checker_for(path: Path, settings: Settings, snapshot: Snapshot, *, script: bool) -> Checker:
+    neighbours = Neighbours(snapshot, path)
     if settings.no_run:
-        return Checker(script)
+        return Checker(script, neighbours=neighbours)
     python, _ = find_interpreter(settings.python, project_of(path))
     sandbox = Sandbox(
         python,
@@ -27,7 +29,8 @@ def checker_for(path: Path, settings: Settings, snapshot: Snapshot, *, script: b
         settings.allow_native,
         gate=Gate(settings, is_english),
     )
-    return Checker(script, Site(path, sandbox, snapshot, not settings.no_project_tests))
+    site = Site(path, sandbox, snapshot, not settings.no_project_tests)
+    return Checker(script, site, neighbours=neighbours)
 
 
 async def timer_for(checker: Checker, module: Module, plan: Plan, functions: list[str]) -> Timer:

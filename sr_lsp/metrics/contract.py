@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from sr_lsp.syntax.docstrings import Entries, Style, entries_of, style_of, usual_style
 from sr_lsp.syntax.module import Function, Module, last_name, walk_own
+from sr_lsp.syntax.prose import holds_data
 from sr_lsp.syntax.scopes import parameters
 from sr_lsp.syntax.units import Unit, definitions
 
@@ -61,7 +62,9 @@ def contracts(unit: Unit) -> list[Contract]:
     for function in (each for each in unit.functions if each in outer):
         docstring = ast.get_docstring(function) or ""
         is_repeat = {"overload", "setter", "deleter"} & set(map(last_name, function.decorator_list))
-        if not is_repeat and (written := entries_of(docstring)) is not None:
+        if is_repeat or holds_data(module, function):
+            continue
+        if (written := entries_of(docstring)) is not None:
             style = style_of(docstring) if written else usual
             found.append(
                 Contract(function, docstring, style, dict(_slots(module, function)), written)

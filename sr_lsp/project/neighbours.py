@@ -11,15 +11,15 @@ class Neighbours:
     """Searches for users err towards "it may be used", and so include ignored files."""
 
     def __init__(self, snapshot: Snapshot, path: Path) -> None:
-        self._snapshot, self._path = snapshot, path.resolve()
-        self._module = self._path.parent.name if path.stem == "__init__" else path.stem
+        self.snapshot, self._path = snapshot, path.resolve()
+        self.module = self._path.parent.name if path.stem == "__init__" else path.stem
 
     def importer(self) -> Path | None:
-        module = _word(self._module)
+        module = _word(self.module)
         return self._matching(rf"(?m)^[ \t]*(?:import|from)\s[^\n#(]*(?:\([^)]*)?{module}")
 
     def user_of_global(self, name: str) -> Path | None:
-        return self._matching(_word(name), _word(self._module))
+        return self._matching(_word(name), _word(self.module))
 
     def user_of_keyword(self, function: str, parameter: str) -> Path | None:
         keyword = rf"{_word(parameter)}\s*=(?!=)|[(,]\s*\*\*"
@@ -29,19 +29,22 @@ class Neighbours:
         """Lines that seem to call a function of this file, from callers and tests alike."""
         call = re.compile(rf"(?m)^(?!\s*(?:async )?def ).*{_word(function)}\(.*")
         for _, text in self._texts():
-            if function in text and re.search(_word(self._module), text):
+            if function in text and re.search(_word(self.module), text):
                 yield from (match[0].strip() for match in call.finditer(text))
 
     def tests_mentioning(self, words: list[str]) -> list[Path]:
         """pytest files that may reach these names, the likeliest first."""
         scores = {}
-        for path in filter(_is_test, self._paths()):
-            text = self._snapshot.text(path)
-            named = [
-                word for word in (*words, *words, self._module) if re.search(_word(word), text)
-            ]
-            scores[path] = len(named) + (self._module in path.stem)
+        for path in filter(is_test, self._paths()):
+            text = self.snapshot.text(path)
+            named = [word for word in (*words, *words, self.module) if re.search(_word(word), text)]
+            scores[path] = len(named) + (self.module in path.stem)
         return sorted(filter(scores.get, scores), key=lambda path: (-scores[path], path))
+
+    def code_holding(self, word: str, *, tests: bool) -> Iterator[str]:
+        """The other Python files with that text in them."""
+        found = self.snapshot.holding(word).items()
+        return (e for path, e in found if path != self._path and (tests or not is_test(path)))
 
     def _matching(self, *patterns: str) -> Path | None:
         for path, text in self._texts(ignored_too=True):
@@ -50,13 +53,13 @@ class Neighbours:
         return None
 
     def _paths(self, *, ignored_too: bool = False) -> list[Path]:
-        return [e for e in self._snapshot.paths(ignored_too=ignored_too) if e != self._path]
+        return [e for e in self.snapshot.paths(ignored_too=ignored_too) if e != self._path]
 
     def _texts(self, *, ignored_too: bool = False) -> Iterator[tuple[Path, str]]:
-        return ((each, self._snapshot.text(each)) for each in self._paths(ignored_too=ignored_too))
+        return ((each, self.snapshot.text(each)) for each in self._paths(ignored_too=ignored_too))
 
 
-def _is_test(path: Path) -> bool:
+def is_test(path: Path) -> bool:
     return path.name.startswith("test_") or path.stem.endswith("_test") or path.stem == "tests"
 
 

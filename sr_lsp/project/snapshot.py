@@ -4,15 +4,17 @@ import contextlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 from sr_lsp.base.errors import InputError
-from sr_lsp.project.files import read_source
+from sr_lsp.project.files import read_bytes, read_source
 from sr_lsp.project.paths import find_root, import_root
 from sr_lsp.project.walk import python_files
 
 Changes = Mapping[Path, str | None]
 """The text that stands in each file's place. None stands for a file that is gone."""
+_TOOL_FOLDERS = (".github", ".circleci", ".ci", ".vscode", ".devcontainer", ".config")
 
 
 @dataclass(frozen=True)
@@ -29,11 +31,27 @@ class _Disk:
         """Each with whether the project ignores it."""
         return dict(python_files(self.top, self.ignore, deep=not self.is_loose, ignored_too=True))
 
+    @cached_property
+    def others(self) -> list[Path]:
+        """The files that are not Python, with those of the hidden folders that drive tools."""
+        tops = [self.top, *(self.top / each for each in _TOOL_FOLDERS if not self.is_loose)]
+        found = (
+            python_files(top, self.ignore, deep=not self.is_loose, ignored_too=True, suffix="")
+            for top in filter(Path.is_dir, tops)
+        )
+        # An ignored `.env` may name a function. An ignored folder holds data, or what was built.
+        return [
+            path
+            for path, ignored in chain(*found)
+            if path.suffix != ".py" and (not ignored or path.parent == self.top)
+        ]
+
     def text(self, path: Path) -> str:
         if path not in self.texts:
             self.texts[path] = ""
             with contextlib.suppress(InputError):
-                self.texts[path] = read_source(path).text
+                is_python = path.suffix == ".py"
+                self.texts[path] = read_source(path).text if is_python else _any_text(path)
         return self.texts[path]
 
 
@@ -73,6 +91,31 @@ class Snapshot:
     def text(self, path: Path) -> str:
         """Empty for a file that cannot be read."""
         return self.changes[path] or "" if path in self.changes else self._disk.text(path)
+
+    def holding(self, word: str) -> dict[Path, str]:
+        """The Python files with that text in them, ignored ones too."""
+        if word not in self._holding:
+            self._holding[word] = {path: e for path, e in self._holding[""].items() if word in e}
+        return self._holding[word]
+
+    def other_paths(self) -> list[Path]:
+        """The files that are not Python."""
+        return self._disk.others
+
+    @cached_property
+    def packages(self) -> set[str]:
+        """Every name by which one of its files or folders might be imported."""
+        parts = (each.relative_to(self.top).with_suffix("").parts for each in self._holding[""])
+        return {self.top.name, *chain(*parts)}
+
+    @cached_property
+    def _holding(self) -> dict[str, dict[Path, str]]:
+        return {"": {each: self.text(each) for each in self.paths(ignored_too=True)}}
+
+
+def _any_text(path: Path) -> str:
+    data = read_bytes(path)
+    return "" if b"\0" in data else data.decode(errors="replace")
 
 
 def extent_of(path: Path) -> tuple[Path, bool]:

@@ -37,7 +37,12 @@ def is_skipped(path: Path, ignore: Sequence[str]) -> bool:
 
 
 def python_files(
-    top: Path, ignore: Sequence[str] = (), *, deep: bool = True, ignored_too: bool = False
+    top: Path,
+    ignore: Sequence[str] = (),
+    *,
+    deep: bool = True,
+    ignored_too: bool = False,
+    suffix: str = ".py",
 ) -> Iterator[tuple[Path, bool]]:
     """Those below an absolute folder, each with whether it is ignored. The folder never is."""
     project = find_root(top) or top
@@ -50,7 +55,7 @@ def python_files(
     def walk(folder: Path, rules: _Rules, in_ignored: bool) -> Iterator[tuple[Path, bool]]:
         rules += () if in_ignored else _rules_of(folder, ignore)
         _, folders, names = next(os.walk(folder), ("", [], []))
-        for path in (folder / name for name in sorted(names) if name.endswith(".py")):
+        for path in (folder / name for name in sorted(names) if name.endswith(suffix)):
             ignored = in_ignored or _is_ignored(path, rules, is_folder=False)
             ignored = ignored or _leads_astray(path, ignore, project)
             if path.is_file() and (ignored_too or not ignored):

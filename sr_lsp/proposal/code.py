@@ -81,7 +81,7 @@ async def propose(
             reasons.place(group)[0],
             evidence[group],
             frozenset(at for at, e in enumerate(groups) if e <= needs.closure(group) - group),
-            interface=not group.isdisjoint(draft.interface_changes),
+            interface=evidence[group].interface or not group.isdisjoint(draft.interface_changes),
         )
         for number, group in enumerate(groups)
     )

@@ -35,4 +35,4 @@ class Hunk:
     needs: frozenset[int] = frozenset()
     """All the hunks that must be taken with it, directly or not."""
     interface: bool = False
-    """Whether it changes a name that other code can see."""
+    """Whether it changes a name that other code can see, or a docstring that users may."""

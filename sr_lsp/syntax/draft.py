@@ -29,6 +29,7 @@ from sr_lsp.syntax.edits import (
 )
 from sr_lsp.syntax.formatter import Formatter
 from sr_lsp.syntax.module import Definition, InvalidSyntaxError, Module, first_line
+from sr_lsp.syntax.prose import holds_data
 from sr_lsp.syntax.rename import rename, renamed_back
 from sr_lsp.syntax.rewrite import splice
 from sr_lsp.syntax.scopes import Binding
@@ -113,7 +114,10 @@ class Draft:
         return self._with(edit, instead_of=earlier)
 
     def documented(self, name: str, text: str) -> "Draft":
-        line = self._line_in_base(annotate.definition_named(self.unit, name).lineno - 1)
+        definition = annotate.definition_named(self.unit, name)
+        if holds_data(self.unit.module, definition):
+            raise RefusedError("its docstring is not prose, but data for a program")
+        line = self._line_in_base(definition.lineno - 1)
         edit = SetDocstring(annotate.name_at(self.base, line), text)
         earlier = [
             e for e in self.edits if isinstance(e, SetDocstring) and e.definition == edit.definition

@@ -15,8 +15,8 @@ def test_a_variable_named_docstring_is_judged_as_any_other():
 
 def test_a_docstring_that_is_read_has_a_cause_and_a_cure():
     evidence = verify(*versions("def f():\n    '>>> «1→2»'\n"))
-    assert evidence.cause.startswith("Only a docstring changed")
-    assert evidence.cure == "Check what reads it."
+    assert evidence.cause.startswith("The docstring of `f` changed")
+    assert evidence.cure == "Run the doctests."
 
 
 def test_a_setter_is_told_from_its_getter():

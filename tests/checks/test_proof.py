@@ -1,11 +1,15 @@
+from sr_lsp.checks.doubts import doubts_about
 from sr_lsp.checks.proof import obstacle_to_proof
+from sr_lsp.checks.readers import Readers
 from sr_lsp.syntax.module import Module
 from tests.support.cases import cases
 from tests.support.helpers import versions
 
 
 def proved(old, new, script=False):
-    return obstacle_to_proof(Module(old), Module(new), script=script) is None
+    old, new = Module(old), Module(new)
+    obstacle = obstacle_to_proof(old, new, script=script)
+    return not (obstacle or doubts_about(old, new, Readers(old, None)))
 
 
 @cases("checks/proof.toml", "same")

@@ -13,6 +13,7 @@ from sr_lsp.loop.replies import TEXT, BadReplyError, json_object, object_schema
 from sr_lsp.metrics.comments import says_something
 from sr_lsp.model.chat import Schema
 from sr_lsp.project.neighbours import Neighbours
+from sr_lsp.project.references import reference_to
 from sr_lsp.syntax.annotate import definition_named
 from sr_lsp.syntax.draft import Draft
 from sr_lsp.syntax.edits import RefusedError
@@ -129,7 +130,9 @@ class TypedEdits:
             )
             name = callable_name(module, scope.node) if is_reachable else ""
             user = self.neighbours.user_of_keyword(name, binding.name) if name else None
-        elif scope.kind == "module" and not self.script:
+        elif scope.kind == "module" and (
+            not self.script or reference_to(self.neighbours, (binding.name,))
+        ):
             user = self.neighbours.user_of_global(binding.name)
         else:
             return False

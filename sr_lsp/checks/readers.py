@@ -1,0 +1,202 @@
+"""What in a project may read a function's docstring or variables, which no compiler shows."""
+
+import ast
+import builtins
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from sr_lsp.project.neighbours import Neighbours
+from sr_lsp.project.references import setting_that_names
+from sr_lsp.syntax.flows import ANY, MODULE, Flows, flows_in, may_read_docstrings, only_uses
+from sr_lsp.syntax.module import Definition, Function, Module, last_name
+from sr_lsp.syntax.reflection import PEEKING_WORDS, Reader, name_reader, opaque_decorator
+from sr_lsp.syntax.scopes import Scope
+
+_LOOKS_UP = re.compile(
+    r"getmembers|import_module|__import__|__dict__|__subclasses__|\b(?:vars|dir|globals)\("
+    r"""|getattr\([^,]+,\s*[^\s"']"""
+)
+
+
+@dataclass(frozen=True)
+class Readers:
+    original: Module
+    neighbours: Neighbours | None
+
+    def of_variables(self, module: Module, scope: Scope) -> Reader | None:
+        """`module` is any version of the file, or a part of one."""
+        own = name_reader(module, scope)
+        if own and not own.is_in_sight:
+            return own
+        peeking = self._peeking
+        is_handed_on = any(self._uses_as_value(name) for name in peeking)
+        for node in ast.walk(scope.node) if peeking else ():
+            if isinstance(node, ast.Name | ast.Attribute) and last_name(node) in peeking:
+                return Reader(f"`{last_name(node)}`, which reads its caller's frame,")
+            if is_handed_on and isinstance(node, ast.Call) and self._is_callback(module, node):
+                return Reader(f"`{last_name(node)}`, which may read its caller's frame,")
+        name = getattr(scope.node, "name", "")
+        for flows in self._flows(name) if peeking and name else ():
+            takers = {*flows.users.get(name, ()), *(e for e, _ in flows.escaped.get(name, ()))}
+            if found := takers & self._inspecting:
+                return Reader(f"`{min(found)}`, which inspects code,")
+        return own
+
+    def of_docstring(self, module: Module, owner: ast.Module | Definition) -> str | None:
+        """What may show this docstring or act on it. `module` may be a part of the file."""
+        own = flows_in(self.original.text)
+        stem = self.neighbours.module if self.neighbours else MODULE
+        if isinstance(owner, ast.Module):
+            is_read = MODULE in own.documented or MODULE in own.escaped
+            if is_read or self._is_module_a_value(stem):
+                return "code that is given the module or its `__doc__`"
+            return self._reader_of(stem)
+        parent = next(
+            each for each in module.ancestors(owner) if isinstance(each, Definition | ast.Module)
+        )
+        name, is_member = owner.name, isinstance(parent, ast.ClassDef)
+        is_property = any("property" in last_name(each) for each in owner.decorator_list)
+        if found := opaque_decorator(owner) or self._reader_of(name):
+            return found
+        # To name a property is to call it.
+        if not is_property and (found := self._taker_of(name, set(), by_hint=True)):
+            return found
+        if is_member and not is_property and (found := self._given_to(f".{name}")):
+            return found
+        if self._reads_any_docstring and (
+            is_member
+            or isinstance(owner, ast.ClassDef)
+            or self._looks_up_by_name
+            or self._uses_as_value(name)
+        ):
+            return "code that reads `__doc__`"
+        if re.match(r"_[^_]", name) or isinstance(parent, Function):
+            return None
+        if isinstance(parent, ast.ClassDef):
+            return self._taker_of(parent.name, set())
+        if MODULE in own.escaped or self._is_module_a_value(stem):
+            return "code that is given the whole module"
+        return None
+
+    def _reader_of(self, name: str) -> str | None:
+        is_read = any(name in flows.documented for flows in self._flows(name))
+        return f"code that reads `{name}.__doc__`" if is_read else None
+
+    def _given_to(self, key: str) -> str | None:
+        for flows in self._flows(key, tests=False):
+            for taker, root in sorted(flows.escaped.get(key, ()), reverse=True):
+                if not (root in flows.imports and only_uses(self._maker_of(root))):
+                    return f"`{taker}()`" if taker else f"code that is given `{key.lstrip('.')}`"
+        return None
+
+    def _taker_of(self, name: str, seen: set[str], *, by_hint: bool = False) -> str | None:
+        """Code out of sight that gets hold of this function or class, or of one that shows it."""
+        if name in seen:
+            return None
+        seen.add(name)
+        if found := self._given_to(name) or self._outside_base(name, set()):
+            return found
+        for flows in self._flows(name, tests=False):
+            if name in flows.decorators:
+                return flows.decorators[name]
+            packages = sorted(filter(self._is_curious, flows.instances.get(name, ())))
+            if packages and self._is_class(name):
+                return f"{packages[0]}, which is given a `{name}`,"
+            for holder in sorted(flows.holders.get(name, ())):
+                is_heir = any(each[0] == name for each in flows.bases.get(holder, ()))
+                found = (
+                    self._taker_of(holder, seen, by_hint=by_hint) if by_hint or is_heir else None
+                )
+                if found:
+                    return found
+        path = setting_that_names(self.neighbours, name) if self.neighbours else None
+        return f"whatever loads it for {path.name}" if path else None
+
+    def _outside_base(self, name: str, seen: set[str]) -> str | None:
+        seen.add(name)
+        for flows in self._flows(name, tests=False):
+            for base, package, root in sorted(flows.bases.get(name, ())):
+                package = self._maker_of(root) or package
+                is_outside = package and not self._is_own(package)
+                is_known = is_outside or self._is_class(base) or hasattr(builtins, base)
+                if self._is_curious(package) or not is_known:
+                    return f"the base class `{base}`"
+                if base not in seen and (found := self._outside_base(base, seen)):
+                    return found
+        return None
+
+    def _maker_of(self, variable: str) -> str:
+        """The one package whose calls make it in the project, as for the `db` of `db.Model`."""
+        packages = {e.made[variable] for e in self._flows(variable) if variable in e.made}
+        return packages.pop() if len(packages) == 1 else ""
+
+    def _is_class(self, name: str) -> bool:
+        return any(name in flows.classes for flows in self._flows(name))
+
+    def _is_own(self, package: str) -> bool:
+        return bool(self.neighbours and package in self.neighbours.snapshot.packages)
+
+    def _is_curious(self, package: str) -> bool:
+        return may_read_docstrings(package) and not self._is_own(package)
+
+    def _is_module_a_value(self, stem: str) -> bool:
+        return any(stem in e.escaped and stem in e.modules for e in self._flows(stem, tests=False))
+
+    def _uses_as_value(self, name: str) -> bool:
+        return any(
+            name in flows.lent or name in flows.escaped or f".{name}" in flows.escaped
+            for flows in self._flows(name)
+        )
+
+    @staticmethod
+    def _is_callback(module: Module, call: ast.Call) -> bool:
+        binding = module.scopes.binding_of(call.func)
+        return bool(binding and binding.is_variable) or isinstance(call.func, ast.Subscript)
+
+    @cached_property
+    def _reads_any_docstring(self) -> bool:
+        words = ("__doc__", "getdoc", "help(", "render_doc", "getsource")
+        return any(ANY in flows.documented for word in words for flows in self._flows(word))
+
+    @cached_property
+    def _looks_up_by_name(self) -> bool:
+        return any(map(_looks_up, self._texts("")))
+
+    @cached_property
+    def _direct(self) -> dict[str, float]:
+        found = (flows.peeking for word in PEEKING_WORDS for flows in self._flows(word))
+        return dict(sorted((e for each in found for e in each.items()), key=lambda e: e[1]))
+
+    @cached_property
+    def _inspecting(self) -> set[str]:
+        """Those that do not only look upwards, but at a traceback or a function's code."""
+        return {name for word in PEEKING_WORDS for e in self._flows(word) for name in e.inspecting}
+
+    @cached_property
+    def _peeking(self) -> dict[str, float]:
+        """The names that read the frame of whoever uses them, with how many more above it."""
+        found: dict[str, float] = {}
+        pending = list(self._direct.items())
+        while pending:
+            name, depth = pending.pop()
+            if name and depth > found.get(name, 0):
+                found[name] = depth
+                for flows in self._flows(name):
+                    pending += ((each, depth) for each in flows.aliases.get(name, ()))
+                    pending += ((each, depth - 1) for each in flows.users.get(name, ()))
+        return found
+
+    def _flows(self, word: str, *, tests: bool = True) -> Iterator[Flows]:
+        return map(flows_in, self._texts(word, tests=tests))
+
+    def _texts(self, word: str, *, tests: bool = True) -> Iterator[str]:
+        if word in self.original.text:
+            yield self.original.text
+        yield from self.neighbours.code_holding(word, tests=tests) if self.neighbours else ()
+
+
+@lru_cache(maxsize=4096)
+def _looks_up(text: str) -> bool:
+    return bool(_LOOKS_UP.search(text))
