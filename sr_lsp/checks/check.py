@@ -18,7 +18,7 @@ from sr_lsp.syntax.edits import Rename
 from sr_lsp.syntax.module import Module
 from sr_lsp.syntax.units import Unit, named, whole_file
 
-_PROVED = Evidence(
+PROVED = Evidence(
     Verdict.PROVED, "Compiles to the same program, apart from local names, comments and docstrings."
 )
 
@@ -85,7 +85,7 @@ class Checker:
         for change in static.interface_changes(
             before, after, script=plan.as_program, public_only=True
         ):
-            return _interface_differs(change)
+            return static.interface_differs(change)
         evidence = await self._of_texts(old, new, plan, proof=proof, is_final=True)
         evidence = replace(evidence, notes=(*static.notes(before, after), *evidence.notes))
         doubts = static.doubts(before, after)
@@ -106,7 +106,7 @@ class Checker:
         if obstacle and plan.function:
             doubts = bearing_on(plan.function, old, doubts)
         if not (obstacle or doubts):
-            return _PROVED
+            return PROVED
         evidence = unverified(f"Not run, and {obstacle}.", "Allow running, or run your tests.")
         if self.site and (obstacle or any(each.a_run_may_show for each in doubts)):
             evidence = await compare_by_running(self.site, old, new, plan)
@@ -114,15 +114,10 @@ class Checker:
             return evidence
         doubt = doubts[0]
         if is_final and doubt.breaks:
-            return _interface_differs(doubt.cause.rstrip("."))
+            return static.interface_differs(doubt.cause.rstrip("."))
         return replace(
             unverified(doubt.cause, doubt.cure), notes=evidence.notes, interface=doubt.interface
         )
-
-
-def _interface_differs(change: str) -> Evidence:
-    example = Counterexample("any caller", "the interface", "as it was", change)
-    return replace(differs(example), cause=f"The interface differs: {change}.")
 
 
 def _part(module: Module, plan: Plan) -> Unit:

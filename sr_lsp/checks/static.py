@@ -4,9 +4,10 @@ import ast
 import builtins
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping, Set
 from functools import lru_cache
 
+from sr_lsp.checks.evidence import Counterexample, Evidence, Verdict
 from sr_lsp.syntax.module import Comment, Definition, Function, Module, last_name, walk, walk_own
 from sr_lsp.syntax.scopes import parameters
 from sr_lsp.syntax.units import Unit, definitions, qualified_name
@@ -50,18 +51,24 @@ def doubts(old: Unit, new: Unit) -> list[str]:
         *_decorator_changes(old, new),
         *_placeholders(old, new),
         *_undefined_names(old.module, new.module),
-        *(
-            f"it reaches {each}, which the original does not"
-            for each in sorted(_reach(new.module) - _reach(old.module))
-        ),
+        *further_reach([old.module.tree], [new.module.tree]),
         *(f"it drops the directive `{comment}`" for comment in lost),
     ]
 
 
+def further_reach(old: Iterable[ast.AST], new: Iterable[ast.AST]) -> list[str]:
+    before, after = ({what for each in side for what in _reach(each)} for side in (old, new))
+    return [f"it reaches {each}, which the original does not" for each in sorted(after - before)]
+
+
 @_per_module
 def imported_packages(module: Module) -> Set[str]:
+    return _imported(module.tree)
+
+
+def _imported(code: ast.AST) -> set[str]:
     found = set()
-    for node in ast.walk(module.tree):
+    for node in ast.walk(code):
         if isinstance(node, ast.Import):
             found |= {alias.name for alias in node.names}
         elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
@@ -70,10 +77,10 @@ def imported_packages(module: Module) -> Set[str]:
 
 
 @_per_module
-def _reach(module: Module) -> Set[str]:
-    """What the file can touch outside itself, by the names that it uses."""
-    names = {each.partition(".")[0] for each in imported_packages(module)}
-    for node in ast.walk(module.tree):
+def _reach(code: ast.AST) -> Set[str]:
+    """What it can touch outside itself, by the names that it uses."""
+    names = {each.partition(".")[0] for each in _imported(code)}
+    for node in ast.walk(code):
         match node:
             case ast.Call(func=ast.Name(id="open"), args=[ast.Constant(value=0), *_]):
                 continue
@@ -95,23 +102,68 @@ def notes(old: Unit, new: Unit) -> list[str]:
     ]
 
 
+def losses(old: Unit, new: Unit) -> list[str]:
+    """Directives too, since in code that a person has committed their own tools judge those."""
+    lost = _lost_comments(old, new, directives=True)
+    return [*notes(old, new), *(f"Drops the directive `{each}`" for each in lost)]
+
+
+def interface_differs(change: str) -> Evidence:
+    example = Counterexample("any caller", "the interface", "as it was", change)
+    return Evidence(Verdict.DIFFERENT, f"The interface differs: {change}.", counterexample=example)
+
+
+def signature_change(old: Definition, new: Definition) -> str | None:
+    """Apart from the name."""
+    if header(old).replace(f" {old.name}(", f" {new.name}(", 1) != header(new):
+        return f"it changes `{header(old)}` to `{header(new)}`"
+    if _yields(old) != _yields(new):
+        return f"`{old.name}` must {'stay' if _yields(old) else 'not become'} a generator"
+    return None
+
+
+def takes_the_same_calls(old: Definition, new: Definition) -> bool:
+    """Whether the new one only adds parameters that need not be passed, or changes defaults."""
+    if isinstance(old, ast.ClassDef) or isinstance(new, ast.ClassDef):
+        return False
+    before, after = _slots(old), _slots(new)
+    is_same_kind = type(old) is type(new) and _yields(old) == _yields(new)
+    is_widened = all(key in after and after[key] >= optional for key, optional in before.items())
+    is_shifted = old.args.vararg and len(old.args.args) != len(new.args.args)
+    added = (after[key] for key in after.keys() - before.keys())
+    return is_same_kind and is_widened and not is_shifted and all(added)
+
+
+def _slots(function: Function) -> dict[tuple[object, str], bool]:
+    """Each parameter by how it is passed, with whether it may be left out."""
+    given = function.args
+    placed = [*given.posonlyargs, *given.args]
+    required = len(placed) - len(given.defaults)
+    found: dict[tuple[object, str], bool] = {
+        ((at, each in given.posonlyargs), each.arg): at >= required
+        for at, each in enumerate(placed)
+    }
+    keywords = zip(given.kwonlyargs, given.kw_defaults, strict=True)
+    found |= {("keyword", each.arg): default is not None for each, default in keywords}
+    stars = ("*", given.vararg), ("**", given.kwarg)
+    return found | {(star, each.arg): True for star, each in stars if each}
+
+
 def interface_changes(
     old: Unit, new: Unit, *, script: bool, public_only: bool = False
 ) -> Iterator[str]:
-    """With `public_only`, a name that starts with an underscore is free to go."""
+    """With `public_only`, a name that starts with an underscore is free to go, or to take more."""
     if script and old.is_whole_file:
         return
     before, after = definitions_by_name(old.module), definitions_by_name(new.module)
     for name, node in before.items():
         if not old.span.contains(old.module.span(node)):
             continue
-        if name not in after:
-            if not (public_only and re.match(r"_[^_]", node.name)):
-                yield f"`{name}` is missing"
-        elif header(node) != header(after[name]):
-            yield f"it changes `{header(node)}` to `{header(after[name])}`"
-        elif _yields(node) != _yields(after[name]):
-            yield f"`{name}` must {'stay' if _yields(node) else 'not become'} a generator"
+        is_free, now = public_only and re.match(r"_[^_]", node.name), after.get(name)
+        if not now:
+            yield from [] if is_free else [f"`{name}` is missing"]
+        elif change := signature_change(node, now):
+            yield from [] if is_free and takes_the_same_calls(node, now) else [change]
     for binding in old.bindings:
         shared = binding.scope.kind == "class" or (binding.scope.kind == "module" and not script)
         if shared and binding.is_variable and not (public_only and binding.name.startswith("_")):
@@ -148,18 +200,22 @@ def _yields(node: Definition) -> bool:
 
 
 def _decorator_changes(old: Unit, new: Unit) -> Iterator[str]:
-    """A cache may be added, since running shows whether that is safe."""
     rewritten = definitions_by_name(new.module)
     for name, node in definitions_by_name(old.module).items():
-        before = [ast.unparse(each) for each in node.decorator_list]
-        after = [
-            ast.unparse(each)
-            for each in rewritten.get(name, node).decorator_list
-            if last_name(each) not in _CACHES or ast.unparse(each) in before
-        ]
-        if before != after:
-            wanted = " ".join(f"`@{each}`" for each in before) or "none"
-            yield f"`{name}` must keep its decorators: {wanted}"
+        yield from decorator_change(name, node, rewritten.get(name, node))
+
+
+def decorator_change(name: str, old: Definition, new: Definition) -> Iterator[str]:
+    """A cache may be added, since running shows whether that is safe."""
+    before = [ast.unparse(each) for each in old.decorator_list]
+    after = [
+        ast.unparse(each)
+        for each in new.decorator_list
+        if last_name(each) not in _CACHES or ast.unparse(each) in before
+    ]
+    if before != after:
+        wanted = " ".join(f"`@{each}`" for each in before) or "none"
+        yield f"`{name}` must keep its decorators: {wanted}"
 
 
 def _newer_syntax(old: Module, new: Module) -> Iterator[str]:
@@ -215,11 +271,11 @@ def _returns(function: Function) -> bool:
 def _undefined_names(old: Module, new: Module) -> Iterator[str]:
     if "*" in old.scopes.module.bindings and "*" in new.scopes.module.bindings:
         return
-    for name in sorted(_unbound(new) - _unbound(old)):
+    for name in sorted(unbound(new) - unbound(old)):
         yield f"`{name}` is not defined"
 
 
-def _unbound(module: Module) -> set[str]:
+def unbound(module: Module) -> set[str]:
     return {
         name
         for name, binding in module.scopes.module.bindings.items()

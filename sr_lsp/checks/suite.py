@@ -2,13 +2,14 @@
 
 import contextlib
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from sr_lsp.checks.evidence import Counterexample
 from sr_lsp.checks.site import Site
 from sr_lsp.sandbox.process import CannotRunError, Worker
 from sr_lsp.sandbox.worker.protocol import Recipes, SubjectOptions, TestResult
 
-_MOST_FILES, _SECONDS = 6, 60
+_MOST_FILES, _MOST_NAMED, _SECONDS = 6, 3, 60
 
 
 @dataclass(frozen=True)
@@ -30,20 +31,40 @@ class SuiteRun:
 
 async def run_on_original(site: Site, subject: SubjectOptions, names: list[str]) -> SuiteRun:
     words = [part for name in names for part in name.split(".")]
-    paths = site.neighbours.tests_mentioning(words)[:_MOST_FILES] if site.project_tests else []
-    files = [str(path) for path in paths if path.exists()]
-    unsaved = ", ".join(path.name for path in paths if not path.exists())
-    trouble = unsaved and f"Not run, since pytest collects only files on the disk: {unsaved}."
-    if not files:
-        return SuiteRun(trouble=trouble)
+    paths = site.old.neighbours.tests_mentioning(words) if site.project_tests else []
+    saved = [path for path in paths if path.exists()]
+    left_out = {
+        "pytest collects only files on the disk": [e.name for e in paths if e not in saved],
+        f"at most {_MOST_FILES} files are": [each.name for each in saved[_MOST_FILES:]],
+    }
+    troubles = [f"Not run, since {why}: {_some(e)}." for why, e in left_out.items() if e]
+    if not (files := list(map(str, saved[:_MOST_FILES]))):
+        return SuiteRun(trouble=" ".join(troubles))
     key = subject["source"], *subject["watched"]
     if key not in site.suite_runs:
         try:
             site.suite_runs[key] = await _run(site, subject, files, None)
         except CannotRunError as error:
-            site.suite_runs[key] = SuiteRun(trouble=f"The project's tests were not run: {error}.")
+            names = [Path(each).name for each in files]
+            trouble = f"The project's tests were not run, in {_some(names)}: {error}."
+            site.suite_runs[key] = SuiteRun(trouble=trouble)
     run: SuiteRun = site.suite_runs[key]
-    return replace(run, trouble=run.trouble or trouble)
+    return replace(run, trouble=" ".join(filter(None, (run.trouble, *troubles))))
+
+
+def _some(names: list[str]) -> str:
+    more = f" and {len(names) - _MOST_NAMED} more" if names[_MOST_NAMED:] else ""
+    return ", ".join(names[:_MOST_NAMED]) + more
+
+
+def _in_words(not_run: dict[str, list[str]]) -> str:
+    causes = sorted(not_run.items(), key=lambda each: -len(each[1]))
+    said = [
+        f"Tests not run: {_some(names)}, since on the original {why}." if names else f"{why}."
+        for why, names in causes[:_MOST_NAMED]
+    ]
+    rest = [name for _, names in causes[_MOST_NAMED:] for name in names]
+    return " ".join([*said, *([f"Nor were {_some(rest)}."] if rest else [])])
 
 
 async def run_on_candidate(
@@ -58,7 +79,13 @@ async def run_on_candidate(
     except CannotRunError as error:
         trouble = f"The project's tests did not finish on the new code: {error}."
         return SuiteRun(trouble=trouble), None
-    for name in [each for each in original.passing if each not in run.passing][:3]:
+    # A test whose own file has changed may have been dropped or renamed.
+    edited = {Path(k).name for k, v in old["changes"].items() if v != new["changes"].get(k)}
+    lost = [each for each in original.passing if each not in run.passing]
+    dropped = [e for e in lost if e not in run.tests and Path(e.split("::")[0]).name in edited]
+    if dropped:
+        run = replace(run, trouble=f"Tests not run, since they are gone: {_some(dropped)}.")
+    for name in [each for each in lost if each not in dropped][:3]:
         with contextlib.suppress(CannotRunError):
             before, after = [await _run(site, each, original.files, [name]) for each in (old, new)]
             if before.passing and not after.passing:
@@ -73,4 +100,5 @@ async def _run(
 ) -> SuiteRun:
     async with Worker(site.sandbox, subject) as worker:
         answer = await worker.ask({"do": "tests", "targets": files, "only": only}, _SECONDS)
-    return SuiteRun(files, answer["tests"], answer["calls"])
+    trouble = _in_words(answer["not_run"]) if only is None else ""
+    return SuiteRun(files, answer["tests"], answer["calls"], trouble)

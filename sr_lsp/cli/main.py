@@ -5,6 +5,7 @@ import importlib
 import io
 import os
 import sys
+import traceback
 from collections.abc import Sequence
 
 from sr_lsp.base.errors import UserError
@@ -30,9 +31,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
-    except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
-            raise
+    except BaseException as error:
+        if getattr(error, "errno", None) not in (errno.ENOSPC, errno.EDQUOT):
+            # Python would exit 1, which is a verdict.
+            traceback.print_exc()
+            print("sr-lsp: this is a fault in sr-lsp, and no result. Report it.", file=sys.stderr)
+            return 2
         print("sr-lsp: the disk is full. Free some space, and run again.", file=sys.stderr)
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 2

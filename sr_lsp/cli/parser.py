@@ -108,9 +108,9 @@ def _verify(commands: _Commands) -> None:
     verify = commands.add_parser(
         "verify", help="check that two versions behave alike, with no model"
     )
-    verify.add_argument("old", nargs="?", metavar="OLD.py")
-    verify.add_argument("new", nargs="?", metavar="NEW.py")
-    verify.add_argument("--git", metavar="REF", help="check every function changed since REF")
+    verify.add_argument("old", nargs="?", metavar="OLD", help="a file or a folder")
+    verify.add_argument("new", nargs="?", metavar="NEW")
+    verify.add_argument("--git", metavar="REF", help="check all that has changed since REF")
     verify.add_argument("--function", metavar="NAME", help="default: every function that differs")
     verify.add_argument("--time", action="store_true", help="also measure which is faster")
     verify.add_argument("--format", choices=("text", "json"), default="text")

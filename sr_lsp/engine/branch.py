@@ -1,43 +1,194 @@
-"""A verdict for every function that a branch changed."""
+"""A verdict for all that differs between an old tree and a new one: a branch, or two folders."""
 
-from collections.abc import AsyncIterator
+import re
+from collections.abc import AsyncIterator, Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from pathlib import Path
 
 from sr_lsp.base.errors import InputError
-from sr_lsp.checks.branch import changed_parts
-from sr_lsp.checks.evidence import Evidence, Verdict
-from sr_lsp.config.settings import Settings
+from sr_lsp.checks.check import Checker
+from sr_lsp.checks.evidence import Evidence, Verdict, unverified
+from sr_lsp.checks.tree import others
+from sr_lsp.checks.tree.files import verdicts
+from sr_lsp.checks.tree.functions import Judge
+from sr_lsp.checks.tree.pair import Pair
+from sr_lsp.checks.tree.source import Source
+from sr_lsp.checks.tree.symbols import Symbol, Tree
+from sr_lsp.config.settings import SettingsNear
 from sr_lsp.engine.checker import checker_for
-from sr_lsp.engine.results import evidence_json
-from sr_lsp.engine.schema import VerifiedFunction
-from sr_lsp.project.files import decoded, read_source
-from sr_lsp.project.git import Change, changes_since
+from sr_lsp.engine.results import evidence_json, timing_json
+from sr_lsp.engine.schema import Unchecked, VerifiedFunction
+from sr_lsp.engine.verify import timed
+from sr_lsp.project import git
+from sr_lsp.project.files import decoded
 from sr_lsp.project.neighbours import Neighbours
 from sr_lsp.project.paths import shown_name
 from sr_lsp.project.snapshot import Snapshot
+from sr_lsp.project.testing import is_for_tests
+from sr_lsp.project.trees import Change, changes_between, moves
 from sr_lsp.syntax.module import Module
-from sr_lsp.syntax.units import is_script
+from sr_lsp.syntax.units import TOO_DEEP, is_script
+from sr_lsp.timing.timing import Timing
 
 
-async def verify_branch(ref: str, settings: Settings) -> AsyncIterator[VerifiedFunction]:
-    for change in changes_since(ref, Path.cwd()):
-        async for name, evidence in _checked(change, settings):
-            yield {"path": shown_name(change.path), "function": name, **evidence_json(evidence)}
+@dataclass(frozen=True)
+class Branch:
+    top: Path
+    changes: list[Change]
+    settings_near: SettingsNear
+
+    @classmethod
+    def since(cls, ref: str, settings_near: SettingsNear) -> "Branch":
+        return cls(git.top_of(Path.cwd()), git.changes_since(ref, Path.cwd()), settings_near)
+
+    @classmethod
+    def between(cls, old: Path, new: Path, settings_near: SettingsNear) -> "Branch":
+        old, new = old.resolve(), new.resolve()
+        return cls(new, changes_between(old, new), settings_near)
+
+    async def verdicts(self, *, time: bool) -> AsyncIterator[VerifiedFunction]:
+        for change in self.changes:
+            if not self._excuse(change) and change not in self._sources:
+                cause = change.trouble or self._unreadable.get(change.path) or self._as_data(change)
+                yield _row(change.path, "<file>", unverified(cause))
+        for path, place in self._judge.pair.places.items():
+            try:
+                async for symbol, evidence in verdicts(self._judge, path):
+                    timing = None
+                    if time and evidence.verdict is not Verdict.DIFFERENT:
+                        evidence, timing = await self._timed(symbol, evidence)
+                    yield _row(place, symbol.name or "<module>", evidence, timing)
+            except (InputError, RecursionError) as error:
+                cause = str(error) if isinstance(error, InputError) else f"It {TOO_DEEP}"
+                yield _row(place, "<file>", unverified(cause))
+
+    def unchecked(self) -> Iterator[Unchecked]:
+        """The changed files that need no verdict."""
+        for change in self.changes:
+            if reason := self._excuse(change):
+                yield {"path": shown_name(change.path), "reason": reason}
+
+    def _excuse(self, change: Change) -> str:
+        path = change.path
+        if path.suffix == ".py" and self._is_test(path):
+            return "It belongs to the tests."
+        if change.before is None and path.suffix == ".py" and path not in self._unreadable:
+            is_plain = not change.trouble and path not in self._moves.values()
+            return "It is new, so it is run only through its callers." if is_plain else ""
+        if path.suffix == ".py" or self._reader(change):
+            return ""
+        if change.before is None:
+            return "It is new, and no code names it."
+        is_apart = not change.trouble and others.is_apart(path, self.top)
+        return "It is for people or tools, and no code names it." if is_apart else ""
+
+    def _as_data(self, change: Change) -> str:
+        reader = self._reader(change)
+        who = f"{shown_name(reader)} may read it" if reader else "the program may depend on it"
+        return f"It is not Python, so it was not compared, and {who}. Check it with your tests."
+
+    def _reader(self, change: Change) -> Path | None:
+        return others.reader_of(change.path, self._judge.pair.new, self._is_test)
+
+    async def _timed(self, symbol: Symbol, evidence: Evidence) -> tuple[Evidence, Timing | None]:
+        pair = self._judge.pair
+        trial = next(self._judge.trials(symbol), None)
+        if not trial or not (symbol.name or trial.plan.as_program):
+            return evidence, None
+        if symbol.name and not pair.takes_its_calls(symbol):
+            note = "Not timed: it cannot be called as it was."
+            return replace(evidence, notes=(*evidence.notes, note)), None
+        plan = replace(trial.plan, versions=None)
+        return await timed(trial.checker, trial.old, trial.new, plan, evidence)
+
+    @cached_property
+    def _texts(self) -> dict[Path, tuple[str | None, str | None] | InputError]:
+        def text(path: Path, data: bytes | None, name: str) -> str | None:
+            return None if data is None else Module(decoded(Path(name), data).text, name).text
+
+        found: dict[Path, tuple[str | None, str | None] | InputError] = {}
+        for each in (each for each in self.changes if each.is_python):
+            path, name = each.path, shown_name(each.path)
+            try:
+                found[path] = (
+                    text(path, each.before, f"the old {name}"),
+                    text(path, each.after, name),
+                )
+            except InputError as error:
+                found[path] = error
+        return found
+
+    @cached_property
+    def _unreadable(self) -> dict[Path, str]:
+        return {path: str(e) for path, e in self._texts.items() if isinstance(e, InputError)}
+
+    @cached_property
+    def _sources(self) -> list[Change]:
+        return [e for e in self.changes if e.is_python and e.path not in self._unreadable]
+
+    @cached_property
+    def _moves(self) -> dict[Path, Path]:
+        return moves([each for each in self._sources if not self._is_test(each.path)])
+
+    @cached_property
+    def _whole(self) -> tuple[Tree, Tree]:
+        """Both trees as they are, tests and all."""
+        disk = Snapshot.of(self.top, self.settings_near(self.top).ignore)
+        texts = {path: e for path, e in self._texts.items() if not isinstance(e, InputError)}
+        old, new = (disk.overlaid({k: v[side] for k, v in texts.items()}) for side in (0, 1))
+        parsed: dict[str, Source | None] = {}
+        return Tree(old, parsed), Tree(new, parsed)
+
+    @cached_property
+    def _is_test(self) -> Callable[[Path], bool]:
+        """By its name or place, unless the program itself imports it."""
+        looks_so = cache(lambda path: is_for_tests(path, self.top))
+
+        def is_imported(tree: Tree, path: Path) -> bool:
+            users = (each for each in tree.mentioning([path.stem]) if not looks_so(each))
+            return any(e.symbol and e.symbol.path == path for at in users for e in tree.imports(at))
+
+        return cache(
+            lambda path: looks_so(path) and not any(is_imported(e, path) for e in self._whole)
+        )
+
+    @cached_property
+    def _judge(self) -> Judge:
+        paths = [each.path for each in self._sources if not self._is_test(each.path)]
+        places = {e: self._moves.get(e, e) for e in paths if e not in self._moves.values()}
+        pair = Pair(*self._whole, places)
+        running = dict(zip(self._whole, self._with_the_same_tests(pair), strict=True))
+
+        @cache
+        def checker(path: Path, tree: Tree) -> Checker:
+            script = is_script(tree[path].module, Neighbours(tree.snapshot, path))
+            return checker_for(path, self.settings_near(path), running[tree], script=script)
+
+        return Judge(pair, checker, self._is_test)
+
+    def _with_the_same_tests(self, pair: Pair) -> tuple[Snapshot, Snapshot]:
+        """A test that was changed to fit the new code would hide what it should show.
+
+        So both sides run the old one, unless it names what has moved or is called in a new way.
+        """
+        names = {e.last_name for e in pair.old_symbols if not pair.is_where_it_was(e)}
+        names |= {each.stem for each in pair.places if not pair.new.snapshot.has(each)}
+        shared = {}
+        for path in (each.path for each in self._sources if self._is_test(each.path)):
+            side = pair.old if pair.old.snapshot.has(path) else pair.new
+            text = side.snapshot.text(path)
+            if side is pair.new or names.isdisjoint(re.findall(r"\w+", text)):
+                shared[path] = text
+        # A new test may be all that is left of one that has moved. A new conftest.py is no test.
+        added = {k: v for k, v in shared.items() if k.name != "conftest.py"}
+        return pair.old.snapshot.overlaid(added), pair.new.snapshot.overlaid(shared)
 
 
-async def _checked(change: Change, settings: Settings) -> AsyncIterator[tuple[str, Evidence]]:
-    if change.before is None:
-        return
-    path, name = change.path, shown_name(change.path)
-    try:
-        old = Module(decoded(path, change.before).text, f"the old {name}")
-        new = Module("" if change.is_deleted else read_source(path).text, name)
-    except InputError as error:
-        yield "<module>", Evidence(Verdict.UNVERIFIED, str(error))
-        return
-    snapshot = Snapshot.around(path, settings.ignore)
-    checker = checker_for(
-        path, settings, snapshot, script=is_script(old, Neighbours(snapshot, path))
-    )
-    async for part in changed_parts(checker, old, new):
-        yield part
+def _row(path: Path, name: str, found: Evidence, timing: Timing | None = None) -> VerifiedFunction:
+    return {
+        "path": shown_name(path),
+        "function": name,
+        **evidence_json(found),
+        "timing": timing_json(timing),
+    }

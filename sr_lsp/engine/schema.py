@@ -59,9 +59,14 @@ class Verified(EvidenceJson):
     timing: TimingJson | None
 
 
-class VerifiedFunction(EvidenceJson):
+class VerifiedFunction(Verified):
     path: str
     function: str
+
+
+class Unchecked(TypedDict):
+    path: str
+    reason: str
 
 
 class MeasuresJson(TypedDict):

@@ -20,6 +20,7 @@ from sr_lsp.project.git import changes_since
 from sr_lsp.project.neighbours import Neighbours
 from sr_lsp.project.paths import shown_name
 from sr_lsp.project.snapshot import Snapshot, extent_of
+from sr_lsp.project.trees import earlier_content
 from sr_lsp.project.walk import named_files
 from sr_lsp.syntax import units
 from sr_lsp.syntax.module import Module
@@ -132,7 +133,7 @@ class UnitFinder:
         for top in sorted(tops):
             # A submodule need not know the ref.
             with skipping(any(each in tops for each in top.parents), self.tell):
-                before |= {each.path.resolve(): each.before for each in changes_since(ref, top)}
+                before |= earlier_content(changes_since(ref, top))
         for name, path in files.items():
             if path.resolve() not in before:
                 continue

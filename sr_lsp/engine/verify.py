@@ -21,7 +21,7 @@ from sr_lsp.project.paths import find_root, import_root, shown_name
 from sr_lsp.project.snapshot import Snapshot
 from sr_lsp.sandbox.process import CannotRunError
 from sr_lsp.syntax.module import Function, Module
-from sr_lsp.syntax.units import is_script, named
+from sr_lsp.syntax.units import TOO_DEEP, is_script, named, require_shallow, unit_of
 from sr_lsp.timing.timing import Timing
 
 
@@ -41,6 +41,7 @@ async def compare(
 ) -> tuple[Verified, Checked]:
     paths = wanted.old, wanted.new
     old, new = (Module(read_source(path).text, shown_name(path)) for path in paths)
+    _require_shallow_changes(old, new)
     # One of the two is often a loose copy. Both are run in the place of the one that has a home.
     home = max(
         paths,
@@ -60,13 +61,22 @@ async def compare(
         raise InputError(
             f"{new.name}: {error}. Use syntax that the project's Python has."
         ) from error
+    except RecursionError as error:
+        raise InputError(f"{new.name} {TOO_DEEP}") from error
     timing = None
     if wanted.time and evidence.verdict is not Verdict.DIFFERENT:
-        evidence, timing = await _timed(checker, old, new, plan, evidence)
+        evidence, timing = await timed(checker, old, new, plan, evidence)
     return {**evidence_json(evidence), "timing": timing_json(timing)}, (checker, evidence)
 
 
-async def _timed(
+def _require_shallow_changes(old: Module, new: Module) -> None:
+    for one, other in ((old, new), (new, old)):
+        for unit in (unit_of(one, [each]) for each in one.tree.body):
+            if unit.text not in other.text:
+                require_shallow(unit)
+
+
+async def timed(
     checker: Checker, old: Module, new: Module, plan: Plan, evidence: Evidence
 ) -> tuple[Evidence, Timing | None]:
     """Large inputs may yet tell the two apart."""

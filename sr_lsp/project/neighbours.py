@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from sr_lsp.project.snapshot import Snapshot
+from sr_lsp.project.testing import collected_near
 
 
 class Neighbours:
@@ -35,7 +36,7 @@ class Neighbours:
     def tests_mentioning(self, words: list[str]) -> list[Path]:
         """pytest files that may reach these names, the likeliest first."""
         scores = {}
-        for path in filter(is_test, self._paths()):
+        for path in filter(collected_near(self._path), self._paths()):
             text = self.snapshot.text(path)
             named = [word for word in (*words, *words, self.module) if re.search(_word(word), text)]
             scores[path] = len(named) + (self.module in path.stem)

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from sr_lsp.base import limits
 from sr_lsp.base.errors import InputError
 from sr_lsp.base.text import Span, margin
 from sr_lsp.project.neighbours import Neighbours
@@ -23,6 +24,8 @@ from sr_lsp.syntax.module import (
 from sr_lsp.syntax.scopes import Binding, Use
 
 LONG_FUNCTION = 40
+_SPLIT_IT = "Split its longest chain of `elif` or operators by hand."
+TOO_DEEP = f"nests more than the limit of {limits.NESTING} levels deep. {_SPLIT_IT}"
 _INPUT_NAMES = {"input", "stdin", "argv", "parse_args", "parse_known_args"}
 
 
@@ -101,6 +104,18 @@ class Unit:
             case [definition] if isinstance(definition, Definition):
                 return qualified_name(self.module, definition)
         return "<module>" if self.is_whole_file else f"lines {self.first + 1}-{self.last + 1}"
+
+
+def require_shallow(unit: Unit) -> None:
+    level: list[ast.AST] = list(unit.statements)
+    depth = 0
+    while level:
+        level, depth = [child for node in level for child in ast.iter_child_nodes(node)], depth + 1
+    if depth > limits.NESTING:
+        raise InputError(
+            f"{unit.module.name}::{unit.name} nests {depth} levels deep, and the limit is "
+            f"{limits.NESTING}. {_SPLIT_IT}"
+        )
 
 
 def blocks_in(node: ast.AST) -> list[list[ast.stmt]]:

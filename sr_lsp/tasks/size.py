@@ -8,7 +8,7 @@ from sr_lsp.base import limits
 from sr_lsp.base.errors import InputError
 from sr_lsp.model.chat import estimate_tokens
 from sr_lsp.syntax.module import Definition, first_line, last_line
-from sr_lsp.syntax.units import Unit, blocks_in, select, unit_of
+from sr_lsp.syntax.units import Unit, blocks_in, require_shallow, select, unit_of
 
 _OFFERED = 3
 _PROMPT_TOKENS = 600
@@ -16,11 +16,7 @@ _PROMPT_TOKENS = 600
 
 def require_workable(unit: Unit, context_tokens: int) -> None:
     subject = f"{unit.module.name}::{unit.name}"
-    if (depth := _depth(unit)) > limits.NESTING:
-        raise InputError(
-            f"{subject} nests {depth} levels deep, and the limit is {limits.NESTING}. "
-            "Split its longest chain of `elif` or operators by hand."
-        )
+    require_shallow(unit)
     if len(unit.lines) > limits.UNIT_LINES:
         raise InputError(
             f"{subject} has {len(unit.lines):,} lines, and the limit is {limits.UNIT_LINES:,}. "
@@ -78,11 +74,3 @@ def _extends(
 
 def _target(part: Unit) -> str:
     return f"{part.module.name}:{part.first + 1}-{part.last + 1}"
-
-
-def _depth(unit: Unit) -> int:
-    level: list[ast.AST] = list(unit.statements)
-    depth = 0
-    while level:
-        level, depth = [child for node in level for child in ast.iter_child_nodes(node)], depth + 1
-    return depth

@@ -226,7 +226,11 @@ def test_verify_checks_every_function_that_a_branch_changed(repository, capsys):
         for side in (old, new | {"added": "return n"})
     ]
     commit({"sums.py": texts[0]})
-    assert run(capsys, "verify", "--git", "main") == {"verdict": None, "functions": []}
+    assert run(capsys, "verify", "--git", "main") == {
+        "verdict": None,
+        "functions": [],
+        "unchecked": [],
+    }
     git("checkout", "-b", "side")
     commit({"sums.py": texts[1]})
     Path("shop/b.py").unlink()

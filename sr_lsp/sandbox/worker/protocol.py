@@ -218,6 +218,8 @@ class TestResult(TypedDict):
 class TestResults(TypedDict):
     tests: dict[str, TestResult]
     calls: list[tuple[str, Recipes]]
+    not_run: dict[str, list[str]]
+    """By the cause, the tests or files that did not pass."""
 
 
 class Failure(TypedDict):

@@ -71,6 +71,12 @@ class Subject:
         home = self.options["home"]
         return path.startswith(home) and "site-packages" not in path[len(home) :]
 
+    def value(self, qualified_name: str) -> Any:
+        """Of a global or a class's attribute. None if there is none."""
+        first, *rest = qualified_name.split(".")
+        start = vars(self.module).get(first)
+        return functools.reduce(lambda owner, name: getattr(owner, name, None), rest, start)
+
     def _owner(self, qualified_name: str) -> Any:
         return functools.reduce(getattr, qualified_name.split(".")[:-1], self.module)
 

@@ -3,30 +3,71 @@
 from __future__ import annotations
 
 import contextlib
+import io
 import json
 import os
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from .guard import Blocked
 from .protocol import RunTests, TestResult, TestResults
-from .trial import Bench
+from .trial import Bench, summary
 from .values import recipe_for
 
-_MOST_RECORDED = 60
+_MOST_RECORDED, _NONE_COLLECTED = 60, 5
+_TURNED_OFF: dict[str, Any] = {
+    # What `addopts` may ask for that needs processes or files, or stops at a failure.
+    **dict.fromkeys(("xmlpath", "htmlpath", "report_log", "numprocesses"), None),
+    **dict.fromkeys(("usepdb", "trace", "forked", "stepwise", "looponfail", "distload"), False),
+    "cov_source": [],
+    "tx": [],
+    "dist": "no",
+    "maxfail": 0,
+}
 
 
 def run_tests(bench: Bench, request: RunTests) -> TestResults:
     import pytest
 
+    for hook in (_Recorder.pytest_load_initial_conftests, _Recorder.pytest_cmdline_main):
+        pytest.hookimpl(hookwrapper=True)(hook)  # So that they come before any other plugin's.
     recorder = _Recorder(bench, request)
     bench.coverage.on_entry = recorder.on_entry
     os.chdir(bench.subject.options["root"])
-    options = ["-q", "--no-header", "--tb=line", "-p", "no:cacheprovider", "-o", "addopts="]
+    options = ["-q", "--no-header", "--tb=line", "--color=no", "-W", "ignore"]
     options += ["--continue-on-collection-errors", f"--basetemp={bench.scratch}/pytest"]
-    options += ["-o", f"log_file={os.devnull}", "-W", "ignore"]
-    pytest.main([*options, *request["targets"]], plugins=[recorder])
-    return {"tests": recorder.tests, "calls": list(map(json.loads, recorder.calls))}
+    options += ["-o", f"log_file={os.devnull}", "-o", f"cache_dir={bench.scratch}/cache"]
+    options += request["targets"]
+    status, said = _started(lambda: pytest.main([*options], [recorder]))
+    if "unrecognized arguments" in said:
+        # They are for a plugin that is not installed, and the tests may not need it.
+        recorder.troubles[f"pytest ran without its addopts ({said})"] = []
+        status, said = _started(lambda: pytest.main(["-o", "addopts=", *options], [recorder]))
+    if status not in (0, 1, _NONE_COLLECTED):
+        cause = f"it tries to {bench.guard.blocked}" if bench.guard.blocked else said
+        cause = f"pytest stopped ({recorder.crash or cause or f'exit status {status}'})"
+        recorder.troubles[cause] = [os.path.relpath(each) for each in request["targets"]]
+    calls = list(map(json.loads, recorder.calls))
+    return {"tests": recorder.tests, "calls": calls, "not_run": recorder.troubles}
+
+
+def _started(main: Callable[[], int]) -> tuple[int, str]:
+    """Its exit status, and the gist of its complaint."""
+    with contextlib.redirect_stderr(io.StringIO()) as errors:
+        try:
+            status = int(main())
+        except (Exception, Blocked, SystemExit) as error:
+            return -1, summary(error)
+    return status, _gist(errors.getvalue())
+
+
+def _gist(report: str) -> str:
+    lines = [each.strip() for each in report.splitlines() if each.strip()]
+    errors = [each[2:].strip() for each in lines if each.startswith("E ")]
+    errors = errors or [each.rpartition("rror: ")[2] for each in lines if "error: " in each]
+    return "".join((errors or lines)[-1:])[:300]
 
 
 class _Recorder:
@@ -37,6 +78,8 @@ class _Recorder:
         self._entered = False
         self.tests: dict[str, TestResult] = {}
         self.calls: dict[str, None] = {}
+        self.troubles: dict[str, list[str]] = {}
+        self.crash = ""
 
     def on_entry(self, function: str, arguments: dict[str, Any]) -> None:
         self._entered = True
@@ -45,7 +88,16 @@ class _Recorder:
                 recipes = {name: recipe_for(value) for name, value in arguments.items()}
                 self.calls[json.dumps([function, recipes])] = None
 
-    def pytest_load_initial_conftests(self, early_config: Any) -> None:
+    def pytest_load_initial_conftests(self, early_config: Any) -> Iterator[None]:
+        _turn_off(early_config.known_args_namespace)
+        self._lay_conftests(early_config)
+        yield
+
+    def pytest_cmdline_main(self, config: Any) -> Iterator[None]:
+        _turn_off(config.option)
+        yield
+
+    def _lay_conftests(self, early_config: Any) -> None:
         """pytest looks for these on the disk, so it is told of any that is new or gone."""
         overlay = self._bench.subject.overlay
         folders = {folder for each in self._targets for folder in Path(each).parents}
@@ -60,6 +112,20 @@ class _Recorder:
         if self._only is not None:
             items[:] = [item for item in items if item.nodeid in self._only]
 
+    def pytest_collectreport(self, report: Any) -> None:
+        if not report.passed:
+            self._not_run(report, "it cannot be collected")
+
+    def pytest_internalerror(self, excrepr: Any) -> None:
+        self.crash = _gist(str(excrepr))
+
+    def _not_run(self, report: Any, failure: str) -> None:
+        why = report.longrepr[2] if isinstance(report.longrepr, tuple) else _why(report)
+        cause = (
+            f"{'it is skipped' if report.skipped else failure} ({why.removeprefix('Skipped: ')})"
+        )
+        self.troubles.setdefault(cause, []).append(report.nodeid or ".")
+
     def pytest_runtest_logstart(self) -> None:
         self._entered = False
         self._bench.coverage.start(2**62)
@@ -67,9 +133,19 @@ class _Recorder:
     def pytest_runtest_logreport(self, report: Any) -> None:
         test = self.tests.setdefault(report.nodeid, {"passed": True, "why": "", "hits": []})
         if not report.passed and test["passed"]:
-            crash = getattr(report.longrepr, "reprcrash", None)
-            test["passed"], test["why"] = False, str(getattr(crash, "message", ""))[:300]
+            test["passed"], test["why"] = False, _why(report)
+            if not hasattr(report, "wasxfail"):
+                self._not_run(report, "it fails" if report.when == "call" else "its fixtures fail")
         if report.when == "teardown":
             test["hits"] = sorted(self._bench.coverage.hits)
             if not self._entered and self._only is None:
                 del self.tests[report.nodeid]
+
+
+def _turn_off(options: Any) -> None:
+    vars(options).update({k: v for k, v in _TURNED_OFF.items() if hasattr(options, k)})
+
+
+def _why(report: Any) -> str:
+    crash = getattr(report.longrepr, "reprcrash", None)
+    return str(getattr(crash, "message", "") or _gist(str(report.longrepr)))[:300]

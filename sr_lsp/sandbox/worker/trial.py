@@ -214,14 +214,14 @@ class _Trial:
 
     def _observe_effects(self) -> None:
         console, see, text = self._bench.console, self._observer.see, self._observer.text
-        namespace, names = vars(self._bench.subject.module), self._case.get("globals", ())
+        names = self._case.get("globals", ())
         effects = {
             "output": text(console.written(1)),
             "error output": text(console.written(2)),
             "log": [[level, text(message)] for level, message in console.logged[:_MOST_CALLS]],
             "calls": list(self._calls),
             "files": {name: text(content) for name, content in console.files().items()},
-            "globals": {name: see(namespace.get(name), name) for name in names},
+            "globals": {name: see(self._bench.subject.value(name), name) for name in names},
         }
         self._seen.update({aspect: value for aspect, value in effects.items() if value})
 

@@ -1,0 +1,1 @@
+"""Compare an old tree of files with a new one, each among its own files."""

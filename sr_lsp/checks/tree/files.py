@@ -1,0 +1,185 @@
+"""The verdicts on one changed file: each function that it touched, and then all the rest."""
+
+import ast
+import contextlib
+from collections.abc import AsyncIterator, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from sr_lsp.base.errors import InputError
+from sr_lsp.base.text import Replacement, apply
+from sr_lsp.checks.differential import DoesNotCompileError, Plan
+from sr_lsp.checks.evidence import Evidence, Verdict, unverified
+from sr_lsp.checks.tree import importing, interface
+from sr_lsp.checks.tree.functions import Judge, on_paper, worst
+from sr_lsp.checks.tree.pair import Pair
+from sr_lsp.checks.tree.source import EFFECTS, MAIN
+from sr_lsp.checks.tree.symbols import Symbol
+from sr_lsp.project.paths import shown_name
+from sr_lsp.syntax.module import Module, docstring_of
+from sr_lsp.syntax.units import require_shallow, unit_of
+
+
+async def verdicts(judge: Judge, path: Path) -> AsyncIterator[tuple[Symbol, Evidence]]:
+    """By the old name. Raises InputError if the change is too deeply nested to follow."""
+    pair, place = judge.pair, judge.pair.place(path)
+    edited = [each for each in pair.old.symbols(path) if pair.is_edited(each)]
+    for symbol in edited:
+        for tree, each in ((pair.old, symbol), (pair.new, pair.successor(symbol))):
+            if each and not tree[each.path].owner(each.name):
+                for node in tree[each.path].parts.get(each.name, ()):
+                    require_shallow(unit_of(tree[each.path].module, [node]))
+    exists = pair.old.snapshot.has(path), pair.new.snapshot.has(place)
+    is_script = all(exists) and judge.checker(path, place).script
+    functions = [each for each in pair.old.symbols(path) if pair.old[path].function(each.name)]
+    listed = [] if is_script else list(filter(judge.is_touched, functions))
+    was_imported = False
+    for symbol in listed:
+        evidence = await judge.function(symbol)
+        after = pair.successor(symbol)
+        was_imported |= bool(evidence.runs and after and after.path == place)
+        yield symbol, evidence
+    found = [each async for each in _for_others(judge, path)]
+    if is_script:
+        found += [await _as_program(judge, path)]
+    elif exists[0]:
+        found += interface.breaks(pair, path)
+        found += [each async for each in _top_level(judge, path, was_imported=was_imported)]
+    if found:
+        evidence = worst(found)
+        moved = [f"It was {shown_name(path)}. Code outside the project may import it from there."]
+        yield Symbol(path), replace(evidence, notes=(*moved[: path != place], *evidence.notes))
+
+
+async def _as_program(judge: Judge, path: Path) -> Evidence:
+    pair, place = judge.pair, judge.pair.place(path)
+    proof = path == place and not any(map(pair.rebound, pair.old.symbols(path)))
+    modules = pair.old[path].module, pair.new[place].module
+    try:
+        return await judge.checker(path, place).between(
+            *modules, Plan(as_program=True), proof=proof
+        )
+    except DoesNotCompileError as error:
+        return Evidence(Verdict.DIFFERENT, f"{error}.")
+
+
+async def _top_level(judge: Judge, path: Path, *, was_imported: bool) -> AsyncIterator[Evidence]:
+    pair, place, main = judge.pair, judge.pair.place(path), Symbol(path, MAIN)
+    if not pair.new.snapshot.has(place):
+        if {EFFECTS, MAIN} & pair.old[path].parts.keys() or path.stem == "__init__":
+            yield unverified("It is gone, with what it did when imported or run.")
+        yield Evidence(Verdict.PROVED, "It is gone, and nothing is left that names it.")
+        return
+    for evidence in importing.unseen_changes(pair, path):
+        yield evidence
+    checker = judge.checker(path, place)
+    if pair.is_edited(main) and MAIN in pair.old[path].parts:
+        yield await judge.run(main)
+    for old, new in _docstring_edits(pair, path):
+        if read := on_paper(checker, old, new):
+            yield read
+    must_look = importing.changed_values(pair, path) or any(importing.added_members(pair, path))
+    has_lost = not all(map(pair.by_name, pair.old.symbols(path)))
+    must_load = not was_imported and (has_lost or importing.loads_otherwise(pair, path))
+    if must_look or must_load or path != place:
+        yield await _imported(judge, path)
+
+
+async def _imported(judge: Judge, path: Path) -> Evidence:
+    site = judge.checker(path, judge.pair.place(path)).site
+    try:
+        return await importing.compare_imports(judge.pair, path, site)
+    except DoesNotCompileError as error:
+        return Evidence(Verdict.DIFFERENT, f"{error}.")
+
+
+def _docstring_edits(pair: Pair, path: Path) -> Iterator[tuple[Module, Module]]:
+    """For the file and each class whose docstring has changed, two texts that differ only so."""
+    old, new = pair.old[path], pair.new[pair.place(path)]
+    owners = [(old.owner(name), new.owner(name)) for name in old.parts]
+    for before, after in [(old.module.tree, new.module.tree), *owners]:
+        if not (before and after) or ast.get_docstring(before) == ast.get_docstring(after):
+            continue
+        was, now = docstring_of(before), docstring_of(after)
+        with contextlib.suppress(InputError):
+            if was:
+                yield old.module, _with(old.module, was, new.module.source(now) if now else '""')
+            elif now:
+                yield _with(new.module, now, '""'), new.module
+
+
+def _with(module: Module, node: ast.AST, text: str) -> Module:
+    return Module(apply(module.text, [Replacement(module.span(node), text)]), module.name)
+
+
+async def _for_others(judge: Judge, path: Path) -> AsyncIterator[Evidence]:
+    """Code that was not touched is not to blame, so what befalls it counts against this file."""
+    pair = judge.pair
+    words = _changed_names(pair, path)
+    found = list(interface.names_in_text(pair, path)) if pair.old.snapshot.has(path) else []
+    users: list[Symbol] = []
+    for user in dict.fromkeys([path, *pair.old.mentioning(words)]):
+        found += interface.stale_uses(pair, path, user)
+        if not judge.is_test(user):
+            users += (e for e in pair.old.symbols(user) if _is_affected(judge, e, path, words))
+    for evidence in found:
+        yield evidence
+    if any(each.verdict is Verdict.DIFFERENT for each in found):
+        return
+    for other in dict.fromkeys(each.path for each in users if each.path not in pair.places):
+        if importing.changed_values(pair, other):
+            yield await _imported(judge, other)
+        for evidence in importing.unseen_changes(pair, other):
+            yield replace(evidence, cause=f"In {shown_name(other)}: {evidence.cause}")
+    runnable = [
+        each
+        for each in _with_their_users(judge, users)
+        if each.name == MAIN
+        or pair.old[each.path].function(each.name)
+        or judge.checker(each.path, pair.place(each.path)).script
+    ]
+    if runnable:
+        yield await judge.of_users(runnable, frozenset())
+
+
+def _with_their_users(judge: Judge, users: list[Symbol]) -> list[Symbol]:
+    """A value that is made from a changed one passes the change on."""
+    pair, found = judge.pair, list(users)
+    for each in found:
+        if pair.old[each.path].is_value(each.name) and each.name not in (MAIN, EFFECTS):
+            further = (e for e in pair.users(each) if e not in found and not judge.is_test(e.path))
+            found += [user for user in further if _is_untouched(judge, user)]
+    return found
+
+
+def _is_untouched(judge: Judge, symbol: Symbol) -> bool:
+    is_function = judge.pair.old[symbol.path].function(symbol.name)
+    return bool(judge.pair.successor(symbol)) and not (is_function and judge.is_touched(symbol))
+
+
+def _is_affected(judge: Judge, symbol: Symbol, path: Path, words: set[str]) -> bool:
+    rebound = judge.pair.rebound(symbol)
+    is_ours = symbol.path == path or any(words & {*e.spelled.split(".")} for e in rebound)
+    return bool(rebound) and is_ours and _is_untouched(judge, symbol)
+
+
+def _changed_names(pair: Pair, path: Path) -> set[str]:
+    """The words by which other files may reach something that is gone from here, or is another."""
+    old, new, place = pair.old, pair.new, pair.place(path)
+    names = {*old[path].module.scopes.module.bindings, *new[place].module.scopes.module.bindings}
+    for each in (*old.imports(path), *new.imports(place)):
+        if each.symbol and each.spelled.endswith("*"):
+            names |= {*old[each.symbol.path].parts, *new[each.symbol.path].parts}
+    meanings = (
+        (e, old.member(Symbol(path), e), new.member(Symbol(path), e)) for e in names - {"*"}
+    )
+    found = {e for e, was, now in meanings if was and not pair.means_the_same(was, now)}
+    found |= {
+        each.last_name for each in old.symbols(path) if each.owner.name and pair.differs(each)
+    }
+    found |= {e.last_name for e in old.symbols(path) if e.owner.name and not pair.by_name(e)}
+    if old.snapshot.has(path) != new.snapshot.has(path):
+        found |= {path.parent.name if path.stem == "__init__" else path.stem}
+    if not old.snapshot.has(path):
+        found |= new[path].parts.keys()
+    return found
