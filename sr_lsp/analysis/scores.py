@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import signal
 from collections.abc import Generator, Mapping
 from dataclasses import asdict, dataclass
 from itertools import repeat
@@ -12,6 +11,7 @@ from typing import TypedDict, cast
 from sr_lsp.analysis.cache import ReportCache
 from sr_lsp.analysis.reports import Report, UnitScore
 from sr_lsp.base.errors import InputError
+from sr_lsp.base.signals import leave_ending_to_parent
 from sr_lsp.config.rubric import Rubric
 from sr_lsp.config.rubrics.load import RubricNear, rubric_by_path
 from sr_lsp.config.settings import SettingsNear
@@ -137,7 +137,7 @@ def _computed(files: dict[str, bytes], rubric: Rubric) -> Generator[tuple[str, R
         yield from zip(names, map(report_on, *jobs), strict=True)
         return
     is_english("once")  # So that the word index is not built by every worker.
-    pool = ProcessPoolExecutor(workers, None, signal.signal, (signal.SIGINT, signal.SIG_IGN))
+    pool = ProcessPoolExecutor(workers, initializer=leave_ending_to_parent)
     try:
         yield from zip(names, pool.map(report_on, *jobs), strict=True)
     finally:

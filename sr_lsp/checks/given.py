@@ -19,13 +19,14 @@ def example_calls(texts: list[str], modules: Iterable[Module]) -> list[str]:
 
 
 def stdin_samples(folder: str | None) -> list[str]:
+    """Each file's bytes, in a text from which the worker gets the same bytes back."""
     if not folder:
         return []
     try:
         files = sorted(path for path in Path(folder).iterdir() if path.is_file())
         visible = [each for each in files if not each.name.startswith(".")]
         inputs = [e for e in visible if e.suffix not in (".out", ".ans") and "output" not in e.name]
-        samples = [each.read_text(encoding="utf-8-sig", errors="replace") for each in inputs]
+        samples = [each.read_bytes().decode(errors="surrogateescape") for each in inputs]
     except OSError as error:
         raise InputError(
             f"Cannot read {folder}: {error.strerror}. Give --stdin-dir a folder."

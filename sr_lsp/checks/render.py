@@ -1,5 +1,6 @@
 """Recipes and observations as the Python that a person would write for them."""
 
+import contextlib
 import math
 from collections.abc import Iterable
 from typing import Any
@@ -20,10 +21,19 @@ _WRAPPERS = {
 }
 
 
+def stdin_of(case: Case) -> str | bytes:
+    """Bytes, if they are not UTF-8."""
+    text = case.get("stdin", "")
+    with contextlib.suppress(UnicodeError):
+        if (data := text.encode(errors="surrogateescape")).decode(errors="replace") != text:
+            return data
+    return text
+
+
 def call_text(case: Case) -> str:
     if "function" not in case:
         arguments = f" with the arguments {case['argv']}" if case.get("argv") else ""
-        return f"standard input {case.get('stdin', '')!r}{arguments}"
+        return f"standard input {stdin_of(case)!r}{arguments}"
     parts, name = [], case["function"]
     for parameter, recipe in case["arguments"].items():
         how = case["layout"][parameter]

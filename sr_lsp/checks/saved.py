@@ -6,14 +6,15 @@ import contextlib
 import re
 
 from sr_lsp.checks.inputs.source import Tried
-from sr_lsp.checks.render import call_text
+from sr_lsp.checks.render import call_text, stdin_of
 from sr_lsp.project.gate.gate import Gate
 
 _MOST_PER_PATH, _MOST_TESTS = 3, 40
 
 _PROGRAM_TEST = """\
     command = [sys.executable, subject]
-    run = subprocess.run(command, input={stdin!r}, capture_output=True, text=True)
+    run = subprocess.run(command, input={stdin!r}, capture_output=True)
+    output = run.stdout.decode(errors="backslashreplace")
     assert {holds}"""
 _NEEDS_VARIABLES = """\
 @pytest.mark.skipif(not os.environ.keys() >= {{{names}}}, reason="needs these variables")
@@ -51,11 +52,12 @@ def _body(tried: Tried, gate: Gate) -> str | None:
     case, report = tried.input.case, tried.report
     if "function" not in case:
         output = report["seen"].get("output", "")
+        data = stdin.encode(errors="replace") if isinstance(stdin := stdin_of(case), str) else stdin
         is_plain = report["status"] == "returned" and not case.get("argv") and len(output) < 1000
         if not is_plain or gate.given(given := repr(case["stdin"])) != given:
             return None
-        holds = _has_the_shape("run.stdout", repr(output), given, gate)
-        return _PROGRAM_TEST.format(stdin=case["stdin"], holds=holds or f"run.stdout == {output!r}")
+        holds = _has_the_shape("output", repr(output), given, gate)
+        return _PROGRAM_TEST.format(stdin=data, holds=holds or f"output == {output!r}")
     call = f"subject.{call_text(case)}"
     if not _is_plain(call, "subject") or gate.given(given := call_text(case)) != given:
         return None

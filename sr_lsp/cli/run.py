@@ -2,25 +2,22 @@
 
 import asyncio
 import json
-import os
-import re
-import sys
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
 from sr_lsp.base.errors import ContextOverflowError, InputError, ModelError, UnusableRepliesError
-from sr_lsp.base.text import printable, unix_newlines
+from sr_lsp.base.text import printable
 from sr_lsp.cli.arguments import settings_from
+from sr_lsp.cli.given import is_batch, require_one_input, standard_input, text_of
 from sr_lsp.cli.progress import LiveProgress
 from sr_lsp.cli.saving import check_report_path, save_report
 from sr_lsp.config.rubrics.load import load_rubric
-from sr_lsp.config.tables import json_lines
+from sr_lsp.config.tables import json_lines, keyed
 from sr_lsp.engine.models import model_for
 from sr_lsp.engine.refinement import Refinement
 from sr_lsp.engine.schema import Ran
 from sr_lsp.engine.text import TextJob, text_job
-from sr_lsp.project.files import read_bytes
 from sr_lsp.report.wording import summary_of
 
 _Jobs = list[tuple[dict[str, Any], TextJob]]
@@ -49,16 +46,18 @@ def _jobs(options: Namespace) -> _Jobs:
     if any("=" not in each for each in options.set):
         raise InputError("--set takes NAME=VALUE, as in --set target=negative.")
     fields = dict(each.split("=", 1) for each in options.set)
-    draft = _text(options.draft or "")
-    if not _is_batch(options):
+    draft = text_of(options.draft or "", "--draft")
+    if not is_batch(options.input):
         is_given = options.input or rubric.input in fields or (draft and not rubric.input)
-        text = _text(options.input or "") if is_given else _standard_input()
+        text = text_of(options.input or "", "--input") if is_given else standard_input()
+        require_one_input(text, options.input, rubric.fields)
         if rubric.input:
             return [({}, text_job(rubric, settings, {rubric.input: text} | fields, draft))]
         return [({}, text_job(rubric, settings, fields, draft or text))]
     jobs = []
-    for number, row in json_lines(Path(options.input)):
-        own = {key: row[key] for key in rubric.fields if row.get(key) is not None}
+    for number, record in json_lines(Path(options.input)):
+        row = keyed(record, [*rubric.fields, "id", "draft"], f"{options.input}:{number}")
+        own = {key: row[key] for key in rubric.fields if key in row}
         try:
             job = text_job(rubric, settings, fields | own, str(row.get("draft") or draft))
         except InputError as error:
@@ -80,7 +79,7 @@ async def _run_all(
                 with progress:
                     result = (await Refinement(job, progress.tell).run(model)).told
             except (UnusableRepliesError, ContextOverflowError) as error:
-                if not _is_batch(options):
+                if not is_batch(options.input):
                     raise
                 progress.say(str(error), "yellow")
                 print(json.dumps(kept | {"error": str(error)}), flush=True)
@@ -93,30 +92,6 @@ async def _run_all(
 
 
 def _shown(kept: dict[str, Any], result: Ran, options: Namespace) -> str:
-    if _is_batch(options) or options.format == "json":
-        return json.dumps({**kept, **result}, indent=None if _is_batch(options) else 2)
+    if is_batch(options.input) or options.format == "json":
+        return json.dumps({**kept, **result}, indent=None if is_batch(options.input) else 2)
     return printable(result["output"])
-
-
-def _is_batch(options: Namespace) -> bool:
-    return (options.input or "").endswith(".jsonl")
-
-
-def _text(given: str) -> str:
-    """The text itself, or that of the file which it names."""
-    if os.path.isfile(given) or re.fullmatch(r"\S+\.(txt|md|html|py)", given):  # noqa: PTH113
-        return _decoded(read_bytes(Path(given)), given)
-    return given.strip()
-
-
-def _standard_input() -> str:
-    if sys.stdin.isatty():
-        raise InputError("Give the input with --input, or on standard input.")
-    return _decoded(sys.stdin.buffer.read(), "The input")
-
-
-def _decoded(data: bytes, name: str) -> str:
-    try:
-        return unix_newlines(data.decode("utf-8-sig")).strip("\n")
-    except UnicodeDecodeError as error:
-        raise InputError(f"{name} is not UTF-8. Save it as that.") from error

@@ -7,8 +7,9 @@ import dataclasses
 import difflib
 import json
 import math
+import re
 import tomllib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
@@ -57,9 +58,12 @@ def json_lines(path: Path, *, lenient: bool = False) -> Iterator[tuple[int, dict
     """Each object with its line number. If lenient, a line that is none is passed over."""
     try:
         lines = path.read_text("utf-8-sig").split("\n")
-    except (OSError, UnicodeDecodeError) as error:
-        cause = error.strerror if isinstance(error, OSError) else "it is not UTF-8"
-        raise InputError(f"Cannot read {path}: {cause}. Name a JSON Lines file.") from error
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8, which JSON requires. Save it as UTF-8.") from error
+    if "\0" in lines[0]:
+        raise InputError(f"{path} is binary, or UTF-16. Save it as UTF-8.")
     for number, line in enumerate(lines, 1):
         try:
             record = json.loads(line)
@@ -69,6 +73,25 @@ def json_lines(path: Path, *, lenient: bool = False) -> Iterator[tuple[int, dict
             yield number, record
         elif line.strip() and not lenient:
             raise InputError(f"{path}:{number} is not a JSON object. Put one on each line.")
+
+
+def keyed(record: Mapping[str, Any], names: Sequence[str], where: str) -> dict[str, Any]:
+    """Its values for those names, in any case. A data set may have other keys, but no near miss."""
+    plain = {_plain(name): name for name in names}
+    found = {name: record[name] for name in names if name in record}
+    for key in [each for each in record if each not in names]:
+        name = plain.get(_plain(key))
+        if name and found.setdefault(name, record[key]) != record[key]:
+            raise InputError(f"{where} gives {name} twice, once as {key}. Remove one.")
+    for key in (each for each in record if _plain(each) not in plain):
+        missing = [name for name in names if name not in found]
+        for name in difflib.get_close_matches(_plain(key), missing, n=1, cutoff=0.8):
+            raise InputError(f"{where}: unknown key {key}. Did you mean {name}?")
+    return {name: value for name, value in found.items() if value is not None}
+
+
+def _plain(key: str) -> str:
+    return re.sub(r"[\s_-]", "", key).casefold()
 
 
 def section(table: Mapping[str, Any], name: str) -> dict[str, Any]:

@@ -9,7 +9,6 @@ from sr_lsp.config.settings import Settings
 from sr_lsp.metrics.dictionary import is_english
 from sr_lsp.project.gate.gate import Gate
 from sr_lsp.project.neighbours import Neighbours
-from sr_lsp.project.paths import project_of
 from sr_lsp.project.snapshot import Snapshot
 from sr_lsp.sandbox.interpreter import find_interpreter
 from sr_lsp.sandbox.process import CannotRunError, Sandbox
@@ -21,7 +20,7 @@ def checker_for(path: Path, settings: Settings, snapshot: Snapshot, *, script: b
     neighbours = Neighbours(snapshot, path)
     if settings.no_run:
         return Checker(script, neighbours=neighbours)
-    python, _ = find_interpreter(settings.python, project_of(path))
+    python, _ = find_interpreter(settings.python, path)
     sandbox = Sandbox(
         python,
         settings.env,

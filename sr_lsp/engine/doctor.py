@@ -18,7 +18,6 @@ from sr_lsp.model.chat import Message, Request
 from sr_lsp.model.embedded.catalog import find_weights
 from sr_lsp.model.embedded.process import require_runtime
 from sr_lsp.model.host import ModelHost, Preparation
-from sr_lsp.project.paths import project_of
 from sr_lsp.sandbox.interpreter import find_interpreter
 from sr_lsp.sandbox.process import CannotRunError, Sandbox
 
@@ -59,8 +58,7 @@ async def examine(settings_near: SettingsNear, line: _Line) -> None:
 
 
 async def _try_the_sandbox(settings: Settings, line: _Line) -> None:
-    root = project_of(Path("any.py"))
-    python, origin = find_interpreter(settings.python, root)
+    python, origin = find_interpreter(settings.python, Path.cwd())
     line("interpreter", f"{python} ({origin})")
     if settings.no_run:
         return

@@ -8,11 +8,12 @@ from typing import Any
 
 from sr_lsp.base.errors import InputError
 from sr_lsp.checks.changes import Version
-from sr_lsp.config.tables import json_lines
+from sr_lsp.config.tables import json_lines, keyed
 from sr_lsp.syntax.module import Module
 from sr_lsp.syntax.units import Unit, named, whole_file
 
 SAMPLE = Path(__file__).with_name("sample.jsonl")
+_KEYS = ("id", "code", "slow", "function", "test", "tests")
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ def _read(path: Path) -> list[Problem]:
     problems = []
     for number, row in json_lines(path):
         try:
-            problems.append(_problem(row))
+            problems.append(_problem(keyed(row, _KEYS, "the line")))
         except InputError as error:
             raise InputError(f"{path}:{number}: {error}") from error
         except (ValueError, KeyError, TypeError, AttributeError) as error:
@@ -65,5 +66,6 @@ def _problem(row: dict[str, Any]) -> Problem:
             raise InputError(f"{label} defines no function {function}. Correct its name.")
         Module(row["test"], f"the test of {label}")
         return Problem(label, named(module, function), function, str(row["test"]), ())
-    samples = tuple((str(each["input"]), str(each["output"])) for each in row["tests"])
+    tests = [keyed(each, ("input", "output"), "a test") for each in row["tests"]]
+    samples = tuple((str(each["input"]), str(each["output"])) for each in tests)
     return Problem(label, whole_file(module), None, "", samples)

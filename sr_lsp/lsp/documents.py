@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from lsprotocol import types
-from pygls.uris import to_fs_path
 
 from sr_lsp.base.finding import Finding
 from sr_lsp.base.text import Lines, Replacement, Span, apply, differences, follow
@@ -27,6 +26,7 @@ class Diagnostic:
 @dataclass(frozen=True)
 class Revision:
     uri: str
+    path: Path
     version: int
     text: str
     encoding: str
@@ -39,12 +39,6 @@ class Revision:
     @cached_property
     def lines(self) -> Lines:
         return Lines(self.text)
-
-    @property
-    def path(self) -> Path:
-        """A buffer that was never saved counts as a file in the working folder."""
-        on_disk = to_fs_path(self.uri) if self.uri.startswith("file:") else None
-        return Path(on_disk or "untitled.py")
 
     def range_of(self, span: Span) -> types.Range:
         start, end = (self.lines.position(at, self.encoding) for at in (span.start, span.end))

@@ -8,6 +8,7 @@ from typing import Protocol
 
 from sr_lsp.base.errors import UserError
 from sr_lsp.base.finding import Finding
+from sr_lsp.base.signals import on_termination
 from sr_lsp.base.text import Replacement
 from sr_lsp.engine.events import Event, Iterated, ModelReady, Notice, Preparing, Working, Writing
 from sr_lsp.engine.models import Models
@@ -97,9 +98,12 @@ async def _serve() -> None:
     engine = EngineProcess()
     link = Link(sys.stdin.buffer, outgoing, engine)
     engine.server = link.remote
+    loop = asyncio.get_running_loop()
+    on_termination(lambda _: loop.call_soon_threadsafe(link.close))
     await link.closed.wait()
     await engine.models.close()
 
 
 if __name__ == "__main__":
     asyncio.run(_serve())
+    os._exit(0)  # The link's thread may still wait on standard input, which Python would close.

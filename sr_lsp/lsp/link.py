@@ -57,7 +57,7 @@ class Link:
             with contextlib.suppress(EOFError, OSError, pickle.UnpicklingError):
                 while True:
                     self._loop.call_soon_threadsafe(self._receive, *pickle.load(incoming))
-            self._loop.call_soon_threadsafe(self._close)
+            self._loop.call_soon_threadsafe(self.close)
 
     def _receive(self, kind: str, number: int, value: Any) -> None:
         if kind == "call":
@@ -82,7 +82,7 @@ class Link:
             logging.exception("%s failed", name)
             self._send("error", number, f"a fault of its own ({error!r}). See the server's log.")
 
-    def _close(self) -> None:
+    def close(self) -> None:
         self.closed.set()
         for task in self._serving.values():
             task.cancel()

@@ -1,6 +1,8 @@
 """Wire the protocol to the session. The engine is not imported here: it runs in its own process."""
 
+import asyncio
 import logging
+import os
 from collections.abc import Awaitable, Callable
 from typing import Any
 
@@ -10,10 +12,12 @@ from pygls.lsp.server import LanguageServer
 from pygls.protocol import LanguageServerProtocol, lsp_method
 
 from sr_lsp import __version__
+from sr_lsp.base.signals import on_termination
 from sr_lsp.lsp.actions import Action, code_actions
 from sr_lsp.lsp.client import Client
 from sr_lsp.lsp.commands import COMMANDS, Call
 from sr_lsp.lsp.documents import Revision
+from sr_lsp.lsp.places import path_of
 from sr_lsp.lsp.session import Session
 
 
@@ -63,6 +67,14 @@ def _follow_the_client(server: LanguageServer, session: Session) -> None:
     @server.feature(types.INITIALIZE)
     def initialize(params: types.InitializeParams) -> None:
         session.client.initial_settings = params.initialization_options
+        loop = asyncio.get_running_loop()
+        on_termination(lambda number: asyncio.run_coroutine_threadsafe(end(number), loop))
+
+    async def end(number: int) -> None:
+        try:
+            await session.close()
+        finally:
+            os._exit(128 + number)  # pygls would wait for the thread that reads standard input.
 
     @server.feature(types.WORKSPACE_DID_CHANGE_CONFIGURATION)
     def configure(params: types.DidChangeConfigurationParams) -> None:
@@ -72,10 +84,8 @@ def _follow_the_client(server: LanguageServer, session: Session) -> None:
             live.refresh(settings_changed=True)
 
     @server.feature(types.SHUTDOWN)
-    def shut_down(_: None) -> None:
-        for uri in list(session.documents):
-            session.close_document(uri)
-        session.stop_engine()
+    async def shut_down(_: None) -> None:
+        await session.close()
 
 
 def _follow_documents(server: LanguageServer, session: Session) -> None:
@@ -85,11 +95,10 @@ def _follow_documents(server: LanguageServer, session: Session) -> None:
         encoding = getattr(encoding, "value", encoding)
         language = getattr(item.language_id, "value", item.language_id).lower()
         is_python = language.startswith("python") or item.uri.endswith(".py")
-        session.open_document(
-            Revision(
-                item.uri, item.version, item.text, encoding, "python" if is_python else language
-            )
-        )
+        language, workspace = "python" if is_python else language, server.workspace
+        folders = [each.uri for each in workspace.folders.values()]
+        path = path_of(item.uri, folders or list(filter(None, [workspace.root_uri])))
+        session.open_document(Revision(item.uri, path, item.version, item.text, encoding, language))
 
     @server.feature(types.TEXT_DOCUMENT_DID_CHANGE)
     def changed(params: types.DidChangeTextDocumentParams) -> None:

@@ -95,6 +95,14 @@ class Session:
         engine: EngineProcess = self._engine[1].remote
         return engine
 
+    async def close(self) -> None:
+        """It returns once the engine's process has ended."""
+        for uri in list(self.documents):
+            self.close_document(uri)
+        if self._engine:
+            (process, _), self._engine = self._engine, None
+            await asyncio.to_thread(_end, process)
+
     def stop_engine(self) -> None:
         """At the end of its input it stops its workers and the model, and then ends."""
         if self._engine:

@@ -8,6 +8,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from sr_lsp.base.errors import InputError
+from sr_lsp.config.pyproject import folders_around
+from sr_lsp.sandbox.environments import environments_of, may_be_shipped
 
 _INHERITED = ("PATH", "LANG", "LC_ALL", "SYSTEMROOT", "PYTHONPATH", "LD_LIBRARY_PATH")
 _FIXED = {
@@ -22,8 +24,8 @@ _FIXED = {
 }
 
 
-def find_interpreter(chosen: str | None, root: Path) -> tuple[str, str]:
-    """The interpreter, and how it was chosen."""
+def find_interpreter(chosen: str | None, near: Path) -> tuple[str, str]:
+    """The interpreter for a file or folder, and how it was chosen."""
     if chosen:
         path = Path(chosen).expanduser()
         found = _python_in(path) if path.is_dir() else shutil.which(path)
@@ -32,11 +34,25 @@ def find_interpreter(chosen: str | None, root: Path) -> tuple[str, str]:
                 f"{chosen} is not a Python interpreter. Give --python the path of one."
             )
         return str(Path(found).absolute()), "the python setting"
-    homes = {name: os.environ.get(name) for name in ("VIRTUAL_ENV", "CONDA_PREFIX")}
-    for origin, home in {**homes, "the project's .venv": str(root / ".venv")}.items():
-        if home and (found := _python_in(Path(home))):
-            return found, origin
-    return sys.executable, "sr-lsp's own"
+    names = ("VIRTUAL_ENV", "CONDA_PREFIX")
+    active = {name: Path(os.environ[name]) for name in names if os.environ.get(name)}
+    folders, remark = folders_around(near), ""
+    for folder in folders:
+        homes = list(environments_of(folder))
+        # Of a project's several, the user has picked the one that is active.
+        for name, home in active.items():
+            is_its_own = home in homes or folder == home.parent
+            if is_its_own and (found := _python_in(home)):
+                return found, name
+        for home in homes:
+            if found := _python_in(home):
+                if not may_be_shipped(home, Path(found), folders[-1]):
+                    return found, "the project's own"
+                remark = f"; {home} may have come with the project, so only --python can choose it"
+    for name, home in active.items():
+        if found := _python_in(home):
+            return found, name + remark
+    return sys.executable, f"sr-lsp's own{remark}"
 
 
 def environment(scratch: str, extra: Mapping[str, str]) -> dict[str, str]:
@@ -51,4 +67,4 @@ def environment(scratch: str, extra: Mapping[str, str]) -> dict[str, str]:
 
 def _python_in(home: Path) -> str | None:
     candidates = (home / name for name in ("bin/python", "Scripts/python.exe", "python.exe"))
-    return next((str(each.absolute()) for each in candidates if each.is_file()), None)
+    return next((str(each.absolute()) for each in candidates if os.path.isfile(each)), None)  # noqa: PTH113

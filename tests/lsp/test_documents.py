@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -24,7 +26,7 @@ def test_the_servers_text_is_the_editors(codec, text, edits):
             "character": len(lines[-1].encode(codec)) // len("a".encode(codec)),
         }
 
-    document = Document(Revision("untitled:1", 0, text, codec.removesuffix("-le")))
+    document = Document(Revision("untitled:1", Path(), 0, text, codec.removesuffix("-le")))
     for at, length, typed in edits:
         ends = [position(min(each, len(text))) for each in (at, at + length)]
         document.edit(types.Range(*(types.Position(**each) for each in ends)), typed, 1)

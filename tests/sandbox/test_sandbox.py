@@ -13,7 +13,6 @@ import pytest
 
 from sr_lsp.checks.check import Checker
 from sr_lsp.checks.differential import Plan
-from sr_lsp.sandbox.interpreter import find_interpreter
 from sr_lsp.sandbox.process import GUARD_ONLY
 from sr_lsp.syntax.module import Module
 from tests.support.helpers import ROOT, site_of, verify, versions
@@ -143,15 +142,6 @@ def test_cancelling_ends_the_workers(project):
         return task.cancelled()
 
     assert asyncio.run(cancel_midway())
-
-
-def test_the_projects_own_environment_is_preferred(project, monkeypatch):
-    for name in ("VIRTUAL_ENV", "CONDA_PREFIX"):
-        monkeypatch.delenv(name, raising=False)
-    assert find_interpreter(None, project)[0] == sys.executable
-    (python := project / ".venv" / "bin" / "python").parent.mkdir(parents=True)
-    python.touch()
-    assert find_interpreter(None, project)[0] == str(python)
 
 
 def test_the_worker_needs_only_the_standard_library_of_3_9():

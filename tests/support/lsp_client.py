@@ -19,7 +19,7 @@ def offset_in(text, position, codec="utf-16-le"):
 
 
 class Editor:
-    def __init__(self, options, capabilities=CAPABILITIES):
+    def __init__(self, options, capabilities=CAPABILITIES, **more):
         self.process = subprocess.Popen(
             [sys.executable, "-m", "sr_lsp", "serve", "--stdio"],
             stdin=subprocess.PIPE,
@@ -30,7 +30,9 @@ class Editor:
         self.shown = []
         threading.Thread(target=self._read, daemon=True).start()
         self.result(
-            self.request("initialize", capabilities=capabilities, initializationOptions=options)
+            self.request(
+                "initialize", capabilities=capabilities, initializationOptions=options, **more
+            )
         )
         self.notify("initialized")
 
@@ -46,7 +48,8 @@ class Editor:
             self.process.kill()
 
     def open(self, path, text, language="python"):
-        self.uri, self.version, self.text = path.as_uri(), 1, text
+        self.uri = path if isinstance(path, str) else path.as_uri()
+        self.version, self.text = 1, text
         document = {"uri": self.uri, "languageId": language, "version": 1, "text": text}
         self.notify("textDocument/didOpen", textDocument=document)
 

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import logging
 import os
+import re
 import shutil
 import sys
 from pathlib import Path
 from typing import Any
 
 _MOST_FILES = 50
+_NO_BYTE = re.compile("[\ud800-\udc7f\udd00-\udfff]")
 
 
 class Console:
@@ -44,10 +46,11 @@ class Console:
             if os.fstat(file).st_size:
                 os.ftruncate(file, 0)
             os.dup2(file, number)
-        os.write(0, stdin.encode(errors="replace"))
+        os.write(0, _NO_BYTE.sub("?", stdin).encode(errors="surrogateescape"))
         os.lseek(0, 0, os.SEEK_SET)
-        options: dict[str, Any] = {"encoding": "utf-8", "errors": "replace", "closefd": False}
-        sys.stdin = open(0, **options)  # noqa: SIM115
+        # As Python opens its own streams.
+        options: dict[str, Any] = dict(encoding="utf-8", errors="surrogateescape", closefd=False)  # noqa: C408
+        sys.stdin = open(0, newline=None if os.name == "nt" else "\n", **options)  # noqa: SIM115
         for name, number in (("stdout", 1), ("stderr", 2)):
             # The same object as at import, if it is still usable: modules keep references to it.
             stream = getattr(sys, f"__{name}__")
@@ -60,7 +63,7 @@ class Console:
         file = self._files[number]
         size = os.fstat(file).st_size
         os.lseek(file, 0, os.SEEK_SET)
-        return os.read(file, size).decode(errors="replace") if size else ""
+        return os.read(file, size).decode(errors="backslashreplace") if size else ""
 
     def files(self) -> dict[str, str]:
         if not os.listdir(self.folder):
