@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import repeat
 
 from sr_lsp.checks.evidence import Counterexample
 from sr_lsp.checks.render import observed
 from sr_lsp.sandbox.worker.protocol import Observation, Report
 
-_RELATIVE, _ABSOLUTE = 1e-9, 1e-12
-"""How far two floats may be apart."""
+_LAST_DIGITS = 1e-9
+"""How far two floats may be apart, as a share of their size, and differ only by rounding."""
 _ENDINGS = {"slow": "does not finish", "crashed": "crashes the interpreter"}
 
 
@@ -19,6 +20,8 @@ class Difference:
     old: str
     new: str
     hangs: bool = False
+    is_rounding: bool = False
+    """Whether only the last digits of floats differ."""
 
     def on(self, given: str) -> Counterexample:
         return Counterexample(given, self.aspect, self.old, self.new)
@@ -35,6 +38,19 @@ def unsteady(one: Report, again: Report) -> set[str]:
 
 
 def difference(old: Report, new: Report, ignoring: Collection[str] = ()) -> Difference | None:
+    if not (exact := _difference(old, new, ignoring, 0)):
+        return None
+    return real_difference(old, new, ignoring) or replace(exact, is_rounding=True)
+
+
+def real_difference(old: Report, new: Report, ignoring: Collection[str] = ()) -> Difference | None:
+    """One that is more than rounding."""
+    return _difference(old, new, ignoring, _LAST_DIGITS)
+
+
+def _difference(
+    old: Report, new: Report, ignoring: Collection[str], tolerance: float
+) -> Difference | None:
     if new["status"] not in ("returned", "raised"):
         return Difference("result", _outcome(old), _outcome(new), hangs=new["status"] == "slow")
     before, after = old["seen"], new["seen"]
@@ -46,35 +62,36 @@ def difference(old: Report, new: Report, ignoring: Collection[str] = ()) -> Diff
         elif old["why"] != new["why"] and "result" not in ignoring:
             return Difference("result", _outcome(old), _outcome(new))
     for aspect in sorted(aspects, key=lambda each: each != "result"):
-        if aspect not in ignoring and not alike(before.get(aspect), after.get(aspect)):
+        if aspect not in ignoring and not alike(before.get(aspect), after.get(aspect), tolerance):
             if aspect == "result":
                 return Difference(aspect, _outcome(old), _outcome(new))
-            return _narrowed(aspect, before.get(aspect), after.get(aspect))
+            return _narrowed(aspect, before.get(aspect), after.get(aspect), tolerance)
     return None
 
 
-def alike(old: Observation, new: Observation) -> bool:
+def alike(old: Observation, new: Observation, tolerance: float = 0) -> bool:
     if type(old) is not type(new):
         return False
     if isinstance(old, float):
         both_nan = math.isnan(old) and math.isnan(new)
-        return both_nan or math.isclose(old, new, rel_tol=_RELATIVE, abs_tol=_ABSOLUTE)
+        return both_nan or math.isclose(old, new, rel_tol=tolerance)
     if isinstance(old, list):
         match old, new:
             case ["closure", dict(before)], ["closure", dict(after)] if (
                 before.keys() != after.keys()
             ):
                 return True  # Other code holds other things, and only running it can tell.
-        return len(old) == len(new) and all(map(alike, old, new))
+        return len(old) == len(new) and all(map(alike, old, new, repeat(tolerance)))
     if isinstance(old, dict):
-        return old.keys() == new.keys() and all(alike(old[key], new[key]) for key in old)
+        return old.keys() == new.keys() and all(alike(old[key], new[key], tolerance) for key in old)
     return bool(old == new)
 
 
-def _narrowed(aspect: str, old: Observation, new: Observation) -> Difference:
+def _narrowed(aspect: str, old: Observation, new: Observation, tolerance: float) -> Difference:
     if aspect in ("arguments", "globals", "files"):
         old, new, absent = old or {}, new or {}, ["absent"]
-        name = next(k for k in old | new if not alike(old.get(k, absent), new.get(k, absent)))
+        pairs = {name: (old.get(name, absent), new.get(name, absent)) for name in old | new}
+        name = next(name for name, (was, now) in pairs.items() if not alike(was, now, tolerance))
         return Difference(f"`{name}` afterwards", observed(old.get(name)), observed(new.get(name)))
     if aspect in ("calls", "log"):
         old, new = ("; ".join(map(observed, each or ())) or "none" for each in (old, new))

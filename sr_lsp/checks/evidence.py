@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from sr_lsp.checks.inputs.source import Input, Tried
+from sr_lsp.checks.inputs.unusual import Oddity
 
 ENOUGH_INPUTS = 10
 """If the original works on this many, it does not matter on how many others it fails."""
@@ -29,6 +30,22 @@ class Counterexample:
     old: str
     new: str
 
+    def __str__(self) -> str:
+        return f"On {self.input}, {self.aspect} differs. Old: {self.old}. New: {self.new}."
+
+
+@dataclass(frozen=True)
+class Caveat:
+    """A difference that may never matter."""
+
+    words: str
+    is_open: bool
+    """Whether nothing rules it out, so that it is the user's to accept."""
+    example: Counterexample | None = None
+    function: str = ""
+    oddity: Oddity | None = None
+    """The unusual input to that function on which it shows, if it takes one."""
+
 
 @dataclass(frozen=True)
 class Runs:
@@ -38,7 +55,7 @@ class Runs:
     project_tests: int
     stand_ins: tuple[str, ...]
     isolation: str
-    caveats: tuple[str, ...]
+    caveats: tuple[Caveat, ...]
     queries: tuple[int, int] | None
     """Database queries, old and new, on the input that made the original run the most."""
     tried: tuple[Tried, ...] = field(repr=False)
@@ -69,6 +86,15 @@ class Evidence:
     """Whether it changes a docstring that users may see, or a name that other text refers to."""
 
     @property
+    def open_caveats(self) -> list[Caveat]:
+        return [each for each in self.runs.caveats if each.is_open] if self.runs else []
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether it leaves the user nothing to judge."""
+        return self.verdict.passed and not self.open_caveats
+
+    @property
     def reason(self) -> str:
         return f"{self.cause} {self.cure}".rstrip()
 
@@ -78,5 +104,4 @@ def unverified(cause: str, cure: str = "") -> Evidence:
 
 
 def differs(example: Counterexample, runs: Runs | None = None) -> Evidence:
-    cause = f"On {example.input}, {example.aspect} differs. Old: {example.old}. New: {example.new}."
-    return Evidence(Verdict.DIFFERENT, cause, runs=runs, counterexample=example)
+    return Evidence(Verdict.DIFFERENT, str(example), runs=runs, counterexample=example)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sr_lsp.checks.evidence import Counterexample, Evidence, differs
+from sr_lsp.checks.evidence import Caveat, Counterexample, Evidence, differs
 from sr_lsp.project.gate.gate import Gate
 from sr_lsp.sandbox.worker.protocol import Recipe
 
@@ -18,9 +18,13 @@ def gated(evidence: Evidence, gate: Gate) -> Evidence:
     elif not evidence.verdict.passed:
         cause = gate.observed(cause)
     if runs:
-        runs = replace(runs, caveats=tuple(map(gate.observed, runs.caveats)))
+        runs = replace(runs, caveats=tuple(_gated_caveat(each, gate) for each in runs.caveats))
     notes = tuple(map(gate.observed, evidence.notes))
     return replace(evidence, cause=cause, notes=notes, runs=runs, counterexample=example)
+
+
+def _gated_caveat(caveat: Caveat, gate: Gate) -> Caveat:
+    return replace(caveat, example=caveat.example and gated_example(caveat.example, gate))
 
 
 def gated_example(example: Counterexample, gate: Gate) -> Counterexample:

@@ -8,9 +8,10 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from sr_lsp.checks.compare import Difference, difference, unsteady
-from sr_lsp.checks.evidence import Counterexample
+from sr_lsp.checks.compare import Difference, difference, real_difference, unsteady
+from sr_lsp.checks.evidence import Caveat, Counterexample
 from sr_lsp.checks.inputs.source import Input, Source, Tried, reached_in
+from sr_lsp.checks.inputs.unusual import Oddity
 from sr_lsp.checks.render import call_text
 from sr_lsp.sandbox.process import Worker
 from sr_lsp.sandbox.worker.protocol import Case, Report
@@ -23,6 +24,8 @@ _EXTRA_ROUNDS = (200,) * 8
 """Tried only while some changed code has not been reached."""
 _ROUND_SECONDS, _SOFT_SECONDS, _HARD_SECONDS = 0.6, 2.0, 8.0
 _REPLAY_SECONDS = 0.3
+_PARTIAL = "very large or deep values were compared only in part"
+_ROUNDING = "differs in the last digits of a float"
 
 
 @dataclass
@@ -34,7 +37,7 @@ class SearchResult:
     set_aside: Counter[str] = field(default_factory=Counter)
     """Why the original gave nothing to compare, and how often."""
     too_slow: int = 0
-    caveats: dict[str, None] = field(default_factory=dict)
+    caveats: dict[Oddity | str, Caveat] = field(default_factory=dict)
     unsteady: set[str] = field(default_factory=set)
     stand_ins: set[str] = field(default_factory=set)
     queries: list[tuple[int, int]] = field(default_factory=list)
@@ -134,16 +137,17 @@ class Search:
         for tried in await self._on_original([each for each in inputs if self._is_new(each)]):
             if tried.is_valid and ("typed" not in tried.report or self._is_new(tried.input)):
                 valid.append(tried)
-            elif not tried.is_valid and not tried.input.caveat:
+            elif not tried.is_valid and not tried.input.oddity:
                 found.set_aside[_why_not(tried.report)] += 1
                 if tried.report["status"] == "slow":
                     found.too_slow += 1
         while valid and not found.counterexample:
             reports = await self._on_candidate(valid)
             for at, (tried, report) in enumerate(zip(valid, reports, strict=False)):
-                if not difference(tried.report, report, found.unsteady):
-                    self._record(tried, report)
-                elif tried.input.caveat not in found.caveats:
+                shown = difference(tried.report, report, found.unsteady)
+                if not shown or shown.is_rounding:
+                    self._record(tried, report, shown)
+                elif tried.input.oddity not in found.caveats:
                     await self._investigate(tried.input, [each.input for each in valid[:at]])
                 if found.counterexample:
                     return
@@ -158,12 +162,15 @@ class Search:
         self._drawn += 1
         return is_new
 
-    def _record(self, tried: Tried, report: Report) -> None:
+    def _record(self, tried: Tried, report: Report, rounding: Difference | None) -> None:
         found = self._found
-        if tried.input.caveat or "result" in found.unsteady:
+        if tried.input.oddity or "result" in found.unsteady:
             return
         if tried.report["partial"]:
-            found.caveats["very large or deep values were compared only in part"] = None
+            found.caveats[_PARTIAL] = Caveat(_PARTIAL, is_open=True)
+        if rounding and _ROUNDING not in found.caveats:
+            example = _counterexample([tried.input], rounding)
+            found.caveats[_ROUNDING] = Caveat(_ROUNDING, is_open=True, example=example)
         found.valid.append(tried)
         found.stand_ins |= set(report["stand_ins"])
         found.queries.append((tried.report.get("queries", 0), report.get("queries", 0)))
@@ -181,14 +188,16 @@ class Search:
         """A difference in a batch counts only once it shows in fresh processes."""
         found = self._found
         if shown := await self._confirmed([suspect]):
-            if suspect.caveat:
-                found.caveats[suspect.caveat] = None
+            if (oddity := suspect.oddity) and not await self._is_allowed(suspect, oddity):
+                example, function = _counterexample([suspect], shown), suspect.case["function"]
+                words = f"differs when {oddity}"
+                found.caveats[oddity] = Caveat(words, True, example, function, oddity)
                 return
-            smallest = await self._shrunk(suspect, shown)
+            smallest = suspect if oddity else await self._shrunk(suspect, shown)
             confirmed = await self._confirmed([smallest]) if smallest is not suspect else None
             shortest = smallest if confirmed else suspect
             found.counterexample = _counterexample([shortest], confirmed or shown)
-        elif not earlier or suspect.caveat:
+        elif not earlier or suspect.oddity:
             return
         elif shown := await self._confirmed([*earlier, suspect]):
             # It depends on earlier calls, as a cache with too short a key does.
@@ -201,6 +210,13 @@ class Search:
                     break
             found.counterexample = _counterexample([*earlier, suspect], shown)
 
+    async def _is_allowed(self, given: Input, oddity: Oddity) -> bool:
+        """By its hint or, where that is silent, because the original works on any value at all."""
+        if oddity.hinted is not None or not given.with_anything:
+            return bool(oddity.hinted)
+        (tried,) = await self._on_original([Input(given.with_anything)])
+        return tried.report["status"] == "returned"
+
     async def _confirmed(self, inputs: list[Input]) -> Difference | None:
         cases = [each.case for each in inputs]
         steps, seconds = max(_HANG_STEPS, self._steps * 10), max(_HANG_SECONDS, self._seconds * 4)
@@ -212,7 +228,7 @@ class Search:
         if not all(Tried(inputs[-1], each[-1]).is_valid for each in (old, again)):
             return None
         self._found.unsteady |= unsteady(old[-1], again[-1])
-        return difference(old[-1], new[-1], self._found.unsteady)
+        return real_difference(old[-1], new[-1], self._found.unsteady)
 
     async def _shrunk(self, best: Input, shown: Difference) -> Input:
         deadline = time.monotonic() + _SOFT_SECONDS
@@ -222,7 +238,7 @@ class Search:
             differing = (
                 each.input
                 for each, report in zip(valid, await self._on_candidate(valid), strict=False)
-                if difference(each.report, report, self._found.unsteady)
+                if real_difference(each.report, report, self._found.unsteady)
                 and report["status"] != "slow"
             )
             if not (smaller := next(differing, None)):

@@ -53,6 +53,12 @@ class Site:
     def module_name(self) -> str:
         return layout_of(self.snapshot).module_name(self._real)
 
+    def beside(self, path: Path, old: str, new: str) -> "Site":
+        """Another file's site, from which this file has the one text and then the other."""
+        before, after = self.old, self
+        was = Site(path, self.sandbox, before.snapshot.overlaid({before.path: old}), False)
+        return Site(path, self.sandbox, after.snapshot.overlaid({after.path: new}), False, was)
+
     def worker(self, module: Module, *, as_program: bool, probes: bool = True) -> Worker:
         """Without probes, the code runs at its own speed, and nothing tells what it reached."""
         subject = self.subject(module, "program" if as_program else "import")

@@ -50,7 +50,7 @@ class Tally:
             project_tests=self._tests,
             stand_ins=tuple(sorted({name for each in found for name in each.stand_ins})),
             isolation=self.isolation,
-            caveats=tuple(caveat for each in found for caveat in each.caveats),
+            caveats=tuple(caveat for each in found for caveat in each.caveats.values()),
             queries=queries if any(queries) else None,
             tried=tuple(tried for each in found for tried in each.valid),
         )

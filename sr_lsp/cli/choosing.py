@@ -12,11 +12,12 @@ from sr_lsp.engine.refinement import Result
 from sr_lsp.engine.schema import Refined
 from sr_lsp.engine.settle import Hold, WritePolicy
 
-_QUESTION = "Apply it? [y]es, [n]o, [a]ll that are proved or tested, [q]uit: "
+_QUESTION = "Apply it? [y]es, [n]o, [a]ll that are checked, [q]uit: "
 _WITHOUT = {
     Hold.UNMEASURED: "--allow-unverified, since its speed is unmeasured",
     Hold.INTERFACE: "--allow-interface",
     Hold.UNVERIFIED: "--allow-unverified",
+    Hold.CAVEAT: "--allow-unverified, since it has an open caveat",
     Hold.OTHER_HUNK: "another hunk that it goes with",
 }
 

@@ -106,6 +106,8 @@ def _verdict(evidence: EvidenceJson, weight: str = "") -> Text:
 
 def _remarks(hunk: HunkJson) -> Text:
     remarks = ["interface change"] if hunk["interface"] else []
+    if hunk["open_caveats"]:
+        remarks.append("open caveat")
     if hunk["needs"]:
         remarks.append(f"needs {', '.join(str(each + 1) for each in hunk['needs'])}")
     return plain(f" ({'; '.join(remarks)})" if remarks else "", "yellow")

@@ -35,7 +35,7 @@ def _refine(commands: _Commands) -> None:
         help="a rubric: readability (default), optimization, docstring, or your own",
     )
     refine.add_argument("--format", choices=("text", "diff", "json"), default="text")
-    refine.add_argument("--write", action="store_true", help="apply the proved and tested hunks")
+    refine.add_argument("--write", action="store_true", help="apply the checked hunks")
     refine.add_argument(
         "-i", "--interactive", action="store_true", help="ask about each hunk, and apply those"
     )
@@ -49,7 +49,9 @@ def _refine(commands: _Commands) -> None:
         "--total-tokens", type=_count, metavar="N", help="token budget for the whole run"
     )
     refine.add_argument(
-        "--allow-unverified", action="store_true", help="let --write apply unverified hunks too"
+        "--allow-unverified",
+        action="store_true",
+        help="let --write apply unverified hunks, and those with an open caveat",
     )
     refine.add_argument(
         "--allow-interface",

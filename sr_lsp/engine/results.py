@@ -113,6 +113,7 @@ def hunk_json(hunk: Hunk) -> HunkSummary:
         "line": hunk.line + 1,
         "needs": sorted(hunk.needs),
         "interface": hunk.interface,
+        "checked": hunk.is_checked,
         **evidence_json(hunk.evidence),
     }
 
@@ -126,7 +127,8 @@ def evidence_json(evidence: Evidence | None) -> EvidenceJson:
         "notes": list(evidence.notes) if evidence else [],
         "inputs": runs.inputs if runs else 0,
         "counterexample": asdict(counterexample) if counterexample else None,
-        "caveats": list(runs.caveats) if runs else [],
+        "caveats": [each.words for each in runs.caveats] if runs else [],
+        "open_caveats": [each.words for each in evidence.open_caveats] if evidence else [],
         "coverage": {"reached": runs.branches_reached, "total": runs.branches} if runs else None,
         "project_tests": runs.project_tests if runs else 0,
         "stand_ins": list(runs.stand_ins) if runs else [],

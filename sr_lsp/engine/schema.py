@@ -22,6 +22,7 @@ class EvidenceJson(TypedDict):
     inputs: int
     counterexample: dict[str, str] | None
     caveats: list[str]
+    open_caveats: list[str]
     coverage: Coverage | None
     project_tests: int
     stand_ins: list[str]
@@ -126,6 +127,7 @@ class HunkSummary(EvidenceJson):
     line: int
     needs: list[int]
     interface: bool
+    checked: bool
 
 
 class HunkJson(HunkSummary):

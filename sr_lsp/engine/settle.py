@@ -21,6 +21,7 @@ class Hold(Enum):
     UNMEASURED = auto()
     INTERFACE = auto()
     UNVERIFIED = auto()
+    CAVEAT = auto()
     OTHER_HUNK = auto()
     """It needs one that is held back, or is a helper that only such a one uses."""
 
@@ -50,7 +51,9 @@ class WritePolicy:
             return Hold.UNMEASURED
         if hunk.interface:
             return None if self.allow_interface else Hold.INTERFACE
-        return None if hunk.evidence.verdict.passed or self.allow_unverified else Hold.UNVERIFIED
+        if hunk.is_checked or self.allow_unverified:
+            return None
+        return Hold.CAVEAT if hunk.evidence.verdict.passed else Hold.UNVERIFIED
 
 
 @dataclass(frozen=True)

@@ -78,7 +78,7 @@ async def _ours(trial: Trial, wrap: Callable[[Task[Code]], Task[Code]] | None = 
         versions.append(max(passing, key=lambda each: each.score).candidate.work.draft.text)
     final = result.document
     if proposal := result.proposal:
-        checked = [each.number for each in proposal.hunks if each.evidence.verdict.passed]
+        checked = [each.number for each in proposal.hunks if each.evidence.is_settled]
         final = proposal.version(proposal.usable(checked)).document
     return Attempt([*versions, final], result.told)
 

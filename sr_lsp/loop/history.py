@@ -83,6 +83,12 @@ class History(Generic[D]):
     def last(self) -> Iteration[D]:
         return self.iterations[-1]
 
+    @property
+    def fresh_objection(self) -> str:
+        """The last attempt's, if it is the first to have met one."""
+        doubted = [each for each in self.accepted if each.candidate.objection]
+        return doubted[0].candidate.objection if doubted and doubted[0] is self.last else ""
+
     def is_a_repeat(self, last: Iteration[D]) -> bool:
         """Whether an attempt gave the same version, or the same mistake, as an earlier one."""
         earlier = self.iterations[: last.attempt.number]

@@ -25,7 +25,7 @@ class Policy(Generic[D]):
         if history.is_a_repeat(history.last):
             return None if self.way(history, self.parent(history)) else StopReason.REPEATED
         newest = history.newest
-        if newest.critique or not newest.candidate.has_won:
+        if newest.critique or not newest.candidate.has_won or history.fresh_objection:
             return None
         if newest.score >= self.rubric.stop.threshold:
             return StopReason.THRESHOLD
@@ -33,7 +33,7 @@ class Policy(Generic[D]):
 
     def wants_feedback(self, history: History[D]) -> bool:
         """After an attempt that failed, the critique that it had still stands."""
-        return not history.newest.critique
+        return not (history.newest.critique or history.fresh_objection)
 
     def is_satisfied(self, history: History[D]) -> StopReason | None:
         """Neither the critic's PASS nor a high score counts while the measures find fault."""
@@ -55,6 +55,8 @@ class Policy(Generic[D]):
 
     def way(self, history: History[D], parent: Accepted[D]) -> Way | None:
         """The profile's first way that can do something about the parent's faults."""
+        if history.fresh_objection:
+            return "rewrite"
         useful = {self.rubric.aspects[each].way for each in self.wanting(parent)}
         useful -= _spent_ways(history)
         if "edits" in useful and not self.task.edit_schema(parent.candidate):
@@ -76,7 +78,9 @@ class Policy(Generic[D]):
             candidate = iteration.candidate
             changes = differences(original.candidate.text, candidate.text)
             size = sum(len(each.text) + each.span.end - each.span.start for each in changes)
-            return candidate.is_valid, round(iteration.score, 3), candidate.passed_checks, -size
+            # A mended version wins unless it is clearly worse.
+            score = iteration.score - (self.rubric.stop.min_gain if candidate.objection else 0)
+            return candidate.is_valid, round(score, 3), candidate.passed_checks, -size
 
         return max((e for e in later if self._beats(e, original)), key=rank, default=original)
 

@@ -47,9 +47,9 @@ class Prompts(Generic[D]):
         current, helps = parent.candidate, self.task.advice(parent.candidate)
         has_failed = isinstance(last, Rejected)
         went_back = last is not parent and not has_failed
-        dropped = () if parent.critique else current.dropped
+        dropped = () if parent.critique else (*current.dropped, current.objection)
         values = {
-            "rejection": " ".join(last.reasons if isinstance(last, Rejected) else dropped),
+            "rejection": " ".join(last.reasons if isinstance(last, Rejected) else dropped).strip(),
             "code": self._shown(current) if went_back else "",
             "context": self.task.context,
             "work": self._shown(current),

@@ -26,6 +26,8 @@ class Candidate(Generic[D]):
     report: str
     """The measurements, in words for the prompt."""
     passed_checks: bool = True
+    objection: str = ""
+    """A doubt that its checks raised and did not settle. The model gets one chance to mend it."""
     is_valid: bool = True
     """Whether it meets the rubric's own checks and the user's validator. An original may not."""
     dropped: tuple[str, ...] = ()

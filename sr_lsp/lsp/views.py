@@ -6,7 +6,6 @@ from sr_lsp.base.figures import figure
 from sr_lsp.base.text import Span, printable
 from sr_lsp.engine.schema import HunkSummary, IterationJson
 from sr_lsp.engine.status import Offer, Status
-from sr_lsp.report.html import iteration_html
 from sr_lsp.report.wording import (
     cost_of_iteration,
     critique_of,
@@ -104,6 +103,8 @@ def _hunk(hunk: HunkSummary, spans: list[Span], pending: dict[int, str]) -> Hunk
 
 
 def _iteration(iteration: IterationJson, before: IterationJson | None) -> IterationView:
+    from sr_lsp.report.html import iteration_html  # Not at start-up.
+
     lines = cost_of_iteration(iteration, before), critique_of(iteration), *iteration["refused"]
     return IterationView(
         iteration["number"],

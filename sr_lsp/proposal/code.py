@@ -47,6 +47,8 @@ class CodeProposal(Proposal):
         was_passed = all(each.verdict.passed for each in shown) and self.usable(taken) == taken
         if evidence.verdict is Verdict.DIFFERENT or (was_passed and not evidence.verdict.passed):
             raise RefusedError(f"the result would be {evidence.verdict}. {evidence.reason}")
+        if evidence.open_caveats and was_passed and all(each.is_settled for each in shown):
+            raise RefusedError(f"the result has an open caveat: {evidence.open_caveats[0].words}.")
         return draft.text
 
     def _atoms(self, taken: Taken) -> Group:

@@ -28,7 +28,7 @@ async def verdicts(mixer: Mixer, needs: Needs) -> dict[Group, Evidence]:
     for group in (each for each in needs.groups() if each not in found):
         closure = needs.closure(group)
         if users := [found[each] for each in needs.users(group) if kind_of(group).is_code]:
-            found[group] = max(users, key=lambda each: each.verdict.passed)
+            found[group] = max(users, key=lambda each: (each.verdict.passed, each.is_settled))
         elif needed := closure - group - needs.given:
             # A comment on new code is judged against that code.
             before, after = (mixer.draft(each).unit for each in (needed | needs.given, closure))

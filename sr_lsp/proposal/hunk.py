@@ -36,3 +36,8 @@ class Hunk:
     """All the hunks that must be taken with it, directly or not."""
     interface: bool = False
     """Whether it changes a name that other code can see, or a docstring that users may."""
+
+    @property
+    def is_checked(self) -> bool:
+        """Whether it may be applied unread."""
+        return self.evidence.is_settled and not self.interface

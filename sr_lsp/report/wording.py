@@ -59,7 +59,10 @@ def problem_of(finding: FindingJson) -> str:
 
 def details_of(evidence: EvidenceJson) -> list[str]:
     """What is to be shown below the reason."""
-    lines = [*evidence["notes"], *(f"Caveat: {each}." for each in evidence["caveats"])]
+    lines = list(evidence["notes"])
+    for caveat in evidence["caveats"]:
+        is_open = caveat in evidence.get("open_caveats", ())
+        lines.append(f"{'Open caveat' if is_open else 'Caveat'}: {caveat}.")
     if evidence["stand_ins"]:
         lines.append(f"Stand-ins for: {', '.join(evidence['stand_ins'])}.")
     if queries := evidence["queries"]:

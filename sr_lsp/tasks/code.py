@@ -36,6 +36,11 @@ def refusal_of(evidence: Evidence) -> str:
     return f"It does not behave as the original. {evidence.reason}"
 
 
+def _objection_in(evidence: Evidence) -> str:
+    doubts = [f"It {each.words}. {each.example}" for each in evidence.open_caveats if each.example]
+    return " ".join([*doubts[:3], "Mend that, and keep the rest."]) if doubts else ""
+
+
 def variables_in(unit: Unit, findings: Sequence[Finding]) -> list[Binding]:
     """Those whose names the findings call unclear."""
     found = (unit.module.scopes.find(each.variable) for each in findings if each.variable)
@@ -104,6 +109,7 @@ class CodeTask(Task[Code]):
             findings,
             self._report(unit, findings),
             passed_checks=not code.evidence or code.evidence.verdict.passed,
+            objection=_objection_in(code.evidence) if code.evidence else "",
         )
 
     def _report(self, unit: Unit, findings: Sequence[Finding]) -> str:

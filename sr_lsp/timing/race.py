@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sr_lsp.checks.compare import difference, unsteady
+from sr_lsp.checks.compare import real_difference, unsteady
 from sr_lsp.checks.evidence import Counterexample
 from sr_lsp.checks.render import call_text
 from sr_lsp.sandbox.process import CannotRunError
@@ -82,9 +82,9 @@ class Race:
         # Being slow is no difference here: it is what the race goes on to measure.
         if old["status"] != "returned" or new["status"] in ("slow", "unobservable"):
             return None
-        if not difference(old, new):
+        if not real_difference(old, new):
             return None
-        shown = difference(old, new, unsteady(old, await self.old.behaviour(case, limit)))
+        shown = real_difference(old, new, unsteady(old, await self.old.behaviour(case, limit)))
         if not shown:
             return None
         text = call_text(case)

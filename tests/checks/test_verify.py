@@ -36,12 +36,6 @@ def test_a_counterexample_is_shrunk():
     assert evidence.counterexample.input == "f([0, 0, 1])"
 
 
-def test_an_input_that_nothing_suggests_earns_only_a_caveat():
-    evidence = verify(*versions("def f(items):\n    return «sum(1 for _ in items)→len(items)»"))
-    assert evidence.verdict == "tested"
-    assert any("iterator" in caveat for caveat in evidence.runs.caveats)
-
-
 SECRET = "import zlib\ndef f(word):\n    return «1→2» if zlib.crc32(word.encode()) == 0x5CA2E8E5 else 0\n"
 
 

@@ -19,7 +19,7 @@ def written_calls(text: str, function: Function, is_bound: bool) -> Iterator[Rec
         if not (call := _call_at(text[match.start() : match.start() + _LONGEST_CALL])):
             continue
         recipes = {}
-        for name, node in _by_parameter(call, function, is_bound).items():
+        for name, node in by_parameter(call, function, is_bound).items():
             with contextlib.suppress(ValueError, TypeError):
                 recipes[name] = recipe_for(ast.literal_eval(node))
         if recipes:
@@ -37,13 +37,13 @@ def argument_texts(example: str, function: Function, is_bound: bool) -> dict[str
     call = _whole_call(example)
     if not call or last_name(call) != function.name:
         return None
-    given = _by_parameter(call, function, is_bound)
+    given = by_parameter(call, function, is_bound)
     if is_bound and isinstance(call.func, ast.Attribute) and isinstance(call.func.value, ast.Call):
         given[parameters(function.args)[0].arg] = call.func.value
     return {name: ast.unparse(node) for name, node in given.items()}
 
 
-def _by_parameter(call: ast.Call, function: Function, is_bound: bool) -> dict[str, ast.expr]:
+def by_parameter(call: ast.Call, function: Function, is_bound: bool) -> dict[str, ast.expr]:
     listed = [each.arg for each in (*function.args.posonlyargs, *function.args.args)]
     positional = listed[1:] if is_bound else listed
     names = {each.arg for each in parameters(function.args)}

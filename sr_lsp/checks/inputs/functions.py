@@ -16,6 +16,7 @@ from sr_lsp.checks.inputs.shapes import Shape, Shapes, at_rank, vote_for, with_p
 from sr_lsp.checks.inputs.source import Input, Tried
 from sr_lsp.checks.inputs.trait_reader import TraitReader
 from sr_lsp.checks.inputs.traits import Traits, known
+from sr_lsp.checks.inputs.unusual import Unusual, unusual
 from sr_lsp.sandbox.worker.protocol import Recipes
 from sr_lsp.syntax.module import Function, last_name
 from sr_lsp.syntax.scopes import parameters
@@ -106,15 +107,17 @@ class FunctionInputs:
         return inputs
 
     def last(self, promising: Sequence[Input]) -> list[Input]:
-        """The costly edges, and the kinds of input that can only earn a caveat."""
+        """The costly edges, and the unusual values."""
         bases = [each.case["arguments"] for each in promising[-3:]]
         bases += [self._draw(self._domain[0], size) for size in (2, 3)]
         edges = [self._input(each) for each in vary.extremes(bases[-1])]
+        described = self._callee.described["parameters"]
         return edges + [
-            self._input(arguments, caveat)
+            self._unusual(each)
             for base in bases
-            for name, caveat, arguments in itertools.islice(vary.foreign(base), 16)
-            if name not in ("self", "cls")
+            for name in base
+            if name in described and name not in self._callee.bound_parameters
+            for each in unusual(base, name, described[name]["hint"])
         ]
 
     def smaller(self, than: Input) -> Iterator[Input]:
@@ -135,7 +138,12 @@ class FunctionInputs:
             if name not in self._optional or (every and self._rng.random() < 0.7)
         }
 
-    def _input(self, arguments: Recipes, caveat: str = "") -> Input:
+    def _unusual(self, made: Unusual) -> Input:
+        case = self._input(made.arguments).case
+        anything = made.with_anything and case | {"arguments": made.with_anything}
+        return Input(case, made.oddity, anything or None)
+
+    def _input(self, arguments: Recipes) -> Input:
         # The seed also picks the database rows, which are too costly to make for every input.
         has_rows = "rows" in self._callee.template
         seed = next(self._numbers) // 6 if has_rows else self._rng.randrange(4)
@@ -143,7 +151,7 @@ class FunctionInputs:
         if self._closures:
             generator = self._generator()
             case["then"] = [[generator.draw(shape) for shape in each] for each in self._closures]
-        return Input(case, caveat)
+        return Input(case)
 
     def _closure_shapes(self, closure: Function | ast.Lambda) -> list[Shape]:
         arguments = closure.args

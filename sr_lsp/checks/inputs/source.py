@@ -4,14 +4,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from sr_lsp.checks.inputs.unusual import Oddity
 from sr_lsp.sandbox.worker.protocol import Case, Report
 
 
 @dataclass(frozen=True, eq=False)
 class Input:
     case: Case
-    caveat: str = ""
-    """Set for an input outside the domain: what a difference on it would mean."""
+    oddity: Oddity | None = None
+    """What is unusual about it. It then counts only where the original handles it."""
+    with_anything: Case | None = None
+    """The same case, with a bare object in the unusual value's place."""
     is_given: bool = False
     """Whether the user supplied it, so that a failure on it is behaviour and no accident."""
     is_written: bool = False
@@ -30,7 +33,7 @@ class Tried:
         """Whether it failed because the input was not of a kind that it was written for."""
         if self.report["status"] != "raised" or self.input.is_given:
             return False
-        if self.input.caveat:
+        if self.input.oddity:
             return True
         is_guesswork = "function" not in self.input.case or self.report["by_type"]
         return bool(is_guesswork and not self.report["on_purpose"])

@@ -71,27 +71,6 @@ def extremes(arguments: Recipes) -> Iterator[Recipes]:
             yield arguments | {name: {"t": "same", "as": first}}
 
 
-def foreign(arguments: Recipes) -> Iterator[tuple[str, str, Recipes]]:
-    """Inputs of kinds that nothing suggested, with the parameter and a difference's caveat."""
-    for name, value in arguments.items():
-        variants = {f"`{name}` is None": None}
-        if kind_of(value) == "list":
-            wrapped = value | {"v": [{"t": "list", "v": [item]} for item in value["v"]]}
-            one_shot = value | {"t": "iter"}
-            variants |= {
-                f"`{name}` is a one-shot iterator: one version may read it twice": one_shot,
-                f"`{name}` is a tuple": value | {"t": "tuple"},
-                f"the items of `{name}` are lists: it may now need hashable items": wrapped,
-            }
-        for when, variant in variants.items():
-            yield name, f"differs when {when}", arguments | {name: variant}
-    for path, value in [each for each in places(arguments) if type(each[1]) in (int, float)][:3]:
-        caveat = f"differs when `{path[0]}` is or holds"
-        yield path[0], f"{caveat} NaN", replaced(arguments, path, math.nan)
-        if type(value) is int:
-            yield path[0], f"{caveat} a float", replaced(arguments, path, value + 0.5)
-
-
 def _type_of(recipe: Any) -> str:
     items = recipe.get("v") if isinstance(recipe, dict) else None
     return kind_of(recipe) + (_type_of(items[0]) if isinstance(items, list) and items else "")

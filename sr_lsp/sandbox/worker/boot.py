@@ -12,4 +12,8 @@ if __name__ == "__main__":
     )
     assert spec
     sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    importlib.import_module("_sr_worker.serve").main()
+    # Compiling itself is half of a worker's start. The project's folders get no cache.
+    sys.dont_write_bytecode = False
+    serve = importlib.import_module("_sr_worker.serve")
+    sys.dont_write_bytecode = True
+    serve.main()
