@@ -56,6 +56,13 @@ def is_directive(comment: str) -> bool:
     return bool(_DIRECTIVE.search(comment))
 
 
+class _Enormous(int):
+    """Python refuses to write it in decimal, and so could not dump a tree that holds it."""
+
+    def __repr__(self) -> str:
+        return hex(self)
+
+
 class Module:
     """Source text with its tree. Raises InvalidSyntaxError unless Python would compile it.
 
@@ -90,6 +97,9 @@ class Module:
                 raise
             tree = compile_quietly(self.downlevel.text, ast.PyCF_ONLY_AST)
             self.downlevel.restore(tree)
+        for node in ast.walk(tree) if re.search(r"\b0[xXoObB]\w{3000}", self.plain) else ():
+            if isinstance(node, ast.Constant) and type(node.value) is int and node.value >> 9999:
+                node.value = _Enormous(node.value)
         return tree
 
     @property

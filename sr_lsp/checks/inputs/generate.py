@@ -1,5 +1,6 @@
 """Random recipes of a shape, drawn towards the constants in the code and towards the edges."""
 
+from sr_lsp.checks.inputs.shapes import is_ordinary
 import ast
 import contextlib
 import datetime
@@ -47,7 +48,7 @@ class Constants:
             elif isinstance(node, ast.Constant) and node not in prose:
                 found[node.value] = None
         texts = [each for each in found if isinstance(each, str) and each]
-        numbers = [each for each in found if type(each) in (int, float) and abs(each) < 1e30]
+        numbers = [each for each in found if type(each) in (int, float) and is_ordinary(each)]
         short = [each for each in texts if len(each) <= 60][:_MOST_CONSTANTS]
         return cls(
             tuple(numbers[:_MOST_CONSTANTS]), tuple(short), tuple(filter(_PATTERN.search, texts))

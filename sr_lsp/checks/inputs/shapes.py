@@ -41,7 +41,7 @@ class Shapes:
             found = self._inferred(traits, depth)
         else:
             found = self._declared(hint, traits, depth)
-        constants = tuple(dict.fromkeys(traits.constants))
+        constants = tuple(dict.fromkeys(filter(is_ordinary, traits.constants)))
         found = found or [Shape("none")]
         return [
             replace(
@@ -61,7 +61,7 @@ class Shapes:
             found = (self.options(replace(traits, declared=arm), depth) for arm in arms)
             return [replace(shape, nullable=nullable) for group in found for shape in group[:2]]
         if kind == "choice":
-            return [Shape("choice", constants=tuple(hint["options"]))]
+            return [Shape("choice" if hint["options"] else "standin", constants=(*hint["options"],))]
         if kind == "dict":
             return self._mappings(traits, depth, inner[0], inner[1])
         if kind == "fixed":
@@ -208,6 +208,11 @@ class Shapes:
         return [(max((shape.cost for shape in each.values()), default=0), each) for each in chosen]
 
 
+def is_ordinary(constant: object) -> bool:
+    """Whether values near it can be made: it is no infinity, NaN or enormous number."""
+    return not isinstance(constant, int | float) or abs(constant) < 1e30
+
+
 def at_rank(options: Mapping[str, list[Shape]], rank: int) -> dict[str, Shape]:
     return {name: each[min(rank, len(each) - 1)] for name, each in options.items()}
 
@@ -247,11 +252,11 @@ def _less_likely(shapes: list[Shape]) -> list[Shape]:
 
 def _form_field(traits: Traits) -> Shape:
     kind = "numeral" if traits.votes["numeral"] else "str"
-    return Shape(kind, constants=tuple(traits.constants), nullable=True)
+    return Shape(kind, constants=tuple(filter(is_ordinary, traits.constants)), nullable=True)
 
 
 def _column(traits: Traits, number: str) -> Shape:
-    constants = tuple(traits.constants)
+    constants = tuple(filter(is_ordinary, traits.constants))
     is_text = "str" in traits.attributes or any(isinstance(each, str) for each in constants)
     is_number = traits.votes["number"] or any(type(each) in (int, float) for each in constants)
     if "dt" in traits.attributes:

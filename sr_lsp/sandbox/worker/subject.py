@@ -129,4 +129,5 @@ class Subject:
 
 
 def _if_plain(value: Any) -> Any:
-    return value if type(value) in (int, float, str) and len(str(value)) < 200 else None
+    is_short_text = type(value) is str and len(value) < 200
+    return value if is_short_text or (type(value) in (int, float) and abs(value) < 1e30) else None

@@ -173,7 +173,7 @@ class _Writer:
     def write(self, value: Any, depth: int) -> Recipe:
         kind, name = type(value), type(value).__name__.lower()
         self._left -= 1 + (len(value) // 50 if kind in (str, bytes) else 0)
-        if self._left < 0 or depth < 0:
+        if self._left < 0 or depth < 0 or (kind is int and value.bit_length() > 1000):
             raise ValueError("too large")
         if value is None or kind in (bool, int, float, str):
             return value
