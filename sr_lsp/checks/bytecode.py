@@ -55,12 +55,19 @@ def _normalised(source: str) -> ast.Module:
     for node in reversed(list(ast.walk(tree))):
         for field, value in ast.iter_fields(node):
             items = value if isinstance(value, list) else [value]
-            items = [_as_generator(item) for item in items]
+            items = [_as_generator(_spelled_out(item)) for item in items]
             setattr(node, field, items if isinstance(value, list) else items[0])
     for node in ast.walk(tree):
         for attribute in node._attributes:
             setattr(node, attribute, 1)
     return tree
+
+
+def _spelled_out(node: Any) -> Any:
+    """`dis` fails on an integer that is too long to be written in decimal."""
+    if isinstance(node, ast.Constant) and type(node.value) is int and node.value >> 9999:
+        return ast.Name(hex(node.value), ast.Load())
+    return node
 
 
 def _as_generator(node: Any) -> Any:

@@ -37,8 +37,11 @@ class Chooser:
         held = policy.held_back(result, taken, left) if options.write else {}
         for number, hold in held.items():
             self.say(f"Not written without {_WITHOUT[hold]}: {hunks[number]['title']}")
-        for hunk in (e for e in hunks if e["verdict"] == "unverified" and not options.write):
-            self.say(f"In the patch, but unverified: {hunk['title']}")
+        for hunk in () if options.write else hunks:
+            if hunk["verdict"] == "unverified":
+                self.say(f"In the patch, but unverified: {hunk['title']}")
+            elif hunk["open_caveats"]:
+                self.say(f"In the patch, but with an open caveat: {hunk['title']}")
         return set(range(len(hunks))) - held.keys() - left
 
     def _asked(self, result: Refined) -> tuple[set[int], set[int]]:

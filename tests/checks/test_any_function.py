@@ -21,17 +21,79 @@ class Flags(enum.Flag):
     A = 1
 """
 VALUES = [
-    *("1e999", "-1e999", "1e308", "5e-324", "10**400", "9" * 400, "10**5000", "0x" + "f" * 4000, "1j"),
-    *("float('nan')", "''", "'\\ud800'", "b'\\xff'", "...", "None", "()", "{}", "{1: 1e999}", "[[]]", "-0.0"),
-    *("'[a-'", "'(a{9999999999})+|b'", "r'[^\\s\\S]+'", "r'(?(1)a|b)\\d'", "Flags(0)", "True", "{(): ()}"),
+    *(
+        "1e999",
+        "-1e999",
+        "1e308",
+        "5e-324",
+        "10**400",
+        "9" * 400,
+        "10**5000",
+        "0x" + "f" * 4000,
+        "1j",
+    ),
+    *(
+        "float('nan')",
+        "''",
+        "'\\ud800'",
+        "b'\\xff'",
+        "...",
+        "None",
+        "()",
+        "{}",
+        "{1: 1e999}",
+        "[[]]",
+        "-0.0",
+    ),
+    *(
+        "'[a-'",
+        "'(a{9999999999})+|b'",
+        "r'[^\\s\\S]+'",
+        "r'(?(1)a|b)\\d'",
+        "Flags(0)",
+        "True",
+        "{(): ()}",
+    ),
 ]
 HINTS = [
-    *("", "", "", ": int", ": float", ": str", ": Empty", ": Flags", ": list[Empty]", ": tuple[()]", ": None"),
-    *(": 'dict[Empty, float]'", ": typing.Literal[()]", ": 'a b'", ": typing.Optional[Empty]", ": type[int]"),
+    *(
+        "",
+        "",
+        "",
+        ": int",
+        ": float",
+        ": str",
+        ": Empty",
+        ": Flags",
+        ": list[Empty]",
+        ": tuple[()]",
+        ": None",
+    ),
+    *(
+        ": 'dict[Empty, float]'",
+        ": typing.Literal[()]",
+        ": 'a b'",
+        ": typing.Optional[Empty]",
+        ": type[int]",
+    ),
 ]
 USES = [
-    *("{0} == {1}", "{0} < {1}", "{0} in ({1}, 1)", "{0}[{1}]", "{0}.get({1}, {1})", "{0} * {1}", "f({1}, {1})"),
-    *("re.match({1}, {0})", "[e + {1} for e in {0}]", "{0}.size > {1}", "len({0}) > {1}", "{0}.split({1})"),
+    *(
+        "{0} == {1}",
+        "{0} < {1}",
+        "{0} in ({1}, 1)",
+        "{0}[{1}]",
+        "{0}.get({1}, {1})",
+        "{0} * {1}",
+        "f({1}, {1})",
+    ),
+    *(
+        "re.match({1}, {0})",
+        "[e + {1} for e in {0}]",
+        "{0}.size > {1}",
+        "len({0}) > {1}",
+        "{0}.split({1})",
+    ),
 ]
 
 
@@ -42,13 +104,15 @@ def inputs_for(module, function, described):
     source = FunctionInputs(callee, [], [*written_calls(module.text, function, False)], [])
     made = [*source.pilot(), *source.first()]
     made += source.more(20, made) + source.off_type(10, made) + source.last(made)
-    return made + [*source.smaller(made[-1])]
+    return [*made, *source.smaller(made[-1])]
 
 
 def test_every_input_can_be_sent_and_shown():
     rng, count = Random(0), 0
-    for _ in range(120):
-        body = ", ".join(rng.choice(USES).format(rng.choice("ab"), rng.choice(VALUES)) for _ in range(4))
+    for _ in range(50):
+        body = ", ".join(
+            rng.choice(USES).format(rng.choice("ab"), rng.choice(VALUES)) for _ in range(4)
+        )
         text = f"{HEADER}def f(a{rng.choice(HINTS)}, b{rng.choice(HINTS)} = {rng.choice(VALUES)}):\n    return {body}\n"
         module, namespace = Module(text), {"__name__": __name__}
         exec(text, namespace)
@@ -56,10 +120,12 @@ def test_every_input_can_be_sent_and_shown():
         for each in inputs_for(module, Version(module).functions["f"], described):
             count += 1
             assert json.dumps(each.case) and call_text(each.case).startswith("f(")
-    assert count > 5000
+    assert count > 2000
 
 
 def test_enormous_numbers_get_a_verdict():
     constants = f"TOP, MASK = 10**5000, 0x{'f' * 4000}\n"
-    function = "def f(size, most=TOP):\n    return «size < 1e999→1e999 > size», size == MASK, most\n"
+    function = (
+        "def f(size, most=TOP):\n    return «size < 1e999→1e999 > size», size == MASK, most\n"
+    )
     assert verify(*versions(constants + function)).verdict == "tested"

@@ -1,5 +1,6 @@
 import json
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -8,7 +9,7 @@ from sr_lsp.cli.main import main
 from sr_lsp.project.files import read_source
 from tests.support.helpers import refine
 from tests.support.scenario import dead_endpoint
-from tests.support.scripted import PASS, critique, renames
+from tests.support.scripted import PASS, block, critique, renames
 
 pytestmark = pytest.mark.usefixtures("project")
 
@@ -151,3 +152,15 @@ def test_doctor_says_where_settings_came_from(server, capsys, monkeypatch):
     assert f"{server.url}, from the environment" in output
     assert "s, in the JSON" in output
     assert "sk-123" not in output
+
+
+COUNT = "def count(items):\n    return sum(1 for _ in items)\n"
+BY_LENGTH = block("def count(items):\n    return len(items)")
+
+
+def test_an_open_caveat_goes_back_to_the_model_and_is_not_written(server, capsys):
+    first = critique(findings=[("sum(1 for _ in items)", "structure")])
+    result = refine(server, capsys, COUNT, [first, BY_LENGTH, BY_LENGTH, PASS], "--write")
+    assert "It differs when `items` is a one-shot iterator. On count(iter(" in server.prompt(2)
+    assert (result["verdict"], result["hunks"][0]["checked"]) == ("tested", False)
+    assert Path("sample.py").read_text() == COUNT

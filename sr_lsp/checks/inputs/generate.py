@@ -1,6 +1,5 @@
 """Random recipes of a shape, drawn towards the constants in the code and towards the edges."""
 
-from sr_lsp.checks.inputs.shapes import is_ordinary
 import ast
 import contextlib
 import datetime
@@ -14,7 +13,7 @@ from typing import Any
 
 from sr_lsp.base.text import word_set
 from sr_lsp.checks.inputs.patterns import matching
-from sr_lsp.checks.inputs.shapes import Shape
+from sr_lsp.checks.inputs.shapes import Shape, is_ordinary
 from sr_lsp.sandbox.worker.determinism import NOW
 from sr_lsp.sandbox.worker.protocol import Recipe, Recipes
 

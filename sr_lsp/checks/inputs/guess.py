@@ -20,6 +20,7 @@ _BUILT_IN: dict[str, type] = {
     "bytes": bytes, "datetime": datetime.datetime, "timedelta": datetime.timedelta,
     "path": pathlib.Path, "stream": io.StringIO,
 }  # fmt: skip
+_APIS = {kind: frozenset(dir(each)) for kind, each in _BUILT_IN.items()}
 _USUAL_NAMES = {
     "str": """s str string text txt word name line sentence prefix suffix path url key msg message
         title label email code token pattern sep substring char letter status filename html slug""",
@@ -89,10 +90,10 @@ def able_types(described: Description, traits: Traits) -> list[str]:
     votes, used = traits.votes, traits.attributes.keys()
     if votes["called"] or votes["awaited"]:
         return ["standin"]
-    apis = {kind: set(dir(each)) for kind, each in _BUILT_IN.items()}
-    apis |= {kind: set(names) for kind, names in described["apis"].items()}
+    apis = dict(_APIS)
+    apis |= {kind: frozenset(names) for kind, names in described["apis"].items()}
     if not used:
-        apis |= {kind: set() for kind in ("bool", "date", "file", "tuple")}
+        apis |= {kind: frozenset() for kind in ("bool", "date", "file", "tuple")}
     if "frame" in apis and used & apis["frame"] - apis["dict"] - apis["list"] - apis["str"]:
         apis["frame"] |= set(used)  # The rest may be columns.
     able = [kind for kind, names in apis.items() if used <= names]
@@ -111,7 +112,7 @@ def model_for(described: Description, traits: Traits, *, sure: bool = False) -> 
     fitting = [model for model, names in described["models"].items() if used <= set(names)]
     fitting.sort(key=lambda e: (not e.lower().endswith(f":{name}"), framework.is_built_in(e)))
     is_named = bool(fitting) and fitting[0].lower().endswith(f":{name}")
-    has_own = used - {each for kind in _BUILT_IN.values() for each in dir(kind)}
+    has_own = set(used).difference(*_APIS.values())
     return fitting[0] if fitting and (is_named or has_own or not sure) else ""
 
 

@@ -61,7 +61,8 @@ class Shapes:
             found = (self.options(replace(traits, declared=arm), depth) for arm in arms)
             return [replace(shape, nullable=nullable) for group in found for shape in group[:2]]
         if kind == "choice":
-            return [Shape("choice" if hint["options"] else "standin", constants=(*hint["options"],))]
+            options = tuple(hint["options"])
+            return [Shape("choice" if options else "standin", constants=options)]
         if kind == "dict":
             return self._mappings(traits, depth, inner[0], inner[1])
         if kind == "fixed":
@@ -118,6 +119,8 @@ class Shapes:
         found = [
             replace(shape, cost=shape.cost + (1 if score < best else 0) + (1 if score <= 0 else 0))
             for kind, score in scores.most_common(4)
+            # Containers of what is itself unknown would multiply at each level.
+            if score > 0 or depth < 2 or kind not in ("list", "dict")
             for shape in self._of_kind(kind, traits, depth)
         ]
         if traits.slots:

@@ -12,6 +12,7 @@ from sr_lsp.sandbox.worker.protocol import Hint, Recipe, Recipes, kind_of
 _MOST_PLACES = 4
 """In each argument."""
 _ANYTHING: Recipe = {"t": "object", "of": "builtins:object", "init": {}, "v": {}}
+_HOLDERS = {"list", "tuple", "fixed", "deque", "iter", "dict", "row", "object"}
 _ADMITS = {
     "NoneType": {"none"},
     "float": {"float"},
@@ -28,7 +29,7 @@ class Odd(Enum):
     FLOAT = "a float"
     TUPLE = "a tuple"
     ITERATOR = "a one-shot iterator"
-    UNHASHABLE = "a list, which is not hashable"
+    UNHASHABLE = "an unhashable item"
 
 
 @dataclass(frozen=True)
@@ -61,9 +62,7 @@ def unusual(arguments: Recipes, name: str, hint: Hint) -> Iterator[Unusual]:
         anything = vary.replaced(arguments, path, _ANYTHING) if kind is Odd.NONE else None
         return Unusual(Oddity(name, kind, is_inside or len(path) > 1, hinted), changed, anything)
 
-    places = [
-        each for each in vary.places({name: arguments[name]}) if _is_a_value(arguments, *each)
-    ]
+    places = list(_values(arguments, name))
     for path, _ in places[:_MOST_PLACES]:
         yield made(Odd.NONE, path, None)
     for path, value in itertools.islice((e for e in places if kind_of(e[1]) == "list"), 2):
@@ -77,11 +76,13 @@ def unusual(arguments: Recipes, name: str, hint: Hint) -> Iterator[Unusual]:
             yield made(Odd.FLOAT, path, value + 0.5)
 
 
-def _is_a_value(arguments: Recipes, path: vary.Path, value: Recipe) -> bool:
-    """As against the text that spells one, a row of a table, or a value that is None already."""
-    holders = (each for at, each in vary.places(arguments) if at == path[: len(at)] and at != path)
-    kinds = {"list", "tuple", "fixed", "deque", "iter", "dict", "row", "object"}
-    return value is not None and all(kind_of(each) in kinds for each in holders)
+def _values(arguments: Recipes, name: str) -> Iterator[tuple[vary.Path, Recipe]]:
+    """Not those that are None already, nor the parts of a table or of the text that spells one."""
+    closed: vary.Path | None = None
+    for path, value in itertools.islice(vary.places({name: arguments[name]}), 60):
+        if value is not None and not (closed and path[: len(closed)] == closed):
+            closed = None if kind_of(value) in _HOLDERS else path
+            yield path, value
 
 
 def _allows(hint: Hint, odd: Recipe, usual: Recipe) -> bool | None:
