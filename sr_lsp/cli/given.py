@@ -29,7 +29,7 @@ def text_of(given: str, flag: str) -> str:
         return _decoded(read_bytes(Path(given)), given)
     if len(given) < 256 and _FILE_NAME.fullmatch(given):
         raise InputError(
-            f"{flag} {given} looks like a file, and there is no such file. Check the path. "
+            f"Cannot read {given}: there is no such file. Check the path that {flag} gives. "
             "If it is the text itself, put it in a file."
         )
     return given.strip()
@@ -59,5 +59,5 @@ def _decoded(data: bytes, name: str) -> str:
     except UnicodeDecodeError as error:
         raise InputError(f"{name} is not UTF-8. Save it as that.") from error
     if "\0" in text:
-        raise InputError(f"{name} is binary, or UTF-16. Save it as UTF-8.")
-    return unix_newlines(text).strip("\n")
+        raise InputError(f"{name} holds a NUL, as UTF-16 does. Save it as plain UTF-8.")
+    return re.sub(r"\A\s*\n", "", unix_newlines(text)).rstrip()

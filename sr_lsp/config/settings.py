@@ -14,7 +14,7 @@ import platformdirs
 
 from sr_lsp.base.errors import InputError
 from sr_lsp.config.pyproject import folders_around, table_in
-from sr_lsp.config.tables import checked, nearest, read_toml
+from sr_lsp.config.tables import checked, nearest, read_toml, require_format
 
 _FORMAT_VERSION = 1
 _PROJECT_MAY_SET = {
@@ -215,6 +215,5 @@ def _user() -> tuple[str, dict[str, Any]]:
 
 
 def _file_layer(table: Mapping[str, Any], path: Path) -> dict[str, Any]:
-    if table.get("version", _FORMAT_VERSION) != _FORMAT_VERSION:
-        raise InputError(f"{path} is not in settings format {_FORMAT_VERSION}. Upgrade sr-lsp.")
+    require_format(table.get("version", _FORMAT_VERSION), _FORMAT_VERSION, path, "settings")
     return _layer({key: value for key, value in table.items() if key != "version"}, str(path))

@@ -9,6 +9,7 @@ import json
 import math
 import re
 import tomllib
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin, get_type_hints
@@ -39,40 +40,75 @@ class Within:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    try:
-        return parse_toml(path, path.read_bytes())
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    return parse_toml(path, _bytes_of(path))
 
 
 def parse_toml(path: Path, data: bytes) -> dict[str, Any]:
+    text = _text_of(path, data)
     try:
-        return tomllib.loads(unix_newlines(data.decode("utf-8-sig")))
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8, which TOML requires. Save it as UTF-8.") from error
+        return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not valid TOML: {error}. Correct it.") from error
+        # A character that came with a paste looks like a right one.
+        place = re.search(r"line (\d+), column (\d+)", str(error))
+        met = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1] if place else ""
+        name = "" if met.isascii() else unicodedata.name(met, "").lower()
+        cure = f"Replace the {name} there." if name else "Correct it."
+        raise InputError(f"{path} is not valid TOML: {error}. {cure}") from error
 
 
-def json_lines(path: Path, *, lenient: bool = False) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each object with its line number. If lenient, a line that is none is passed over."""
+def read_json(path: Path) -> Any:
+    """None for an empty file."""
+    text = _text_of(path, _bytes_of(path))
     try:
-        lines = path.read_text("utf-8-sig").split("\n")
+        return json.loads(text) if text.strip() else None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not valid JSON: {error}. Correct or delete it.") from error
+
+
+def json_lines(
+    path: Path, *, may_be_cut: Literal["nowhere", "at the end", "anywhere"] = "nowhere"
+) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each object with its line number. A line that an interrupt cut short is passed over."""
+    lines = _text_of(path, _bytes_of(path)).split("\n")
+    for number, line in enumerate(lines, 1):
+        is_excused = may_be_cut == "anywhere" or (may_be_cut, number) == ("at the end", len(lines))
+        try:
+            if isinstance(record := json.loads(line), dict):
+                yield number, record
+                continue
+            cause = "a single value"
+        except json.JSONDecodeError as error:
+            cause = f"{error.msg.removesuffix(' at')} at column {error.colno}"
+        except (ValueError, RecursionError):
+            cause = "a value is too large or too deep"
+        if line.strip() and not is_excused:
+            cause = "a list" if line.lstrip().startswith("[") else cause
+            raise InputError(
+                f"{path}:{number} is not a JSON object ({cause}). Put one on each line."
+            )
+
+
+def require_format(version: object, known: int, path: Path, kind: str) -> None:
+    if version != known or isinstance(version, bool):
+        is_newer = isinstance(version, int) and version > known
+        cure = "Upgrade sr-lsp." if is_newer else f"Give it the version {known}, with no quotes."
+        raise InputError(f"{path} is not in {kind} format {known}. {cure}")
+
+
+def _bytes_of(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+
+
+def _text_of(path: Path, data: bytes) -> str:
+    if b"\0" in data[:4]:
+        raise InputError(f"{path} is binary, or UTF-16, and not UTF-8. Save it as UTF-8.")
+    try:
+        return unix_newlines(data.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8, which JSON requires. Save it as UTF-8.") from error
-    if "\0" in lines[0]:
-        raise InputError(f"{path} is binary, or UTF-16. Save it as UTF-8.")
-    for number, line in enumerate(lines, 1):
-        try:
-            record = json.loads(line)
-        except (ValueError, RecursionError):
-            record = None
-        if isinstance(record, dict):
-            yield number, record
-        elif line.strip() and not lenient:
-            raise InputError(f"{path}:{number} is not a JSON object. Put one on each line.")
+        raise InputError(f"{path} is not UTF-8. Save it as UTF-8.") from error
 
 
 def keyed(record: Mapping[str, Any], names: Sequence[str], where: str) -> dict[str, Any]:

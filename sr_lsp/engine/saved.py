@@ -12,7 +12,7 @@ from typing import Any, cast
 from sr_lsp import __version__
 from sr_lsp.base.errors import InputError
 from sr_lsp.config.settings import Settings
-from sr_lsp.config.tables import json_lines
+from sr_lsp.config.tables import json_lines, require_format
 from sr_lsp.engine.schema import Looped, Ran, Refined
 from sr_lsp.model.chat import Model, Reply, Request
 from sr_lsp.project.gate.gate import Gate
@@ -88,11 +88,10 @@ def for_a_report(results: Sequence[Refined | Ran]) -> Sequence[Refined | Ran]:
 
 def read_run(path: Path) -> Refined | Ran:
     """Its last result, with `accepted`: true, false, or null if nobody decided."""
-    records = [record for _, record in json_lines(path, lenient=True)]
+    records = [record for _, record in json_lines(path, may_be_cut="at the end")]
     if not records or records[0].get("type") != "run":
         raise InputError(f"{path} is not a saved run. Name a file that --save-runs wrote.")
-    if records[0].get("version") != _FORMAT_VERSION:
-        raise InputError(f"{path} is not in run format {_FORMAT_VERSION}. Upgrade sr-lsp.")
+    require_format(records[0].get("version"), _FORMAT_VERSION, path, "run")
     if not (results := [each for each in records if each.get("type") == "result"]):
         raise InputError(f"{path} holds no result: its run did not finish. Name another.")
     decisions = [each.get("accepted") for each in records if each.get("type") == "decision"]

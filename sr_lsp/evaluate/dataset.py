@@ -61,6 +61,8 @@ def _read(path: Path) -> list[Problem]:
 def _problem(row: dict[str, Any]) -> Problem:
     label = str(row["id"])
     module = Module((row.get("slow") or row["code"]).rstrip() + "\n", label)
+    if not module.tree.body:
+        raise InputError(f"{label} holds no code. Give it some, or remove the line.")
     if function := row.get("function"):
         if function not in Version(module).functions:
             raise InputError(f"{label} defines no function {function}. Correct its name.")

@@ -150,7 +150,7 @@ class Experiment:
             raise InputError(
                 f"Cannot use {self.folder}: {error.strerror}. Name another with --out."
             ) from error
-        rows = [row for _, row in json_lines(self._results, lenient=True)]
+        rows = [row for _, row in json_lines(self._results, may_be_cut="anywhere")]
         for row in rows:
             for key, value in self._setup.items():
                 if row.get(key) != value:

@@ -2,10 +2,13 @@
 
 import contextlib
 import json
+import os
 from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 
 import platformdirs
+
+from sr_lsp.config.tables import checked, read_json, require_format
 
 _FORMAT_VERSION = 1
 _YES, _NO = "Allow", "Never for this project"
@@ -34,8 +37,10 @@ def answers_path() -> Path:
 
 
 def _stored() -> dict[str, bool]:
-    """A file that cannot be read grants nothing: the question is asked again."""
-    try:
-        return dict(json.loads(answers_path().read_text("utf-8"))["may_run"])
-    except (OSError, ValueError, KeyError, TypeError):
+    """A damaged file is left for the user to mend, as writing over it would lose every answer."""
+    path = answers_path()
+    if (stored := read_json(path) if os.path.isfile(path) else None) is None:  # noqa: PTH113
         return {}
+    table = stored if isinstance(stored, dict) else {}
+    require_format(table.get("version", _FORMAT_VERSION), _FORMAT_VERSION, path, "answers")
+    return dict(checked(dict[str, bool], table.get("may_run"), f"{path}: may_run"))

@@ -84,7 +84,11 @@ def require_small(path: Path, size: int) -> None:
 
 def decoded(path: Path, data: bytes) -> SourceFile:
     if b"\0" in data:
-        raise InputError(f"{path} is a binary file, or UTF-16. Name Python source saved as UTF-8.")
+        line = data.count(b"\n", 0, data.index(0)) + 1
+        raise InputError(
+            f"{path}:{line} holds a NUL byte, as a binary file or UTF-16 does. "
+            "Name Python source saved as UTF-8."
+        )
     encoding = _encoding_of(str(path), data)
     try:
         return SourceFile(path, data.decode(encoding), encoding)

@@ -11,7 +11,7 @@ from sr_lsp.base.errors import InputError
 from sr_lsp.config.rubric import Profile, Rubric
 from sr_lsp.config.rubrics.find import folders, rubric_files, shipped
 from sr_lsp.config.rubrics.rules import check_rules
-from sr_lsp.config.tables import build, checked, nearest, read_toml
+from sr_lsp.config.tables import build, checked, nearest, read_toml, require_format
 
 Table = dict[str, Any]
 RubricNear = Callable[[Path], Rubric]
@@ -54,10 +54,12 @@ def load_file(path: Path, known: dict[str, list[Path]]) -> Rubric:
 def _resolved(path: Path, known: dict[str, list[Path]], children: tuple[Path, ...] = ()) -> Table:
     """The file's table, laid over its parent's."""
     own = read_toml(path)
-    if own.get("version") != _FORMAT_VERSION:
-        is_newer = type(own.get("version")) is int and own["version"] > _FORMAT_VERSION
-        cure = "Upgrade sr-lsp." if is_newer else f"Begin it with `version = {_FORMAT_VERSION}`."
-        raise InputError(f"{path} is not in rubric format {_FORMAT_VERSION}. {cure}")
+    if "version" not in own:
+        raise InputError(
+            f"{path} is not in rubric format {_FORMAT_VERSION}. "
+            f"Begin it with `version = {_FORMAT_VERSION}`."
+        )
+    require_format(own["version"], _FORMAT_VERSION, path, "rubric")
     if "extends" in own:
         chain = (*children, path.absolute())
         parent = _parent(checked(str, own.pop("extends"), f"{path}: extends"), known, chain)
