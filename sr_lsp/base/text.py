@@ -10,6 +10,7 @@ from itertools import accumulate
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _TOKEN = re.compile(r"\w+|\r\n|.", re.DOTALL)
 _UNIT_SIZES = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
+_CONTEXT = 3
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -213,10 +214,16 @@ def unified_diff(old: str, new: str, path: str) -> str:
     """A patch in the form that `git apply` takes, for which only a line feed ends a line."""
     before, after = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (old, new))
     old_name, new_name = [_as_git_spells(f"{side}/{path.lstrip('/')}") for side in "ab"]
-    return "".join(
-        line if line.endswith("\n") else line + "\n\\ No newline at end of file\n"
-        for line in difflib.unified_diff(before, after, old_name, new_name)
+    # difflib gets only what differs, and its context. The line numbers are then put right.
+    same = _shared(before, after)
+    head = max(same - _CONTEXT, 0)
+    tail = max(_shared(before[same:][::-1], after[same:][::-1]) - _CONTEXT, 0)
+    before, after = before[head : len(before) - tail], after[head : len(after) - tail]
+    lines = (
+        re.sub(r"(?<= [-+])\d+", lambda at: str(int(at[0]) + head), e) if e[0] == "@" else e
+        for e in difflib.unified_diff(before, after, old_name, new_name, n=_CONTEXT)
     )
+    return "".join(e if e.endswith("\n") else e + "\n\\ No newline at end of file\n" for e in lines)
 
 
 def _as_git_spells(name: str) -> str:

@@ -1,5 +1,6 @@
 """The verdict on a new text: the one check behind the loop, each hunk, and `sr-lsp verify`."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -39,7 +40,7 @@ class Checker:
     """Inputs that the user gave: samples for a script, and calls of a function."""
     neighbours: Neighbours | None = None
     """The project, which may read names and docstrings. It is only read, so it needs no site."""
-    _verdicts: dict[tuple[str, str], Evidence] = field(default_factory=dict, compare=False)
+    _verdicts: dict[tuple[bytes, bytes], Evidence] = field(default_factory=dict, compare=False)
 
     def problems(self, draft: Draft) -> list[str]:
         """Why the draft must not be proposed at all."""
@@ -65,7 +66,7 @@ class Checker:
         self, draft: Draft, suggested_calls: str = "", known: Sequence[Input] = ()
     ) -> Evidence:
         """With `known` inputs, no others are sought."""
-        key = draft.original.module.text, draft.text
+        key = _digest(draft.original.module.text), _digest(draft.text)
         if suggested_calls or key not in self._verdicts:
             plan = Plan(None, self.script, self.stdin, suggested_calls, self.examples, known)
             self._verdicts[key] = await self._of_draft(draft, plan)
@@ -114,7 +115,7 @@ class Checker:
             return PROVED
         evidence = unverified(f"Not run, and {obstacle}.", "Allow running, or run your tests.")
         if self.site and (obstacle or any(each.a_run_may_show for each in doubts)):
-            evidence = await _run_with_callers(self.site, old, new, plan)
+            evidence = await _run_with_callers(self.site, old.whole, new.whole, plan)
         if not doubts or evidence.verdict is Verdict.DIFFERENT:
             return evidence
         doubt = doubts[0]
@@ -123,6 +124,11 @@ class Checker:
         return replace(
             unverified(doubt.cause, doubt.cure), notes=evidence.notes, interface=doubt.interface
         )
+
+
+def _digest(text: str) -> bytes:
+    """A checker outlives its run, and so keeps no copies of the file."""
+    return hashlib.sha256(text.encode(errors="surrogatepass")).digest()
 
 
 def _part(module: Module, plan: Plan) -> Unit:

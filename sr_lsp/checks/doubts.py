@@ -41,7 +41,7 @@ def doubts_about(old: Module, new: Module, readers: Readers) -> list[Doubt]:
         *_variables(before, after, readers),
     ]
     if _defined(before.scopes.module) - _defined(after.scopes.module):
-        found += _globals(old, new, readers)
+        found += _globals(old.whole, new.whole, readers)
     return sorted(found, key=lambda each: (not each.breaks, not each.interface))
 
 
@@ -131,13 +131,13 @@ def _variables(old: Module, new: Module, readers: Readers) -> Iterator[Doubt]:
             lost |= {each.name for each in gone}
             # A new name may hide the global that the text meant.
             now = _defined(kept[scope.path]) if scope.path in kept else set()
-            hidden = (now - _defined(scope)) & set(readers.original.scopes.module.bindings)
+            hidden = (now - _defined(scope)) & set(readers.original.origin.scopes.module.bindings)
             if names := lost | hidden:
                 yield _unseen(scope, reader.words, min(names))
         for binding in gone:
             if spelled_out(old, binding, binding.name) and _is_still_spelled(new, binding):
                 yield _unseen(scope, "whatever is given a string that spells it", binding.name)
-            if text := _only_read_as_text(readers.original, old, binding):
+            if text := _only_read_as_text(readers.original.origin, old, binding):
                 yield _unseen(scope, f"whatever is given the string {text}", binding.name)
 
 

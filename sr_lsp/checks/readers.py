@@ -46,7 +46,7 @@ class Readers:
 
     def of_docstring(self, module: Module, owner: ast.Module | Definition) -> str | None:
         """What may show this docstring or act on it. `module` may be a part of the file."""
-        own = flows_in(self.original.text)
+        own = flows_in(self.original.origin.text)
         stem = self.neighbours.module if self.neighbours else MODULE
         if isinstance(owner, ast.Module):
             is_read = MODULE in own.documented or MODULE in own.escaped
@@ -192,8 +192,8 @@ class Readers:
         return map(flows_in, self._texts(word, tests=tests))
 
     def _texts(self, word: str, *, tests: bool = True) -> Iterator[str]:
-        if word in self.original.text:
-            yield self.original.text
+        if word in self.original.origin.text:
+            yield self.original.origin.text
         yield from self.neighbours.code_holding(word, tests=tests) if self.neighbours else ()
 
 

@@ -51,9 +51,15 @@ def doubts(old: Unit, new: Unit) -> list[str]:
         *_decorator_changes(old, new),
         *_placeholders(old, new),
         *_undefined_names(old.module, new.module),
-        *further_reach([old.module.tree], [new.module.tree]),
+        *_further_reach(old.module, new.module),
         *(f"it drops the directive `{comment}`" for comment in lost),
     ]
+
+
+def _further_reach(old: Module, new: Module) -> list[str]:
+    """The definitions that are out of focus are read only if they could make a difference."""
+    found = list(further_reach([old.tree], [new.tree]))
+    return list(further_reach([old.origin.tree], [new.tree])) if found else []
 
 
 def further_reach(old: Iterable[ast.AST], new: Iterable[ast.AST]) -> list[str]:
@@ -271,7 +277,7 @@ def _returns(function: Function) -> bool:
 def _undefined_names(old: Module, new: Module) -> Iterator[str]:
     if "*" in old.scopes.module.bindings and "*" in new.scopes.module.bindings:
         return
-    for name in sorted(unbound(new) - unbound(old)):
+    for name in sorted(unbound(new) - unbound(old) - new.hidden_names):
         yield f"`{name}` is not defined"
 
 

@@ -32,6 +32,7 @@ from sr_lsp.proposal.hunk import Hunk
 from sr_lsp.proposal.proposal import Excerpt, Proposal
 from sr_lsp.proposal.reasons import Motives
 from sr_lsp.sandbox.process import CannotRunError
+from sr_lsp.syntax.focus import focused
 from sr_lsp.syntax.formatter import formatter_for
 from sr_lsp.syntax.layout import dedented, span_in_file
 from sr_lsp.syntax.units import Unit
@@ -94,8 +95,10 @@ class CodeJob(Job[Code, Refined]):
         rubric, neighbours = self.limited, Neighbours(self.snapshot, self.path)
         profile = replace(self.profile, ways=("edits",)) if self.only else self.profile
         editor = editor_for(rubric, profile, self.script, neighbours, self.only)
-        context = await asyncio.to_thread(briefing, self.unit, profile, neighbours)
-        code = CodeTask(self.unit, rubric, profile, self.checker, editor, context)
+        # A script's variables are shared by all of it, and a race profiles all that runs.
+        unit = self.unit if self.script or rubric.timed else focused(self.unit)
+        context = await asyncio.to_thread(briefing, unit, profile, neighbours)
+        code = CodeTask(unit, rubric, profile, self.checker, editor, context)
         task: Task[Code] = code
         unmeasured = ""
         if self.only:

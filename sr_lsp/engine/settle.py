@@ -12,7 +12,11 @@ from sr_lsp.project.files import SourceFile
 from sr_lsp.project.paths import shown_name
 from sr_lsp.proposal.decisions import Decisions
 from sr_lsp.proposal.hunk import Hunk
+from sr_lsp.proposal.proposal import Taken
+from sr_lsp.proposal.together import is_proved, landed_together
 from sr_lsp.syntax.edits import RefusedError, StaleError
+
+_Review = tuple[Result[Refined], Decisions, Taken]
 
 
 class Hold(Enum):
@@ -80,14 +84,20 @@ async def merge(
     source: SourceFile, chosen: Sequence[tuple[Result[Refined], Collection[int]]], tell: Tell
 ) -> Merged:
     """Each proposal was made for the original, and is checked again where it lands."""
-    text, applied = source.text, []
-    reviews = [(each, Decisions(each.proposal), hunks) for each, hunks in chosen if each.proposal]
-    # An interface change goes last, since it also edits the callers among the other units.
-    for interface in (False, True):
-        for result, decisions, hunks in reviews:
-            if not (
-                now := [at for at in hunks if decisions.proposal.hunks[at].interface == interface]
-            ):
+    text, applied = source.text, list[Result[Refined]]()
+    reviews = [
+        (each, Decisions(each.proposal), each.proposal.with_needs(hunks))
+        for each, hunks in chosen
+        if each.proposal and hunks
+    ]
+    proved = [each for each in reviews if is_proved(each[1].proposal, each[2])]
+    others = [each for each in reviews if not is_proved(each[1].proposal, each[2])]
+
+    async def one_by_one(pending: Sequence[_Review], *, interface: bool) -> None:
+        nonlocal text
+        for result, decisions, hunks in pending:
+            now = [at for at in hunks if decisions.proposal.hunks[at].interface == interface]
+            if not now:
                 continue
             left_out = f"Left out of {result.told['path']}::{result.told['unit']}"
             try:
@@ -98,4 +108,21 @@ async def merge(
                 tell(Notice(f"{left_out}: {error}"))
             else:
                 applied.append(result)
+
+    async def together(pending: Sequence[_Review]) -> None:
+        """One proof serves for all. Where it fails, halving finds the one to blame."""
+        nonlocal text
+        if len(pending) < 2:
+            await one_by_one(pending, interface=False)
+        elif made := await landed_together(text, [(e.proposal, hunks) for _, e, hunks in pending]):
+            text = made
+            applied.extend(result for result, _, _ in pending)
+        else:
+            await together(pending[: len(pending) // 2])
+            await together(pending[len(pending) // 2 :])
+
+    await one_by_one(others, interface=False)
+    await together(proved)
+    # An interface change goes last, since it also edits the callers among the other units.
+    await one_by_one(others, interface=True)
     return Merged(source, text, applied)

@@ -75,8 +75,15 @@ def contracts(unit: Unit) -> list[Contract]:
 @lru_cache(maxsize=1)
 def _functions_and_style(module: Module) -> tuple[set[Function], Style]:
     """Each of a file's units asks in turn."""
-    outer = [each for each in definitions(module) if isinstance(each, Function)]
-    return set(outer), usual_style(list(filter(None, map(ast.get_docstring, outer))))
+    return {each for each in definitions(module) if isinstance(each, Function)}, _style(
+        module.origin
+    )
+
+
+@lru_cache(maxsize=1)
+def _style(module: Module) -> Style:
+    functions = (each for each in definitions(module) if isinstance(each, Function))
+    return usual_style(list(filter(None, map(ast.get_docstring, functions))))
 
 
 def _slots(module: Module, function: Function) -> Iterator[tuple[str, str]]:

@@ -3,6 +3,7 @@
 import asyncio
 from dataclasses import dataclass, field, replace
 
+from sr_lsp.base.text import Replacement, apply, line_differences
 from sr_lsp.checks.check import Checker
 from sr_lsp.checks.evidence import Verdict
 from sr_lsp.proposal.division import divided, verdicts
@@ -25,15 +26,20 @@ class CodeProposal(Proposal):
     """The atoms of each hunk."""
     given: Group
     mixer: Mixer
-    _versions: dict[Taken, Excerpt] = field(default_factory=dict)
+    _versions: dict[Taken, tuple[list[Replacement], Excerpt]] = field(default_factory=dict)
+    """Each as its differences from the original, and an excerpt with no document."""
 
     def draft(self, taken: Taken) -> Draft:
         return self.mixer.draft(self._atoms(taken))
 
     def version(self, taken: Taken) -> Excerpt:
+        original = self.mixer.whole.original.module.text
         if taken not in self._versions:
-            self._versions[taken] = excerpt_of(self.draft(taken).unit)
-        return self._versions[taken]
+            made = excerpt_of(self.draft(taken).unit)
+            changes = line_differences(original, made.document)
+            self._versions[taken] = changes, replace(made, document="")
+        changes, excerpt = self._versions[taken]
+        return replace(excerpt, document=apply(original, changes))
 
     def readable(self, document: str) -> str:
         return without_broken_blocks(document, self.mixer.whole.original.module.name)[0].text
@@ -64,7 +70,11 @@ async def propose(
 ) -> CodeProposal | None:
     """None if nothing is left to offer. A rewrite that won a race as a whole is not divisible."""
     versions = replace(draft, formatter=None).versions
-    mixer = Mixer(draft, await asyncio.to_thread(Weave, versions), checker, calls)
+    # The proposal outlives the run, so it keeps none of the versions' trees.
+    bare = Draft(
+        draft.original, draft.original, tuple(draft.interface_changes), (), draft.formatter
+    )
+    mixer = Mixer(bare, await asyncio.to_thread(Weave, versions), checker, calls)
     needs = await divided(mixer, divisible=divisible)
     evidence, reasons = await verdicts(mixer, needs), Reasons(mixer.weave, needs, versions, motives)
     # A hunk that differs is never offered, even where another one hides the difference.

@@ -95,8 +95,10 @@ class Reasons:
     def _findings(self) -> list[tuple[Line, Finding]]:
         """The critic's come before the measured ones, which say less."""
         placed = [
-            (view[unit.first + dedented(unit).count("\n", 0, each.span.start)], each)
-            for unit, view in zip(self.versions, self.weave.views, strict=True)
+            (view[lines.start + dedented(unit).count("\n", 0, each.span.start)], each)
+            for unit, view, lines in zip(
+                self.versions, self.weave.views, self.weave.units, strict=True
+            )
             for each in self.motives.findings.get(unit.module.text, ())
             if each.quote
         ]

@@ -10,6 +10,7 @@ from itertools import pairwise
 
 from sr_lsp.base.text import Span
 from sr_lsp.proposal.align import Change, changes_between
+from sr_lsp.proposal.fold import Fold
 from sr_lsp.proposal.hunk import Kind
 from sr_lsp.proposal.renames import MARK, marked
 from sr_lsp.syntax.edits import Rename
@@ -42,9 +43,16 @@ class Weave:
         self._bom = _BOM if module.text.startswith(_BOM) else ""
         self._added_end = module.lines.newline_near(len(module.lines) - 1)
         self._added_end = "" if module.text.endswith(("\r", "\n")) else self._added_end
-        modules = [Module(each.removeprefix(_BOM) + self._added_end) for each in found.texts]
+        self._fold = fold = Fold.of(module.focus, found.texts)
+        modules = [Module(fold.folded(e).removeprefix(_BOM) + self._added_end) for e in found.texts]
+        origins = [fold.origins(each) for each in found.texts]
+        self.units = [
+            range(first := lines.index(unit.first), first + len(unit.lines))
+            for unit, lines in zip(versions, origins, strict=True)
+        ]
+        """Where each version's view has its unit."""
         self._lines = [
-            Line(modules[0].lines[at], at, at in original.lines)
+            Line(modules[0].lines[at], origins[0][at], at in self.units[0])
             for at in range(len(modules[0].lines))
         ]
         self.views = [list(self._lines)]
@@ -53,7 +61,7 @@ class Weave:
         """What leads from each version to the next."""
         self.lies_on: dict[Change, set[Change]] = {}
         """The earlier changes without which each has no place."""
-        for (old, new), unit in zip(pairwise(modules), versions[1:], strict=True):
+        for (old, new), unit in zip(pairwise(modules), self.units[1:], strict=True):
             self._add(changes_between(old, new), unit)
 
     @property
@@ -66,7 +74,7 @@ class Weave:
         text, span = self._rendered(taken)
         if text == self._original.module.text:
             return self._original
-        return Unit(Module(text, self._original.module.name), span)
+        return Unit(self._original.module.edited(text), span)
 
     def text(self, taken: Collection[Atom]) -> str:
         return self._rendered(taken)[0]
@@ -94,7 +102,7 @@ class Weave:
         shown = [each for each in self._lines if each.shown_by <= on and not each.hidden_by & on]
         inside = [at for at, each in enumerate(shown) if each.in_unit]
         head, body, tail = (
-            self.spelled("".join(each.text for each in part), on)
+            self._fold.unfolded(self.spelled("".join(each.text for each in part), on))
             for part in (
                 shown[: inside[0]],
                 shown[inside[0] : inside[-1] + 1],
@@ -106,7 +114,7 @@ class Weave:
         start = len(self._bom + head) if head else 0
         return text, Span(start, min(len(self._bom + head + body), len(text)))
 
-    def _add(self, changes: list[Change], unit: Unit) -> None:
+    def _add(self, changes: list[Change], unit: range) -> None:
         view = self.views[-1]
         # A comment of an earlier iteration stays a change of its own, wherever a rewrite puts it.
         comments = {
@@ -121,9 +129,7 @@ class Weave:
             old, new = change.old.lines, change.new
             self.lies_on[change] = set(self._beneath(change, view))
             origin = view[min(old.start, len(view) - 1)].origin
-            added = [
-                Line(new.module.lines[at], origin, at in unit.lines, {change}) for at in new.lines
-            ]
+            added = [Line(new.module.lines[at], origin, at in unit, {change}) for at in new.lines]
             for line in added if change.kind.is_code else ():
                 line.shown_by |= comments.get(line.text.strip(), set())
             self._hide(view[old.start : old.stop], change)

@@ -68,7 +68,7 @@ class Draft:
             return self.base
         module, replacements = self.base.module, self._replacements
         try:
-            edited = Module(apply(module.text, replacements), module.name)
+            edited = module.edited(apply(module.text, replacements))
         except (ValueError, InvalidSyntaxError) as error:
             raise RefusedError("it conflicts with another edit") from error
         return Unit(edited, stretch(self.base.span, replacements))
@@ -131,7 +131,7 @@ class Draft:
         for edit in reversed(outward):
             (path, old), module = edit.address, base.module
             back = renamed_back(module, _binding_at(base, (path, edit.new)), old)
-            base = Unit(Module(apply(module.text, back), module.name), stretch(base.span, back))
+            base = Unit(module.edited(apply(module.text, back)), stretch(base.span, back))
         return Draft(self.original, base, tuple(outward), tuple(self.versions[1:]))._encodable()
 
     def moved_to(self, module: Module) -> "Draft":

@@ -65,6 +65,7 @@ def _whole_statements(unit: Unit, first: int, last: int) -> list[ast.stmt]:
 
 def _check_movable(module: Module, block: list[ast.stmt], name: str) -> None:
     is_taken = any(use.name == name for use in module.scopes.uses) or hasattr(builtins, name)
+    is_taken = is_taken or name in module.hidden_names
     if not name.isidentifier() or keyword.iskeyword(name) or is_taken:
         raise RefusedError(f"`{name}` is not a free name")
     inside = set(walk(block))

@@ -49,7 +49,7 @@ class Formatter:
         runs = (*_runs(changed - alone), *alone)
         changes = [each for lines in runs for each in self._changes(module, lines, habits)]
         try:
-            formatted = Module(apply(module.text, changes), module.name) if changes else module
+            formatted = module.edited(apply(module.text, changes)) if changes else module
         except InvalidSyntaxError:
             return unit
         return Unit(formatted, stretch(unit.span, changes))

@@ -12,7 +12,7 @@ from functools import cached_property
 from typing import Any
 
 from sr_lsp.base.errors import InputError
-from sr_lsp.base.text import Lines, Span, unix_newlines
+from sr_lsp.base.text import Lines, Replacement, Span, apply, margin, unix_newlines
 from sr_lsp.syntax.downlevel import Downlevel, downleveled
 from sr_lsp.syntax.scopes import Scopes
 
@@ -63,16 +63,42 @@ class _Enormous(int):
         return hex(self)
 
 
+@dataclass(frozen=True)
+class Focus:
+    """The definitions of a file that have no bearing on the work in hand."""
+
+    origin: "Module"
+    runs: tuple[Span, ...]
+    """Whole lines of the origin, each holding definitions that stand side by side."""
+    names: frozenset[str]
+    """Theirs, with the class in front for a member."""
+
+    def found_in(self, text: str) -> dict[int, Span]:
+        """Each run that an edited text plainly still has, by its number."""
+        found, done = {}, 0
+        for number, run in enumerate(each.of(self.origin.text) for each in self.runs):
+            start = text.find(run)
+            is_alone = start >= done and text.find(run, start + 1) < 0
+            if is_alone and text[start - 1 : start] in "\r\n":
+                found[number] = Span(start, done := start + len(run))
+        return found
+
+
 class Module:
     """Source text with its tree. Raises InvalidSyntaxError unless Python would compile it.
 
     A fragment, which has no name, need only parse: it may `return` or `break` at its top level.
+    With a focus, the text is still the whole file, but the tree has one stub for each run of
+    definitions that is out of focus, on the same lines.
     """
 
-    def __init__(self, text: str, name: str = "") -> None:
+    def __init__(self, text: str, name: str = "", focus: Focus | None = None) -> None:
         self.text = text
         self.name = name or "<code>"
-        self.lines = Lines(text)
+        self.focus = focus
+        self.lines: Lines = (
+            focus.origin.lines if focus and focus.origin.text == text else Lines(text)
+        )
         # An editor may pass a BOM through. A form feed has its length and is ignored.
         self.plain = re.sub("^\ufeff", "\f", unix_newlines(text))
         self.downlevel: Downlevel | None = None
@@ -90,8 +116,9 @@ class Module:
 
     def _parsed(self) -> ast.Module:
         try:
-            tree: ast.Module = compile_quietly(self.plain, ast.PyCF_ONLY_AST)
+            tree: ast.Module = compile_quietly(self._readable, ast.PyCF_ONLY_AST)
         except SyntaxError as error:
+            self.focus = None
             self.downlevel = downleveled(self.plain, error)
             if not self.downlevel:
                 raise
@@ -104,7 +131,35 @@ class Module:
 
     @property
     def _readable(self) -> str:
-        return self.downlevel.text if self.downlevel else self.plain
+        if not self.focus:
+            return self.downlevel.text if self.downlevel else self.plain
+        stubs = []
+        for number, span in self.focus.found_in(self.text).items():
+            first, last = (self.lines.line_of(at) for at in (span.start, span.end - 1))
+            head, filler = (
+                f"{margin(self.lines[first])}def _ǂhidden{number}():",
+                "\n" * (last - first),
+            )
+            stubs.append(Replacement(span, f"{head} b'''{filler}'''\n"))
+        return re.sub("^\ufeff", "\f", unix_newlines(apply(self.text, stubs)))
+
+    def edited(self, text: str) -> "Module":
+        """Another version of the file, with the same focus."""
+        return Module(text, self.name, self.focus)
+
+    @property
+    def origin(self) -> "Module":
+        """The whole file before any edit, for its habits."""
+        return self.focus.origin if self.focus else self
+
+    @property
+    def whole(self) -> "Module":
+        """With every definition in its tree."""
+        return self.origin if self.origin.text == self.text else Module(self.text, self.name)
+
+    @property
+    def hidden_names(self) -> frozenset[str]:
+        return self.focus.names if self.focus else frozenset()
 
     @cached_property
     def scopes(self) -> Scopes:
@@ -173,6 +228,13 @@ class Module:
             self._offset(node.lineno - 1, node.col_offset),
             self._offset(node.end_lineno - 1, node.end_col_offset),
         )
+
+    def lines_of(self, node: ast.stmt) -> Span:
+        """Its whole lines. A decorator's expression may begin below its `@`."""
+        first = first_line(node)
+        while getattr(node, "decorator_list", None) and "@" not in self.lines[first].lstrip()[:2]:
+            first -= 1
+        return self.lines.span(first, last_line(node))
 
     def _offset(self, line: int, column: int) -> int:
         if line == 0 and self.text.startswith("\ufeff"):

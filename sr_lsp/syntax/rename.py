@@ -84,6 +84,8 @@ def _check_name(new: str) -> None:
 
 def check_clashes(module: Module, binding: Binding, new: str) -> None:
     home = binding.scope
+    if new in module.hidden_names:
+        raise RefusedError(f"`{new}` is already taken")
     for other in module.scopes.bindings():
         if other.name != new:
             continue

@@ -19,7 +19,7 @@ from sr_lsp.syntax.module import (
     last_name,
     walk,
 )
-from sr_lsp.syntax.units import Unit, qualified_name
+from sr_lsp.syntax.units import Unit, named, qualified_name
 
 _Import = ast.Import | ast.ImportFrom
 
@@ -41,9 +41,7 @@ def _splice(unit: Unit, code: Module) -> Unit:
     text = fitted(_with_directives(code, unit), unit)
     start = unit.span.start + sum(each.growth for each in above)
     spliced = apply(unit.module.text, [*above, Replacement(unit.span, text)])
-    return _with_docstrings(
-        Unit(Module(spliced, unit.module.name), Span(start, start + len(text))), unit
-    )
+    return _with_docstrings(Unit(unit.module.edited(spliced), Span(start, start + len(text))), unit)
 
 
 def _with_docstrings(new: Unit, old: Unit) -> Unit:
@@ -69,9 +67,7 @@ def _with_docstrings(new: Unit, old: Unit) -> Unit:
     if not insertions:
         return new
     end = new.span.end + sum(each.growth for each in insertions)
-    return Unit(
-        Module(apply(new.module.text, insertions), new.module.name), Span(new.span.start, end)
-    )
+    return Unit(new.module.edited(apply(new.module.text, insertions)), Span(new.span.start, end))
 
 
 def parse_reply(reply: str) -> Module:
@@ -164,9 +160,12 @@ def _wanted(unit: Unit, code: Module, siblings: list[ast.stmt]) -> list[ast.stmt
     definitions_only = all(isinstance(each, Definition) for each in unit.statements)
     defined = [each for each in code.tree.body if isinstance(each, Definition)]
     needed = {last_name(node) for node in walk(defined)} - {""}
+    owner = _name(unit.module.parents[siblings[0]])
     wanted = []
     for statement in code.tree.body:
         name = _name(statement)
+        if (path := f"{owner}.{name}".lstrip(".")) in unit.module.hidden_names:
+            outside[name] = named(unit.module.origin, path).statements[0]
         if name in outside and (definitions_only or isinstance(statement, Definition)):
             if not _repeats(statement, outside[name]):
                 raise RefusedError(f"it changes `{name}`, which is outside the selection")
