@@ -62,8 +62,7 @@ class Gate:
         origins = self.ledger.origins()
 
         def passes(word: str, is_quoted: bool) -> bool:
-            is_ours = not is_quoted and word.lower() in own_words()
-            return is_ours or not origins.resembles_private(word)
+            return (not is_quoted and origins.is_ours(word)) or not origins.resembles_private(word)
 
         return self._traced(self._without_values(text), passes)
 
@@ -78,7 +77,7 @@ class Gate:
             small = word.lower()
             if len(word) < 3 or small in made_up or small[::-1] in made_up:
                 return True
-            if not is_quoted and small in own_words():
+            if not is_quoted and origins.is_ours(word):
                 return True
             if not is_strict:
                 return not origins.resembles_private(word)

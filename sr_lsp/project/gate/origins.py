@@ -14,7 +14,7 @@ from sr_lsp.project.gate.credentials import LITERAL
 
 WORD = re.compile(r"[^\W_]+")
 _PARTS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
-_SETTING = re.compile(r"(?m)[=:][ \t]*([^\n]{4,300})$|^([^\n=:]{4,300})$")
+_SETTING = re.compile(r"(?m)[=:][ \t]*([^\n]{4,300})$|^([^\n=:#][^\n=:]{3,299})$")
 _MOST_BYTES = 2**20
 _PIECE = 4
 """Characters in a row. Fewer match by chance."""
@@ -32,6 +32,7 @@ class Origins:
         self._public: list[str] = []
         self._words = {*_PYTHON.split(), *map(str.lower, (*dir(builtins), *keyword.kwlist))}
         self._private = self._squeezed = ""
+        self._of_values: set[str] = set()
 
     @property
     def has_private(self) -> bool:
@@ -44,7 +45,9 @@ class Origins:
     def add_private(self, text: str, values: Iterable[str]) -> None:
         self._private += f"\n{text.lower()}"
         self._squeezed += f"\n{''.join(WORD.findall(text.lower()))}"
-        self.values |= dict.fromkeys(each for each in values if len(each) >= _PIECE)
+        values = [each for each in values if len(each) >= _PIECE]
+        self.values |= dict.fromkeys(values)
+        self._of_values.update(WORD.findall(" ".join(values).lower()))
 
     def is_in_source(self, text: str) -> bool:
         text = text.lower()
@@ -56,6 +59,11 @@ class Origins:
     def is_all_traced(self, text: str) -> bool:
         """A short number is too little to be a secret."""
         return all(self.is_traced(e) or (e.isdigit() and len(e) < 4) for e in WORD.findall(text))
+
+    def is_ours(self, word: str) -> bool:
+        """A word of our own sentences, unless it is long enough to give a private value away."""
+        word = word.lower()
+        return word in own_words() and not (len(word) > _PIECE and word in self._of_values)
 
     def is_private(self, word: str) -> bool:
         return word.lower() in self._private

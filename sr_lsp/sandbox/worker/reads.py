@@ -11,7 +11,7 @@ import sys
 import sysconfig
 from typing import Any
 
-_SYSTEM = ("/dev/", "/sys/", "/usr/share/", "/etc/ssl/certs/", "/proc/cpuinfo", "/proc/meminfo")
+_SYSTEM = ("/sys/", "/usr/share/", "/etc/ssl/certs/", "/proc/cpuinfo", "/proc/meminfo")
 _LIBRARIES = {"site-packages", "dist-packages"}
 _MOST_AT_ONCE = 5000
 

@@ -42,7 +42,7 @@ def test_a_reply_cannot_bring_in_what_the_source_does_not_hold():
 def exposed(tmp_path):
     (path := tmp_path / ".env").write_text(
         f"# the original\nKEY={KEY}\nDEBUG=True\nMODE=test\nPIN=4821\nHOST=10.0.3.7\n"
-        "URL=postgres://app:walrus@db/main\n"
+        "URL=postgres://app:walrus@db/main\nWORDS=alpha-seven\n"
     )
     gate = Gate(is_english=is_english)
     gate.ledger.admit(SOURCE)
@@ -75,6 +75,11 @@ def test_no_form_of_a_private_value_passes(exposed, value):
 )
 def test_what_comes_from_the_source_the_input_or_python_still_passes(exposed, text):
     assert exposed.observed(text, "header('qxjwop')") == text
+
+
+def test_an_error_that_quotes_part_of_a_value_in_plain_words_loses_it(exposed):
+    shown = exposed.observed("raises ValueError: bad walrus, Alpha")
+    assert PLACEHOLDER.sub("_", shown) == "raises ValueError: bad _, _"
 
 
 def test_results_pass_whole_where_nothing_private_was_read():
