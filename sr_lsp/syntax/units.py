@@ -3,7 +3,7 @@
 import ast
 import difflib
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -106,12 +106,16 @@ class Unit:
         return "<module>" if self.is_whole_file else f"lines {self.first + 1}-{self.last + 1}"
 
 
-def require_shallow(unit: Unit) -> None:
-    level: list[ast.AST] = list(unit.statements)
+def depth_of(statements: Iterable[ast.stmt]) -> int:
+    level: list[ast.AST] = list(statements)
     depth = 0
     while level:
         level, depth = [child for node in level for child in ast.iter_child_nodes(node)], depth + 1
-    if depth > limits.NESTING:
+    return depth
+
+
+def require_shallow(unit: Unit) -> None:
+    if (depth := depth_of(unit.statements)) > limits.NESTING:
         raise InputError(
             f"{unit.module.name}::{unit.name} nests {depth} levels deep, and the limit is "
             f"{limits.NESTING}. {_SPLIT_IT}"

@@ -62,6 +62,14 @@ NASTY = [
     ),
     *("None", "class", "__debug__", "*", "**{}", "lambda: 0", "(yield)", "await q", "(z := 1)"),
     *("nonlocal t", "global q", "del t", "import *", "from os import *", "\n", ";", ":", "#"),
+    *(
+        "+".join("1" * 400),
+        "os" + ".a()" * 200,
+        "not " * 400 + "0",
+        "lambda: " * 200 + "0",
+        "1e999j",
+    ),
+    *("+".join("1" * 190), "os" + ".a()" * 95, "not " * 190 + "0", "0 if 0 else " * 190 + "0"),
     *("<secret-1>", "<secret-99: 1 digits>", "<secret-" + "1" * 5000 + ">", "<hidden-1: 2 digits>"),
 ]
 _WORDS = ["t", "q", "x", "y", "c", "f", "g", "Box", "Box.f", "total", "item", "Adds up the sizes."]
@@ -82,7 +90,8 @@ class Damaging:
             said = "".join(each.content for each in request.messages)
             blocks = re.findall(r"(?s)```python\n.*?```", said) or ["A plain answer."]
             text = self._rng.choice([blocks[-1], blocks[-1], self._rng.choice(_WORDS)])
-            text = self.damaged(text.replace("return ", "pass; return "), 0.8)
+            odd = self._rng.choice(NASTY) if self._rng.random() < 0.3 else "0"
+            text = self.damaged(text.replace("return ", f"spare = {odd}; return "), 0.6)
         return Reply(text, True, 1, 1)
 
     def damaged(self, text, chance):

@@ -1,13 +1,20 @@
 """From a reply that holds code to a draft."""
 
+import ast
 import re
+from collections.abc import Sequence
 
+from sr_lsp.base import limits
 from sr_lsp.loop.replies import BadReplyError, code_blocks
 from sr_lsp.loop.task import RejectedError
 from sr_lsp.syntax.draft import Draft
 from sr_lsp.syntax.edits import RefusedError
-from sr_lsp.syntax.module import Definition, InvalidSyntaxError
+from sr_lsp.syntax.module import Definition, InvalidSyntaxError, walk
 from sr_lsp.syntax.rewrite import parse_reply
+from sr_lsp.syntax.units import depth_of
+
+_LARGEST = 10**4000
+"""Python refuses to write out an integer that is much larger."""
 
 
 def apply_rewrite(draft: Draft, answer: str) -> Draft:
@@ -29,7 +36,17 @@ def apply_rewrite(draft: Draft, answer: str) -> Draft:
         defined = sum(bool(re.search(rf"\b(def|class) {name}\b", text)) for name in names)
         return defined, text.split() != unit.text.split(), len(text)
 
+    chosen = max(blocks, key=lambda code: merit(code.text))
+    if depth_of(chosen.tree.body) > limits.NESTING:
+        raise BadReplyError("holds code that nests too deeply to be checked")
+    if _largest_integer(chosen.tree.body) > max(_LARGEST, _largest_integer(unit.statements)):
+        raise BadReplyError("holds a number that is too large to be checked")
     try:
-        return draft.rewritten(max(blocks, key=lambda code: merit(code.text)))
+        return draft.rewritten(chosen)
     except RefusedError as refusal:
         raise RejectedError(f"The rewrite was refused: {refusal}.") from refusal
+
+
+def _largest_integer(statements: Sequence[ast.stmt]) -> int:
+    values = (each.value for each in walk(statements) if isinstance(each, ast.Constant))
+    return max((each for each in values if isinstance(each, int)), default=0)
