@@ -8,6 +8,7 @@ from pathlib import Path
 from sr_lsp.checks.compare import difference, unsteady
 from sr_lsp.checks.differential import unloadable
 from sr_lsp.checks.evidence import Evidence, Verdict, differs, unverified
+from sr_lsp.checks.gated import gated
 from sr_lsp.checks.site import Site
 from sr_lsp.checks.tree.interface import is_public
 from sr_lsp.checks.tree.pair import Pair
@@ -126,6 +127,10 @@ def _fields(tree: Tree, owner: Symbol) -> list[str]:
 async def compare_imports(pair: Pair, path: Path, site: Site | None) -> Evidence:
     if not site:
         return unverified("Not run, and its top-level code has changed.", "Allow running.")
+    return gated(await _imports_compared(pair, path, site), site.sandbox.gate)
+
+
+async def _imports_compared(pair: Pair, path: Path, site: Site) -> Evidence:
     old, new = pair.old[path].module, pair.new[pair.place(path)].module
     async with (
         site.old.worker(old, as_program=False) as before,

@@ -95,10 +95,10 @@ class Ledger:
     def _private_contents(self) -> Iterator[str]:
         """Of the files that were read. Those that are the project's source are admitted."""
         paths = [Path(each) for each in self._files.take()]
-        owners = {e: snapshot for snapshot in self._snapshots if paths for e in snapshot.paths()}
+        listed = [(each, set(each.paths())) for each in self._snapshots if paths]
         for path in paths:
-            if path in owners:
-                self.admit(owners[path].text(path))
+            if versions := [snapshot.text(path) for snapshot, own in listed if path in own]:
+                self._sources.put(versions)
             elif path.name not in _PROJECT_FILES:
                 changed = (each.changes[path] for each in self._snapshots if path in each.changes)
                 if content := next(changed, None) or content_of(path):

@@ -149,9 +149,12 @@ def test_verify_and_its_saved_tests(planted, server, capsys):
     for command in ("init -q", "add .", "-c user.name=a -c user.email=a@b commit -qm a"):
         subprocess.run(["git", *command.split()], check=True)
     Path("app.py").write_text(WRONG)
+    Path("settings.py").write_text(Path("settings.py").read_text() + "KEY = KEY.upper()\n")
     assert outcome(REGION=MARKERS["setting"]) == {"failed"}
     assert main(["verify", "--git", "HEAD", "--format", "json"]) == 1
-    assert "'Token <hidden-" in assert_nothing_leaked(server, capsys)
+    printed = assert_nothing_leaked(server, capsys)
+    assert "'Token <hidden-" in printed
+    assert "`KEY` afterwards differs. Old: '<hidden-" in printed
 
 
 def test_an_error_on_import_and_a_sample_input(planted, server, capsys):
