@@ -9,6 +9,7 @@ from sr_lsp.checks.changes import Version
 from sr_lsp.checks.evidence import Caveat, Evidence, Verdict, differs
 from sr_lsp.checks.inputs.unusual import Oddity
 from sr_lsp.checks.site import Site
+from sr_lsp.config.settings import forbids_running
 from sr_lsp.project.neighbours import is_test
 from sr_lsp.syntax.module import Function, Module, last_name
 
@@ -30,7 +31,9 @@ async def judged(evidence: Evidence, site: Site, old: Module, run: RunCaller) ->
         caveats.append(caveat)
     # The project's tests have been run already.
     likeliest = (e for _, e in sorted(suspects, key=lambda e: -e[0]) if not is_test(e.path))
-    one_in_each = {(each.path, each.caller): each for each in likeliest}
+    one_in_each = {
+        (each.path, each.caller): each for each in likeliest if not forbids_running(each.path)
+    }
     for mention in [*one_in_each.values()][:_MOST_CALLERS]:
         if example := (await run(mention)).counterexample:
             found = differs(example, runs)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from sr_lsp.checks.evidence import Counterexample
 from sr_lsp.checks.site import Site
+from sr_lsp.config.settings import forbids_running
 from sr_lsp.sandbox.process import CannotRunError, Worker
 from sr_lsp.sandbox.worker.protocol import Recipes, SubjectOptions, TestResult
 
@@ -32,9 +33,11 @@ class SuiteRun:
 async def run_on_original(site: Site, subject: SubjectOptions, names: list[str]) -> SuiteRun:
     words = [part for name in names for part in name.split(".")]
     paths = site.old.neighbours.tests_mentioning(words) if site.project_tests else []
-    saved = [path for path in paths if path.exists()]
+    allowed = [path for path in paths if not forbids_running(path)]
+    saved = [path for path in allowed if path.exists()]
     left_out = {
-        "pytest collects only files on the disk": [e.name for e in paths if e not in saved],
+        "their project sets no-run": [each.name for each in paths if each not in allowed],
+        "pytest collects only files on the disk": [e.name for e in allowed if e not in saved],
         f"at most {_MOST_FILES} files are": [each.name for each in saved[_MOST_FILES:]],
     }
     troubles = [f"Not run, since {why}: {_some(e)}." for why, e in left_out.items() if e]

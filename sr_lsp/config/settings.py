@@ -181,6 +181,11 @@ def ignored_in(folder: Path) -> tuple[str, ...]:
     return tuple(_part(folder, "ignore").get("ignore", ()))
 
 
+def forbids_running(path: Path) -> bool:
+    """For a file that a check of another would start, such as a caller or a test."""
+    return bool(_bans(path))
+
+
 def _bans(near: Path) -> list[tuple[str, dict[str, Any]]]:
     """No other source lifts a project's no-run, nor does a nested repository or a link."""
     places = (Path(os.path.normpath(near.absolute())), Path(os.path.realpath(near)))

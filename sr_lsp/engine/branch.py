@@ -1,5 +1,6 @@
 """A verdict for all that differs between an old tree and a new one: a branch, or two folders."""
 
+import os
 import re
 from collections.abc import AsyncIterator, Callable, Iterator
 from dataclasses import dataclass, replace
@@ -15,7 +16,7 @@ from sr_lsp.checks.tree.functions import Judge
 from sr_lsp.checks.tree.pair import Pair
 from sr_lsp.checks.tree.source import Source
 from sr_lsp.checks.tree.symbols import Symbol, Tree
-from sr_lsp.config.settings import SettingsNear
+from sr_lsp.config.settings import Settings, SettingsNear, forbids_running
 from sr_lsp.engine.checker import checker_for
 from sr_lsp.engine.results import evidence_json, timing_json
 from sr_lsp.engine.schema import Unchecked, VerifiedFunction
@@ -45,7 +46,12 @@ class Branch:
     @classmethod
     def between(cls, old: Path, new: Path, settings_near: SettingsNear) -> "Branch":
         old, new = old.resolve(), new.resolve()
-        return cls(new, changes_between(old, new), settings_near)
+
+        def for_both(path: Path) -> Settings:
+            settings, was = settings_near(path), old / os.path.relpath(path, new)
+            return replace(settings, no_run=settings.no_run or forbids_running(was))
+
+        return cls(new, changes_between(old, new), for_both)
 
     async def verdicts(self, *, time: bool) -> AsyncIterator[VerifiedFunction]:
         for change in self.changes:

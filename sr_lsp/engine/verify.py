@@ -50,7 +50,7 @@ async def compare(
             bool(find_root(path.parent)),
         ),
     )
-    settings = settings_near(home)
+    settings = replace(settings_near(home), no_run=any(settings_near(e).no_run for e in paths))
     snapshot = Snapshot.around(home, settings.ignore)
     script = wanted.script or bool(wanted.stdin_dir) or is_script(old, Neighbours(snapshot, home))
     plan = replace(_plan(wanted, old, script), examples=example_calls(list(wanted.examples), [old]))

@@ -1,5 +1,6 @@
 """One command over several projects: each file gets its own project's settings and rubric."""
 
+import json
 import shlex
 import subprocess
 from pathlib import Path
@@ -60,6 +61,23 @@ def test_a_link_does_not_get_round_no_run(project):
     lay_out(TWO | {"lib/pyproject.toml": NO_RUN})
     Path("app/link.py").symlink_to(project / "lib/b.py")
     assert running("app/a.py", "app/link.py") == {"a.py": True, "link.py": False}
+
+
+@pytest.mark.parametrize(
+    "pair", [["app/a.py", "lib/a.py"], ["lib/a.py", "app/a.py"], ["lib", "app"]]
+)
+def test_no_run_on_either_side_of_a_comparison_holds(pair, capsys):
+    lay_out({"app/pyproject.toml": "", "lib/pyproject.toml": NO_RUN})
+    lay_out({"app/a.py": CODE, "lib/a.py": CODE.replace("1", "2")})
+    main(["verify", *pair, "--format", "json"])
+    assert json.loads(capsys.readouterr().out)["verdict"] == "unverified"
+
+
+def test_another_projects_no_run_holds_for_its_tests():
+    test = "from a import f\ndef test_f():\n    assert f(1) == 2\n"
+    lay_out({"a.py": CODE, "new.py": CODE.replace("return q", "return q + 0")})
+    lay_out({"lib/pyproject.toml": NO_RUN, "lib/test_a.py": test})
+    assert "their project sets no-run: test_a.py" in str(sr_lsp.verify("a.py", "new.py"))
 
 
 def test_a_member_inherits_what_it_does_not_set():
