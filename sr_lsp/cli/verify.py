@@ -49,7 +49,7 @@ async def _verify_branch(branch: Branch, options: Namespace) -> int:
             show_timing(console, row["timing"])
         console.print()
         rows.append(row)
-    unchecked = list(branch.unchecked())
+    unchecked = list(branch.unchecked(rows))
     for each in unchecked:
         console.print(plain(f"No verdict on {each['path']}: {each['reason']}", "dim"))
     counts = Counter[str | None](row["verdict"] for row in rows)

@@ -69,11 +69,16 @@ class Branch:
                 cause = str(error) if isinstance(error, InputError) else f"It {TOO_DEEP}"
                 yield _row(place, "<file>", unverified(cause))
 
-    def unchecked(self) -> Iterator[Unchecked]:
-        """The changed files that need no verdict."""
+    def unchecked(self, rows: list[VerifiedFunction]) -> Iterator[Unchecked]:
+        """The changed files that needed no verdict."""
+        judged = {each["path"] for each in rows}
         for change in self.changes:
-            if reason := self._excuse(change):
-                yield {"path": shown_name(change.path), "reason": reason}
+            if shown_name(self._moves.get(change.path, change.path)) in judged:
+                continue
+            usual = "Only its comments, its layout or new definitions have changed."
+            gone = "It was private, and nothing uses it any longer."
+            reason = self._excuse(change) or (gone if change.after is None else usual)
+            yield {"path": shown_name(change.path), "reason": reason}
 
     def _excuse(self, change: Change) -> str:
         path = change.path

@@ -31,7 +31,7 @@ class Change:
 
 def change_to(path: Path, before: bytes | None) -> Iterator[Change]:
     """Of a file that may differ from the disk's, and was no link."""
-    if path.is_symlink():
+    if Path(os.path.realpath(path)) != path:
         yield link(path, is_new=before is None)
         return
     try:

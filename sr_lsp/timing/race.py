@@ -78,6 +78,8 @@ class Race:
 
     async def _difference_at(self, size: int) -> Counterexample | None:
         case, limit = self._case(size), 3 * self._limit
+        # The workload was made from the original alone, whose private names may have gone since.
+        case = case | {"globals": [e for e in case.get("globals", ()) if not e.startswith("_")]}
         old, new = [await each.behaviour(case, limit) for each in (self.old, self.new)]
         # Being slow is no difference here: it is what the race goes on to measure.
         if old["status"] != "returned" or new["status"] in ("slow", "unobservable"):

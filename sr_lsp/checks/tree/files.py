@@ -1,22 +1,17 @@
 """The verdicts on one changed file: each function that it touched, and then all the rest."""
 
-import ast
-import contextlib
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator
 from dataclasses import replace
 from pathlib import Path
 
-from sr_lsp.base.errors import InputError
-from sr_lsp.base.text import Replacement, apply
 from sr_lsp.checks.differential import DoesNotCompileError, Plan
 from sr_lsp.checks.evidence import Evidence, Verdict, unverified
-from sr_lsp.checks.tree import importing, interface
-from sr_lsp.checks.tree.functions import Judge, on_paper, worst
+from sr_lsp.checks.tree import importing, interface, paper
+from sr_lsp.checks.tree.functions import Judge, worst
 from sr_lsp.checks.tree.pair import Pair
 from sr_lsp.checks.tree.source import EFFECTS, MAIN
 from sr_lsp.checks.tree.symbols import Symbol
 from sr_lsp.project.paths import shown_name
-from sr_lsp.syntax.module import Module, docstring_of
 from sr_lsp.syntax.units import require_shallow, unit_of
 
 
@@ -44,6 +39,7 @@ async def verdicts(judge: Judge, path: Path) -> AsyncIterator[tuple[Symbol, Evid
         found += [await _as_program(judge, path)]
     elif exists[0]:
         found += interface.breaks(pair, path)
+        found += interface.unseen_users(pair, path, judge.is_test)
         found += [each async for each in _top_level(judge, path, was_imported=was_imported)]
     if found:
         evidence = worst(found)
@@ -68,17 +64,19 @@ async def _top_level(judge: Judge, path: Path, *, was_imported: bool) -> AsyncIt
     if not pair.new.snapshot.has(place):
         if {EFFECTS, MAIN} & pair.old[path].parts.keys() or path.stem == "__init__":
             yield unverified("It is gone, with what it did when imported or run.")
-        yield Evidence(Verdict.PROVED, "It is gone, and nothing is left that names it.")
         return
     for evidence in importing.unseen_changes(pair, path):
         yield evidence
     checker = judge.checker(path, place)
     if pair.is_edited(main) and MAIN in pair.old[path].parts:
         yield await judge.run(main)
-    for old, new in _docstring_edits(pair, path):
-        if read := on_paper(checker, old, new):
+    for old, new in paper.docstring_edits(pair, path):
+        if read := paper.on_paper(checker, old, new):
             yield read
-    must_look = importing.changed_values(pair, path) or any(importing.added_members(pair, path))
+    for other in importing.new_circles(pair, path):
+        evidence = await _imported(judge, other)
+        yield replace(evidence, cause=f"In {shown_name(other)}: {evidence.cause}")
+    must_look = importing.has_to_be_looked_at(pair, path)
     has_lost = not all(map(pair.by_name, pair.old.symbols(path)))
     must_load = not was_imported and (has_lost or importing.loads_otherwise(pair, path))
     if must_look or must_load or path != place:
@@ -91,25 +89,6 @@ async def _imported(judge: Judge, path: Path) -> Evidence:
         return await importing.compare_imports(judge.pair, path, site)
     except DoesNotCompileError as error:
         return Evidence(Verdict.DIFFERENT, f"{error}.")
-
-
-def _docstring_edits(pair: Pair, path: Path) -> Iterator[tuple[Module, Module]]:
-    """For the file and each class whose docstring has changed, two texts that differ only so."""
-    old, new = pair.old[path], pair.new[pair.place(path)]
-    owners = [(old.owner(name), new.owner(name)) for name in old.parts]
-    for before, after in [(old.module.tree, new.module.tree), *owners]:
-        if not (before and after) or ast.get_docstring(before) == ast.get_docstring(after):
-            continue
-        was, now = docstring_of(before), docstring_of(after)
-        with contextlib.suppress(InputError):
-            if was:
-                yield old.module, _with(old.module, was, new.module.source(now) if now else '""')
-            elif now:
-                yield _with(new.module, now, '""'), new.module
-
-
-def _with(module: Module, node: ast.AST, text: str) -> Module:
-    return Module(apply(module.text, [Replacement(module.span(node), text)]), module.name)
 
 
 async def _for_others(judge: Judge, path: Path) -> AsyncIterator[Evidence]:

@@ -1,22 +1,16 @@
 """Compare one function with what it has become, or else through those that call it."""
 
-import contextlib
-import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 
-from sr_lsp.base.errors import InputError
-from sr_lsp.base.text import Replacement, apply, unix_newlines
 from sr_lsp.checks import static
 from sr_lsp.checks.changes import Version
-from sr_lsp.checks.check import PROVED, Checker
+from sr_lsp.checks.check import Checker
 from sr_lsp.checks.differential import DoesNotCompileError, Plan, compare_by_running
-from sr_lsp.checks.doubts import doubts_about
 from sr_lsp.checks.evidence import Evidence, Verdict, unverified
-from sr_lsp.checks.proof import obstacle_to_proof
-from sr_lsp.checks.readers import Readers
+from sr_lsp.checks.tree import paper
 from sr_lsp.checks.tree.interface import is_public
 from sr_lsp.checks.tree.pair import Pair
 from sr_lsp.checks.tree.source import MAIN, Source, shape
@@ -24,7 +18,7 @@ from sr_lsp.checks.tree.symbols import OUTSIDE, Symbol, Tree
 from sr_lsp.project.paths import shown_name
 from sr_lsp.sandbox.worker.probes import probe_id
 from sr_lsp.syntax.module import Function, Module, last_name
-from sr_lsp.syntax.units import unit_of, whole_file
+from sr_lsp.syntax.units import whole_file
 
 CheckerFor = Callable[[Path, Tree], Checker]
 _MOST_USERS = 12
@@ -66,7 +60,8 @@ class Judge:
         """For the old file at `path` and the new one at `place`. Both must allow running."""
         old = self.checker_for(path, self.pair.old)
         new = self.checker_for(place, self.pair.new)
-        site = old.site and new.site and replace(new.site, was=old.site, moved=self.pair.moved)
+        was = old.site and replace(old.site, moved=self.pair.withheld)
+        site = was and new.site and replace(new.site, was=was, moved=self.pair.moved)
         return replace(new, script=old.script, site=site)
 
     def is_touched(self, symbol: Symbol) -> bool:
@@ -74,8 +69,8 @@ class Judge:
         pair, after = self.pair, self.pair.successor(symbol)
         if not after:
             return False
-        texts = _texts(pair.old, symbol), _texts(pair.new, after)
-        return not self._has_stayed(symbol, after) or texts[0] != texts[1]
+        is_same = paper.texts(pair.old, symbol) == paper.texts(pair.new, after)
+        return not (is_same and self._has_stayed(symbol, after))
 
     def _has_stayed(self, symbol: Symbol, after: Symbol) -> bool:
         return (after.owner, after.last_name) == (
@@ -172,10 +167,9 @@ class Judge:
         return worst(found)
 
     async def _alone(self, symbol: Symbol, after: Symbol) -> Evidence:
-        """A proof is about a whole file, so this one change is laid into the old file."""
         pair, old = self.pair, self.pair.old[symbol.path].module
-        checker, alone = self.checker(symbol.path, after.path), _laid_in(pair, symbol, after)
-        read = on_paper(checker, old, alone) if alone else None
+        checker, alone = self.checker(symbol.path, after.path), paper.laid_in(pair, symbol, after)
+        read = paper.on_paper(checker, old, alone) if alone else None
         may_prove = not symbol.owner.name or after.owner == pair.successor(symbol.owner)
         if read and read.verdict is Verdict.PROVED and may_prove and not pair.rebound(symbol):
             evidence = read
@@ -244,14 +238,6 @@ class Judge:
         yield from (f"A static check failed: {each}." for each in doubts)
 
 
-def on_paper(checker: Checker, old: Module, new: Module) -> Evidence | None:
-    """A proof, or a doubt that no run can clear. None if only a run can tell."""
-    python = checker.site.sandbox.python if checker.site else None
-    if doubts := doubts_about(old, new, Readers(old, checker.neighbours)):
-        return unverified(doubts[0].cause, doubts[0].cure)
-    return None if obstacle_to_proof(old, new, script=False, python=python) else PROVED
-
-
 def _places(versions: tuple[Version, Version]) -> tuple[tuple[int, ...], ...]:
     return tuple(tuple(map(probe_id, each.beyond)) for each in versions)
 
@@ -278,21 +264,3 @@ def _definitions(source: Source, symbol: Symbol) -> dict[str, Function]:
         for name, node in source.version.functions.items()
         if node in nodes and "overload" not in map(last_name, node.decorator_list)
     }
-
-
-def _texts(tree: Tree, symbol: Symbol) -> list[str]:
-    source = tree[symbol.path]
-    units = (unit_of(source.module, [each]) for each in source.parts.get(symbol.name, ()))
-    return [unix_newlines(each.text).rstrip() for each in units]
-
-
-def _laid_in(pair: Pair, symbol: Symbol, after: Symbol) -> Module | None:
-    old, name = pair.old[symbol.path], re.compile(rf"(?<=def ){after.last_name}\b")
-    nodes, texts = old.parts[symbol.name], _texts(pair.new, after)
-    edits = [
-        Replacement(unit_of(old.module, [node]).span, f"{name.sub(symbol.last_name, text, 1)}\n")
-        for node, text in zip(nodes, texts, strict=False)
-    ]
-    with contextlib.suppress(InputError):
-        return Module(apply(old.module.text, edits), "<new>") if len(nodes) == len(texts) else None
-    return None

@@ -12,41 +12,72 @@ from sr_lsp.checks.gated import gated
 from sr_lsp.checks.site import Site
 from sr_lsp.checks.tree.interface import is_public
 from sr_lsp.checks.tree.pair import Pair
-from sr_lsp.checks.tree.source import EFFECTS, MAIN, shape
+from sr_lsp.checks.tree.source import EFFECTS, MAIN, Source, is_text, shape
 from sr_lsp.checks.tree.symbols import OUTSIDE, Symbol, Tree
 from sr_lsp.sandbox.worker.protocol import Case
-from sr_lsp.syntax.module import Function, walk
+from sr_lsp.syntax.module import Function, walk, walk_own
+from sr_lsp.syntax.units import qualified_name
 
+_COMPUTING = ast.Assign | ast.AnnAssign | ast.AugAssign | ast.Expr | ast.For | ast.If
 _BY_HAND = "Check it by hand, or with your tests."
 
 
 def loads_otherwise(pair: Pair, path: Path) -> bool:
-    """Whether importing it does anything new, besides defining functions."""
+    """Whether importing it does anything new, besides defining more functions."""
+    old, new = pair.old[path], pair.new[pair.place(path)]
 
-    def outline(tree: Tree, place: Path) -> list[object]:
-        source = tree[place]
-        defined = (e for each in source.version.functions.values() for e in each.decorator_list)
-        classes = (e for name in source.parts if source.owner(name) for e in source.own_nodes(name))
-        values = (e for name in source.parts if source.is_value(name) for e in source.parts[name])
-        loaded = [e.spelled for e in tree.imports(place) if not _is_local(tree, place, e.node)]
-        return [loaded, shape([*defined, *classes, *values], inside=False)]
+    def outline(source: Source) -> list[object]:
+        nodes = (e for e in walk_own(source.module.tree.body) if isinstance(e, ast.stmt))
+        return [
+            shape(
+                [node, *getattr(node, "decorator_list", ()), *getattr(node, "bases", ())],
+                inside=False,
+            )
+            for node in nodes
+            if not (is_text(node) or _is_plain_addition(node, source, old))
+        ]
 
-    place = pair.place(path)
-    return place != path or outline(pair.old, path) != outline(pair.new, place)
+    return outline(old) != outline(new)
 
 
-def _is_local(tree: Tree, path: Path, node: ast.AST) -> bool:
-    return any(isinstance(each, Function) for each in tree[path].module.ancestors(node))
+def _is_plain_addition(node: ast.stmt, source: Source, old: Source) -> bool:
+    if not isinstance(node, Function) or node.decorator_list:
+        return False
+    return qualified_name(source.module, node) not in old.parts
+
+
+def _is_reordered(pair: Pair, path: Path) -> bool:
+    """Then a statement may see other values than it did."""
+    sources = pair.old[path], pair.new[pair.place(path)]
+    before, after = (
+        [shape([e], inside=False) for e in each.module.tree.body if isinstance(e, _COMPUTING)]
+        for each in sources
+    )
+    return [e for e in before if e in after] != [e for e in after if e in before]
+
+
+def new_circles(pair: Pair, path: Path) -> list[Path]:
+    """The modules that it has come to import, and that import it. Who is first now matters."""
+    place, found = pair.place(path), []
+    for start in sorted(pair.new.loaded(place) - pair.old.loaded(path) - {place}):
+        seen = [start]
+        for each in seen:
+            seen += sorted(pair.new.loaded(each).difference(seen))
+        found += [start] if place in seen and pair.old.source(start) else []
+    return found
 
 
 def changed_values(pair: Pair, path: Path) -> list[str]:
     """The public names of the file that may stand for another value now."""
     old, place = pair.old, pair.place(path)
+    is_reordered = _is_reordered(pair, path)
     found = [
         each.name
         for each in old.symbols(path)
         if old[path].is_value(each.name) and each.name not in (EFFECTS, MAIN)
-        if pair.differs(each) and pair.by_name(each) and _is_shown(old, each)
+        if (pair.differs(each) or (is_reordered and not each.owner.name))
+        and pair.by_name(each)
+        and _is_shown(old, each)
     ]
     for name in old[path].module.scopes.module.bindings:
         before, after = old.member(Symbol(path), name), pair.new.member(Symbol(place), name)
@@ -99,7 +130,7 @@ def unseen_changes(pair: Pair, path: Path) -> Iterator[Evidence]:
     for name in changed_values(pair, path):
         symbol = Symbol(path, name)
         has_code = any(isinstance(each, ast.Lambda) for each in walk(old.parts.get(name, ())))
-        if has_code or _is_read_whole(pair.old, symbol.owner):
+        if (has_code and pair.differs(symbol)) or _is_read_whole(pair.old, symbol.owner):
             yield unverified(f"`{name}` has changed, and its value does not show how.", _BY_HAND)
 
 
@@ -124,6 +155,18 @@ def _fields(tree: Tree, owner: Symbol) -> list[str]:
     return [each.last_name for each in members if tree[owner.path].is_value(each.name)]
 
 
+def _is_lost_member(pair: Pair, symbol: Symbol) -> bool:
+    return bool(symbol.owner.name) and not pair.by_name(symbol)
+
+
+def has_to_be_looked_at(pair: Pair, path: Path) -> bool:
+    """Whether there is more to learn than that it imports."""
+    heirs = (each.owner for each in pair.old.symbols(path) if _is_lost_member(pair, each))
+    has_lost = any(map(pair.old.bases, heirs))
+    has_gained = any(pair.new.bases(each.owner) for _, each in added_members(pair, path))
+    return has_lost or has_gained or bool(changed_values(pair, path))
+
+
 async def compare_imports(pair: Pair, path: Path, site: Site | None) -> Evidence:
     if not site:
         return unverified("Not run, and its top-level code has changed.", "Allow running.")
@@ -144,11 +187,14 @@ async def _imports_compared(pair: Pair, path: Path, site: Site) -> Evidence:
         first, again, last = [(await e.run([case], 10**6, 5))[0] for e in (before, before, after)]
         added = [name for name, _ in added_members(pair, path)]
         (inherited,) = await before.run([Case(globals=added, only_look=True)], 10**6, 5)
+        lost = [each.name for each in pair.old.symbols(path) if _is_lost_member(pair, each)]
+        (uncovered,) = await after.run([Case(globals=lost, only_look=True)], 10**6, 5)
     if first["status"] == "returned" and (shown := difference(first, last, unsteady(first, again))):
         return differs(shown.on("importing the file"))
     if first["status"] != "returned" or first["partial"] or unsteady(first, again):
         return unverified(f"The values of `{'`, `'.join(names)}` cannot be compared in full.")
-    for name, value in inherited.get("seen", {}).get("globals", {}).items():
-        if value is not None:
-            return unverified(f"`{name}` is new, and hides what the class inherited.", _BY_HAND)
+    for report, what in ((inherited, "is new, and hides"), (uncovered, "is gone, and uncovers")):
+        for name, value in report.get("seen", {}).get("globals", {}).items():
+            if value is not None:
+                return unverified(f"`{name}` {what} what the class inherits.", _BY_HAND)
     return Evidence(Verdict.TESTED, "It imports as it did, and its public values are the same.")

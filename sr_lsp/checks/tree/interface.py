@@ -3,7 +3,7 @@
 import ast
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from sr_lsp.checks import static
@@ -41,7 +41,7 @@ def is_public(tree: Tree, symbol: Symbol) -> bool:
 
 
 def _is_private(name: str) -> bool:
-    return name.startswith("_") and not name.endswith("__")
+    return name.startswith("_") and not name.endswith("_")
 
 
 def _is_private_module(tree: Tree, path: Path) -> bool:
@@ -125,6 +125,29 @@ def _ancestors(tree: Tree, symbol: Symbol) -> list[Symbol]:
     return [each for each in found[1:] if each != Symbol(OUTSIDE, "object")]
 
 
+def unseen_users(pair: Pair, path: Path, is_test: Callable[[Path], bool]) -> Iterator[Evidence]:
+    """For a private name that is gone: text that may spell it, and heirs that override it."""
+    new, place = pair.new, pair.place(path)
+    for symbol in pair.old.symbols(path):
+        name = symbol.last_name
+        if pair.is_where_it_was(symbol) or is_public(pair.old, symbol) or name[0] == "<":
+            continue
+        users = [each for each in new.mentioning([name]) if not is_test(each)]
+        for user in dict.fromkeys([place, *users]):
+            source, shown = new[user], shown_name(user)
+            is_near = user == place or path.stem in source.module.text or symbol.owner.name
+            for text in source.strings if is_near and name[0] == "_" else ():
+                start = re.split(r"[{%]", text)[0]
+                is_prefix = user == place and start[1:] and start.endswith("_")
+                if text == name or (is_prefix and name.startswith(start)):
+                    yield unverified(f"{shown} may reach `{symbol.name}` by the string {text!r}.")
+            owner = pair.successor(symbol.owner) if symbol.owner.name else None
+            for each in new.symbols(user) if owner else ():
+                is_heir = each.last_name == name and owner in _ancestors(new, each.owner)
+                if is_heir and not pair.is_edited(each):
+                    yield unverified(f"`{each.name}` in {shown} overrides it as it was.")
+
+
 def stale_uses(pair: Pair, path: Path, user: Path) -> Iterator[Evidence]:
     """What `user`, by its old path, found through the changed file and finds no longer."""
     old, new, place = pair.old, pair.new, pair.place(user)
@@ -177,9 +200,7 @@ def names_in_text(pair: Pair, path: Path) -> Iterator[Evidence]:
         return
     pattern = re.compile(rf"(?<![\w./-]){re.escape(module)}(?!\.py\b)(?:{'|'.join(lost)})")
     for user in pair.new.mentioning([module]):
-        nodes = ast.walk(pair.new[user].module.tree)
-        texts = (e.value for e in nodes if isinstance(e, ast.Constant) and isinstance(e.value, str))
-        if any(pattern.match(each) for each in texts):
+        if any(map(pattern.match, pair.new[user].strings)):
             yield _spelled(user, module)
     for user in snapshot.other_paths():
         if user.suffix not in (".md", ".rst") and pattern.search(snapshot.text(user)):

@@ -1,11 +1,9 @@
 """Changed files that are not Python. Both trees are run with the new ones, so none is checked."""
 
-import ast
 import re
 from collections.abc import Callable
 from pathlib import Path
 
-from sr_lsp.checks.tree.source import is_text
 from sr_lsp.checks.tree.symbols import Tree
 
 _FOR_PEOPLE = {".md", ".rst", ".adoc", ".pyi", ".typed"}
@@ -23,17 +21,10 @@ def reader_of(path: Path, tree: Tree, is_test: Callable[[Path], bool]) -> Path |
     names = [path.name] if holds_code or is_apart(path, top) else [path.name, path.parent.name]
     for name in names:
         for each in tree.mentioning([name]):
-            is_named = any(name in re.split(r"[/\\]", text) for text in _strings(tree, each))
+            is_named = any(name in re.split(r"[/\\]", text) for text in tree[each].strings)
             if is_named and not is_test(each) and each != top / "setup.py":
                 return each
     return None
-
-
-def _strings(tree: Tree, path: Path) -> list[str]:
-    module = tree[path].module
-    constants = (each for each in ast.walk(module.tree) if isinstance(each, ast.Constant))
-    used = (each.value for each in constants if not is_text(module.parents[each]))
-    return [each for each in used if isinstance(each, str)]
 
 
 def is_apart(path: Path, top: Path) -> bool:

@@ -215,18 +215,23 @@ class Pair:
 
     @cached_property
     def moved(self) -> dict[str, str]:
-        """The modules and classes that inputs may name, as the worker is told of them."""
-
-        def spelled(tree: Tree, symbol: Symbol) -> str:
-            return f"{tree.layout.module_name(symbol.path)}:{symbol.name}"
-
-        classes = (each for each in self.old_symbols if self.old[each.path].owner(each.name))
+        """Where the new version finds what inputs name, in the form that a worker is told of it."""
         pairs = (
-            (spelled(self.old, each), spelled(self.new, after))
-            for each in (*map(Symbol, self.places), *classes)
-            if (after := self.successor(each)) and after.path != OUTSIDE
+            (_spelled(self.old, each), _spelled(self.new, after))
+            for each in (*map(Symbol, self.places), *self.old_symbols)
+            if (after := self.successor(each)) and after.path != OUTSIDE and not each.owner.name
         )
         return {before: after for before, after in pairs if before != after}
+
+    @cached_property
+    def withheld(self) -> dict[str, str]:
+        """What is gone can be no input to the new version, so it is none to the old."""
+        gone = (e for e in self.old_symbols if not (e.owner.name or self.successor(e)))
+        return {_spelled(self.old, each): f"builtins:<the old {each.name}>" for each in gone}
+
+
+def _spelled(tree: Tree, symbol: Symbol) -> str:
+    return f"{tree.layout.module_name(symbol.path)}:{symbol.name}"
 
 
 def _is(node: ast.AST, member: Symbol) -> bool:

@@ -84,6 +84,13 @@ class Source:
         nodes = walk_own(self.parts["__all__"])
         return {e.value for e in nodes if isinstance(e, ast.Constant) and isinstance(e.value, str)}
 
+    @cached_property
+    def strings(self) -> list[str]:
+        """Docstrings aside."""
+        found = (each for each in ast.walk(self.module.tree) if isinstance(each, ast.Constant))
+        used = (each.value for each in found if not is_text(self.module.parents[each]))
+        return [each for each in used if isinstance(each, str)]
+
     def runs(self, node: ast.AST) -> bool:
         """False under `if TYPE_CHECKING`."""
         chain = [node, *self.module.ancestors(node)]

@@ -12,7 +12,7 @@ from sr_lsp.checks.tree.source import Source
 from sr_lsp.project.layout import layout_of
 from sr_lsp.project.paths import shown_name
 from sr_lsp.project.snapshot import Snapshot
-from sr_lsp.syntax.module import Module
+from sr_lsp.syntax.module import Function, Module
 from sr_lsp.syntax.scopes import Binding
 
 OUTSIDE = Path()
@@ -169,6 +169,16 @@ class Tree:
                     yield Reference(spelled + alias.name, self._imported(path, alias), alias)
                 else:
                     yield Reference(f"import {alias.name}", self._origin(path, alias), alias)
+
+    def loaded(self, path: Path) -> set[Path]:
+        """The project's files that importing this one imports in turn."""
+        module, found = self[path].module, set[Path]()
+        for use in self.imports(path):
+            is_lazy = any(isinstance(each, Function) for each in module.ancestors(use.node))
+            if isinstance(use.node, ast.alias) and not is_lazy:
+                modules = self._origin(path, use.node), use.symbol
+                found |= {each.path for each in modules if each and not each.name}
+        return found
 
     def _references(self, symbol: Symbol) -> list[Reference]:
         """The globals and imports that a part reads, each followed as far as modules go."""

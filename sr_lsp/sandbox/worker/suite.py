@@ -16,7 +16,9 @@ from .protocol import RunTests, TestResult, TestResults
 from .trial import Bench, summary
 from .values import recipe_for
 
-_MOST_RECORDED, _NONE_COLLECTED = 60, 5
+_MOST_RECORDED = 60
+_RAN = (0, 1, 5)
+"""pytest's exit status if all passed, some failed, or there were none."""
 _TURNED_OFF: dict[str, Any] = {
     # What `addopts` may ask for that needs processes or files, or stops at a failure.
     **dict.fromkeys(("xmlpath", "htmlpath", "report_log", "numprocesses"), None),
@@ -41,14 +43,18 @@ def run_tests(bench: Bench, request: RunTests) -> TestResults:
     options += ["-o", f"log_file={os.devnull}", "-o", f"cache_dir={bench.scratch}/cache"]
     options += request["targets"]
     status, said = _started(lambda: pytest.main([*options], [recorder]))
-    if "unrecognized arguments" in said:
-        # They are for a plugin that is not installed, and the tests may not need it.
-        recorder.troubles[f"pytest ran without its addopts ({said})"] = []
-        status, said = _started(lambda: pytest.main(["-o", "addopts=", *options], [recorder]))
-    if status not in (0, 1, _NONE_COLLECTED):
-        cause = f"it tries to {bench.guard.blocked}" if bench.guard.blocked else said
-        cause = f"pytest stopped ({recorder.crash or cause or f'exit status {status}'})"
-        recorder.troubles[cause] = [os.path.relpath(each) for each in request["targets"]]
+    blocked, without = bench.guard.blocked, ""
+    cause = f"it tries to {blocked}" if blocked else recorder.crash or said
+    if status not in _RAN and (blocked or "unrecognized arguments" in said) and not recorder.tests:
+        # A plugin may be absent, or do what the sandbox forbids, and the tests may not need it.
+        without = "its addopts and plugins" if blocked else "its addopts"
+        os.environ.update({"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"} if blocked else {})
+        status, _ = _started(lambda: pytest.main(["-o", "addopts=", *options], [recorder]))
+    if status not in _RAN:
+        targets = [os.path.relpath(each) for each in request["targets"]]
+        recorder.troubles[f"pytest stopped ({cause or f'exit status {status}'})"] = targets
+    elif without:
+        recorder.troubles[f"pytest ran without {without}, since with them it stops ({cause})"] = []
     calls = list(map(json.loads, recorder.calls))
     return {"tests": recorder.tests, "calls": calls, "not_run": recorder.troubles}
 
