@@ -33,12 +33,12 @@ METHOD = FUNCTION.replace("(prices)", "(self, prices)").replace("\n", "\n    ").
 
 
 def answer(request: dict[str, Any]) -> str:
-    said = [each["content"] for each in request["messages"] if each["role"] == "assistant"]
-    if any("doubled_sum" in each for each in said):
+    said = json.dumps(request["messages"])
+    if "doubled_sum" in said:
         return PASS
-    if not said:
+    if "extractions" not in json.dumps(request.get("response_format")):
         return critique(findings=[("t += p * 2", "naming")])
-    name = re.findall(r"def (total_\d+)", json.dumps(request["messages"]))[0]
+    name = re.findall(r"def (total_\d+)", said)[0]
     return json.dumps(EDITS | {"docstrings": {name: "Add up twice each price, from a base."}})
 
 

@@ -8,7 +8,7 @@ import warnings
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from sr_lsp.base.errors import InputError
@@ -195,9 +195,9 @@ class Module:
         indents = (token.string for token in self._tokens if token.type == tokenize.INDENT)
         return next(indents, "").rpartition("\f")[2]
 
-    @cached_property
+    @property
     def _tokens(self) -> list[tokenize.TokenInfo]:
-        return list(tokenize.generate_tokens(io.StringIO(self._readable).readline))
+        return _tokens_of(self._readable)
 
     @cached_property
     def _logical_lines(self) -> list[range]:
@@ -258,6 +258,11 @@ class Module:
         before = self.text[self.lines.start(line) : self.span(node).start]
         continued = line > 0 and self.lines[line - 1].rstrip("\r\n").endswith("\\")
         return not before.strip(" \t\f") and not continued
+
+
+@lru_cache(maxsize=4)  # They are large, and a module may be kept long after they are needed.
+def _tokens_of(source: str) -> list[tokenize.TokenInfo]:
+    return list(tokenize.generate_tokens(io.StringIO(source).readline))
 
 
 def compile_quietly(source: str | ast.Module, flags: int = 0) -> Any:
