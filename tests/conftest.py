@@ -3,6 +3,7 @@ import os
 import pytest
 from hypothesis import settings
 
+from sr_lsp.engine import shown
 from sr_lsp.model import shared
 from tests.support.scripted import ScriptedServer
 
@@ -21,6 +22,7 @@ def _no_user_settings(monkeypatch, tmp_path_factory):
 @pytest.fixture(autouse=True)
 def _no_unfinished_runs(monkeypatch, tmp_path_factory):
     monkeypatch.setattr(shared, "_home", lambda: tmp_path_factory.getbasetemp() / "unfinished")
+    monkeypatch.setattr(shown, "_home", lambda: tmp_path_factory.getbasetemp() / "shown")
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 import sys
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from rich.console import Console
@@ -28,9 +28,11 @@ class Chooser:
     say: Callable[[str], None]
     _answer: str = ""
 
-    def choose(self, result: Result[Refined]) -> set[int]:
+    def choose(self, result: Result[Refined], written: Collection[int] = ()) -> set[int]:
         options, hunks = self.options, result.told["hunks"]
-        taken, left = self._asked(result.told) if options.interactive else (set(), set())
+        taken, left = set(written), set[int]()
+        if options.interactive:
+            self._ask(result.told, taken, left)
         if self._answer == "q":
             return taken
         policy = WritePolicy(options.allow_unverified, options.allow_interface)
@@ -44,9 +46,8 @@ class Chooser:
                 self.say(f"In the patch, but with an open caveat: {hunk['title']}")
         return set(range(len(hunks))) - held.keys() - left
 
-    def _asked(self, result: Refined) -> tuple[set[int], set[int]]:
-        """Those that the user takes, and those that they leave."""
-        taken, left = set[int](), set[int]()
+    def _ask(self, result: Refined, taken: set[int], left: set[int]) -> None:
+        """Add to those that the user takes, and to those that they leave."""
         for hunk in result["hunks"]:
             if self._answer in ("a", "q") or hunk["number"] in taken:
                 continue
@@ -60,7 +61,6 @@ class Chooser:
                 taken |= {hunk["number"], *hunk["needs"]}
             else:
                 left.add(hunk["number"])
-        return taken, left
 
 
 def _answer() -> str:

@@ -15,7 +15,18 @@ def make_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"sr-lsp {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    for add in (_refine, _run, _score, _verify, _rubrics, _report, _evaluate, _doctor, _serve):
+    for add in (
+        _refine,
+        _apply,
+        _run,
+        _score,
+        _verify,
+        _rubrics,
+        _report,
+        _evaluate,
+        _doctor,
+        _serve,
+    ):
         add(commands)
     return parser
 
@@ -36,27 +47,12 @@ def _refine(commands: _Commands) -> None:
     )
     refine.add_argument("--format", choices=("text", "diff", "json"), default="text")
     refine.add_argument("--write", action="store_true", help="apply the checked hunks")
-    refine.add_argument(
-        "-i", "--interactive", action="store_true", help="ask about each hunk, and apply those"
-    )
-    refine.add_argument(
-        "--dry-run", action="store_true", help="print the first request, and send nothing"
-    )
+    _add_choosing_options(refine)
     refine.add_argument("--top", type=_count, metavar="N", help="the N functions with most to gain")
     refine.add_argument("--changed", metavar="REF", help="the functions changed since a git ref")
     refine.add_argument("--jobs", type=_count, metavar="N", help="units to refine side by side")
     refine.add_argument(
         "--total-tokens", type=_count, metavar="N", help="token budget for the whole run"
-    )
-    refine.add_argument(
-        "--allow-unverified",
-        action="store_true",
-        help="let --write apply unverified hunks, and those with an open caveat",
-    )
-    refine.add_argument(
-        "--allow-interface",
-        action="store_true",
-        help="let --write rename parameters and other names that callers can see",
     )
     refine.add_argument("--report", metavar="FILE", help="write the whole run as an HTML page")
     refine.add_argument(
@@ -67,6 +63,11 @@ def _refine(commands: _Commands) -> None:
     _add_model_options(refine)
     _add_running_options(refine)
     _add_saving_option(refine)
+
+
+def _apply(commands: _Commands) -> None:
+    apply = commands.add_parser("apply", help="apply what refine last showed, with no model")
+    _add_choosing_options(apply)
 
 
 def _run(commands: _Commands) -> None:
@@ -185,6 +186,25 @@ def _count(text: str) -> int:
     if not (text.isdecimal() and int(text)):
         raise argparse.ArgumentTypeError("give a whole number above zero")
     return int(text)
+
+
+def _add_choosing_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-i", "--interactive", action="store_true", help="ask about each hunk, and apply those"
+    )
+    parser.add_argument(
+        "--dry-run", action="store_true", help="print the first request, and send nothing"
+    )
+    parser.add_argument(
+        "--allow-unverified",
+        action="store_true",
+        help="also apply unverified hunks, and those with an open caveat",
+    )
+    parser.add_argument(
+        "--allow-interface",
+        action="store_true",
+        help="also rename parameters and other names that callers can see",
+    )
 
 
 def _add_budget_options(parser: argparse.ArgumentParser) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Self, cast
 
 from sr_lsp.base.finding import Address, Finding
-from sr_lsp.base.text import Span, unified_diff
+from sr_lsp.base.text import Span, apply, unified_diff
 from sr_lsp.checks.changes import Version
 from sr_lsp.checks.check import Checker
 from sr_lsp.checks.differential import Plan
@@ -27,11 +27,13 @@ from sr_lsp.project.gate.gate import Gate
 from sr_lsp.project.neighbours import Neighbours
 from sr_lsp.project.paths import project_of
 from sr_lsp.project.snapshot import Snapshot
-from sr_lsp.proposal.code import CodeProposal, excerpt_of, propose
+from sr_lsp.proposal.code import CodeProposal, Step, excerpt_of, propose
 from sr_lsp.proposal.hunk import Hunk
 from sr_lsp.proposal.proposal import Excerpt, Proposal
 from sr_lsp.proposal.reasons import Motives
 from sr_lsp.sandbox.process import CannotRunError
+from sr_lsp.syntax.draft import Draft
+from sr_lsp.syntax.edits import Rename
 from sr_lsp.syntax.focus import focused
 from sr_lsp.syntax.formatter import formatter_for
 from sr_lsp.syntax.layout import dedented, span_in_file
@@ -95,8 +97,7 @@ class CodeJob(Job[Code, Refined]):
         rubric, neighbours = self.limited, Neighbours(self.snapshot, self.path)
         profile = replace(self.profile, ways=("edits",)) if self.only else self.profile
         editor = editor_for(rubric, profile, self.script, neighbours, self.only)
-        # A script's variables are shared by all of it, and a race profiles all that runs.
-        unit = self.unit if self.script or rubric.timed else focused(self.unit)
+        unit = self._in_focus()
         context = await asyncio.to_thread(briefing, unit, profile, neighbours)
         code = CodeTask(unit, rubric, profile, self.checker, editor, context)
         task: Task[Code] = code
@@ -120,10 +121,23 @@ class CodeJob(Job[Code, Refined]):
             {text: each.attempt.instruction for text, each in said.items()},
         )
         work = chosen.candidate.work
-        draft = replace(work.draft, formatter=formatter_for(self.path))
-        return await propose(
-            draft, self.checker, motives, work.calls, divisible=not self.rubric.timed
-        )
+        return await self._proposal(work.draft, motives, work.calls)
+
+    async def proposed_again(
+        self, steps: Sequence[Step], renames: Sequence[Rename], calls: str
+    ) -> CodeProposal | None:
+        unit = self._in_focus()
+        module = unit.module
+        *earlier, last = [
+            unit,
+            *(Unit(module.edited(apply(module.text, e.changes)), e.span) for e in steps),
+        ]
+        draft = Draft(unit, last, tuple(renames), tuple(earlier[1:]))
+        return await self._proposal(draft, Motives(self.rubric), calls)
+
+    def retold(self, result: Refined, proposal: Proposal) -> Refined:
+        hunks = [self._hunk(proposal, each) for each in proposal.hunks]
+        return {**result, **evidence_json(proposal.evidence), "hunks": hunks}
 
     def place_of(self, finding: Finding, *, of_original: bool) -> Span | None:
         unit = self.unit
@@ -160,6 +174,14 @@ class CodeJob(Job[Code, Refined]):
             "before": cast(MeasuresJson, asdict(measure(self.unit))),
             "after": cast(MeasuresJson, asdict(measure(after))),
         }
+
+    def _in_focus(self) -> Unit:
+        """A script's variables are shared by all of it, and a race profiles all that runs."""
+        return self.unit if self.script or self.rubric.timed else focused(self.unit)
+
+    async def _proposal(self, draft: Draft, motives: Motives, calls: str) -> CodeProposal | None:
+        draft = replace(draft, formatter=formatter_for(self.path))
+        return await propose(draft, self.checker, motives, calls, divisible=not self.rubric.timed)
 
     async def _timer(self) -> tuple[Timer | None, str]:
         """Or else why there is none."""

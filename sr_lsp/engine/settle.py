@@ -66,6 +66,9 @@ class Merged:
     text: str
     applied: list[Result[Refined]]
 
+    def holds(self, result: Result[Refined]) -> bool:
+        return any(each is result for each in self.applied)
+
     def patch(self) -> bytes:
         """In the file's own bytes, and under the name that git knows, so that it applies."""
         source, path = self.source, self.source.path

@@ -3,7 +3,7 @@
 import asyncio
 from dataclasses import dataclass, field, replace
 
-from sr_lsp.base.text import Replacement, apply, line_differences
+from sr_lsp.base.text import Replacement, Span, apply, line_differences
 from sr_lsp.checks.check import Checker
 from sr_lsp.checks.evidence import Verdict
 from sr_lsp.proposal.division import divided, verdicts
@@ -21,11 +21,21 @@ from sr_lsp.syntax.units import Unit
 
 
 @dataclass(frozen=True)
+class Step:
+    """A version on the way to a proposal, without its tree."""
+
+    changes: list[Replacement]
+    """To the original's file."""
+    span: Span
+
+
+@dataclass(frozen=True)
 class CodeProposal(Proposal):
     groups: tuple[Group, ...]
     """The atoms of each hunk."""
     given: Group
     mixer: Mixer
+    steps: tuple[Step, ...]
     _versions: dict[Taken, tuple[list[Replacement], Excerpt]] = field(default_factory=dict)
     """Each as its differences from the original, and an excerpt with no document."""
 
@@ -97,4 +107,6 @@ async def propose(
         )
         for number, group in enumerate(groups)
     )
-    return CodeProposal(hunks, whole, tuple(groups), needs.given, mixer)
+    text = draft.original.module.text
+    steps = tuple(Step(line_differences(text, e.module.text), e.span) for e in versions[1:])
+    return CodeProposal(hunks, whole, tuple(groups), needs.given, mixer, steps)
