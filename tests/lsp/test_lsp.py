@@ -155,11 +155,15 @@ def test_a_plain_client_sees_the_diff_in_the_question(server, project):
     ("answer", "verdict"), [("Allow", "tested"), ("Never for this project", "unverified")]
 )
 def test_the_editor_is_asked_once_before_code_is_run(server, project, answer, verdict):
-    source = "def f():\n    t = 1\n    u = 2\n    return len(locals()) + t + u\n"
+    source = "def f(rows: list[int]):\n    return len(rows) == 0\n"
     for is_first in (True, False):
         with Editor({"baseUrl": server.url}) as editor:
             editor.open(project / "sample.py", source)
-            server.replies += [critique(), renames(t="start", u="step"), PASS]
+            server.replies += [
+                critique(findings=[("len(rows) == 0", "structure")]),
+                block("def f(rows: list[int]):\n    return not rows"),
+                PASS,
+            ]
             request = editor.run(READABILITY)
             if is_first:
                 editor.answer(editor.expect("window/showMessageRequest"), {"title": answer})

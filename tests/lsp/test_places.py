@@ -8,9 +8,9 @@ from sr_lsp.lsp.places import path_of
 from sr_lsp.project.paths import project_of
 from tests.support.helpers import lay_out
 from tests.support.lsp_client import Editor
-from tests.support.scripted import PASS, critique, renames
+from tests.support.scripted import PASS, block, critique
 
-SOURCE = "def f():\n    t = 1\n    u = 2\n    return len(locals()) + t + u\n"
+SOURCE = "def f(rows: list[int]):\n    return len(rows) == 0\n"
 
 
 @pytest.fixture
@@ -44,7 +44,11 @@ def test_each_is_run_or_not_by_its_own_folder(server, project, folders):
     with Editor({"baseUrl": server.url}, workspaceFolders=workspace) as editor:
         for uri, asked_about in cases:
             editor.open(uri, SOURCE)
-            server.replies += [critique(), renames(t="start", u="step"), PASS]
+            server.replies += [
+                critique(findings=[("len(rows) == 0", "structure")]),
+                block("def f(rows: list[int]):\n    return not rows"),
+                PASS,
+            ]
             request = editor.run("Self-Refine selection: readability")
             if asked_about:
                 question = editor.expect(
