@@ -21,7 +21,7 @@ from sr_lsp.syntax.module import Function, Module, last_name
 from sr_lsp.syntax.units import whole_file
 
 CheckerFor = Callable[[Path, Tree], Checker]
-_MOST_USERS = 12
+_MOST_USERS, _MOST_CAUSES = 12, 5
 _WORST_FIRST = (Verdict.DIFFERENT, Verdict.UNVERIFIED, Verdict.TESTED, Verdict.PROVED)
 
 
@@ -29,6 +29,9 @@ def worst(found: Iterable[Evidence]) -> Evidence:
     """With the notes of all, and the other causes that stand in the way."""
     first, *rest = sorted(found, key=lambda each: _WORST_FIRST.index(each.verdict))
     causes = [e.cause for e in rest if not e.verdict.passed and e.cause != first.cause]
+    causes = list(dict.fromkeys(causes))
+    if more := len(causes[_MOST_CAUSES:]):
+        causes[_MOST_CAUSES:] = [f"There are {more} more such findings."]
     notes = (*causes, *(note for each in (first, *rest) for note in each.notes))
     runs = first.runs or next(
         (each.runs for each in rest if first.verdict.passed and each.runs), None
