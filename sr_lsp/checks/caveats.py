@@ -6,19 +6,40 @@ from dataclasses import dataclass, replace
 
 from sr_lsp.checks.callers import Mention, Passes, mentions
 from sr_lsp.checks.changes import Version
-from sr_lsp.checks.evidence import Caveat, Evidence, Verdict, differs
+from sr_lsp.checks.differential import Plan, compare_by_running
+from sr_lsp.checks.evidence import Caveat, Evidence, Verdict, differs, unverified
 from sr_lsp.checks.inputs.unusual import Oddity
 from sr_lsp.checks.site import Site
 from sr_lsp.config.settings import forbids_running
 from sr_lsp.project.neighbours import is_test
 from sr_lsp.syntax.module import Function, Module, last_name
+from sr_lsp.syntax.units import reads_its_input
 
 _MOST_CALLERS = 6
+_CALLER_DEPTH = 2
+"""How far up an unusual input is followed: to callers, and to theirs."""
 RunCaller = Callable[[Mention], Awaitable[Evidence]]
 """Compares the code around a mention, with each version of the function behind it."""
 
 
-async def judged(evidence: Evidence, site: Site, old: Module, run: RunCaller) -> Evidence:
+async def compare_with_callers(
+    site: Site, old: Module, new: Module, plan: Plan, depth: int = _CALLER_DEPTH
+) -> Evidence:
+    async def run(mention: Mention) -> Evidence:
+        functions = Version(mention.module).functions.items()
+        name = next((name for name, each in functions if each is mention.caller), None)
+        around = Plan(name, as_program=not name and reads_its_input(mention.module))
+        if not depth or (mention.module is old and name not in Version(new).functions):
+            return unverified("Its caller was not run.")
+        if mention.module is old:
+            return await compare_with_callers(site, old, new, around, depth - 1)
+        there = site.beside(mention.path, old.text, new.text)
+        return await compare_with_callers(there, mention.module, mention.module, around, depth - 1)
+
+    return await _judged(await compare_by_running(site, old, new, plan), site, old, run)
+
+
+async def _judged(evidence: Evidence, site: Site, old: Module, run: RunCaller) -> Evidence:
     """`different` if a caller shows it, and otherwise with the caveats closed that can be."""
     if not (runs := evidence.runs) or evidence.verdict is Verdict.DIFFERENT:
         return evidence
@@ -53,7 +74,7 @@ class _Uses:
         owner = old.parents[function]
         is_method = isinstance(owner, ast.ClassDef) and not _is_static(function)
         called_as = name.split(".")[-2 if name.endswith(".__init__") else -1]
-        found = mentions(called_as, {site.path.resolve(): old}, site.snapshot)
+        found = mentions(called_as, {site.old.path.resolve(): old}, site.old.snapshot)
         passing = {
             each: each.passes(oddity, function, is_method)
             for each in found

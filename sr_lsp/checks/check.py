@@ -5,10 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from sr_lsp.checks import static
-from sr_lsp.checks.callers import Mention
-from sr_lsp.checks.caveats import judged
-from sr_lsp.checks.changes import Version
-from sr_lsp.checks.differential import DoesNotCompileError, Plan, compare_by_running, import_trouble
+from sr_lsp.checks.caveats import compare_with_callers
+from sr_lsp.checks.differential import DoesNotCompileError, Plan, import_trouble
 from sr_lsp.checks.doubts import bearing_on, doubts_about, replaced_data
 from sr_lsp.checks.evidence import Counterexample, Evidence, Verdict, differs, unverified
 from sr_lsp.checks.inputs.source import Input
@@ -20,10 +18,8 @@ from sr_lsp.sandbox.process import CannotRunError
 from sr_lsp.syntax.draft import Draft
 from sr_lsp.syntax.edits import Rename
 from sr_lsp.syntax.module import Module
-from sr_lsp.syntax.units import Unit, named, reads_its_input, whole_file
+from sr_lsp.syntax.units import Unit, named, whole_file
 
-_CALLER_DEPTH = 2
-"""How far up an unusual input is followed: to callers, and to theirs."""
 PROVED = Evidence(
     Verdict.PROVED, "Compiles to the same program, apart from local names, comments and docstrings."
 )
@@ -115,7 +111,7 @@ class Checker:
             return PROVED
         evidence = unverified(f"Not run, and {obstacle}.", "Allow running, or run your tests.")
         if self.site and (obstacle or any(each.a_run_may_show for each in doubts)):
-            evidence = await _run_with_callers(self.site, old.whole, new.whole, plan)
+            evidence = await compare_with_callers(self.site, old.whole, new.whole, plan)
         if not doubts or evidence.verdict is Verdict.DIFFERENT:
             return evidence
         doubt = doubts[0]
@@ -133,20 +129,3 @@ def _digest(text: str) -> bytes:
 
 def _part(module: Module, plan: Plan) -> Unit:
     return named(module, plan.function) if plan.function else whole_file(module)
-
-
-async def _run_with_callers(
-    site: Site, old: Module, new: Module, plan: Plan, depth: int = _CALLER_DEPTH
-) -> Evidence:
-    async def run(mention: Mention) -> Evidence:
-        functions = Version(mention.module).functions.items()
-        name = next((name for name, each in functions if each is mention.caller), None)
-        around = Plan(name, as_program=not name and reads_its_input(mention.module))
-        if not depth or (mention.module is old and name not in Version(new).functions):
-            return unverified("Its caller was not run.")
-        if mention.module is old:
-            return await _run_with_callers(site, old, new, around, depth - 1)
-        there = site.beside(mention.path, old.text, new.text)
-        return await _run_with_callers(there, mention.module, mention.module, around, depth - 1)
-
-    return await judged(await compare_by_running(site, old, new, plan), site, old, run)

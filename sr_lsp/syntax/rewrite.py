@@ -39,6 +39,8 @@ def _splice(unit: Unit, code: Module) -> Unit:
     if not code.tree.body:
         raise RefusedError("it holds none of the code")
     text = fitted(_with_directives(code, unit), unit)
+    if above and text.startswith("\ufeff"):
+        above, text = [insertion(0, text[0]), *above], text[1:]
     start = unit.span.start + sum(each.growth for each in above)
     spliced = apply(unit.module.text, [*above, Replacement(unit.span, text)])
     return _with_docstrings(Unit(unit.module.edited(spliced), Span(start, start + len(text))), unit)

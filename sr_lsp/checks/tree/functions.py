@@ -6,9 +6,10 @@ from itertools import chain
 from pathlib import Path
 
 from sr_lsp.checks import static
+from sr_lsp.checks.caveats import compare_with_callers
 from sr_lsp.checks.changes import Version
 from sr_lsp.checks.check import Checker
-from sr_lsp.checks.differential import DoesNotCompileError, Plan, compare_by_running
+from sr_lsp.checks.differential import DoesNotCompileError, Plan
 from sr_lsp.checks.evidence import Evidence, Verdict, unverified
 from sr_lsp.checks.tree import paper
 from sr_lsp.checks.tree.interface import is_public
@@ -254,7 +255,7 @@ async def _run(trial: Trial) -> Evidence:
         cure = "Allow running, or run your tests."
         return unverified("Not run, and it is not the same program.", cure)
     try:
-        return await compare_by_running(trial.checker.site, trial.old, trial.new, trial.plan)
+        return await compare_with_callers(trial.checker.site, trial.old, trial.new, trial.plan)
     except DoesNotCompileError as error:
         return Evidence(Verdict.DIFFERENT, f"{error}.")
 

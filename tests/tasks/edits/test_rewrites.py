@@ -150,3 +150,11 @@ def test_a_helper_does_not_part_a_function_from_its_comment():
     helper, function = "def _one():\n    return 1\n\n\n", "def f():\n    return _one()\n"
     draft = rewrite("# About f.\ndef f():\n    return 1\n", "f", block(helper + function))
     assert draft.text == f"{helper}# About f.\n{function}"
+
+
+def test_an_import_goes_after_a_byte_order_mark():
+    function = "def f(size):\n    return math.sqrt(size)\n"
+    draft = rewrite(
+        "\ufeffdef f(size):\n    return size**0.5\n", "f", block(f"import math\n{function}")
+    )
+    assert draft.text == f"\ufeffimport math\n\n\n{function}"
