@@ -153,8 +153,7 @@ def test_a_helper_does_not_part_a_function_from_its_comment():
 
 
 def test_an_import_goes_after_a_byte_order_mark():
-    function = "def f(size):\n    return math.sqrt(size)\n"
-    draft = rewrite(
-        "\ufeffdef f(size):\n    return size**0.5\n", "f", block(f"import math\n{function}")
-    )
-    assert draft.text == f"\ufeffimport math\n\n\n{function}"
+    function, rest = "def f(size):\n    return math.sqrt(size)\n", "\n\nUNIT = f(1)\n"
+    source = f"\ufeffdef f(size):\n    return size**0.5\n{rest}"
+    draft = rewrite(source, "f", block(f"import math\n{function}"))
+    assert draft.text == f"\ufeffimport math\n\n\n{function}{rest}"
