@@ -15,15 +15,18 @@ from sr_lsp.checks.changes import (
     changed_probes,
     shared_globals,
 )
-from sr_lsp.checks.compare import difference, unsteady
+from sr_lsp.checks.compare import Weight
 from sr_lsp.checks.evidence import Counterexample, Evidence, differs, unverified
 from sr_lsp.checks.gated import gated, values_of
 from sr_lsp.checks.inputs.callee import Callee
 from sr_lsp.checks.inputs.examples import argument_texts, written_calls
 from sr_lsp.checks.inputs.functions import FunctionInputs
 from sr_lsp.checks.inputs.generate import Constants
+from sr_lsp.checks.inputs.mishaps import caught_in
 from sr_lsp.checks.inputs.programs import ProgramInputs
 from sr_lsp.checks.inputs.source import Input, callee_of
+from sr_lsp.checks.pair import Pair
+from sr_lsp.checks.render import observed
 from sr_lsp.checks.search import Search, SearchResult
 from sr_lsp.checks.site import Site
 from sr_lsp.checks.verdicts import Tally
@@ -63,13 +66,14 @@ async def _compared(site: Site, old: Module, new: Module, plan: Plan) -> Evidenc
     async with (
         site.old.worker(old, as_program=plan.as_program) as before,
         site.worker(new, as_program=plan.as_program) as after,
+        site.old.worker(old, as_program=plan.as_program) as twin,
     ):
         failures = await asyncio.gather(before.start(), after.start(), return_exceptions=True)
         if evidence := unloadable(site, before, after, *failures):
             return evidence
         try:
             versions = plan.versions or (Version(old), Version(new))
-            return await _Comparison(site, *versions, plan, before, after).run()
+            return await _Comparison(site, *versions, plan, before, after, twin).run()
         except CannotRunError as error:
             return unverified(f"It could not be run: {error}.")
 
@@ -95,9 +99,16 @@ def unloadable(
             python = before.ready["python"]
             raise DoesNotCompileError(f"Python {python} cannot compile it: {new_failure}")
         return differs(Counterexample("importing the file", "result", "works", str(new_failure)))
-    for name in sorted(set(after.ready["missing"]) - set(before.ready["missing"])):
+    old_missing, new_missing = (
+        {*each.ready["missing"], *(name for name in each.ready["outside"] if ":" not in name)}
+        for each in (before, after)
+    )
+    for name in sorted(new_missing - old_missing):
         example = Counterexample(f"import {name}", "result", "is not needed", "is not installed")
         return differs(example)
+    if before.ready["events"] != after.ready["events"]:
+        traces = ("; ".join(map(observed, e.ready["events"])) or "none" for e in (before, after))
+        return differs(Counterexample("importing the file", "calls", *traces))
     if before.ready["output"] != after.ready["output"]:
         outputs = (repr(each.ready["output"]) for each in (before, after))
         return differs(Counterexample("importing the file", "output", *outputs))
@@ -112,6 +123,7 @@ class _Comparison:
     plan: Plan
     before: Worker
     after: Worker
+    twin: Worker
 
     async def run(self) -> Evidence:
         old, new, chosen = self.old, self.new, self.plan.function
@@ -152,15 +164,18 @@ class _Comparison:
             return None
         names = shared_globals(self.old, self.new, self.old.loose)
         case = Case(globals=[name for name in names if not name.startswith("_")], only_look=True)
-        workers = self.before, self.before, self.after
-        old, again, new = [(await each.run([case], 10**6, 5))[0] for each in workers]
-        shown = difference(old, new, unsteady(old, again)) if old["status"] == "returned" else None
-        return shown.on("importing the file") if shown else None
+        pair = Pair(self.before, self.after, self.twin)
+        pair.allow_slow_code()
+        shown = await pair.confirmed([Input(case)])
+        is_real = shown and shown.difference.weight is Weight.REAL
+        return shown.difference.on("importing the file") if shown and is_real else None
 
     async def _search_program(self, changed: tuple[set[int], set[int]]) -> SearchResult:
         constants = Constants.of(walk([self.old.module.tree, self.new.module.tree]))
         source = ProgramInputs(self.old.module, constants, self.plan.stdin)
-        return await self._run(Search(self.before, self.after, source, lambda c: c, changed), {})
+        return await self._run(
+            Search(Pair(self.before, self.after, self.twin), source, changed), {}
+        )
 
     async def _search_function(self, name: str, recorded: list[Recipes]) -> SearchResult:
         old, new = self.old.functions[name], self.new.functions[name]
@@ -192,7 +207,23 @@ class _Comparison:
         ledger.admit("\n".join([self.plan.suggested_calls, neighbours, *self.plan.examples]))
         ledger.suspect(described["values"].values())
         ledger.withhold(values_of(recorded))
-        callee = Callee(self.old.module, old, described, constants, template)
+        template["keys"] = list(constants.texts)
+        sides = (self.old, self.new)
+        caught = [
+            e
+            for side in sides
+            for e in caught_in(side.module, side.reach(name), described["module"])
+        ]
+        asks_the_platform = "platform" in mentioned or {"os", "name"} <= mentioned
+        callee = Callee(
+            self.old.module,
+            old,
+            described,
+            constants,
+            template,
+            [*dict.fromkeys(caught)][:6],
+            asks_the_platform,
+        )
         examples = await self._users_examples(old, is_bound)
         source = FunctionInputs(callee, examples, [*written_calls(texts, old, is_bound)], recorded)
         pairs = zip(parameters(old.args), parameters(new.args), strict=False)
@@ -204,7 +235,8 @@ class _Comparison:
 
         changed = changed_in(self.old, self.new, name)
         inside = changed[0] & all_probes(old), changed[1] - set(self.after.ready["hits"])
-        return await self._run(Search(self.before, self.after, source, for_new, inside), template)
+        pair = Pair(self.before, self.after, self.twin, for_new)
+        return await self._run(Search(pair, source, inside), template)
 
     async def _run(self, search: Search, template: Case) -> SearchResult:
         known = [each for each in self.plan.known if callee_of(each.case) == callee_of(template)]

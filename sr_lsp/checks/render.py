@@ -2,10 +2,10 @@
 
 import contextlib
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from sr_lsp.sandbox.worker.protocol import Case, Observation, Recipe, Recipes
+from sr_lsp.sandbox.worker.protocol import Case, Observation, Recipe, Recipes, Report
 
 _LONGEST = 400
 _INDEXES = {"shuffled": " with a shuffled index", "dates": " indexed by date"}
@@ -30,7 +30,7 @@ def stdin_of(case: Case) -> str | bytes:
     return text
 
 
-def call_text(case: Case) -> str:
+def call_text(case: Case, report: Report | None = None) -> str:
     if "function" not in case:
         arguments = f" with the arguments {case['argv']}" if case.get("argv") else ""
         return f"standard input {stdin_of(case)!r}{arguments}"
@@ -43,7 +43,22 @@ def call_text(case: Case) -> str:
             parts.append((f"{how}=" if how.isidentifier() else how) + value_text(recipe))
     then = "".join(f"({', '.join(map(value_text, each))})" for each in case.get("then", ()))
     rows = " on generated rows" if "rows" in case else ""
-    return f"{name}({', '.join(parts)}){then}{rows}"
+    later = "".join(
+        f", then .{k}({', '.join(map(value_text, v))})" for k, v in case.get("later", ())
+    )
+    where = "; ".join(_conditions(case, report or {}))
+    return f"{name}({', '.join(parts)}){then}{later}{rows}{f', where {where}' if where else ''}"
+
+
+def _conditions(case: Case, report: Report) -> Iterator[str]:
+    around = {name: each["v"] for name, each in case.get("around", {}).items()}
+    for place, first, count, kind in case.get("faults", ()):
+        when = "always" if count > 1 else f"on attempt {first + 1}"
+        yield f"{place} raises {kind.rpartition(':')[2]} {when}"
+    yield from (f"${k} is {v!r}" for k, v in around.get("<variables>", {}).items())
+    yield from (f"the file {k!r} is {value_text(v)}" for k, v in around.get("<files>", {}).items())
+    yield from (f"{k} is {value_text(v)}" for k, v in [*report.get("given", {}).items()][:8])
+    yield from (f"{each} is {case[each]}" for each in ("stop", "throw", "platform") if each in case)
 
 
 def value_text(recipe: Recipe) -> str:
@@ -87,8 +102,9 @@ def _other_text(recipe: Recipe) -> str:
             ]
             return f"<{made} {' '.join(steps)}>" if steps else made
         case "standin":
-            error = recipe.get("raises", "").partition(":")[2]
-            return _described("stand-in", keywords(recipe["v"]), error and f"that raises {error}")
+            return "<stand-in>"
+        case "mapping":
+            return f"<a dict with {recipe['keys']}>"
         case "framework":
             return _described(name, recipe["as"], keywords(recipe["v"]))
     return f"{recipe['t']}({recipe.get('as', recipe.get('v'))!r})"
@@ -107,6 +123,10 @@ def _observed(seen: Observation) -> str:
     match seen:
         case ["value" | "int", str(text)]:
             return text
+        case ["act" | "await" as what, str(text)]:
+            return text if what == "act" else f"await {text}"
+        case ["write", str(label), value]:
+            return f"{label} = {_observed(value)}"
         case ["same as", str(place)]:
             return f"the same object as {place}"
         case ["raises" | "exit status" as what, detail]:

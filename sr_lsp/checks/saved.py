@@ -58,7 +58,7 @@ def _body(tried: Tried, gate: Gate) -> str | None:
             return None
         holds = _has_the_shape("output", repr(output), given, gate)
         return _PROGRAM_TEST.format(stdin=data, holds=holds or f"output == {output!r}")
-    call = f"subject.{call_text(case)}"
+    call = f"subject.{call_text(case, report)}"
     if not _is_plain(call, "subject") or gate.given(given := call_text(case)) != given:
         return None
     if report["status"] == "raised":

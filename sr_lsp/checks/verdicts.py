@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
+from sr_lsp.checks.compare import WHOLLY
 from sr_lsp.checks.evidence import ENOUGH_INPUTS, Evidence, Runs, Verdict, differs, unverified
-from sr_lsp.checks.search import SearchResult
+from sr_lsp.checks.search import DEADLINE, SearchResult
 from sr_lsp.checks.suite import SuiteRun
 from sr_lsp.sandbox.worker.probes import line_of
 
@@ -32,7 +33,7 @@ class Tally:
     def add(self, name: str | None, result: SearchResult, probes: set[int]) -> None:
         self._results[name] = result
         self._probes |= probes
-        self.reach(result.old_reached, result.new_reached)
+        self.reach(*result.reached)
 
     def add_tests(self, original: SuiteRun, candidate: SuiteRun) -> None:
         self._notes += filter(None, (original.trouble, candidate.trouble))
@@ -50,14 +51,21 @@ class Tally:
             project_tests=self._tests,
             stand_ins=tuple(sorted({name for each in found for name in each.stand_ins})),
             isolation=self.isolation,
-            caveats=tuple(caveat for each in found for caveat in each.caveats.values()),
+            caveats=tuple(caveat for each in found for caveat in each.caveats),
             queries=queries if any(queries) else None,
             tried=tuple(tried for each in found for tried in each.valid),
         )
         for each in found:
             if each.counterexample:
                 return differs(each.counterexample, runs)
-        unsteady = sorted({aspect for each in found for aspect in each.unsteady})
+        unsteady = sorted(
+            {
+                aspect
+                for each in found
+                for aspect in each.unsteady
+                if WHOLLY + aspect not in each.unsteady
+            }
+        )
         notes = self._notes + [
             f"Not compared, since the original varies from run to run: {each}." for each in unsteady
         ]
@@ -68,8 +76,14 @@ class Tally:
     def _doubt(self) -> Evidence | None:
         for function, each in self._results.items():
             original = f"The original of {function or 'the program'}"
-            if "result" in each.unsteady or (not function and "output" in each.unsteady):
+            if each.is_cut_short:
+                cause = f"The search was cut short after {DEADLINE} s of processor time."
+                return unverified(cause, "Check a part of it that does less work.")
+            if WHOLLY + ("result" if function else "output") in each.unsteady:
                 return unverified(f"{original} gives another result on each run.")
+            for doubt in each.doubts:
+                cause = f"It may differ: {doubt.words}. {doubt.example}"
+                return unverified(cause, doubt.unreal.value)
             reports = [run.report for run in each.valid]
             worked = sum(1 for e in reports if e["status"] == "returned" or e["on_purpose"])
             tried = len(reports) + each.set_aside.total()

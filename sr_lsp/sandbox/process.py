@@ -8,7 +8,7 @@ import shutil
 import signal
 import sys
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, overload
@@ -19,7 +19,7 @@ from sr_lsp.sandbox.worker import protocol
 
 GUARD_ONLY = "the in-process guard only"
 _BOOT = Path(__file__).with_name("worker") / "boot.py"
-_IMPORT_SECONDS = 60
+_IMPORT_SECONDS, _LAST_RESORT_SECONDS = 60, 30
 _LONGEST_LINE = 2**22
 _SEATBELT = """(version 1) (allow default) (deny network*) (deny file-write*)
 (allow file-write* (subpath (param "SCRATCH")) (literal "/dev/null"))"""
@@ -126,12 +126,20 @@ class Worker:
         seconds: float,
         *,
         stop_at_failure: bool = False,
+        outside: Collection[str] = (),
     ) -> list[protocol.Report]:
         """A report for each case. They share one process, until a case hangs or crashes it."""
         request = protocol.Run(
-            do="run", cases=cases, seconds=seconds, steps=steps, stop_at_failure=stop_at_failure
+            do="run",
+            cases=cases,
+            seconds=seconds,
+            steps=steps,
+            stop_at_failure=stop_at_failure,
+            outside=list(outside),
         )
-        return await self._for_each(request, 1 + 3 * seconds, stop_at_failure)
+        # Where the worker can count its own processor time, the clock is only a last resort.
+        patience = 3 * seconds + (_LAST_RESORT_SECONDS if hasattr(signal, "setitimer") else 1)
+        return await self._for_each(request, patience, stop_at_failure)
 
     async def time(self, request: protocol.Time) -> list[protocol.Timed]:
         return await self._for_each(
@@ -155,7 +163,7 @@ class Worker:
         return reports[: len(cases)]
 
     async def _exchange(self, request: protocol.Request, patience: float) -> tuple[list[Any], bool]:
-        """The answers, and whether the wait for more ran out."""
+        """The answers, and whether time ran out before there were more."""
         if not self._process:
             await self.start()
         assert self._process
@@ -164,6 +172,8 @@ class Worker:
         try:
             while (answer := await self._read(patience)) and "end" not in answer:
                 answers.append(answer)
+            if answer and hasattr(signal, "SIGVTALRM"):
+                timed_out = answer["end"] == signal.SIGVTALRM
         except TimeoutError:
             answer, timed_out = await self._interrupt(), True
         if not answer or not self.ready["forks"]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sr_lsp.checks.compare import real_difference, unsteady
+from sr_lsp.checks.compare import real_difference, steadied
 from sr_lsp.checks.evidence import Counterexample
 from sr_lsp.checks.render import call_text
 from sr_lsp.sandbox.process import CannotRunError
@@ -86,7 +86,9 @@ class Race:
             return None
         if not real_difference(old, new):
             return None
-        shown = real_difference(old, new, unsteady(old, await self.old.behaviour(case, limit)))
+        shown = real_difference(
+            old, steadied(old, await self.old.behaviour(case, limit), new, set())
+        )
         if not shown:
             return None
         text = call_text(case)

@@ -43,7 +43,6 @@ def both_do(statement, **sandbox):
         "open(KEPT, 'w')",
         "shutil.rmtree(os.path.dirname(KEPT))",
         "os.symlink(KEPT, 'link'); open('link', 'w')",
-        "os.system('echo > ' + KEPT)",
     ],
 )
 def test_files_outside_the_scratch_folder_are_safe(project, statement, system_isolation):
@@ -54,6 +53,13 @@ def test_files_outside_the_scratch_folder_are_safe(project, statement, system_is
     assert kept.read_text() == "precious"
     assert evidence.verdict == "unverified"
     assert "tries to" in evidence.reason
+
+
+@MODES
+def test_a_stand_in_takes_the_place_of_a_process(project, system_isolation):
+    (kept := project / "kept.txt").write_text("precious")
+    evidence = both_do(f"os.system('echo > {kept}')", system_isolation=system_isolation)
+    assert (kept.read_text(), evidence.runs.stand_ins) == ("precious", ("os.system",))
 
 
 @MODES
@@ -111,9 +117,8 @@ def test_a_candidate_that_runs_wild_is_different(statement):
 
 def test_only_chosen_variables_reach_the_code(monkeypatch):
     monkeypatch.setenv("SOME_TOKEN", "private")
-    marked = (
-        "import os\ndef f():\n    return «os.getenv('SOME_TOKEN'), os.getenv('MODE')→None, 'test'»"
-    )
+    seen = "os.getenv('SOME_TOKEN'), os.getenv('MODE')"
+    marked = f"import os\nSEEN = {seen}\ndef f():\n    return «SEEN→None, 'test'»"
     assert verify(*versions(marked), variables={"MODE": "test"}).verdict == "tested"
 
 

@@ -62,7 +62,7 @@ def test_every_kind_of_cache_is_emptied(source):
 def grown(value, size):
     case = {"function": "f", "arguments": {"x": recipe_for(value)}, "layout": {"x": ""}, "seed": 0}
     cases = (each.make(size, 1) for each in arguments.families(case) if each.largest > 1)
-    return [Builder(print, 0).build(each["arguments"]["x"], "x") for each in cases]
+    return [Builder().build(each["arguments"]["x"], "x") for each in cases]
 
 
 SCALARS = st.integers(-9, 9), st.text("abc", max_size=3), st.floats(-9, 9)
@@ -156,6 +156,6 @@ def test_a_bad_example_is_named(project, capsys, example, cure):
 
 
 def test_what_cannot_run_is_not_timed(project, capsys):
-    status, report = timed(project, capsys, "import absent\ndef f(n):\n    return «n→+n»\n")
+    status, report = timed(project, capsys, "open('absent')\ndef f(n):\n    return «n→+n»\n")
     assert (status, report["timing"]) == (3, None)
     assert report["notes"][0].startswith("Not timed")

@@ -1,6 +1,7 @@
 """A function that inputs are wanted for, and how one input is put to it."""
 
 import ast
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sr_lsp.checks.inputs import vary
@@ -18,6 +19,9 @@ class Callee:
     constants: Constants
     template: Case
     """What every case for this function holds."""
+    caught: Sequence[str] = ()
+    """References to the exceptions that either version is ready for."""
+    asks_the_platform: bool = False
 
     @property
     def bound_parameters(self) -> set[str]:
@@ -36,10 +40,19 @@ class Callee:
             found.append(inner)
         return found
 
+    def recipes_of(self, case: Case) -> Recipes:
+        """All that can be varied. The names of the surroundings are no parameter's."""
+        return case["arguments"] | case.get("around", {})
+
+    def changed(self, case: Case, recipes: Recipes) -> Case:
+        return case | self.case(recipes, case["seed"])
+
     def case(self, arguments: Recipes, seed: int) -> Case:
         listed = [each.arg for each in parameters(self.node.args)]
         ordered = {name: arguments[name] for name in listed if name in arguments}
         case = self.template | {"arguments": ordered, "layout": self._layout(ordered), "seed": seed}
+        if around := {k: v for k, v in arguments.items() if k.startswith("<")}:
+            case["around"] = around
         if rows := case.get("rows"):
             passed = (each for _, each in vary.places(ordered) if kind_of(each) == "framework")
             needed = [each["of"] for each in passed if each["of"]]

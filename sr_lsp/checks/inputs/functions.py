@@ -9,15 +9,19 @@ from dataclasses import replace
 from random import Random
 
 from sr_lsp.checks.inputs import vary
+from sr_lsp.checks.inputs.answers import Answers
 from sr_lsp.checks.inputs.callee import Callee
 from sr_lsp.checks.inputs.generate import Generator
+from sr_lsp.checks.inputs.later import later_calls
+from sr_lsp.checks.inputs.mishaps import Mishaps
 from sr_lsp.checks.inputs.off_type import OffType
 from sr_lsp.checks.inputs.shapes import Shape, Shapes, at_rank, vote_for, with_parameter
-from sr_lsp.checks.inputs.source import Input, Tried
+from sr_lsp.checks.inputs.source import Input, Source, Tried
+from sr_lsp.checks.inputs.steer import steered
 from sr_lsp.checks.inputs.trait_reader import TraitReader
 from sr_lsp.checks.inputs.traits import Traits, known
-from sr_lsp.checks.inputs.unusual import Unusual, unusual
-from sr_lsp.sandbox.worker.protocol import Recipes
+from sr_lsp.checks.inputs.unusual import Odd, unusual
+from sr_lsp.sandbox.worker.protocol import Recipes, Report
 from sr_lsp.syntax.module import Function, last_name
 from sr_lsp.syntax.scopes import parameters
 
@@ -26,7 +30,7 @@ Typing = dict[str, Shape]
 """A shape for each parameter."""
 
 
-class FunctionInputs:
+class FunctionInputs(Source):
     def __init__(
         self,
         callee: Callee,
@@ -45,21 +49,25 @@ class FunctionInputs:
         self._domain = self._typings[:1]
         self._given, self._examples, self._recorded = given, examples, recorded
         self._numbers = itertools.count()
-        self._piloted: dict[int, int] = {}
+        self._piloted: list[int] = []
+        self._answers, self._mishaps = Answers(callee.constants.texts), Mishaps(callee, self._rng)
+        self._has_stand_ins = False
+        has_tables = callee.described["apis"].keys() & {"frame", "series"}
+        self.weight = 8 if "rows" in callee.template else 4 if has_tables else 1
 
     def pilot(self) -> list[Input]:
         inputs = []
         for index, typing in enumerate(self._typings):
             for size in (2, 3, None, None, None):
                 inputs.append(self._input(self._draw(typing, size)))
-                self._piloted[id(inputs[-1])] = index
+                self._piloted.append(index)
         return inputs
 
     def learn(self, tried: Sequence[Tried]) -> None:
         """The domain: the cheapest typings that work, and any that reach more code."""
         by_typing = defaultdict(list)
-        for each in tried:
-            by_typing[self._piloted[id(each.input)]].append(each)
+        for index, each in zip(self._piloted, tried, strict=True):
+            by_typing[index].append(each)
         working = [index for index, runs in by_typing.items() if _works(runs)]
         working = working or [k for k, runs in by_typing.items() if any(e.is_valid for e in runs)]
         cheapest = min((_cost(self._typings[index]) for index in working), default=0)
@@ -89,18 +97,49 @@ class FunctionInputs:
         inputs = []
         for _ in range(count):
             if promising and self._rng.random() < 0.45:
-                arguments = self._rng.choice(promising).case["arguments"]
+                parent = self._rng.choice(promising).case
+                recipes = self._callee.recipes_of(parent)
                 for _ in range(self._rng.randint(1, 3)):
-                    arguments = vary.mutated(arguments, self._rng, self._generator())
+                    recipes = vary.mutated(recipes, self._rng, self._generator())
+                if self._has_stand_ins and self._rng.random() < 0.5:
+                    recipes.pop("<answers>", None)
+                inputs.append(Input(parent | self._input(recipes).case))
             else:
-                arguments = self._draw(self._rng.choice(self._domain), None)
-            inputs.append(self._input(arguments))
+                inputs.append(self._input(self._draw(self._rng.choice(self._domain), None)))
         return inputs
+
+    def is_behind(self, given: Input, reports: Sequence[Report]) -> bool:
+        uses = [use for each in reports for use in each.get("uses", ())]
+        self._has_stand_ins |= any(each.get("questions") for each in reports)
+        self._answers.learn(uses)
+        return self._answers.are_behind(_answers_in(given.case.get("around", {})), uses)
+
+    def renewed(self, given: Input) -> Input:
+        recipes = self._answered(self._callee.recipes_of(given.case))
+        return replace(given, case=self._callee.changed(given.case, recipes))
+
+    def follow_ups(self, tried: Tried, new: Report) -> list[Input]:
+        case, old = tried.input.case, tried.report
+        if case.get("volatile"):
+            return []
+        both = old | {"uses": [*map(tuple, old.get("uses", ())), *map(tuple, new.get("uses", ()))]}
+        both["uses"] = list(dict.fromkeys(both["uses"]))
+        mishaps = list(self._mishaps.after(case, both))
+        recipes, compared = self._callee.recipes_of(case), [*old["compared"], *new["compared"]]
+        turned = [self._callee.changed(case, each) for each in steered(recipes, compared)]
+        self._rng.shuffle(mishaps)
+        self._rng.shuffle(turned)
+        mixed = (e for pair in itertools.zip_longest(mishaps, turned[:30]) for e in pair if e)
+        return [Input(each) for each in mixed]
+
+    def afterwards(self, given: Input, attributes: Sequence[str]) -> list[Input]:
+        calls = later_calls(self._callee, given.case, attributes, self._generator, self._rng)
+        return [replace(given, case=given.case | {"later": each}) for each in calls]
 
     def off_type(self, count: int, frontier: Sequence[Input]) -> list[Input]:
         inputs = []
         for _ in range(count if self._has_parameters and frontier else 0):
-            arguments = self._rng.choice(frontier).case["arguments"]
+            arguments = self._callee.recipes_of(self._rng.choice(frontier).case)
             for _ in range(self._rng.choice([1, 1, 2])):
                 arguments = self._off_type.changed(arguments)
             inputs.append(self._input(arguments))
@@ -108,17 +147,24 @@ class FunctionInputs:
 
     def last(self, promising: Sequence[Input]) -> list[Input]:
         """The costly edges, and the unusual values."""
-        bases = [each.case["arguments"] for each in promising[-3:]]
+        bases = [self._callee.recipes_of(each.case) for each in [*dict.fromkeys(promising)][-3:]]
         bases += [self._draw(self._domain[0], size) for size in (2, 3)]
         edges = [self._input(each) for each in vary.extremes(bases[-1])]
         described = self._callee.described["parameters"]
-        return edges + [
-            self._unusual(each)
+        made = [
+            each
             for base in bases
             for name in base
             if name in described and name not in self._callee.bound_parameters
             for each in unusual(base, name, described[name]["hint"])
         ]
+        anything = defaultdict(list)
+        for each in (each for each in made if each.with_anything):
+            anything[each.oddity].append(self._input(each.with_anything or {}).case)
+        odd = [Input(self._input(e.arguments).case, e.oddity, anything[e.oddity]) for e in made]
+        lazy = (each for each in odd if each.oddity and each.oddity.kind is Odd.ITERATOR)
+        stopped = [replace(e, case=case) for e in lazy for case in self._mishaps.other_ways(e.case)]
+        return edges + stopped + odd
 
     def smaller(self, than: Input) -> Iterator[Input]:
         arguments = than.case["arguments"]
@@ -138,20 +184,20 @@ class FunctionInputs:
             if name not in self._optional or (every and self._rng.random() < 0.7)
         }
 
-    def _unusual(self, made: Unusual) -> Input:
-        case = self._input(made.arguments).case
-        anything = made.with_anything and case | {"arguments": made.with_anything}
-        return Input(case, made.oddity, anything or None)
-
     def _input(self, arguments: Recipes) -> Input:
         # The seed also picks the database rows, which are too costly to make for every input.
         has_rows = "rows" in self._callee.template
-        seed = next(self._numbers) // 6 if has_rows else self._rng.randrange(4)
-        case = self._callee.case(arguments, seed)
+        seeds = 1000 if self._has_stand_ins else 3
+        seed = next(self._numbers) // 6 if has_rows else self._rng.randrange(seeds)
+        case = self._callee.case(self._answered(arguments), seed)
         if self._closures:
             generator = self._generator()
             case["then"] = [[generator.draw(shape) for shape in each] for each in self._closures]
         return Input(case)
+
+    def _answered(self, recipes: Recipes) -> Recipes:
+        answers = self._answers.completed(_answers_in(recipes), self._generator(), self._rng)
+        return recipes | {"<answers>": {"t": "row", "v": answers}} if answers else recipes
 
     def _closure_shapes(self, closure: Function | ast.Lambda) -> list[Shape]:
         arguments = closure.args
@@ -248,6 +294,10 @@ class FunctionInputs:
                     TraitReader(module, names | {"self": instance}).read(method)
         for name in instance.attributes.keys() - read:
             instance.attributes[name].vote("unread")
+
+
+def _answers_in(recipes: Recipes) -> Recipes:
+    return dict(recipes.get("<answers>", {}).get("v", {}))
 
 
 def _imported_constants(callee: Callee) -> dict[str, Traits]:

@@ -125,9 +125,7 @@ class Generator:
             case "row":
                 return {"t": kind, "v": self._fields(shape)}
             case "standin":
-                known = {k: self.draw(v) for k, v in shape.fields.items() if k != "()"}
-                results = [shape.fields["()"]] * 3 if "()" in shape.fields else []
-                return {"t": kind, "v": known, "gives": list(map(self.draw, results))}
+                return {"t": kind}
             case "object":
                 init = shape.init and {k: self.draw(v) for k, v in shape.init.items()}
                 return {"t": kind, "of": shape.reference, "init": init, "v": self._fields(shape)}

@@ -50,16 +50,14 @@ class OffType:
             for each in (owner.body if isinstance(owner, ast.ClassDef) and self._receiver else ())
             if isinstance(each, ast.FunctionDef) and not each.decorator_list and _may_fill(each)
         ]
-        handlers = [each for each in ast.walk(callee.node) if isinstance(each, ast.ExceptHandler)]
-        self._caught = [
-            f"{described['module']}:{ast.unparse(kind)}"
-            for each in handlers
-            for kind in getattr(each.type, "elts", [each.type or ast.Name("Exception")])
-        ]
 
     def changed(self, arguments: Recipes) -> Recipes:
         rng, roll = self._rng, self._rng.random()
-        places = [path for path, _ in vary.places(arguments) if path[1:] and path[-1] != "v"]
+        places = [
+            path
+            for path, _ in vary.places(arguments)
+            if path[1:] and path[-1] != "v" and path[0][0] != "<"
+        ]
         receiver: Recipe = arguments.get(self._receiver)
         if roll > 0.75 and self._methods and kind_of(receiver) == "object":
             history = [*receiver.get("history", ()), self._earlier_call(arguments)][-6:]
@@ -89,14 +87,9 @@ class OffType:
         return [method, values[: max(count, 0)]]
 
     def _tweaks(self, arguments: Recipes) -> list[tuple[vary.Path, Any]]:
-        """A table indexed by date, and a stand-in that raises what the code is ready to catch."""
-        tweaks: list[tuple[vary.Path, Any]] = []
-        for path, value in vary.places(arguments):
-            if kind_of(value) in ("frame", "series"):
-                tweaks.append(((*path, "index"), "dates"))
-            elif kind_of(value) == "standin":
-                tweaks += [((*path, "raises"), each) for each in self._caught]
-        return tweaks
+        """A table indexed by date."""
+        tables = (path for path, e in vary.places(arguments) if kind_of(e) in ("frame", "series"))
+        return [((*path, "index"), "dates") for path in tables]
 
     def _value(self, name: str) -> Any:
         rng, roll, described = self._rng, self._rng.random(), self._callee.described

@@ -104,13 +104,13 @@ class Shapes:
                 replace(grid, cost=0 if is_grid else 1),
             ]
         if kind in ("standin", "callable"):
-            return self._stand_ins(traits, depth)
+            return [Shape("standin")]
         if kind == "request":
             data = merged(*(traits.attributes.get(each) for each in ("GET", "POST")), Traits())
             return [Shape("request", fields={k: _form_field(v) for k, v in data.fields.items()})]
         if kind in ("queryset", "model"):
             model = model_for(self.described, traits if kind == "model" else traits.part("each"))
-            return [Shape(kind, reference=model)] if model else self._stand_ins(traits, depth)
+            return [Shape(kind, reference=model)] if model else [Shape("standin")]
         return [Shape(kind)]
 
     def _inferred(self, traits: Traits, depth: int) -> list[Shape]:
@@ -172,13 +172,6 @@ class Shapes:
             Shape(kind, fields={name: _column(each, number) for name, each in columns.items()})
             for number in ("float", "int")
         ]
-
-    def _stand_ins(self, traits: Traits, depth: int) -> list[Shape]:
-        parts = {k: v for k, v in traits.attributes.items() if not k.startswith("__")}
-        if result := traits.parts.get("result"):
-            is_used = result.votes or result.attributes or result.peers or result.slots
-            parts |= {"()": result} if is_used else {}
-        return self._by_name("standin", parts, depth)
 
     def _objects(self, hint: Hint, traits: Traits, depth: int) -> list[Shape]:
         """As its constructor makes it; then with the state that is read put in; then that alone."""

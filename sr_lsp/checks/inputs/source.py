@@ -13,8 +13,8 @@ class Input:
     case: Case
     oddity: Oddity | None = None
     """What is unusual about it. It then counts only where the original handles it."""
-    with_anything: Case | None = None
-    """The same case, with a bare object in the unusual value's place."""
+    with_anything: Sequence[Case] = ()
+    """This case and others, with a bare object in the unusual value's place."""
     is_given: bool = False
     """Whether the user supplied it, so that a failure on it is behaviour and no accident."""
     is_written: bool = False
@@ -57,6 +57,9 @@ def reached_in(report: Report) -> set[int]:
 
 
 class Source(Protocol):
+    weight: int = 1
+    """The work that an input takes even if the code does next to nothing."""
+
     def pilot(self) -> list[Input]:
         """Inputs for the original alone, to learn from."""
         return []
@@ -70,6 +73,21 @@ class Source(Protocol):
 
     def off_type(self, count: int, frontier: Sequence[Input]) -> list[Input]:
         """Inputs that may be outside the domain, made from those that got furthest."""
+        return []
+
+    def is_behind(self, given: Input, reports: Sequence[Report]) -> bool:
+        """Learn from its runs, and say whether its stand-ins should now give other answers."""
+        return False
+
+    def renewed(self, given: Input) -> Input:
+        return given
+
+    def follow_ups(self, tried: Tried, new: Report) -> list[Input]:
+        """Variations that its runs suggest, the likeliest to tell first."""
+        return []
+
+    def afterwards(self, given: Input, attributes: Sequence[str]) -> list[Input]:
+        """The same call, followed by public calls that may show those private attributes."""
         return []
 
     def last(self, promising: Sequence[Input]) -> list[Input]:

@@ -103,7 +103,7 @@ def _within(recipe: Any, path: Path) -> Iterator[tuple[Path, Any]]:
             yield from _within(item, (*path, at))
         return
     yield path, recipe
-    for key in ("v", "init", "gives") if isinstance(recipe, dict) else ():
+    for key in ("v", "init") if isinstance(recipe, dict) else ():
         content = recipe.get(key)
         if isinstance(content, dict):
             for name, each in content.items():

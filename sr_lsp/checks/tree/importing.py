@@ -5,7 +5,7 @@ import asyncio
 from collections.abc import Iterator
 from pathlib import Path
 
-from sr_lsp.checks.compare import difference, unsteady
+from sr_lsp.checks.compare import real_difference, steadied
 from sr_lsp.checks.differential import unloadable
 from sr_lsp.checks.evidence import Evidence, Verdict, differs, unverified
 from sr_lsp.checks.gated import gated
@@ -189,9 +189,10 @@ async def _imports_compared(pair: Pair, path: Path, site: Site) -> Evidence:
         (inherited,) = await before.run([Case(globals=added, only_look=True)], 10**6, 5)
         lost = [each.name for each in pair.old.symbols(path) if _is_lost_member(pair, each)]
         (uncovered,) = await after.run([Case(globals=lost, only_look=True)], 10**6, 5)
-    if first["status"] == "returned" and (shown := difference(first, last, unsteady(first, again))):
+    last = steadied(first, again, last, unsteady := set[str]())
+    if first["status"] == "returned" and (shown := real_difference(first, last)):
         return differs(shown.on("importing the file"))
-    if first["status"] != "returned" or first["partial"] or unsteady(first, again):
+    if first["status"] != "returned" or first["partial"] or unsteady:
         return unverified(f"The values of `{'`, `'.join(names)}` cannot be compared in full.")
     for report, what in ((inherited, "is new, and hides"), (uncovered, "is gone, and uncovers")):
         for name, value in report.get("seen", {}).get("globals", {}).items():

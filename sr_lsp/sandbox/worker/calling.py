@@ -7,14 +7,16 @@ import inspect
 import signal
 import sys
 import threading
+import time
 import types
 from collections.abc import Iterator
 from typing import Any
 
 from .probes import OutOfSteps
 from .subject import Subject
+from .world import WORLD
 
-_MOST_YIELDS = 200
+_MOST_YIELDS, _IDLE_SECONDS = 200, 0.002
 
 
 def spread(layout: dict[str, str], passed: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:
@@ -32,14 +34,27 @@ def spread(layout: dict[str, str], passed: dict[str, Any]) -> tuple[list[Any], d
     return positional, keywords
 
 
-def finished(result: Any) -> Any:
+class BodyError(Exception):
+    """Raised inside a `with` block."""
+
+
+def finished(result: Any, stop: int = _MOST_YIELDS, *, throw: bool = False) -> Any:
     """What a coroutine gives when awaited, or a context manager when entered."""
-    if inspect.iscoroutine(result) or inspect.isasyncgen(result):
-        return _awaited(result)
+    is_async_block = isinstance(result, contextlib._AsyncGeneratorContextManager)
+    if inspect.iscoroutine(result) or inspect.isasyncgen(result) or is_async_block:
+        return _awaited(result, stop, throw)
     if isinstance(result, contextlib._GeneratorContextManager):
         with result as entered:
-            return entered
+            return _body(entered, throw)
+        return "the error was swallowed"
     return result
+
+
+def _body(entered: Any, throw: bool) -> Any:
+    WORLD.record("act", "runs the block")
+    if throw:
+        raise BodyError
+    return entered
 
 
 @contextlib.contextmanager
@@ -90,33 +105,53 @@ def alarm(seconds: float) -> Iterator[None]:
     if not hasattr(signal, "setitimer"):
         yield
         return
+    used = time.process_time()
 
     def ring(*_: object) -> None:
         raise OutOfSteps
 
+    def ring_if_stuck(*_: object) -> None:
+        nonlocal used
+        before, used = used, time.process_time()
+        if used - before < _IDLE_SECONDS:
+            raise OutOfSteps
+
     signal.signal(signal.SIGPROF, ring)
+    signal.signal(signal.SIGALRM, ring_if_stuck)
     signal.setitimer(signal.ITIMER_PROF, seconds)
+    signal.setitimer(signal.ITIMER_REAL, 1 + 3 * seconds, 1 + 3 * seconds)
+    # Native code heeds no handler. This signal has none, and so ends the process.
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0.5 + 1.5 * seconds)
     try:
         yield
     finally:
-        signal.setitimer(signal.ITIMER_PROF, 0)
+        for timer in (signal.ITIMER_PROF, signal.ITIMER_REAL, signal.ITIMER_VIRTUAL):
+            signal.setitimer(timer, 0)
 
 
-def _awaited(pending: Any) -> Any:
+def _awaited(pending: Any, stop: int, throw: bool) -> Any:
     import asyncio
 
     async def finish() -> Any:
         if inspect.iscoroutine(pending):
             return await pending
+        if not inspect.isasyncgen(pending):
+            async with pending as entered:
+                return _body(entered, throw)
+            return "the error was swallowed"
         items = []
         async for item in pending:
             items.append(item)
-            if len(items) >= _MOST_YIELDS:
+            if len(items) >= stop:
                 break
+        await pending.aclose()
         return items
 
-    real_sleep = asyncio.sleep
-    vars(asyncio)["sleep"] = lambda delay, result=None: real_sleep(0, result)
+    def sleep(delay: float, result: Any = None) -> Any:
+        WORLD.sleep(delay)
+        return real_sleep(0, result)
+
+    real_sleep, vars(asyncio)["sleep"] = asyncio.sleep, sleep
     try:
         return asyncio.run(finish())
     finally:

@@ -7,6 +7,8 @@ import os
 import re
 import shutil
 import sys
+import warnings
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -20,22 +22,44 @@ class Console:
     def __init__(self, scratch: str) -> None:
         self.folder = Path(scratch, "work")
         self.folder.mkdir(exist_ok=True)
+        os.environ.update(HOME=str(self.folder), USERPROFILE=str(self.folder))
         flags = os.O_RDWR | os.O_CREAT | os.O_APPEND | getattr(os, "O_BINARY", 0)
         self._files = [os.open(Path(scratch, name), flags) for name in ("in", "out", "err")]
+        self.last_descriptor = max(self._files)
         self.logged: list[Any] = []
         self.begin("")
 
-    def record_logging(self) -> None:
-        """Records are compared by level and message: formats hold line numbers and times."""
+    def record_logging(self, is_own: Callable[[str], bool]) -> None:
+        """Not by their formats, which hold line numbers and times. Libraries may chatter."""
 
         def handle(_logger: logging.Logger, record: logging.LogRecord) -> None:
+            if record.levelno < logging.INFO and not is_own(record.pathname):
+                return
             try:
-                self.logged.append([record.levelname, record.getMessage()])
+                message = record.getMessage()
             except (TypeError, ValueError):
-                self.logged.append([record.levelname, str(record.msg)])
+                message = str(record.msg)
+            if extra := {k: v for k, v in vars(record).items() if k not in usual}:
+                message += f" {dict(sorted(extra.items()))}"
+            if record.exc_info and record.exc_info[0]:
+                message += f", with the traceback of a {record.exc_info[0].__name__}"
+            self.logged.append([f"{record.name} {record.levelname}", message])
 
+        def warn(
+            message: Any, category: Any = None, stacklevel: int = 1, *_: Any, **__: Any
+        ) -> None:
+            frame: Any = sys._getframe(1)
+            if is_own(frame.f_code.co_filename):
+                for _level in range(stacklevel - 1):
+                    frame = frame.f_back or frame
+                kind = type(message) if isinstance(message, Warning) else category or UserWarning
+                blame = "" if is_own(frame.f_code.co_filename) else ", blaming the caller"
+                self.logged.append([kind.__name__, f"{message}{blame}"])
+
+        usual = {*vars(logging.makeLogRecord({})), "message"}
         logging.Logger.handle = handle  # type: ignore[method-assign, assignment]
-        logging.getLogger().setLevel(logging.INFO)
+        logging.getLogger().setLevel(logging.DEBUG)
+        warnings.warn = warn
 
     def begin(self, stdin: str) -> None:
         os.chdir(self.folder)

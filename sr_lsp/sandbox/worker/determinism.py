@@ -8,23 +8,27 @@ import random
 import sys
 import time
 import types
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
+from .world import WORLD
+
 NOW = 1_700_000_000.0
+_PROCESS = 4242
 
 
 class Determinism:
     """Made before the user's code is imported, so that `from time import time` gets ours."""
 
-    def __init__(self) -> None:
-        self._now = NOW
+    def __init__(self, is_own: Callable[[str], bool]) -> None:
+        self._is_own = is_own
         self._entropy = random.Random(0)
         replacements: dict[str, Any] = {
             "time": lambda: self._now,
             "time_ns": lambda: int(self._now * 1e9),
             "perf_counter": lambda: self._now - NOW,
-            "sleep": self._sleep,
+            "monotonic": self._monotonic(time.monotonic),
+            "sleep": WORLD.sleep,
             "gmtime": lambda seconds=None, real=time.gmtime: real(self._or_now(seconds)),
             "localtime": lambda seconds=None, real=time.localtime: real(self._or_now(seconds)),
             "ctime": lambda seconds=None, real=time.ctime: real(self._or_now(seconds)),
@@ -33,6 +37,7 @@ class Determinism:
             ),
         }
         vars(time).update(replacements)
+        os.getpid = lambda: _PROCESS
         os.urandom = vars(random)["_urandom"] = self._entropy.randbytes
         self._datetime = _frozen_datetime()
         self._module = types.ModuleType("datetime")
@@ -40,8 +45,7 @@ class Determinism:
         self.reset(0)
 
     def reset(self, seed: int) -> None:
-        self._now = NOW
-        self._entropy.seed(seed)
+        self._entropy.seed(f"entropy {seed}")  # So that `secrets` and `random` can be told apart.
         random.seed(seed)
         if numpy_random := sys.modules.get("numpy.random"):
             numpy_random.seed(seed)
@@ -61,8 +65,16 @@ class Determinism:
     def _or_now(self, seconds: float | None) -> float:
         return self._now if seconds is None else seconds
 
-    def _sleep(self, seconds: float) -> None:
-        self._now += seconds
+    @property
+    def _now(self) -> float:
+        """It moves with each sleep and each call of a stand-in, and otherwise stands still."""
+        return NOW + WORLD.seconds
+
+    def _monotonic(self, real: Callable[[], float]) -> Callable[[], float]:
+        """Python's own time-outs need a clock that runs."""
+        return lambda: (
+            WORLD.seconds if self._is_own(sys._getframe(1).f_code.co_filename) else real()
+        )
 
 
 def _frozen_datetime() -> type:

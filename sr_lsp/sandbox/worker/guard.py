@@ -41,13 +41,18 @@ _IMPURE_STANDARD = {"_dbm", "_gdbm", "_tkinter", "nis", "syslog"}
 class Blocked(BaseException):
     """Not an Exception, so that the code's own handlers do not hide it."""
 
+    event = ""
+
 
 class Guard:
     def __init__(self, scratch: str, allow_native: bool) -> None:
         self.blocked: str | None = None
         """The first thing that was stopped since this was last cleared."""
+        self.first: Blocked | None = None
         self.is_off = False
         """Set while the worker itself forks, sets limits or clears the scratch folder."""
+        self.reserved = range(0)
+        """The worker's own descriptors, which a made-up number could name."""
         self.allow_sqlite = allow_native
         self._scratch = os.path.realpath(scratch)
         self._allow_native = allow_native
@@ -57,11 +62,16 @@ class Guard:
     def _hook(self, event: str, arguments: tuple[Any, ...]) -> None:
         if not self.is_off and (reason := self._objection(event, arguments)):
             self.blocked = self.blocked or reason
-            raise Blocked(reason)
+            blocked = Blocked(reason)
+            blocked.event = event
+            self.first = self.first or blocked
+            raise blocked
 
     def _objection(self, event: str, arguments: tuple[Any, ...]) -> str | None:
         if event in _FORBIDDEN:
             return None if _is_loopback_pair(event) else _FORBIDDEN[event]
+        if event == "open" and isinstance(arguments[0], int) and arguments[0] in self.reserved:
+            return "open a descriptor that is not its own"
         if event == "open":
             return self._write(arguments[0], None) if arguments[2] & _WRITE_FLAGS else None
         if event in _PATHS_WRITTEN:

@@ -20,11 +20,13 @@ from collections.abc import ItemsView, Iterator, KeysView, ValuesView
 from typing import Any
 
 from . import framework
+from .locks import LOCKS, Watched
 from .protocol import Observation
 from .standin import StandIn, label_of
 from .values import state_of
 
 _MOST_NODES, _DEEPEST, _LONGEST_TEXT, _MOST_YIELDS = 20_000, 30, 2000, 200
+_SAMPLES = (3, "ab", [1, 2])
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 _OPAQUE = (
     *(type, types.ModuleType, types.FunctionType, types.BuiltinFunctionType, types.MethodType),
@@ -68,10 +70,12 @@ class Observer:
             return ["..."]
         if kind is bytes or kind is complex or kind is range or isinstance(value, enum.Enum):
             return ["value", self.text(repr(value))]
-        if kind is StandIn:
-            return [f"<{label_of(value)}>", self._fields(vars(value), place, depth)]
-        if kind is types.FunctionType and value.__closure__ and place == "result":
-            return ["closure", self._captured(value, place, depth)]
+        if isinstance(value, StandIn):
+            return ["value", f"<{label_of(value)}>"]
+        if kind is Watched or kind in LOCKS:
+            return ["value", "<lock>"]
+        if kind is types.FunctionType and "<" in value.__qualname__:
+            return ["function", self._behaviour(value, place, depth)]
         if isinstance(value, _OPAQUE):
             return ["value", f"<{getattr(value, '__name__', kind.__name__)}>"]
         if framework.is_manager(value):
@@ -82,13 +86,18 @@ class Observer:
             self._places[id(value)] = place, value
         return [_type_name(value), self._content(value, place, depth + 1)]
 
-    def _captured(self, function: Any, place: str, depth: int) -> dict[str, Any]:
-        """A function that is returned and not called is known by the values that it holds."""
-        held = {}
-        for name, cell in zip(function.__code__.co_freevars, function.__closure__):
-            with contextlib.suppress(ValueError):
-                held[name] = cell.cell_contents
-        return self._fields(held, place, depth)
+    def _behaviour(self, function: Any, place: str, depth: int) -> Observation:
+        """A nested function has no name that matters. One in a result is known by what it gives."""
+        count = function.__code__.co_argcount - len(function.__defaults__ or ())
+        outcomes = []
+        for sample in (
+            _SAMPLES[: 3 if count else 1] if place.startswith("result") and depth < 4 else ()
+        ):
+            with contextlib.suppress(Exception):
+                outcomes.append(self.see(function(*[sample] * count), f"{place}()", depth + 2))
+        if function.__closure__ and not outcomes:
+            self.saw_everything &= not place.startswith("result")
+        return outcomes
 
     def _content(self, value: Any, place: str, depth: int) -> Any:
         library = _library(value)
@@ -115,6 +124,7 @@ class Observer:
         state = state_of(value)
         if isinstance(value, BaseException):
             state["args"] = value.args
+            state["cause"] = value.__cause__ and type(value.__cause__).__name__
         has_state = state or hasattr(value, "__dict__")
         if isinstance(value, (str, int, float, bytes, bytearray)) or not has_state:
             state["repr"] = repr(value)

@@ -14,6 +14,12 @@ the recipes of its content or whose "as" spells it."""
 Recipes = dict[str, Recipe]
 Observation = Any
 """What `observe` makes of a value."""
+Use = tuple[str, str, Any]
+"""A place, a way in which its value was used, and a detail such as the constant that it met."""
+Fault = tuple[str, int, int, str]
+"""The place of a call, the first attempt that fails, how many do, and with which exception."""
+JSON_TEXT = '"any JSON"'
+"""Text that, once parsed, holds whatever the code looks for."""
 Mode = Literal["import", "program", "tests"]
 Status = Literal[
     "returned", "raised", "slow", "crashed", "blocked", "exhausted", "unbuildable", "unobservable"
@@ -71,6 +77,8 @@ class Ready(TypedDict, total=False):
     hits: list[int]
     output: str
     module: str
+    outside: list[str]
+    events: list[Observation]
     error: str
     syntax: bool
 
@@ -106,6 +114,20 @@ class Case(TypedDict, total=False):
     """The parameter, `self`, whose object the second call gets again."""
     then: list[list[Recipe]]
     rows: RowPlan
+    around: Recipes
+    """Rows: the "<answers>" of stand-ins by place, the "<variables>" and the "<files>"."""
+    keys: list[str]
+    """The texts that have a place of their own as a stand-in's key."""
+    faults: list[Fault]
+    volatile: bool
+    """Whether what is read from a stand-in changes with each call."""
+    platform: str
+    stop: int
+    """After how many items a generator is closed."""
+    throw: bool
+    """Whether the body of a `with` block fails."""
+    later: list[tuple[str, list[Recipe]]]
+    """Methods of `self` to call afterwards, with their arguments."""
     stdin: str
     lazy_stdin: StdinPlan
     argv: list[str]
@@ -117,6 +139,8 @@ class Run(TypedDict):
     seconds: float
     steps: int
     stop_at_failure: bool
+    outside: list[str]
+    """What earlier runs had to replace with stand-ins."""
 
 
 class Report(TypedDict, total=False):
@@ -130,6 +154,17 @@ class Report(TypedDict, total=False):
     broke_at: list[int]
     partial: bool
     stand_ins: list[str]
+    outside: list[str]
+    uses: list[Use]
+    questions: list[tuple[str, str]]
+    answered: list[int]
+    """The events whose results were put to use."""
+    given: Recipes
+    """The plain answers of stand-ins, by label."""
+    compared: list[Any]
+    forged: int
+    """1 if an object had its state put in, and 2 if that is state which only a constructor sets."""
+    seconds: float
     queries: int
     shown: str | None
     typed: str

@@ -12,6 +12,7 @@ import threading
 import warnings
 from collections.abc import Iterator
 
+from .bench import Bench
 from .guard import Guard
 from .kernel import Kernel
 from .protocol import Answer, Options, Read, Ready, Request
@@ -19,7 +20,8 @@ from .reads import Reads
 from .stopwatch import time_cases
 from .subject import Subject
 from .suite import run_tests
-from .trial import Bench, summary
+from .trial import summary
+from .world import WORLD
 
 _EXTRA_MEMORY, _LARGEST_FILE, _LONGEST_ANSWER = 2**30, 2**24, 2**21
 
@@ -68,9 +70,9 @@ class _Worker:
         try:
             if mode != "tests":
                 subject.prepare(options["setup_module"], scratch)
-                bench.console.record_logging()
+                bench.console.record_logging(subject.is_own)
                 if mode == "import":
-                    subject.load()
+                    bench.load()
                     bench.determinism.freeze_dates_in(subject.own_modules())
                 for name in imports if mode == "program" else ():
                     with contextlib.suppress(ImportError):
@@ -80,6 +82,8 @@ class _Worker:
             cause = f"it tries to {guard.blocked}"[:400] if guard.blocked else summary(error, 400)
             return {**ready, "error": cause}
         hits, output = sorted(bench.coverage.hits), bench.console.written(1)[:2000]
+        ready |= {"outside": bench.outside.replaced, "events": WORLD.events}
+        WORLD.is_importing = False
         return {**ready, "hits": hits, "output": output, "module": subject.name}
 
     def _in_a_fork(self, request: Request) -> int:
@@ -123,6 +127,8 @@ class _Worker:
         elif request["do"] == "tests":
             yield run_tests(bench, request)
         else:
+            for reference in request["outside"]:
+                bench.outside.replace(reference)
             for case in request["cases"]:
                 yield (report := bench.run(case, request["steps"], request["seconds"]))
                 if report["status"] == "slow" and request["stop_at_failure"]:

@@ -16,14 +16,15 @@ from collections.abc import Callable, Iterator
 from types import FrameType
 from typing import Any
 
+from .bench import Bench
 from .caches import Caches
 from .calling import alarm, as_main, finished, run_to_its_end, spread
 from .framework import is_query
 from .guard import Blocked
 from .probes import OutOfSteps
 from .protocol import SET_UP_SECONDS, Case, Extras, Time, Timed
-from .trial import Bench
 from .values import Builder
+from .world import WORLD
 
 Call = Callable[[], Any]
 _MOST_CALLS, _MOST_YIELDS = 300, 10**6
@@ -146,11 +147,11 @@ class _Stopwatch:
         """Unpickling is the quickest way to a copy. These bytes never leave this process."""
         if self._copy:
             return pickle.loads(self._copy)
-        builder = Builder(lambda *_: None, self._case["seed"])
+        builder = Builder()
         passed = {k: builder.build(v, k) for k, v in self._case["arguments"].items()}
         if self._copy is None:
             self._copy = b""
-            if not ("rows" in self._case or builder.stand_ins or self._bench.console.files()):
+            if not ("rows" in self._case or WORLD.roots or self._bench.console.files()):
                 with contextlib.suppress(Exception):
                     self._copy = pickle.dumps(passed)
         return passed

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import functools
 import gc
 import importlib
@@ -16,6 +17,7 @@ from .probes import instrumented, raise_probes
 from .protocol import Describe, Description, Recipes, SubjectOptions
 from .references import MOVED, reference_to
 from .values import recipe_for
+from .world import WORLD
 
 _LARGEST_EXAMPLE = 100_000
 
@@ -30,6 +32,7 @@ class Subject:
         else:
             self.code = compile(options["source"], self.path, "exec", dont_inherit=True)
         self.raises = raise_probes(options["source"])
+        WORLD.error_names.update(_error_names(options["source"]))
         self.module = ModuleType(options["module"])
         sys.path[:0] = options["import_paths"]
         sys.path += options["last_paths"]
@@ -126,6 +129,15 @@ class Subject:
             "classes": {name: hints.describe(name, namespace, 2) for name in request["classes"]},
             "models": framework.catalogue() if self.options["framework"] else {},
         }
+
+
+def _error_names(source: str) -> set[str]:
+    nodes = list(ast.walk(ast.parse(source)))
+    kinds = [each.type for each in nodes if isinstance(each, ast.ExceptHandler)]
+    kinds += [getattr(e.exc, "func", e.exc) for e in nodes if isinstance(e, ast.Raise)]
+    listed = (one for each in kinds for one in getattr(each, "elts", [each]))
+    names = {getattr(each, "attr", None) or getattr(each, "id", "") for each in listed}
+    return {each for each in names if each[:1].isupper()}
 
 
 def _if_plain(value: Any) -> Any:

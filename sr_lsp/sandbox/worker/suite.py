@@ -11,9 +11,10 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from .bench import Bench
 from .guard import Blocked
 from .protocol import RunTests, TestResult, TestResults
-from .trial import Bench, summary
+from .trial import summary
 from .values import recipe_for
 
 _MOST_RECORDED = 60

@@ -5,78 +5,54 @@ from __future__ import annotations
 import builtins
 import contextlib
 import dis
+import inspect
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
 from typing import Any
 
 from . import framework
-from .calling import alarm, as_main, finished, run_to_its_end, spread
+from .calling import BodyError, as_main, finished, run_to_its_end, spread
 from .console import Console
-from .determinism import Determinism
-from .guard import Blocked, Guard
 from .lazy_stdin import LazyStdin
+from .locks import locks_watched
 from .observe import Observer
-from .probes import Coverage, OutOfSteps
-from .protocol import Case, Observation, Report, kind_of
+from .probes import Coverage
+from .protocol import Case, Observation, Recipe, Report, kind_of
+from .standin import StandIn
 from .subject import Subject
+from .surroundings import Surroundings
 from .values import Builder
+from .world import WORLD
 
-_MOST_CALLS = 500
+_MOST_RECORDS = 500
 
 
-class _UnbuildableError(Exception):
+class UnbuildableError(Exception):
     pass
 
 
-class Bench:
-    """What every trial in this process shares."""
+@dataclass(frozen=True)
+class Kit:
+    """What a trial works with."""
 
-    def __init__(self, subject: Subject, guard: Guard, scratch: str) -> None:
-        self.subject, self.guard, self.scratch = subject, guard, scratch
-        self.console, self.coverage, self.determinism = Console(scratch), Coverage(), Determinism()
-        self.rows = framework.Rows()
-
-    def begin(self, case: Case) -> None:
-        self.coverage.start(2**62)
-        self.determinism.reset(case.get("seed", 0))
-        self.guard.is_off = True
-        self.console.begin(case.get("stdin", ""))
-        self.guard.is_off = False
-
-    def function(self, case: Case) -> Any:
-        return self.subject.function(case["function"], case.get("occurrence", 0))
-
-    def run(self, case: Case, steps: int, seconds: float) -> Report:
-        """The "status" is returned or raised, or else says why there is nothing to compare."""
-        self.guard.blocked = None
-        self.begin(case)
-        trial = _Trial(self, case, steps)
-        try:
-            with alarm(seconds):
-                trial.run()
-        except _UnbuildableError as error:
-            trial.report |= {"status": "unbuildable", "why": summary(error.__cause__)}
-        except (OutOfSteps, Blocked):
-            trial.report["status"] = "slow"
-        except (MemoryError, RecursionError) as error:
-            trial.report |= {"status": "exhausted", "why": type(error).__name__}
-        except Exception as error:
-            trial.report |= {"status": "unobservable", "why": summary(error)}
-        if self.guard.blocked:
-            trial.report |= {"status": "blocked", "why": self.guard.blocked}
-        trial.report["hits"] = sorted(self.coverage.hits)
-        trial.report["steps"] = max(0, steps - self.coverage.steps_left)
-        return trial.report
+    subject: Subject
+    scratch: str
+    console: Console
+    coverage: Coverage
+    surroundings: Surroundings
+    rows: framework.Rows
 
 
-class _Trial:
-    def __init__(self, bench: Bench, case: Case, steps: int) -> None:
-        self._bench, self._case, self._steps = bench, case, steps
-        self._observer = Observer(bench.scratch)
-        self._calls: list[Any] = []
-        self._builder = Builder(self._record_call, case.get("seed", 0))
+class Trial:
+    def __init__(self, kit: Kit, case: Case, steps: int) -> None:
+        self._kit, self._case, self._steps = kit, case, steps
+        self._observer, self._builder = Observer(kit.scratch), Builder()
         self._seen: dict[str, Observation] = {}
         self.report: Report = {"status": "returned", "seen": self._seen}
+        self.error: BaseException | None = None
 
     def run(self) -> None:
         case = self._case
@@ -85,7 +61,7 @@ class _Trial:
             return
         with contextlib.ExitStack() as stack:
             with _building():
-                filled = stack.enter_context(self._bench.rows.lent(case["rows"], case["seed"]))
+                filled = stack.enter_context(self._kit.rows.lent(case["rows"], case["seed"]))
             tables = framework.tables(filled, self._run_and_observe())
             self._seen["database"] = self._observer.see(tables, "rows")
 
@@ -95,34 +71,57 @@ class _Trial:
             self._observe_effects()
         elif "function" not in self._case:
             self._run_program()
-        self.report["stand_ins"] = sorted(self._builder.stand_ins)
         self.report["partial"] = not self._observer.saw_everything
         return executed
 
     def _call_function(self) -> list[str]:
         """Twice, on equal arguments, so that a cache or a mutable default shows."""
         case, see = self._case, self._observer.see
-        function = self._bench.function(case)
+        function = self._kit.subject.function(case["function"], case.get("occurrence", 0))
         passed = self._arguments({})
-        self._bench.coverage.start(self._steps)
+        WORLD.events.clear()  # Those of the constructors.
+        self._kit.coverage.start(self._steps)
         counting: Any = framework.statements() if "rows" in case else contextlib.nullcontext([])
+        kept = {name: value for name, value in passed.items() if name == case.get("keep")}
+        owners = [self._kit.subject.module, *passed.values(), *map(type, kept.values())]
         with counting as executed:
-            result = self._attempt("result", lambda: self._call(function, passed))
-            self.report["queries"] = len(executed)
-            # The arguments are seen first, so that a result which is one of them says so. A lazy
-            # result is the exception: it has not yet done anything to them.
-            if isinstance(result, Iterator):
-                self._observe("result", lambda: result)
+            with locks_watched(owners, lambda: [passed, self._globals()]):
+                result = self._attempt("result", lambda: self._call(function, passed))
+                self.report["queries"] = len(executed)
+                # The arguments are seen first, so that a result which is one of them says so. A
+                # lazy result is the exception: it has not yet done anything to them.
+                if isinstance(result, Iterator) and not isinstance(result, StandIn):
+                    self._observe("result", lambda: self._until_closed(result))
+            self._observe_effects()
+            made = len(WORLD.events)
             self._seen["arguments"] = {name: see(value, name) for name, value in passed.items()}
             self._observer.make_room()
             if "result" not in self._seen:
                 self.report["shown"] = _shown(result)
                 self._seen["result"] = see(result, "result")
-            self._observe_effects()
-            if self.report["status"] == "returned":
-                again = self._arguments({k: v for k, v in passed.items() if k == case.get("keep")})
+            if self.report["status"] == "returned" and "later" not in case:
+                again = self._arguments(kept)
                 self._observe("second result", lambda: self._call(function, again))
+            for at, (name, recipes) in enumerate(case.get("later", ())):
+                self._observe(f"then {at + 1}: {name}", partial(self._later, kept, name, recipes))
+            self.report["answered"] = _answered()
+            if later := WORLD.events[made:]:
+                self._seen["later calls"] = later
         return list(executed)
+
+    def _until_closed(self, items: Iterator[Any]) -> Any:
+        if "stop" not in self._case or not isinstance(items, Generator):
+            return items
+        with contextlib.closing(items):
+            return [self._observer.see(each, "item") for each in islice(items, self._case["stop"])]
+
+    def _later(self, kept: dict[str, Any], name: str, recipes: list[Recipe]) -> Any:
+        member = getattr(*kept.values(), name)  # type: ignore[call-overload]
+        arguments = [self._builder.build(each, "argument") for each in recipes]
+        return finished(member(*arguments)) if inspect.ismethod(member) else member
+
+    def _globals(self) -> dict[str, Any]:
+        return {name: self._kit.subject.value(name) for name in self._case.get("globals", ())}
 
     def _observe(self, aspect: str, action: Callable[[], Any]) -> None:
         see = self._observer.see
@@ -131,7 +130,8 @@ class _Trial:
     def _call(self, function: Any, passed: dict[str, Any]) -> Any:
         """A function that it returns is known only by what it does, so that is called in turn."""
         positional, keywords = spread(self._case["layout"], passed)
-        result = finished(function(*positional, **keywords))
+        result = function(*positional, **keywords)
+        result = finished(result, self._case.get("stop", 200), throw="throw" in self._case)
         for recipes in self._case.get("then", ()):
             if callable(result):
                 with _building():
@@ -150,11 +150,11 @@ class _Trial:
         return passed
 
     def _run_program(self) -> None:
-        bench = self._bench
-        bench.coverage.start(self._steps)
-        with as_main(bench.subject, self._case.get("argv", [])) as namespace:
+        kit = self._kit
+        kit.coverage.start(self._steps)
+        with as_main(kit.subject, self._case.get("argv", [])) as namespace:
             with self._lazy_stdin():
-                self._attempt("result", lambda: run_to_its_end(bench.subject.code, namespace))
+                self._attempt("result", lambda: run_to_its_end(kit.subject.code, namespace))
             self._seen.setdefault("result", ["exit status", 0])
             self._observe_effects()
 
@@ -163,9 +163,7 @@ class _Trial:
         if "lazy_stdin" not in self._case:
             yield
             return
-        stdin: Any = LazyStdin(
-            self._case["lazy_stdin"], self._bench.subject.path, self._case["seed"]
-        )
+        stdin: Any = LazyStdin(self._case["lazy_stdin"], self._kit.subject.path, self._case["seed"])
         real_open = builtins.open
         sys.stdin = stdin
         builtins.open = lambda file, *rest, **named: (
@@ -185,12 +183,18 @@ class _Trial:
         except SystemExit as exit:
             self._seen[aspect] = ["exit status", self._observer.see(exit.code or 0, aspect)]
         except (Exception, KeyboardInterrupt) as error:
-            on_purpose = self._was_raised_on_purpose(error)
+            is_planted = error is WORLD.fault or isinstance(error, BodyError)
+            on_purpose = is_planted or self._was_raised_on_purpose(error)
             self._seen[aspect] = ["raises", type(error).__name__]
             if aspect == "result":
-                coverage = self._bench.coverage
+                self.error = error
+                if on_purpose:
+                    self._seen["exception"] = self._observer.see(error, "the exception")
+                coverage = self._kit.coverage
                 # A bare `raise` did what it was written for, though the error is not its own.
-                is_meant = on_purpose or coverage.last in self._bench.subject.raises
+                is_meant = (
+                    on_purpose and not is_planted
+                ) or coverage.last in self._kit.subject.raises
                 self.report |= {
                     "status": "raised",
                     "on_purpose": on_purpose,
@@ -209,27 +213,30 @@ class _Trial:
             return False
         code = trace.tb_frame.f_code
         is_raise = dis.opname[code.co_code[trace.tb_lasti]] == "RAISE_VARARGS"
-        is_own = self._bench.subject.is_own(code.co_filename)
+        is_own = self._kit.subject.is_own(code.co_filename)
         return is_raise and (is_own or type(error).__name__ in framework.DELIBERATE_ERRORS)
 
     def _observe_effects(self) -> None:
-        console, see, text = self._bench.console, self._observer.see, self._observer.text
-        names = self._case.get("globals", ())
+        console, see, text = self._kit.console, self._observer.see, self._observer.text
+        changed = {
+            k: now for k, (v, was) in WORLD.containers.items() if (now := WORLD.see(v)) != was
+        }
         effects = {
             "output": text(console.written(1)),
             "error output": text(console.written(2)),
-            "log": [[level, text(message)] for level, message in console.logged[:_MOST_CALLS]],
-            "calls": list(self._calls),
+            "log": [[level, text(message)] for level, message in console.logged[:_MOST_RECORDS]],
+            "calls": list(WORLD.events),
             "files": {name: text(content) for name, content in console.files().items()},
-            "globals": {name: see(self._bench.subject.value(name), name) for name in names},
+            "variables": self._kit.surroundings.changed_variables(),
+            "answers": changed,
+            "globals": {name: see(value, name) for name, value in self._globals().items()},
         }
         self._seen.update({aspect: value for aspect, value in effects.items() if value})
 
-    def _record_call(self, label: str, given: tuple[Any, ...], keywords: dict[str, Any]) -> None:
-        if len(self._calls) < _MOST_CALLS:
-            see = Observer(self._bench.scratch).see
-            named = {name: see(keywords[name], name) for name in sorted(keywords)}
-            self._calls.append(["call", label, [see(each, "argument") for each in given], named])
+
+def _answered() -> list[int]:
+    asked = {label for label, _ in WORLD.questions}
+    return sorted(event for label, event in WORLD.results.items() if label in asked)
 
 
 @contextlib.contextmanager
@@ -237,7 +244,7 @@ def _building() -> Iterator[None]:
     try:
         yield
     except (Exception, SystemExit) as error:
-        raise _UnbuildableError from error
+        raise UnbuildableError from error
 
 
 def summary(error: BaseException | None, longest: int = 300) -> str:

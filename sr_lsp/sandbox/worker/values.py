@@ -6,6 +6,7 @@ import collections
 import contextlib
 import datetime
 import decimal
+import dis
 import enum
 import fractions
 import functools
@@ -13,7 +14,9 @@ import importlib
 import io
 import os
 import pathlib
+import re
 import sys
+import types
 import uuid
 from collections.abc import Callable
 from typing import Any
@@ -21,7 +24,8 @@ from typing import Any
 from . import framework
 from .protocol import Recipe, Recipes
 from .references import reference_to, resolve
-from .standin import Record, StandIn
+from .standin import Mapping, answer
+from .world import WORLD
 
 _COLLECTIONS: dict[str, Callable[[Any], Any]] = {
     "list": list,
@@ -47,10 +51,6 @@ _MOST_NODES = 2000
 
 
 class Builder:
-    def __init__(self, record: Record, seed: int) -> None:
-        self._record, self._seed = record, seed
-        self.stand_ins: set[str] = set()
-
     def build(self, recipe: Recipe, label: str) -> Any:
         if not isinstance(recipe, dict):
             return recipe
@@ -79,7 +79,8 @@ class Builder:
 
     def _file(self, recipe: Recipe, label: str) -> Any:
         path = pathlib.Path("".join(filter(str.isalnum, label)) + ".txt")
-        path.write_text(recipe["v"], encoding="utf-8", errors="replace")
+        if not WORLD.is_laid(path.name):
+            path.write_text(recipe["v"], encoding="utf-8", errors="replace")
         return path if recipe["path"] else os.fspath(path)
 
     def _folder(self, recipe: Recipe, label: str) -> Any:
@@ -90,16 +91,12 @@ class Builder:
         return os.fspath(folder)
 
     def _standin(self, recipe: Recipe, label: str) -> Any:
-        self.stand_ins.add(label.partition("[")[0])
-        known = {f".{name}": value for name, value in self.named(recipe["v"], label).items()}
-        results = [functools.partial(self.build, each, f"{label}()") for each in recipe["gives"]]
+        if "at" not in recipe:
+            WORLD.roots.add(label.partition("[")[0])
+        return answer(label, recipe.get("at") or re.sub(r"\[[^]]*\]", "[]", label))
 
-        def record(*call: Any) -> None:
-            self._record(*call)
-            if "raises" in recipe:
-                raise resolve(recipe["raises"])
-
-        return StandIn(f"{self._seed}:{label}", record, known, list(results))
+    def _mapping(self, recipe: Recipe, label: str) -> Any:
+        return Mapping(label, recipe["at"], recipe["keys"], recipe["settled"])
 
     def _object(self, recipe: Recipe, label: str) -> Any:
         """By its constructor if "init" is given, and then with the attributes in "v" put in.
@@ -114,7 +111,13 @@ class Builder:
         else:
             named = self.named(recipe["init"], label)
             made = kind(*[named.pop(name) for name in list(named) if name.isdigit()], **named)
+        if recipe["init"] is None and recipe["v"]:
+            WORLD.forged = WORLD.forged or 1
         for name, each in recipe["v"].items():
+            # A method can fill a container without assigning it.
+            known = _attributes(kind, assigned=not isinstance(each, dict))
+            if name.startswith("_") and name not in known:
+                WORLD.forged = 2
             if not hasattr(type(getattr(kind, name, None)), "__get__") or name in _slots(kind):
                 object.__setattr__(made, name, self.build(each, f"{label}.{name}"))
         for method, arguments in recipe.get("history", ()):
@@ -146,6 +149,24 @@ class Builder:
 
     def _framework(self, recipe: Recipe, label: str) -> Any:
         return framework.build(recipe, self.named(recipe["v"], label))
+
+
+@functools.cache
+def _attributes(kind: type, *, assigned: bool) -> set[str]:
+    """Those that a method other than the constructor uses, or assigns."""
+    members = (
+        each for base in kind.__mro__ for name, each in vars(base).items() if name != "__init__"
+    )
+    functions = (
+        getattr(each, "fset", None) or getattr(each, "__wrapped__", each) for each in members
+    )
+    codes = (each.__code__ for each in functions if isinstance(each, types.FunctionType))
+    steps = (step for code in codes for step in dis.get_instructions(code))
+    return {
+        each.argval
+        for each in steps
+        if each.opname in (("STORE_ATTR",) if assigned else ("STORE_ATTR", "LOAD_ATTR"))
+    }
 
 
 def _slots(kind: type) -> list[str]:

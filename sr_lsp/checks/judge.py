@@ -1,0 +1,156 @@
+"""What a difference between two runs amounts to: a counterexample, a caveat or a doubt."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import Enum
+
+from sr_lsp.checks.compare import Weight, difference
+from sr_lsp.checks.evidence import Caveat, Counterexample
+from sr_lsp.checks.inputs.source import Input, Source
+from sr_lsp.checks.inputs.unusual import Oddity
+from sr_lsp.checks.pair import Pair, Shown
+from sr_lsp.checks.render import call_text
+from sr_lsp.checks.traces import other_way_of_asking
+
+_MOST_SHRINKS, _MOST_PRIVATE = 12, 6
+
+
+class Unreal(Enum):
+    """What keeps a run from settling a doubt."""
+
+    STAND_IN = "Give an --example or a test with real objects, or read both versions."
+    FORGED = "Give an --example or a test that builds the object as your code does."
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """A difference that real objects may not show."""
+
+    words: str
+    example: Counterexample
+    unreal: Unreal
+
+
+@dataclass
+class Judge:
+    pair: Pair
+    source: Source
+    counterexample: Counterexample | None = None
+    caveats: dict[Oddity | str, Caveat] = field(default_factory=dict)
+    doubts: dict[Unreal, Doubt] = field(default_factory=dict)
+    _private: int = 0
+
+    async def is_harmless(self, suspect: Input, shown: Shown, earlier: Sequence[Input]) -> bool:
+        """Whether the run still counts as one on which the two behaved alike."""
+        if shown.difference.weight is Weight.ROUNDING:
+            words = "differs in the last digits of a float"
+            self.caveats.setdefault(words, Caveat(words, True, _example([suspect], shown)))
+            return True
+        if shown.difference.weight is Weight.PRIVATE:
+            return await self._stays_private(suspect, shown)
+        doubt = _doubt(suspect, shown)
+        if suspect.oddity in self.caveats or (doubt and doubt.unreal in self.doubts):
+            return False
+        if confirmed := await self.pair.confirmed([suspect]):
+            if confirmed.difference.weight is not Weight.REAL:
+                return await self.is_harmless(suspect, confirmed, ())
+            await self._rule_on(suspect, confirmed)
+        elif earlier and not (suspect.oddity or doubt):
+            await self._seek_history(suspect, list(earlier))
+        return (
+            not (confirmed or self.counterexample or shown.difference.hangs) and "seen" in shown.new
+        )
+
+    async def _rule_on(self, suspect: Input, shown: Shown) -> None:
+        oddity, doubt = suspect.oddity, _doubt(suspect, shown)
+        if doubt:
+            self.doubts |= {} if oddity else {doubt.unreal: doubt}
+        elif oddity and not await self._is_allowed(suspect, oddity):
+            example, function = _example([suspect], shown), suspect.case["function"]
+            self.caveats[oddity] = Caveat(f"differs when {oddity}", True, example, function, oddity)
+        else:
+            smallest = suspect if oddity or shown.difference.hangs else await self._shrunk(suspect)
+            closer = await self._real([smallest]) if smallest is not suspect else None
+            self.counterexample = _example([smallest if closer else suspect], closer or shown)
+
+    async def _is_allowed(self, given: Input, oddity: Oddity) -> bool:
+        """By its hint or, where that is silent, because the original works on any value at all."""
+        if oddity.hinted is not None or not given.with_anything:
+            return bool(oddity.hinted)
+        tried = await self.pair.on_original([*map(Input, given.with_anything)])
+        return all(each.report["status"] == "returned" for each in tried)
+
+    async def _stays_private(self, suspect: Input, shown: Shown) -> bool:
+        """Private state is judged by what the public methods then do."""
+        self._private += 1
+        names = shown.difference.private
+        if self._private <= _MOST_PRIVATE * 8 and self._private % 8 == 1 and not suspect.oddity:
+            for each in await self._differing(self.source.afterwards(suspect, names)):
+                if later := await self._real([each]):
+                    await self._rule_on(each, later)
+                    return False
+        listed = ", ".join(f"`{each}`" for each in names)
+        words = f"differs in the private {listed}, which no public call showed"
+        self.caveats.setdefault("private", Caveat(words, is_open=False))
+        return True
+
+    async def _seek_history(self, suspect: Input, earlier: list[Input]) -> None:
+        """It may depend on earlier calls, as a cache with too short a key does."""
+        if not (shown := await self._real([*earlier, suspect])):
+            return
+        while len(earlier) > 1:
+            for half in (earlier[: len(earlier) // 2], earlier[len(earlier) // 2 :]):
+                if closer := await self._real([*half, suspect]):
+                    earlier, shown = half, closer
+                    break
+            else:
+                break
+        self.counterexample = _example([*earlier, suspect], shown)
+
+    async def _shrunk(self, best: Input) -> Input:
+        for _ in range(_MOST_SHRINKS):
+            simpler = await self._differing([*itertools.islice(self.source.smaller(best), 40)])
+            if not simpler:
+                break
+            best = simpler[0]
+        return best
+
+    async def _differing(self, inputs: Sequence[Input]) -> list[Input]:
+        valid = [each for each in await self.pair.on_original(inputs) if each.is_valid]
+        return [
+            each.input
+            for each, new in zip(valid, await self.pair.on_candidate(valid), strict=False)
+            if (found := difference(each.report, new, each.input.case.get("keep")))
+            and not found.hangs
+            and _is_real(each.input, Shown(found, each.report, new))
+            and not self.source.is_behind(each.input, [each.report, new])
+        ]
+
+    async def _real(self, inputs: list[Input]) -> Shown | None:
+        shown = await self.pair.confirmed(inputs)
+        return shown if shown and _is_real(inputs[-1], shown) else None
+
+
+def _is_real(given: Input, shown: Shown) -> bool:
+    return shown.difference.weight is Weight.REAL and not _doubt(given, shown)
+
+
+def _doubt(given: Input, shown: Shown) -> Doubt | None:
+    words, unreal = other_way_of_asking(shown.old, shown.new), Unreal.STAND_IN
+    if not words and given.case.get("volatile"):
+        words = "a read has crossed a call that may change what it gives"
+    # A recorded object has the state that the old constructor gave it.
+    lacks_state = shown.new.get("by_type") and "AttributeError" in shown.new.get("why", "")
+    forged = max(each.get("forged", 0) for each in (shown.old, shown.new))
+    if not words and ((forged > 1 and not given.is_written) or (forged and lacks_state)):
+        words, unreal = "it differs on an object that its constructor did not make", Unreal.FORGED
+    return Doubt(words, _example([given], shown), unreal) if words else None
+
+
+def _example(inputs: list[Input], shown: Shown) -> Counterexample:
+    calls = [call_text(each.case) for each in inputs[:-1]]
+    calls.append(call_text(inputs[-1].case, shown.old))
+    if len(calls) > 3:
+        return shown.difference.on(f"{len(calls) - 1} other calls, then {calls[-1]}")
+    return shown.difference.on("; ".join(calls))

@@ -1,0 +1,60 @@
+"""Whether two runs parted only in how they asked a stand-in, which is no proof of a difference."""
+
+import re
+from collections import defaultdict
+from itertools import zip_longest
+
+from sr_lsp.checks.render import observed
+from sr_lsp.sandbox.worker.protocol import Observation, Report
+
+
+def other_way_of_asking(old: Report, new: Report) -> str | None:
+    """The words for it, if that is where they first part."""
+    before, after = _events(old), _events(new)
+    pairs = enumerate(zip_longest(before, after))
+    at = next((at for at, (was, now) in pairs if was != now), None)
+    lost, added = _questions(old) - _questions(new), _questions(new) - _questions(old)
+    if at is None:
+        swapped = {label for label, _ in lost} & {label for label, _ in added}
+        return f"`{min(swapped)}` is asked about in another way" if swapped else None
+    for report, events, others, instead in (
+        (old, before, after, added),
+        (new, after, before, lost),
+    ):
+        is_a_call = at < len(events) and events[at][0] == "call"
+        asked = {label for label, _ in instead}
+        if is_a_call and (words := _replaced(report, events, others, at, asked)):
+            return words
+    return None
+
+
+def _replaced(
+    report: Report, events: list[Observation], others: list[Observation], at: int, asked: set[str]
+) -> str | None:
+    """`asked` has the stand-ins about which only the other version asks something."""
+    event, rest = events[at], others[at:]
+    owner, _, method = event[1].rpartition(".")
+    for closing in (f"{owner}.close", f"{owner}.release") if method == "__enter__" else ():
+        if any(each[1] == closing for each in rest):
+            return f"`with {owner}` stands for a call of `{closing}`"
+    if at not in report.get("answered", ()) or any(each[1] == event[1] for each in rest[:1]):
+        return None
+    if event in events[:at]:
+        return f"`{observed(event)}` is called again in one version only"
+    is_elsewhere = any(each[1] == event[1] for each in rest)
+    if not is_elsewhere and any(_root(each) == _root(owner) for each in asked):
+        return f"one version asks `{observed(event)}`, and the other asks in another way"
+    return None
+
+
+def _events(report: Report) -> list[Observation]:
+    seen = defaultdict(list, report.get("seen", {}))
+    return [*seen["calls"], *seen["later calls"]]
+
+
+def _questions(report: Report) -> set[tuple[str, str]]:
+    return {(label, how) for label, how in report.get("questions", ()) if how != "value"}
+
+
+def _root(label: str) -> str:
+    return re.split(r"[(\[]", label.removeprefix("(await "))[0]
