@@ -81,7 +81,7 @@ class Pair:
         )
         for each in reports:
             self._outside |= dict.fromkeys(each.get("outside", ()))
-            self.spent += each.get("seconds", self.seconds)
+            self.spent += each.get("seconds", self.seconds if each["status"] == "slow" else 0)
         return reports
 
 

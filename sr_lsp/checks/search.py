@@ -19,6 +19,8 @@ _ROUNDS = (30, 70, 100, 150)
 """The work in each. An input that does next to nothing counts as one."""
 _EXTRA_ROUNDS = (200,) * 8
 """Tried only while some changed code has not been reached."""
+_PATIENCE = 3
+"""Extra rounds that may find no new path."""
 _STEPS_AS_ONE = 1500
 _MOST_LESSONS, _MOST_PATHS, _REPLAY_WORK = 16, 100, 40
 DEADLINE = 120
@@ -66,8 +68,12 @@ class Search:
             self._pair.allow_slow_code()
             self._known = set()
             await self._try([*source.first()[:4], *source.more(2, [])])
+        reach: list[int] = []
         for index, work in enumerate((*_ROUNDS, *_EXTRA_ROUNDS)):
             if self._is_over or (index >= len(_ROUNDS) and self._is_settled()):
+                break
+            reach.append(sum(map(len, self._found.reached)) + len(self._frontier))
+            if index > len(_ROUNDS) + _PATIENCE and reach[-1] == reach[-_PATIENCE - 1]:
                 break
             count = self._inputs_for(work)
             if index > 1 and not self._has_reached(self._found.reached):

@@ -23,7 +23,7 @@ from .trial import Kit, Trial, UnbuildableError, summary
 from .values import Builder
 from .world import WORLD
 
-_MOST_MENDS = 40
+_MOST_MENDS, _STEPS_A_FILE = 40, 40
 
 
 class Bench:
@@ -78,7 +78,7 @@ class Bench:
         if WORLD.questions or WORLD.roots:
             note_type_errors(json.dumps([report.get("why"), report.get("seen", {}).get("log")]))
         report["hits"] = sorted(self.coverage.hits)
-        report["steps"] = max(0, steps - self.coverage.steps_left)
+        report["steps"] = max(0, steps - self.coverage.steps_left) + _STEPS_A_FILE * WORLD.opened
         report["stand_ins"] = sorted(WORLD.roots)
         report["outside"] = self.outside.replaced
         report["uses"], report["questions"] = list(WORLD.uses), sorted(WORLD.questions)[:300]

@@ -156,3 +156,4 @@ def _awaited(pending: Any, stop: int, throw: bool) -> Any:
         return asyncio.run(finish())
     finally:
         vars(asyncio)["sleep"] = real_sleep
+        asyncio.set_event_loop_policy(None)  # So that a constructor can ask for a loop again.

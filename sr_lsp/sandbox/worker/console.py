@@ -5,7 +5,6 @@ from __future__ import annotations
 import logging
 import os
 import re
-import shutil
 import sys
 import warnings
 from collections.abc import Callable
@@ -62,9 +61,8 @@ class Console:
         warnings.warn = warn
 
     def begin(self, stdin: str) -> None:
+        _empty(os.fspath(self.folder))
         os.chdir(self.folder)
-        for entry in os.scandir("."):
-            (shutil.rmtree if entry.is_dir(follow_symlinks=False) else os.remove)(entry.path)
         self.logged = []
         for number, file in enumerate(self._files):
             if os.fstat(file).st_size:
@@ -97,3 +95,18 @@ class Console:
             e: e.read_bytes().decode("latin-1") if e.is_file() else "(a folder)" for e in paths
         }
         return {path.relative_to(self.folder).as_posix(): text for path, text in texts.items()}
+
+
+def _empty(folder: str) -> None:
+    """The last run may have removed the folder, put a file in its place, or locked a part of it."""
+    if os.path.islink(folder) or not os.path.isdir(folder):
+        if os.path.lexists(folder):
+            os.remove(folder)
+        os.mkdir(folder)
+    os.chmod(folder, 0o700)
+    for entry in list(os.scandir(folder)):
+        if entry.is_dir(follow_symlinks=False):
+            _empty(entry.path)
+            os.rmdir(entry.path)
+        else:
+            os.remove(entry.path)

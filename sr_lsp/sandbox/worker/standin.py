@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import dis
 import enum
+import functools
 import operator
 import re
 import sys
@@ -138,9 +139,11 @@ class StandIn:
         WORLD.call(f"del {self._sr_label}.{name}", (), {})
 
     def __call__(self, *given: Any, **named: Any) -> Any:
-        is_definition = len(given) == 1 and isinstance(given[0], (types.FunctionType, type))
+        is_definition = len(given) == 1 and isinstance(
+            given[0], (types.FunctionType, type, _Decorated)
+        )
         if WORLD.is_importing and is_definition:
-            return given[0]  # As a decorator.
+            return given[0] if isinstance(given[0], type) else _Decorated(given[0])
         _asked(self, "call")
         return called(self._sr_label, self._sr_place, given, named)
 
@@ -273,6 +276,24 @@ def called(label: str, place: str, given: tuple[Any, ...], named: dict[str, Any]
     result = WORLD.call(label, given, named)
     WORLD.attempt(place)
     return answer(result, f"{place}()")
+
+
+class _Decorated:
+    """A function under a stand-in's decorator, which may have given it any attribute."""
+
+    __wrapped__: Any
+
+    def __init__(self, function: Any) -> None:
+        functools.update_wrapper(self, function)
+
+    def __call__(self, *given: Any, **named: Any) -> Any:
+        return self.__wrapped__(*given, **named)
+
+    def __get__(self, instance: object, _: object = None) -> Any:
+        return self if instance is None else types.MethodType(self, instance)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(stand_in(label := self.__wrapped__.__name__, label), name)
 
 
 class _Inherits(type):

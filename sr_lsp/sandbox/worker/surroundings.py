@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import contextlib
 import json
 import os
@@ -45,6 +46,9 @@ class Surroundings:
         with contextlib.ExitStack() as stack:
             if platform := case.get("platform"):
                 _pretend(platform, modules(), stack)
+            if "function" in case:
+                stack.callback(setattr, builtins, "input", builtins.input)
+                vars(builtins)["input"] = _typed
             self._is_watching = True
             try:
                 yield
@@ -76,6 +80,7 @@ class Surroundings:
 
     def _hook(self, event: str, arguments: tuple[Any, ...]) -> None:
         if self._is_watching and event in ("open", "os.listdir", "os.scandir", "os.remove"):
+            WORLD.opened += 1
             self._note_file(arguments[0])
 
     def _note_file(self, path: Any, *_: object) -> None:
@@ -105,6 +110,12 @@ class Surroundings:
         if self._is_watching and self._is_asked(depth=3):
             WORLD.use("<json>", "text", text)
         return self._loads(text, **options)
+
+
+def _typed(prompt: object = "") -> Any:
+    WORLD.use("input()", "str")
+    label = WORLD.call("input", (prompt,), {})
+    return answer(label, "input()")
 
 
 def _lay(files: Recipes) -> None:

@@ -79,7 +79,6 @@ class Trial:
         case, see = self._case, self._observer.see
         function = self._kit.subject.function(case["function"], case.get("occurrence", 0))
         passed = self._arguments({})
-        WORLD.events.clear()  # Those of the constructors.
         self._kit.coverage.start(self._steps)
         counting: Any = framework.statements() if "rows" in case else contextlib.nullcontext([])
         kept = {name: value for name, value in passed.items() if name == case.get("keep")}
@@ -241,10 +240,13 @@ def _answered() -> list[int]:
 
 @contextlib.contextmanager
 def _building() -> Iterator[None]:
+    WORLD.is_building = True
     try:
         yield
     except (Exception, SystemExit) as error:
         raise UnbuildableError from error
+    finally:
+        WORLD.is_building = False
 
 
 def summary(error: BaseException | None, longest: int = 300) -> str:

@@ -52,7 +52,9 @@ class World:
         """The event that each call's result came from."""
         self.roots: set[str] = set()
         self.keys = case.get("keys", ())
-        self.calls = self.forged = 0
+        self.calls = self.forged = self.opened = 0
+        self.is_building = False
+        """While the arguments are made, nothing fails and nothing is recorded."""
         self.seconds = 0.0
         self.fault: BaseException | None = None
         self._counts: collections.Counter[str] = collections.Counter()
@@ -74,12 +76,14 @@ class World:
         return options[self.roll(question, len(options))]
 
     def record(self, *event: Any) -> None:
-        if len(self.events) < _MOST_EVENTS:
+        if len(self.events) < _MOST_EVENTS and not self.is_building:
             self.events.append(list(event))
 
     def write(self, label: str, value: Any) -> None:
         """Writes that follow one another may come in any order, and the last to a label holds."""
         self.known[label] = value
+        if self.is_building:
+            return
         self.calls += 1
         start = len(self.events)
         while start and self.events[start - 1][0] == "write":
@@ -93,7 +97,7 @@ class World:
         self._counts[label] += 1
         count = self._counts[label]
         result = f"{label}()" if count == 1 else f"{label}()#{count}"
-        self.results[result] = len(self.events)
+        self.results[result] = -1 if self.is_building else len(self.events)
         keywords = {name: self.see(named[name]) for name in sorted(named)}
         self.record("call", label, [*map(self.see, given)], keywords)
         return result
@@ -105,6 +109,8 @@ class World:
         self.may_fail(place, "attempt")
 
     def may_fail(self, place: str, how: str) -> None:
+        if self.is_building:
+            return
         number = self._attempts[place]
         self._attempts[place] += 1
         self.use(place, how, min(number, 2))
