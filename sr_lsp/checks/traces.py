@@ -37,6 +37,8 @@ def _replaced(
     for closing in (f"{owner}.close", f"{owner}.release") if method == "__enter__" else ():
         if any(each[1] == closing for each in rest):
             return f"`with {owner}` stands for a call of `{closing}`"
+    if rest and rest[0][:2] == event[:2] and _is_respelled(event, rest[0]):
+        return f"`{event[1]}` is given the same values, once by position and once by name"
     if at not in report.get("answered", ()) or any(each[1] == event[1] for each in rest[:1]):
         return None
     if event in events[:at]:
@@ -45,6 +47,18 @@ def _replaced(
     if not is_elsewhere and any(_root(each) == _root(owner) for each in asked):
         return f"one version asks `{observed(event)}`, and the other asks in another way"
     return None
+
+
+def _is_respelled(call: Observation, other: Observation) -> bool:
+    """Whether the call names some of the arguments that end the other's positional ones."""
+    (given, named), (more, fewer) = call[2:], other[2:]
+    moved = [value for name, value in named.items() if name not in fewer]
+    is_kept = more[: len(given)] == given and all(named.get(k, ...) == v for k, v in fewer.items())
+    return (
+        bool(moved)
+        and is_kept
+        and sorted(map(repr, moved)) == sorted(map(repr, more[len(given) :]))
+    )
 
 
 def _events(report: Report) -> list[Observation]:
