@@ -3,11 +3,13 @@
 import ast
 import copy
 import difflib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from sr_lsp.checks.static import definitions_by_name
+from sr_lsp.checks import names as global_names
+from sr_lsp.checks.dead import dead_probes
+from sr_lsp.checks.static import definitions_by_name, is_called_otherwise
 from sr_lsp.sandbox.worker.probes import probe_id, probed_nodes
 from sr_lsp.syntax.module import Definition, Function, Module, last_name, walk, walk_own
 from sr_lsp.syntax.units import qualified_name
@@ -65,16 +67,72 @@ class Version:
 
 
 def changed_in(old: Version, new: Version, function: str) -> tuple[set[int], set[int]]:
-    gone, added = changed_probes(old.reach(function), new.reach(function))
+    own = old.functions[function], new.functions[function]
+    gone, added = changed_probes(old.reach(function), new.reach(function), own)
     return gone, added | new.suspects
 
 
-def changed_probes(old: Iterable[ast.stmt], new: Iterable[ast.stmt]) -> tuple[set[int], set[int]]:
-    """The probes that only the old code has, and those that only the new code has.
+def changed_probes(
+    old: Iterable[ast.stmt], new: Iterable[ast.stmt], own: tuple[Function, Function] | None = None
+) -> tuple[set[int], set[int]]:
+    """The live probes that only the old code has, and those that only the new code has.
 
-    A condition has not been tried until it has gone both ways, nor a loop until it has turned.
+    Each function is held against its own other version. `own` are known to be such a pair.
     """
-    before, after = _listing(old), _listing(new)
+    old, new = list(old), list(new)
+    functions = [dict(_functions_in(side)) for side in (old, new)]
+    inner = [set(_listing(e for each in side for e in each.body)) for side in functions]
+    before, after = (
+        [each for each in _listing(side) if each not in held]
+        for side, held in zip((old, new), inner, strict=True)
+    )
+    gone, added = _aligned(before, after)
+    for was, now in _edited(functions[0], functions[1], own):
+        listings = [_listing(each.body) if each else [] for each in (was, now)]
+        was_dead, is_dead = (dead_probes(each) if each else set() for each in (was, now))
+        # What has died or come to life has changed, though it reads as it did.
+        before = [each for each in listings[0] if probe_id(each) not in was_dead]
+        after = [each for each in listings[1] if probe_id(each) not in is_dead]
+        lost, gained = _aligned(before, after)
+        if was and now and is_called_otherwise(was, now):
+            gained |= _aligned([], after)[1]
+        if gained & is_dead:  # A way that is closed now may have been open.
+            lost |= _aligned(after, before)[1]
+        gone, added = gone | (lost - was_dead), added | (gained - is_dead)
+    return gone, added
+
+
+def _functions_in(nodes: Iterable[ast.AST], prefix: str = "") -> Iterator[tuple[Function, str]]:
+    for node in nodes:
+        if isinstance(node, Function):
+            yield node, prefix + node.name
+        elif not isinstance(node, ast.expr):
+            inside = f"{prefix}{node.name}." if isinstance(node, ast.ClassDef) else prefix
+            yield from _functions_in(ast.iter_child_nodes(node), inside)
+
+
+def _edited(
+    old: dict[Function, str], new: dict[Function, str], own: tuple[Function, Function] | None
+) -> Iterator[tuple[Function | None, Function | None]]:
+    """Paired by name and code, then by name, and then by code, which a renamed one keeps."""
+    names = old | new
+    code = {each: tuple(map(ast.dump, (each.args, *each.body))) for each in names}
+    before, after = ([e for e in side if e not in (own or ())] for side in (old, new))
+    pairs = [own] if own else []
+    for key in ({e: (names[e], code[e]) for e in names}, names, code):
+        waiting: dict[object, list[Function]] = {}
+        for each in after:
+            waiting.setdefault(key[each], []).append(each)
+        pairs += [(e, waiting[key[e]].pop(0)) for e in before if waiting.get(key[e])]
+        lefts, rights = {was for was, _ in pairs}, {now for _, now in pairs}
+        before, after = [e for e in before if e not in lefts], [e for e in after if e not in rights]
+    yield from ((was, now) for was, now in pairs if code[was] != code[now])
+    yield from ((each, None) for each in before)
+    yield from ((None, each) for each in after)
+
+
+def _aligned(before: list[_Probed], after: list[_Probed]) -> tuple[set[int], set[int]]:
+    """A condition is tried once it has gone both ways, and a loop once it has turned."""
     gone, added = set(before), set(after)
     matcher = difflib.SequenceMatcher(
         None, list(map(_header, before)), list(map(_header, after)), autojunk=False
@@ -88,17 +146,23 @@ def changed_probes(old: Iterable[ast.stmt], new: Iterable[ast.stmt]) -> tuple[se
 
 def _untried(before: list[_Probed], after: list[_Probed], added: set[_Probed]) -> list[_Fork]:
     """The new loops and conditions, and those that test a flag which is set in a new way."""
-    known = {ast.dump(each.test) for each in walk(before) if isinstance(each, ast.If | ast.IfExp)}
+    known = {
+        ast.dump(each.test) for each in _within(before) if isinstance(each, ast.If | ast.IfExp)
+    }
     flags = {name for each in added if isinstance(each, ast.Assign) for name in _bound_by(each)}
     loops: list[_Fork] = [each for each in added if isinstance(each, ast.For | ast.While)]
     return loops + [
         each
-        for each in set(walk(after))
+        for each in set(_within(after))
         if isinstance(each, ast.If | ast.IfExp)
         and (each if isinstance(each, ast.If) else each.body) in after
         and (test := ast.unparse(each.test).removeprefix("not ")) != "TYPE_CHECKING"
         and (ast.dump(each.test) not in known or test in flags)
     ]
+
+
+def _within(listing: list[_Probed]) -> Iterator[ast.AST]:
+    return walk(each for each in listing if not isinstance(each, Definition))
 
 
 def _ways_out(node: _Fork) -> list[int]:
@@ -116,18 +180,40 @@ def all_probes(function: ast.AST) -> set[int]:
 
 
 def affected_functions(old: Version, new: Version) -> list[str]:
-    """Those that both have, and that differ or use a top-level value that differs."""
+    """Those that both have, and that differ or use a top-level value that differs.
+
+    A private one that takes other arguments now is judged through those that call it.
+    """
     before, after = ({_header(each): each for each in side.loose} for side in (old, new))
-    values = {name for key in before.keys() - after.keys() for name in _bound_by(before[key])}
+    changed = {name for key in before.keys() - after.keys() for name in _bound_by(before[key])}
     return [
         name
-        for name, node in old.functions.items()
-        if name in new.functions
-        and (
-            _without_docstrings(node) != _without_docstrings(new.functions[name])
-            or values & {last_name(each) for each in ast.walk(node)}
-        )
+        for name, node in _alike(old, new).items()
+        if _without_docstrings(node) != _without_docstrings(new.functions[name])
+        or changed & {last_name(each) for each in ast.walk(node)}
     ]
+
+
+def _alike(old: Version, new: Version) -> dict[str, Function]:
+    """The old functions that can be called as they were."""
+    shared = ((name, node) for name, node in old.functions.items() if name in new.functions)
+    return {k: node for k, node in shared if not is_called_otherwise(node, new.functions[k])}
+
+
+def readers_of_rebound(old: Version, new: Version) -> dict[str, set[int]]:
+    """By function, the live statements that use a name which has come to mean another thing."""
+    rebound, alike = global_names.rebound(old.module, new.module), _alike(old, new)
+    unlike = {e.name for k, e in old.functions.items() if k not in alike and e.name[0] == "_"}
+    found = {}
+    for name, was in alike.items():
+        node = new.functions[name]
+        read = frozenset(each.id for each in global_names.reads(old.module, was, rebound))
+        uses: list[ast.AST] = [*global_names.reads(new.module, node, read)]
+        named = (e for e in walk(node.body if unlike else ()) if isinstance(e, ast.expr))
+        if uses := uses + [each for each in named if last_name(each) in unlike]:
+            probes = {probe_id(new.module.statement_of(each)) for each in uses}
+            found[name] = probes - dead_probes(node)
+    return found
 
 
 def shared_globals(old: Version, new: Version, statements: Iterable[ast.stmt]) -> list[str]:

@@ -6,13 +6,15 @@ from dataclasses import dataclass, field, replace
 
 from sr_lsp.checks import static
 from sr_lsp.checks.caveats import compare_with_callers
-from sr_lsp.checks.differential import DoesNotCompileError, Plan, import_trouble
+from sr_lsp.checks.differential import DoesNotCompileError, Plan, compare_by_running
 from sr_lsp.checks.doubts import bearing_on, doubts_about, replaced_data
 from sr_lsp.checks.evidence import Counterexample, Evidence, Verdict, differs, unverified
 from sr_lsp.checks.inputs.source import Input
 from sr_lsp.checks.proof import obstacle_to_proof
 from sr_lsp.checks.readers import Readers
 from sr_lsp.checks.site import Site
+from sr_lsp.checks.tree import clashes
+from sr_lsp.checks.verdicts import import_trouble
 from sr_lsp.project.neighbours import Neighbours
 from sr_lsp.sandbox.process import CannotRunError
 from sr_lsp.syntax.draft import Draft
@@ -111,7 +113,7 @@ class Checker:
             return PROVED
         evidence = unverified(f"Not run, and {obstacle}.", "Allow running, or run your tests.")
         if self.site and (obstacle or any(each.a_run_may_show for each in doubts)):
-            evidence = await compare_with_callers(self.site, old.whole, new.whole, plan)
+            evidence = await _by_running(self.site, old.whole, new.whole, plan)
         if not doubts or evidence.verdict is Verdict.DIFFERENT:
             return evidence
         doubt = doubts[0]
@@ -120,6 +122,31 @@ class Checker:
         return replace(
             unverified(doubt.cause, doubt.cure), notes=evidence.notes, interface=doubt.interface
         )
+
+
+async def _by_running(site: Site, old: Module, new: Module, plan: Plan) -> Evidence:
+    """The unit, and then all that the file's new names may befall."""
+    if plan.as_program:
+        return await compare_with_callers(site, old, new, plan)
+    trees = clashes.trees_at(site, old, new)
+    before, after, path = trees
+    plan = replace(
+        plan,
+        exports=clashes.lost_exports(*trees),
+        members=clashes.new_members(before[path], after[path]),
+        whole_file=True,
+    )
+    evidence = await compare_with_callers(site, old, new, plan)
+    if evidence.verdict is Verdict.DIFFERENT:
+        return evidence
+    if (listed := after[path].exported) is not None:
+        for name in sorted((before[path].exported or set()) - listed):
+            return static.interface_differs(f"`{name}` is no longer in `__all__`")
+    if not (met := [*clashes.among_members(*trees), *clashes.among_importers(*trees)]):
+        return evidence
+    found = await compare_by_running(site, old, new, Plan(clashes=met))
+    causes = () if evidence.verdict.passed else (evidence.cause,)
+    return replace(found, notes=(*causes, *evidence.notes))
 
 
 def _digest(text: str) -> bytes:

@@ -2,8 +2,9 @@
 
 import ast
 import asyncio
-from collections.abc import Sequence
-from dataclasses import dataclass
+import contextlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
 from sr_lsp.base.errors import InputError
 from sr_lsp.checks import framework, suite
@@ -13,6 +14,7 @@ from sr_lsp.checks.changes import (
     all_probes,
     changed_in,
     changed_probes,
+    readers_of_rebound,
     shared_globals,
 )
 from sr_lsp.checks.compare import Weight
@@ -25,15 +27,21 @@ from sr_lsp.checks.inputs.generate import Constants
 from sr_lsp.checks.inputs.mishaps import caught_in
 from sr_lsp.checks.inputs.programs import ProgramInputs
 from sr_lsp.checks.inputs.source import Input, callee_of
+from sr_lsp.checks.names import rebound
 from sr_lsp.checks.pair import Pair
 from sr_lsp.checks.render import observed
 from sr_lsp.checks.search import Search, SearchResult
 from sr_lsp.checks.site import Site
-from sr_lsp.checks.verdicts import Tally
+from sr_lsp.checks.static import is_called_otherwise
+from sr_lsp.checks.tree.clashes import Clash
+from sr_lsp.checks.verdicts import Tally, import_trouble
 from sr_lsp.sandbox.process import CannotRunError, Worker
 from sr_lsp.sandbox.worker.protocol import Case, Describe, Evaluate, Recipes, SubjectOptions
 from sr_lsp.syntax.module import Function, Module, last_name, walk
 from sr_lsp.syntax.scopes import parameters
+
+_MOST_CLASH_RUNS = 6
+_RENAME = "Give the new one a name that is free."
 
 
 @dataclass(frozen=True)
@@ -51,6 +59,14 @@ class Plan:
     """Inputs from an earlier search, to be run in place of a new one."""
     versions: tuple[Version, Version] | None = None
     """Given where the change spans files."""
+    whole_file: bool = False
+    """Whether to run too whatever else in the file reads a name that is bound anew."""
+    exports: Sequence[str] = ()
+    """Names that importing must still give, if it did."""
+    members: Sequence[str] = ()
+    """New members of classes, which must hide nothing that a library's base has."""
+    clashes: Sequence[Clash] = ()
+    """If there are any, only calls that may show them are sought."""
 
 
 class DoesNotCompileError(Exception):
@@ -76,13 +92,6 @@ async def _compared(site: Site, old: Module, new: Module, plan: Plan) -> Evidenc
             return await _Comparison(site, *versions, plan, before, after, twin).run()
         except CannotRunError as error:
             return unverified(f"It could not be run: {error}.")
-
-
-def import_trouble(site: Site, error: CannotRunError) -> Evidence:
-    return unverified(
-        f"The original does not import in {site.sandbox.python}: {error}.",
-        "Name the project's interpreter with --python, or a setup-module in your settings.",
-    )
 
 
 def unloadable(
@@ -127,31 +136,77 @@ class _Comparison:
 
     async def run(self) -> Evidence:
         old, new, chosen = self.old, self.new, self.plan.function
+        if self.plan.clashes:
+            return await self._clashes()
         if chosen:
             changed = changed_in(old, new, chosen)
         else:
             changed = changed_probes(old.module.tree.body, new.module.tree.body)
-        tally = Tally(changed, self.after.isolation)
+        readers = readers_of_rebound(old, new) if self.plan.whole_file else {}
+        changed[1].update(*readers.values())
+        absent = [each for each in self.after.ready.get("outside", ()) if ":" not in each]
+        tally = Tally((old, new), changed, self.after.isolation, absent)
         if self.plan.as_program:
             tally.add(None, await self._search_program(changed), all_probes(new.module.tree))
             return tally.evidence()
         tally.reach(set(self.before.ready["hits"]), set(self.after.ready["hits"]))
-        functions = [chosen] if chosen else affected_functions(old, new)
-        if not chosen and (counterexample := await self._changed_value()):
+        if counterexample := await self._lost_export():
             return differs(counterexample)
+        functions = [
+            *dict.fromkeys([*([chosen] if chosen else affected_functions(old, new)), *readers])
+        ]
+        is_whole = not chosen or (self.plan.whole_file and rebound(old.module, new.module))
+        if is_whole and (counterexample := await self._changed_value()):
+            return differs(counterexample)
+        for name in await self._present(self.before, self.plan.members):
+            if not name.endswith((".__init__", ".__slots__")):
+                tally.doubt(f"`{name}` is new, and hides what the class inherits.", _RENAME)
         subjects = self._test_subject(old, functions), self._test_subject(new, functions)
         original = await suite.run_on_original(
             self.site, subjects[0], [*map(old.name_of, functions)]
         )
         for name in functions:
             recorded = [arguments for called, arguments in original.calls if called == name]
-            result = await self._search_function(name, recorded)
+            result = await self._search_function(name, recorded, suspects=readers.get(name, ()))
             tally.add(name, result, all_probes(new.functions[name]))
             if result.counterexample:
                 return tally.evidence()
-        candidate, failure = await suite.run_on_candidate(self.site, subjects, original)
-        tally.add_tests(original, candidate)
-        return differs(failure) if failure else tally.evidence()
+        tests = await suite.run_on_candidate(self.site, subjects, original)
+        tally.add_tests(original, tests)
+        return differs(tests.failure) if tests.failure else tally.evidence()
+
+    async def _present(self, worker: Worker, names: Sequence[str]) -> list[str]:
+        if not names:
+            return []
+        (report,) = await worker.run([Case(globals=list(names), only_look=True)], 10**6, 5)
+        values = report.get("seen", {}).get("globals", {})
+        return [name for name in names if values.get(name) is not None]
+
+    async def _lost_export(self) -> Counterexample | None:
+        had = await self._present(self.before, self.plan.exports)
+        has = await self._present(self.after, had)
+        for name in (each for each in had if each not in has):
+            given = f"from {self.before.ready['module']} import {name}"
+            return Counterexample(given, "result", "works", "raises ImportError")
+        return None
+
+    async def _clashes(self) -> Evidence:
+        """No run clears one, but a method that uses the name may show it."""
+        clashes, tried = self.plan.clashes, 0
+        for clash in clashes:
+            for name, node in self.old.functions.items():
+                is_shared = name in self.new.functions and name.rpartition(".")[0] in clash.family
+                if not is_shared or is_called_otherwise(node, self.new.functions[name]):
+                    continue
+                used = {last_name(e) for e in walk(self.new.reach(name))}
+                if clash.name in used and node.name[0] != "_" and tried < _MOST_CLASH_RUNS:
+                    tried += 1
+                    with contextlib.suppress(CannotRunError):
+                        found = await self._search_function(name, [], receiver=clash.receiver)
+                        if found.counterexample:
+                            evidence = differs(found.counterexample)
+                            return replace(evidence, notes=(clash.cause,))
+        return unverified(" ".join(dict.fromkeys(each.cause for each in clashes)), _RENAME)
 
     def _test_subject(self, version: Version, functions: list[str]) -> SubjectOptions:
         site = self.site.old if version is self.old else self.site
@@ -177,7 +232,10 @@ class _Comparison:
             Search(Pair(self.before, self.after, self.twin), source, changed), {}
         )
 
-    async def _search_function(self, name: str, recorded: list[Recipes]) -> SearchResult:
+    async def _search_function(
+        self, name: str, recorded: list[Recipes], suspects: Iterable[int] = (), receiver: str = ""
+    ) -> SearchResult:
+        """`receiver` is a class that inherits the method, to be `self` in its owner's place."""
         old, new = self.old.functions[name], self.new.functions[name]
         reach = [*self.old.reach(name), *self.new.reach(name)]
         function, occurrence = self.old.name_of(name), self.old.namesakes(name).index(name)
@@ -186,10 +244,12 @@ class _Comparison:
         request = Describe(
             do="describe", function=function, occurrence=occurrence, classes=classes, names=names
         )
+        if receiver:
+            request["function"] = f"{receiver}.{old.name}"
         described = await self.before.ask(request, 20)
         imported = [ast.Constant(each) for each in described["values"].values()]
         constants = Constants.of(walk([old, new, *reach, *imported]))
-        template = Case(function=function, occurrence=occurrence)
+        template = Case(function=request["function"], occurrence=occurrence)
         template["globals"] = shared_globals(self.old, self.new, reach)
         decorators = set(map(last_name, old.decorator_list))
         is_method = bool(described["owner"] and old.args.args + old.args.posonlyargs)
@@ -234,7 +294,10 @@ class _Comparison:
             return case | {"layout": {k: keywords.get(v, v) for k, v in case["layout"].items()}}
 
         changed = changed_in(self.old, self.new, name)
-        inside = changed[0] & all_probes(old), changed[1] - set(self.after.ready["hits"])
+        inside = (
+            changed[0] & all_probes(old),
+            {*changed[1], *suspects} - {*self.after.ready["hits"]},
+        )
         pair = Pair(self.before, self.after, self.twin, for_new)
         return await self._run(Search(pair, source, inside), template)
 

@@ -19,6 +19,7 @@ _PLACEHOLDER = re.compile(
     r"|\b(remains?|stays?) the same\b|\bomitted\b|\bfor brevity\b",
     re.IGNORECASE,
 )
+_SILENCER = re.compile(r"#\s*(noqa|(type|pyright|ty):\s*ignore|pylint:\s*disable)", re.IGNORECASE)
 _ALWAYS_DEFINED = {"__file__", "__path__", "__class__", "__builtins__", "__annotations__"}
 _REACHES = {
     "into files": """
@@ -41,19 +42,30 @@ def problems(old: Unit, new: Unit, *, script: bool) -> list[str]:
         *_omissions(old, new),
         *_newer_syntax(old.module, new.module),
         *doubts(old, new),
+        *(f"it drops the directive `{each}`" for each in _needed_directives(old, new)),
     ]
 
 
 def doubts(old: Unit, new: Unit) -> list[str]:
     """What no run can clear."""
-    lost = _lost_comments(old, new, directives=True)
     return [
         *_decorator_changes(old, new),
         *_placeholders(old, new),
         *_undefined_names(old.module, new.module),
         *_further_reach(old.module, new.module),
-        *(f"it drops the directive `{comment}`" for comment in lost),
     ]
+
+
+def _needed_directives(old: Unit, new: Unit) -> list[str]:
+    """The lost ones, but for those that silenced a checker about a line which is gone too."""
+    lines = {"".join(each.partition("#")[0].split()) for each in new.module.text.splitlines()}
+
+    def is_needed(comment: str) -> bool:
+        held = (each for each in old.module.text.splitlines() if each.rstrip().endswith(comment))
+        codes = {"".join(each.partition("#")[0].split()) for each in held}
+        return not _SILENCER.match(comment) or "" in codes or bool(codes & lines)
+
+    return list(filter(is_needed, _lost_comments(old, new, directives=True)))
 
 
 def _further_reach(old: Module, new: Module) -> list[str]:
@@ -100,18 +112,13 @@ def _reach(code: ast.AST) -> Set[str]:
 def notes(old: Unit, new: Unit) -> list[str]:
     """What the rewrite loses without being wrong."""
     lost = [f"Drops the comment `{each}`" for each in _lost_comments(old, new, directives=False)]
+    lost += [f"Drops the directive `{each}`" for each in _lost_comments(old, new, directives=True)]
     after = definitions_by_name(new.module)
     return lost + [
         f"Drops the docstring of `{name}`"
         for name, node in definitions_by_name(old.module).items()
         if name in after and ast.get_docstring(node) and not ast.get_docstring(after[name])
     ]
-
-
-def losses(old: Unit, new: Unit) -> list[str]:
-    """Directives too, since in code that a person has committed their own tools judge those."""
-    lost = _lost_comments(old, new, directives=True)
-    return [*notes(old, new), *(f"Drops the directive `{each}`" for each in lost)]
 
 
 def interface_differs(change: str) -> Evidence:
@@ -140,6 +147,12 @@ def takes_the_same_calls(old: Definition, new: Definition) -> bool:
     return is_same_kind and is_widened and not is_shifted and all(added)
 
 
+def is_called_otherwise(old: Function, new: Function) -> bool:
+    """Whether it is private, and its callers must change with it."""
+    is_private = bool(re.match(r"_[^_]", old.name))
+    return is_private and bool(signature_change(old, new)) and not takes_the_same_calls(old, new)
+
+
 def _slots(function: Function) -> dict[tuple[object, str], bool]:
     """Each parameter by how it is passed, with whether it may be left out."""
     given = function.args
@@ -158,7 +171,10 @@ def _slots(function: Function) -> dict[tuple[object, str], bool]:
 def interface_changes(
     old: Unit, new: Unit, *, script: bool, public_only: bool = False
 ) -> Iterator[str]:
-    """With `public_only`, a name that starts with an underscore is free to go, or to take more."""
+    """With `public_only`, a name that starts with an underscore is free to go, or to take more.
+
+    In a whole file that calls it, it may take anything, since its callers are judged.
+    """
     if script and old.is_whole_file:
         return
     before, after = definitions_by_name(old.module), definitions_by_name(new.module)
@@ -169,7 +185,12 @@ def interface_changes(
         if not now:
             yield from [] if is_free else [f"`{name}` is missing"]
         elif change := signature_change(node, now):
-            yield from [] if is_free and takes_the_same_calls(node, now) else [change]
+            calls = (each for each in ast.walk(old.module.tree) if isinstance(each, ast.Call))
+            is_called = old.is_whole_file and node.name in (last_name(each) for each in calls)
+            is_judged = isinstance(node, Function) and isinstance(now, Function) and is_called
+            yield from (
+                [] if is_free and (is_judged or takes_the_same_calls(node, now)) else [change]
+            )
     for binding in old.bindings:
         shared = binding.scope.kind == "class" or (binding.scope.kind == "module" and not script)
         if shared and binding.is_variable and not (public_only and binding.name.startswith("_")):

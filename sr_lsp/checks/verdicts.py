@@ -1,24 +1,75 @@
 """Add up what the runs showed, and give the verdict that it supports."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
+from sr_lsp.checks.changes import Version
 from sr_lsp.checks.compare import WHOLLY
-from sr_lsp.checks.evidence import ENOUGH_INPUTS, Evidence, Runs, Verdict, differs, unverified
+from sr_lsp.checks.evidence import (
+    ENOUGH_INPUTS,
+    Caveat,
+    Evidence,
+    Runs,
+    Verdict,
+    differs,
+    unverified,
+)
 from sr_lsp.checks.search import DEADLINE, SearchResult
-from sr_lsp.checks.suite import SuiteRun
-from sr_lsp.sandbox.worker.probes import line_of
+from sr_lsp.checks.site import Site
+from sr_lsp.checks.suite import Compared, SuiteRun
+from sr_lsp.checks.unreached import obstacles, ranges
+from sr_lsp.sandbox.process import CannotRunError
 
-_CURE = "Add a test, a doctest or type hints that show how it is called."
+_IMPORT_CURES = {
+    r"^it tries to": "Move that into a function, or under `if __name__ == '__main__'`.",
+    r"^(ModuleNotFound|Import)Error": "Install it there, or name another Python with --python.",
+    r"^(KeyError|ValidationError)|environment variable": (
+        "Your environment is not passed on: set what it reads in a setup-module in your settings."
+    ),
+    r"^(FileNotFound|NotADirectory)Error": (
+        "It is imported in an empty folder: have it find the file from `__file__`."
+    ),
+    r"^(Name|Attribute|Type)Error": "Mend that error, or name the Python it is for with --python.",
+    r"": "Do what must come before the import in a setup-module in your settings.",
+}
+_INPUT_CURES = {
+    r"^it tries to": "The sandbox forbids that: add a test that puts a mock in its place.",
+    r"^it is too slow": "Give an --example on which it ends quickly.",
+    r"^it crashes": "Give an --example on which it does not.",
+    r"^its arguments|^no input": "Give an --example or a test that builds its arguments.",
+    r"^it raises (Name|UnboundLocal)Error": "Mend that error in the original first.",
+    r"^it raises (ModuleNotFound|Import)Error": "Install it, or name another Python with --python.",
+    r"^it raises (Type|Attribute)Error": "Add type hints or an --example to show what it takes.",
+    r"": "Give an --example or a test on which it works.",
+}
+_FOR_PROGRAMS = "Give sample inputs with --stdin-dir."
 _FEWEST_SHARE = 0.03
 """Of the inputs, on which the original must work."""
 
 
+def import_trouble(site: Site, error: CannotRunError) -> Evidence:
+    cure = _cure(_IMPORT_CURES, str(error))
+    return unverified(
+        f"The original does not import in {site.sandbox.python}: {error}.",
+        "Name a Python that has its syntax with --python." if error.syntax else cure,
+    )
+
+
+def _cure(cures: dict[str, str], why: str) -> str:
+    return next(cure for pattern, cure in cures.items() if re.search(pattern, why))
+
+
 @dataclass
 class Tally:
+    versions: tuple[Version, Version]
     changed: tuple[set[int], set[int]]
     isolation: str
+    absent: Sequence[str]
+    """The modules that are not installed, and were replaced by stand-ins."""
+    _doubts: list[tuple[str, str]] = field(default_factory=list)
+    _caveats: list[Caveat] = field(default_factory=list)
     _results: dict[str | None, SearchResult] = field(default_factory=dict)
     """By function. None stands for the file as a program."""
     _reached: tuple[set[int], set[int]] = field(default_factory=lambda: (set(), set()))
@@ -35,23 +86,26 @@ class Tally:
         self._probes |= probes
         self.reach(*result.reached)
 
-    def add_tests(self, original: SuiteRun, candidate: SuiteRun) -> None:
-        self._notes += filter(None, (original.trouble, candidate.trouble))
-        if candidate.passing:
-            self._tests = len(candidate.passing)
-            self.reach(original.reached, candidate.reached)
+    def add_tests(self, original: SuiteRun, compared: Compared) -> None:
+        self._notes += filter(None, (original.trouble, *compared.troubles))
+        self._tests, self._caveats = len(compared.tests), compared.caveats
+        self.reach(*compared.reached)
+
+    def doubt(self, cause: str, cure: str) -> None:
+        self._doubts.append((cause, cure))
 
     def evidence(self) -> Evidence:
         found = list(self._results.values())
         queries = max((pair for each in found for pair in each.queries), default=(0, 0))
+        stand_ins = {name for each in found for name in each.stand_ins} - {*self.absent}
         runs = Runs(
             inputs=sum(len(each.valid) + (1 if each.counterexample else 0) for each in found),
             branches=len(self._probes),
             branches_reached=len(self._probes & self._reached[1]),
             project_tests=self._tests,
-            stand_ins=tuple(sorted({name for each in found for name in each.stand_ins})),
+            stand_ins=(*sorted(stand_ins), *(f"{e} (not installed)" for e in self.absent)),
             isolation=self.isolation,
-            caveats=tuple(caveat for each in found for caveat in each.caveats),
+            caveats=(*(caveat for each in found for caveat in each.caveats), *self._caveats),
             queries=queries if any(queries) else None,
             tried=tuple(tried for each in found for tried in each.valid),
         )
@@ -63,45 +117,84 @@ class Tally:
                 aspect
                 for each in found
                 for aspect in each.unsteady
-                if WHOLLY + aspect not in each.unsteady
+                if not aspect.startswith(WHOLLY) and WHOLLY + aspect not in each.unsteady
             }
         )
         notes = self._notes + [
-            f"Not compared, since the original varies from run to run: {each}." for each in unsteady
+            f"Compared only in part, since it varies from run to run: {each}." for each in unsteady
         ]
-        if doubt := self._doubt():
-            return replace(doubt, notes=tuple(notes), runs=runs)
+        doubts = [e for name, each in self._results.items() for e in self._of_search(name, each)]
+        if doubts := [*doubts, *self._unreached(), *self._doubts]:
+            cause, cure = (
+                " ".join(filter(None, dict.fromkeys(e))) for e in zip(*doubts, strict=True)
+            )
+            return replace(unverified(cause, cure), notes=tuple(notes), runs=runs)
         return Evidence(Verdict.TESTED, _summary(runs), tuple(notes), runs)
 
-    def _doubt(self) -> Evidence | None:
-        for function, each in self._results.items():
-            original = f"The original of {function or 'the program'}"
-            if each.is_cut_short:
-                cause = f"The search was cut short after {DEADLINE} s of processor time."
-                return unverified(cause, "Check a part of it that does less work.")
-            if WHOLLY + ("result" if function else "output") in each.unsteady:
-                return unverified(f"{original} gives another result on each run.")
-            for doubt in each.doubts:
-                cause = f"It may differ: {doubt.words}. {doubt.example}"
-                return unverified(cause, doubt.unreal.value)
-            reports = [run.report for run in each.valid]
-            worked = sum(1 for e in reports if e["status"] == "returned" or e["on_purpose"])
-            tried = len(reports) + each.set_aside.total()
-            if worked <= tried * _FEWEST_SHARE and worked < ENOUGH_INPUTS and not self._tests:
-                failures = each.set_aside + Counter(f"it raises {e.get('why')}" for e in reports)
-                why = max(failures, key=failures.__getitem__, default="no input could be made")
-                cure = _CURE if function else "Give sample inputs with --stdin-dir."
-                return unverified(f"{original} fails on nearly all inputs: {why}.", cure)
-        for side, changed, reached in zip(("old", "new"), self.changed, self._reached, strict=True):
+    def _of_search(self, function: str | None, found: SearchResult) -> Iterator[tuple[str, str]]:
+        """Each cause with its cure."""
+        original = f"The original of {function or 'the program'}"
+        if found.is_cut_short:
+            cause = f"The search was cut short after {DEADLINE} s of processor time."
+            yield cause, "Check a part of it that does less work."
+        for aspect in sorted(
+            e.removeprefix(WHOLLY) for e in found.unsteady if e.startswith(WHOLLY)
+        ):
+            is_main = aspect == ("result" if function else "output")
+            what = "gives another result" if is_main else f"varies in its {aspect}"
+            yield (
+                f"{original} {what} on each run, so that was not compared.",
+                "Have what varies passed in, or read both versions.",
+            )
+        for doubt in found.doubts:
+            yield f"It may differ: {doubt.words}. {doubt.example}", doubt.unreal.value
+        reports = [run.report for run in found.valid]
+        worked = sum(1 for e in reports if e["status"] == "returned" or e["on_purpose"])
+        tried = len(reports) + found.set_aside.total()
+        if worked <= tried * _FEWEST_SHARE and worked < ENOUGH_INPUTS and not self._tests:
+            why = _commonest(_failures(found)) or "no input could be made"
+            cure = _cure(_INPUT_CURES, why) if function else _FOR_PROGRAMS
+            yield f"{original} fails on nearly all inputs: {why}.", cure
+
+    def _unreached(self) -> Iterator[tuple[str, str]]:
+        sides = zip(("old", "new"), self.versions, self.changed, self._reached, strict=True)
+        wishes: dict[str, str] = {}
+        for side, version, changed, reached in sides:
             if missed := changed - reached:
-                cause = f"No input reached the change on {_lines(missed)} of the {side} code."
-                return unverified(cause, _CURE)
-        return None
+                found = obstacles(version, missed, reached)
+                wishes = found or wishes
+                why = f": {'; '.join(found)}" if found else ""
+                yield (
+                    f"No input reached the change on {ranges(missed)} of the {side} code{why}.",
+                    "",
+                )
+        if all(e <= reached for e, reached in zip(self.changed, self._reached, strict=True)):
+            return
+        is_program = None in self._results
+        failure = _commonest(sum(map(_failures, self._results.values()), Counter[str]()))
+        is_stopped = not wishes or any(not e or e.endswith("and works") for e in wishes.values())
+        if failure and (is_stopped or not failure.startswith("it raises")):
+            cure = _FOR_PROGRAMS if is_program else _cure(_INPUT_CURES, failure)
+            yield f"Where the original fails, most often {failure}.", cure
+        elif not any(wishes.values()):
+            yield (
+                "",
+                _FOR_PROGRAMS if is_program else "Give an --example or a test that gets there.",
+            )
+        if wanted := [
+            *dict.fromkeys(e for e in wishes.values() if e and not (failure and is_stopped))
+        ]:
+            how = "a sample with --stdin-dir" if is_program else "an --example or a test"
+            yield "", f"Give {how} in which {', and one in which '.join(wanted)}."
 
 
-def _lines(probes: Iterable[int]) -> str:
-    lines = sorted(set(map(line_of, probes)))
-    return f"{'lines' if len(lines) > 1 else 'line'} {', '.join(map(str, lines[:6]))}"
+def _failures(found: SearchResult) -> Counter[str]:
+    broken = (e.report for e in found.valid if e.report.get("broke_at"))
+    return found.set_aside + Counter(f"it raises {each['why']}" for each in broken)
+
+
+def _commonest(failures: Counter[str]) -> str:
+    return max(failures, key=failures.__getitem__, default="")
 
 
 def _summary(runs: Runs) -> str:

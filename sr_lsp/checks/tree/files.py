@@ -4,9 +4,9 @@ from collections.abc import AsyncIterator
 from dataclasses import replace
 from pathlib import Path
 
-from sr_lsp.checks.differential import DoesNotCompileError, Plan
+from sr_lsp.checks.differential import DoesNotCompileError, Plan, compare_by_running
 from sr_lsp.checks.evidence import Evidence, Verdict, unverified
-from sr_lsp.checks.tree import importing, interface, paper
+from sr_lsp.checks.tree import clashes, importing, interface, paper
 from sr_lsp.checks.tree.functions import Judge, worst
 from sr_lsp.checks.tree.pair import Pair
 from sr_lsp.checks.tree.source import EFFECTS, MAIN
@@ -68,6 +68,10 @@ async def _top_level(judge: Judge, path: Path, *, was_imported: bool) -> AsyncIt
     for evidence in importing.unseen_changes(pair, path):
         yield evidence
     checker = judge.checker(path, place)
+    if met := list(clashes.among_members(pair.old, pair.new, path)):
+        modules, plan = (pair.old[path].module, pair.new[place].module), Plan(clashes=met)
+        site = checker.site
+        yield await compare_by_running(site, *modules, plan) if site else unverified(met[0].cause)
     if pair.is_edited(main) and MAIN in pair.old[path].parts:
         yield await judge.run(main)
     for old, new in paper.docstring_edits(pair, path):
@@ -157,6 +161,8 @@ def _changed_names(pair: Pair, path: Path) -> set[str]:
         each.last_name for each in old.symbols(path) if each.owner.name and pair.differs(each)
     }
     found |= {e.last_name for e in old.symbols(path) if e.owner.name and not pair.by_name(e)}
+    if old.mentioning(["import *"]):
+        found |= {e.name for e in new.symbols(place) if pair.is_fresh(e) and not e.owner.name}
     if old.snapshot.has(path) != new.snapshot.has(path):
         found |= {path.parent.name if path.stem == "__init__" else path.stem}
     if not old.snapshot.has(path):

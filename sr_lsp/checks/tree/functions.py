@@ -179,7 +179,7 @@ class Judge:
             evidence = read
         else:
             evidence = worst([await self.run(symbol), *([read] if read else [])])
-        notes = static.losses(whole_file(old), whole_file(alone)) if alone else []
+        notes = static.notes(whole_file(old), whole_file(alone)) if alone else []
         return replace(evidence, notes=(*notes, *evidence.notes))
 
     async def run(self, symbol: Symbol, also: frozenset[Symbol] = frozenset()) -> Evidence:

@@ -7,6 +7,7 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from sr_lsp.checks import static
+from sr_lsp.checks.names import under_a_new_star
 from sr_lsp.checks.tree.source import EFFECTS, MAIN, shape
 from sr_lsp.checks.tree.symbols import OUTSIDE, Reference, Symbol, Tree
 from sr_lsp.sandbox.worker.probes import FILE_LINES
@@ -21,6 +22,7 @@ class Pair:
         """`places` has each changed file but the tests, with its new path. Few have another."""
         self.old, self.new, self.places = old, new, places
         self.successor, self.rebound = cache(self._successor), cache(self._rebound)
+        self._starred = cache(self._hidden_by_stars)
         self._differs: dict[Symbol, bool] = {}
 
     def place(self, path: Path) -> Path:
@@ -105,12 +107,14 @@ class Pair:
         if not (after := self.successor(symbol)):
             return []
         meant = {each.spelled: each.symbol for each in self.old.references(symbol)}
+        hidden = self._starred(symbol.path) if after.path == symbol.path in self.places else ()
         found = [
             each
             for each in self.new.references(after)
             if each.spelled in meant
             and (
                 not self.means_the_same(meant[each.spelled], each.symbol)
+                or each.spelled.partition(".")[0] in hidden
                 or (each.spelled.partition(".")[0] in _SAY_WHERE and after.path != symbol.path)
             )
         ]
@@ -119,6 +123,16 @@ class Pair:
                 members = self._changed_members.get(node.attr, ())
                 found += (Reference(node.attr, e, node) for e in members if self.sees(symbol, e))
         return found
+
+    def _hidden_by_stars(self, path: Path) -> set[str]:
+        """What a library's star import may hide. The project's own are followed name by name."""
+        before, after = (
+            {e.spelled for e in stars if e.symbol and e.symbol.path == OUTSIDE}
+            for tree in (self.old, self.new)
+            for stars in [(e for e in tree.imports(path) if e.spelled.endswith("*"))]
+        )
+        modules = self.old[path].module, self.new[path].module
+        return under_a_new_star(*modules) if before != after else set()
 
     @cached_property
     def _changed_members(self) -> dict[str, list[Symbol]]:

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 
+from sr_lsp.checks import names
 from sr_lsp.checks.changes import Version
 from sr_lsp.syntax.module import Definition, Function, Module, last_name, walk_own
 from sr_lsp.syntax.units import definitions, qualified_name
@@ -93,11 +93,7 @@ class Source:
 
     def runs(self, node: ast.AST) -> bool:
         """False under `if TYPE_CHECKING`."""
-        chain = [node, *self.module.ancestors(node)]
-        return not any(
-            isinstance(outer, ast.If) and _is_typing_test(outer) and inner in outer.body
-            for inner, outer in pairwise(chain)
-        )
+        return names.runs(self.module, node)
 
 
 def is_for_typing(statement: ast.stmt) -> bool:

@@ -103,7 +103,7 @@ class Tree:
         if name in bindings and any(e.binds and source.runs(e.node) for e in bindings[name].uses):
             return self._bound(path, bindings[name])
         for use in reversed(bindings["*"].uses) if "*" in bindings else ():
-            if (origin := self._origin(path, use.node)) and origin.path != OUTSIDE:
+            if (origin := self.origin(path, use.node)) and origin.path != OUTSIDE:
                 listed = self[origin.path].exported
                 is_taken = not name.startswith("_") if listed is None else name in listed
                 if is_taken and (found := self.member(origin, name)):
@@ -126,7 +126,7 @@ class Tree:
                     return found
         return Symbol(path, binding.name)
 
-    def _origin(self, path: Path, alias: ast.alias) -> Symbol | None:
+    def origin(self, path: Path, alias: ast.alias) -> Symbol | None:
         """The module that an import statement loads."""
         statement = self[path].module.parents[alias]
         if isinstance(statement, ast.ImportFrom):
@@ -140,7 +140,7 @@ class Tree:
         return None if level or (head and head.suffix == ".py") else Symbol(OUTSIDE, name)
 
     def _imported(self, path: Path, alias: ast.alias) -> Symbol | None:
-        origin = self._origin(path, alias)
+        origin = self.origin(path, alias)
         if isinstance(self[path].module.parents[alias], ast.ImportFrom):
             return origin if alias.name == "*" else origin and self.member(origin, alias.name)
         return (
@@ -168,7 +168,7 @@ class Tree:
                     spelled = f"from {'.' * statement.level}{statement.module or ''} import "
                     yield Reference(spelled + alias.name, self._imported(path, alias), alias)
                 else:
-                    yield Reference(f"import {alias.name}", self._origin(path, alias), alias)
+                    yield Reference(f"import {alias.name}", self.origin(path, alias), alias)
 
     def loaded(self, path: Path) -> set[Path]:
         """The project's files that importing this one imports in turn."""
@@ -176,7 +176,7 @@ class Tree:
         for use in self.imports(path):
             is_lazy = any(isinstance(each, Function) for each in module.ancestors(use.node))
             if isinstance(use.node, ast.alias) and not is_lazy:
-                modules = self._origin(path, use.node), use.symbol
+                modules = self.origin(path, use.node), use.symbol
                 found |= {each.path for each in modules if each and not each.name}
         return found
 

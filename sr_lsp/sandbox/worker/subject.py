@@ -15,7 +15,7 @@ from . import framework, hints
 from .overlay import Overlay
 from .probes import instrumented, raise_probes
 from .protocol import Describe, Description, Recipes, SubjectOptions
-from .references import MOVED, reference_to
+from .references import MOVED, reference_to, resolve
 from .values import recipe_for
 from .world import WORLD
 
@@ -81,6 +81,9 @@ class Subject:
         return functools.reduce(lambda owner, name: getattr(owner, name, None), rest, start)
 
     def _owner(self, qualified_name: str) -> Any:
+        """A class in any module is named as `module:name`."""
+        if ":" in qualified_name:
+            return resolve(qualified_name.rpartition(".")[0])
         return functools.reduce(getattr, qualified_name.split(".")[:-1], self.module)
 
     def function(self, qualified_name: str, occurrence: int) -> Any:
@@ -89,7 +92,9 @@ class Subject:
         *path, name = qualified_name.split(".")
         if path and name.startswith("__") and not name.endswith("__"):
             name = f"_{path[-1].lstrip('_')}{name}"
-        stored = vars(self._owner(qualified_name)).get(name)
+        owner = self._owner(qualified_name)
+        homes = owner.__mro__ if ":" in qualified_name else [owner]
+        stored: Any = next((vars(each)[name] for each in homes if name in vars(each)), None)
         if isinstance(stored, property):
             accessors = [each for each in (stored.fget, stored.fset, stored.fdel) if each]
             return accessors[occurrence]

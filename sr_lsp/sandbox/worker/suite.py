@@ -6,6 +6,7 @@ import contextlib
 import io
 import json
 import os
+import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import ModuleType
@@ -13,9 +14,10 @@ from typing import Any
 
 from .bench import Bench
 from .guard import Blocked
-from .protocol import RunTests, TestResult, TestResults
+from .protocol import RunTests, TestResults
 from .trial import summary
 from .values import recipe_for
+from .witness import WatchedTest, Witness
 
 _MOST_RECORDED = 60
 _RAN = (0, 1, 5)
@@ -57,7 +59,7 @@ def run_tests(bench: Bench, request: RunTests) -> TestResults:
     elif without:
         recorder.troubles[f"pytest ran without {without}, since with them it stops ({cause})"] = []
     calls = list(map(json.loads, recorder.calls))
-    return {"tests": recorder.tests, "calls": calls, "not_run": recorder.troubles}
+    return {"tests": {**recorder.tests}, "calls": calls, "not_run": recorder.troubles}
 
 
 def _started(main: Callable[[], int]) -> tuple[int, str]:
@@ -82,8 +84,8 @@ class _Recorder:
 
     def __init__(self, bench: Bench, request: RunTests) -> None:
         self._bench, self._only, self._targets = bench, request["only"], request["targets"]
-        self._entered = False
-        self.tests: dict[str, TestResult] = {}
+        self._entered, self._witness = False, Witness(bench)
+        self.tests: dict[str, WatchedTest] = {}
         self.calls: dict[str, None] = {}
         self.troubles: dict[str, list[str]] = {}
         self.crash = ""
@@ -94,6 +96,7 @@ class _Recorder:
             with contextlib.suppress(Exception):
                 recipes = {name: recipe_for(value) for name, value in arguments.items()}
                 self.calls[json.dumps([function, recipes])] = None
+        self._witness.enter(sys._getframe(2), function, arguments)
 
     def pytest_load_initial_conftests(self, early_config: Any) -> Iterator[None]:
         _turn_off(early_config.known_args_namespace)
@@ -136,15 +139,18 @@ class _Recorder:
     def pytest_runtest_logstart(self) -> None:
         self._entered = False
         self._bench.coverage.start(2**62)
+        self._bench.determinism.reset(0)
+        self._witness.begin()
 
     def pytest_runtest_logreport(self, report: Any) -> None:
-        test = self.tests.setdefault(report.nodeid, {"passed": True, "why": "", "hits": []})
+        fresh = WatchedTest(passed=True, why="", hits=[], calls=[])
+        test = self.tests.setdefault(report.nodeid, fresh)
         if not report.passed and test["passed"]:
             test["passed"], test["why"] = False, _why(report)
             if not hasattr(report, "wasxfail"):
                 self._not_run(report, "it fails" if report.when == "call" else "its fixtures fail")
         if report.when == "teardown":
-            test["hits"] = sorted(self._bench.coverage.hits)
+            test["calls"] = self._witness.end()
             if not self._entered and self._only is None:
                 del self.tests[report.nodeid]
 

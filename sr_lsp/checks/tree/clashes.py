@@ -1,0 +1,194 @@
+"""New names that meet a name which other code of the project has, or takes from the file."""
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from sr_lsp.checks import names
+from sr_lsp.checks.site import Site
+from sr_lsp.checks.tree.source import Source
+from sr_lsp.checks.tree.symbols import OUTSIDE, Symbol, Tree
+from sr_lsp.project.paths import shown_name
+from sr_lsp.syntax.module import Definition, Function, Module, last_name, walk
+
+_SELVES = ("self", "cls")
+_DEFINING = Definition | ast.Assign | ast.AnnAssign
+
+
+@dataclass(frozen=True)
+class Clash:
+    name: str
+    cause: str
+    receiver: str = ""
+    """The class, as `module:name`, on whose objects a call may show it."""
+    family: tuple[str, ...] = ()
+    """That class and its bases, as far as they are in the changed file."""
+
+
+def trees_at(site: Site, old: Module, new: Module) -> tuple[Tree, Tree, Path]:
+    """The project with each version of the file in it, and the file's path there."""
+    path = site.path.resolve()
+    parsed: dict[str, Source | None] = {each.text: Source(each) for each in (old, new)}
+    before, after = (Tree(site.snapshot.overlaid({path: e.text}), parsed) for e in (old, new))
+    return before, after, path
+
+
+def new_members(old: Source, new: Source) -> list[str]:
+    """Of the classes that both have, by qualified name."""
+    added = (name for name in new.parts if name not in old.parts and not _is_mangled(name))
+    return [name for name in added if old.owner(name.rpartition(".")[0])]
+
+
+def _is_mangled(name: str) -> bool:
+    return name.rpartition(".")[2].startswith("__") and not name.endswith("__")
+
+
+def among_members(old: Tree, new: Tree, path: Path) -> Iterator[Clash]:
+    for owner in old.symbols(path):
+        if not (old[path].owner(owner.name) and new[path].owner(owner.name)):
+            continue
+        declared = _declared(new, owner) - _declared(old, owner)
+        stored = _stored(new, owner) - _stored(old, owner) - _declared(old, owner)
+        if not (added := sorted(e for e in declared | stored if not _is_mangled(e))):
+            continue
+        heirs = _heirs(old, owner)
+        for name in (each for each in added if each != "__init__"):
+            # To set an attribute that a base has is to use it, and the runs compare that.
+            is_inherited = any(name in _held(old, each) for each in _lineage(old, owner))
+            if name in declared or not is_inherited:
+                yield from _of_member(old, new, owner, name, heirs)
+
+
+def _of_member(
+    old: Tree, new: Tree, owner: Symbol, name: str, heirs: list[Symbol]
+) -> Iterator[Clash]:
+    is_method = new[owner.path].function(f"{owner.name}.{name}")
+    is_known = any(name in _held(old, e) for heir in heirs for e in _lineage(old, heir))
+    seen = {owner} if not is_method and name in _stored(old, owner) else set()
+    for heir in heirs:
+        line = _lineage(old, heir)
+        for other in (each for each in line if each not in seen):
+            seen.add(other)
+            place = f"`{other.name}`" + f" in {shown_name(other.path)}" * (other.path != owner.path)
+            still = _stored(new, other) if other == owner else _held(new, other)
+            if name in _held(old, other) and name in still:
+                cause = f"{place} already has a `{name}`, so one hides the other"
+            elif not is_known and name in _asked_for(old, other):
+                cause = f"{place} already looks for a `{name}`"
+            else:
+                continue
+            yield Clash(
+                name,
+                f"`{owner.name}.{name}` is new, and {cause}.",
+                f"{old.layout.module_name(heir.path)}:{heir.name}",
+                tuple(each.name for each in line if each.path == owner.path),
+            )
+
+
+def _lineage(tree: Tree, owner: Symbol) -> list[Symbol]:
+    found = [owner]
+    for each in found:
+        found += [e for e in tree.bases(each) if e not in found and e.path != OUTSIDE]
+    return found
+
+
+def _heirs(tree: Tree, owner: Symbol) -> list[Symbol]:
+    """The class itself first."""
+    found = [owner]
+    for each in found:
+        symbols = (e for path in tree.mentioning([each.last_name]) for e in tree.symbols(path))
+        found += [e for e in symbols if e not in found and each in tree.bases(e)]
+    return found
+
+
+def _declared(tree: Tree, owner: Symbol) -> set[str]:
+    return {each.last_name for each in tree.symbols(owner.path) if each.owner == owner}
+
+
+def _nodes(tree: Tree, owner: Symbol) -> Iterator[ast.AST]:
+    node = tree[owner.path].owner(owner.name)
+    return walk(each for each in (node.body if node else ()) if isinstance(each, Function))
+
+
+def _own_attributes(tree: Tree, owner: Symbol) -> Iterator[ast.Attribute]:
+    found = (each for each in _nodes(tree, owner) if isinstance(each, ast.Attribute))
+    return (each for each in found if last_name(each.value) in _SELVES)
+
+
+def _stored(tree: Tree, owner: Symbol) -> set[str]:
+    return {each.attr for each in _own_attributes(tree, owner) if isinstance(each.ctx, ast.Store)}
+
+
+def _held(tree: Tree, owner: Symbol) -> set[str]:
+    return _declared(tree, owner) | _stored(tree, owner)
+
+
+def _asked_for(tree: Tree, owner: Symbol) -> set[object]:
+    found: set[object] = {each.attr for each in _own_attributes(tree, owner)}
+    for node in _nodes(tree, owner):
+        match node:
+            case ast.Call(func=ast.Name("getattr" | "hasattr"), args=[it, ast.Constant(name), *_]):
+                found.update([name] if last_name(it) in _SELVES else [])
+    return found
+
+
+def among_importers(old: Tree, new: Tree, path: Path) -> Iterator[Clash]:
+    """Other files in which a name has come to mean something else, by a star import or not."""
+    before, after = old[path].module, new[path].module
+    changed = names.rebound(before, after) & names.binders(before).keys()
+    added = {e for e in names.binders(after).keys() - names.binders(before).keys() if e != "*"}
+    for user in _importers(old, path) if changed or added else ():
+        module = old[user].module
+        starred = (e for e in old.imports(user) if e.spelled.endswith("*"))
+        if any(each.symbol == Symbol(path) for each in starred):
+            listed = new[path].exported
+            for name in sorted(added & module.scopes.module.bindings.keys()):
+                if name[0] != "_" if listed is None else name in listed:
+                    is_same = old.member(Symbol(user), name) == new.member(Symbol(path), name)
+                    cause = f"`{name}` is new, and may hide the one that {shown_name(user)} uses."
+                    yield from [] if is_same else [Clash(name, cause)]
+        for name in sorted(changed & names.binders(after).keys() & _taken(old, user, path)):
+            yield Clash(name, f"`{name}` is bound anew, and {shown_name(user)} takes it from here.")
+
+
+def _importers(tree: Tree, path: Path) -> list[Path]:
+    stem = path.parent.name if path.stem == "__init__" else path.stem
+    return [each for each in tree.mentioning([stem]) if each != path]
+
+
+def _taken(tree: Tree, user: Path, path: Path) -> set[str]:
+    """The names that one file gets from another."""
+    found, module = set(), tree[user].module
+    for use in tree.imports(user):
+        if not isinstance(alias := use.node, ast.alias):
+            continue
+        if use.symbol == Symbol(path) and alias.name == "*":
+            found |= module.scopes.module.bindings.keys() - names.binders(module).keys()
+        elif use.symbol == Symbol(path):
+            spelled = (alias.asname or alias.name).rpartition(".")[2]
+            nodes = (each for each in ast.walk(module.tree) if isinstance(each, ast.Attribute))
+            found |= {each.attr for each in nodes if last_name(each.value) == spelled}
+        elif tree.origin(user, alias) == Symbol(path):
+            found.add(alias.name)
+    return found
+
+
+def lost_exports(old: Tree, new: Tree, path: Path) -> list[str]:
+    """The names on offer that the file no longer binds, unless a star import or a hook does."""
+    source = old[path]
+    before = names.binders(source.module)
+    if not (lost := before.keys() - names.binders(new[path].module).keys() - {"*"}):
+        return []
+    offered = {e for user in _importers(old, path) for e in _taken(old, user, path)}
+    offered |= source.exported or set()
+    for name in (each for each in lost if not each.startswith("_")):
+        node, meant = (
+            source.module.scopes.module.bindings[name].definition.node,
+            old.member(Symbol(path), name),
+        )
+        is_passed_on = path.stem == "__init__" and meant and meant.path != OUTSIDE
+        is_defined = any(isinstance(e, _DEFINING) for e in source.parts.get(name, ()))
+        if is_defined or is_passed_on or (isinstance(node, ast.alias) and node.asname == node.name):
+            offered.add(name)
+    return sorted(lost & offered)

@@ -1,0 +1,102 @@
+"""Why changed code was not reached, in the code's own terms."""
+
+import ast
+from collections.abc import Iterable, Iterator
+from itertools import groupby, pairwise
+
+from sr_lsp.checks.changes import Version
+from sr_lsp.sandbox.worker.probes import line_of, probe_id, probed_nodes
+from sr_lsp.syntax.module import Function, walk
+
+_LONGEST_QUOTE = 70
+
+
+def ranges(probes: Iterable[int]) -> str:
+    lines = sorted(set(map(line_of, probes)))
+    runs = ([e for _, e in run] for _, run in groupby(enumerate(lines), lambda e: e[1] - e[0]))
+    listed = ", ".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs)
+    return f"{'lines' if len(lines) > 1 else 'line'} {listed}"
+
+
+def obstacles(version: Version, missed: set[int], reached: set[int]) -> dict[str, str]:
+    """What stood in the way, each with what an input would have to do, if that is known."""
+    roots = [version.module.tree, *version.beyond]
+    parents = {child: node for node in walk(roots) for child in ast.iter_child_nodes(node)}
+    probed: dict[int, ast.AST] = {probe_id(e): e for root in roots for e in probed_nodes(root)}
+    found: dict[str, str] = {}
+    for probe in sorted(missed, key=abs):
+        if not (node := probed.get(abs(probe))):
+            continue
+        if probe < 0 and -probe in reached and isinstance(node, ast.If):
+            found.update([_never(node.test, "false")])
+            continue
+        chain = [node]
+        while chain[-1] in parents:
+            chain.append(parents[chain[-1]])
+        for inner, outer in pairwise(chain):
+            if obstacle := next(_between(inner, outer, reached, parents), None):
+                found.update([obstacle])
+                break
+    return found
+
+
+def _between(
+    inner: ast.AST, outer: ast.AST, reached: set[int], parents: dict[ast.AST, ast.AST]
+) -> Iterator[tuple[str, str]]:
+    """Nothing, if `outer` was not reached either."""
+    blocks = (getattr(outer, each, None) for each in ("body", "orelse", "finalbody"))
+    block = next((each for each in blocks if isinstance(each, list) and inner in each), [inner])
+    for earlier in reversed(block[: block.index(inner)]):
+        if isinstance(earlier, ast.stmt) and probe_id(earlier) in reached:
+            if isinstance(earlier, ast.If) and not earlier.orelse:
+                yield from [] if -probe_id(earlier) in reached else [_never(earlier.test, "false")]
+            yield f"no run got past line {line_of(probe_id(earlier))} without ending", ""
+    if isinstance(outer, Function):
+        yield f"no call of `{outer.name}` got that far", f"`{outer.name}` is called and works"
+    statement = outer
+    while not isinstance(statement, ast.stmt) and statement in parents:
+        statement = parents[statement]
+    if isinstance(statement, ast.stmt) and probe_id(statement) in reached:
+        yield from _gate(inner, block, outer, reached)
+
+
+def _gate(
+    inner: ast.AST, block: list[ast.AST], outer: ast.AST, reached: set[int]
+) -> Iterator[tuple[str, str]]:
+    match outer:
+        case ast.If(test=test) | ast.IfExp(test=test) | ast.While(test=test) if inner is not test:
+            is_first = inner is outer.body or block is outer.body
+            if not any(probe_id(each) in reached for each in probed_nodes(block[0])):
+                yield _never(test, "true" if is_first else "false")
+        case ast.BoolOp(op=op, values=values) if inner in values[1:]:
+            before = next(one for one, other in pairwise(values) if other is inner)
+            yield _never(before, "true" if isinstance(op, ast.And) else "false")
+        case ast.For(iter=items) | ast.AsyncFor(iter=items) if block is outer.body:
+            yield f"{_at(items)} never gave an item", f"{_quoted(items)} is not empty"
+        case ast.comprehension(iter=items):
+            yield f"{_at(items)} never gave an item", f"{_quoted(items)} is not empty"
+        case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
+            yield f"{_at(outer)} never made an item", "it makes one"
+        case ast.ExceptHandler(type=kind):
+            error = _quoted(kind) if kind else "an error"
+            yield (
+                f"{error} was never caught on line {line_of(probe_id(outer))}",
+                f"{error} is raised",
+            )
+        case ast.match_case(pattern=pattern):
+            yield f"{_at(pattern)} never matched", f"{_quoted(pattern)} matches"
+        case ast.Lambda():
+            yield f"{_at(outer)} was never called", "it is called"
+
+
+def _never(test: ast.AST, how: str) -> tuple[str, str]:
+    return f"{_at(test)} was never {how}", f"{_quoted(test)} is {how}"
+
+
+def _at(node: ast.AST) -> str:
+    return f"{_quoted(node)} on line {line_of(probe_id(node))}"
+
+
+def _quoted(node: ast.AST) -> str:
+    text = ast.unparse(node)
+    return f"`{text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + '...'}`"
