@@ -58,6 +58,7 @@ def function(apply: _Apply, call: ast.Call, given: list[Traits]) -> Traits:
     first = given[0] if given else Traits()
     if result := _over_items(apply, call, given or [first]):
         return result
+    first.vote_if("inspected", name in ("isinstance", "type", "hasattr", "callable"))
     if name == "isinstance" and len(call.args) == 2:
         for node in ast.walk(call.args[1]):
             if kind := _ISINSTANCE.get(last_name(node)):
@@ -103,7 +104,7 @@ def _over_items(apply: _Apply, call: ast.Call, given: list[Traits]) -> Traits | 
 def method(apply: _Apply, call: ast.Call, owner: Traits, given: list[Traits]) -> Traits:
     name = last_name(call)
     first = given[0] if given else Traits()
-    result = owner.attribute(name).vote("called").part("result")
+    owner.attribute(name).vote("called")
     if on_frame := _frame_method(apply, call, owner):
         return on_frame
     key = call.args[0].value if call.args and isinstance(call.args[0], ast.Constant) else None
@@ -114,10 +115,9 @@ def method(apply: _Apply, call: ast.Call, owner: Traits, given: list[Traits]) ->
         value = owner.part("item")
     else:
         known_result = _container_method(apply, call, owner, given)
-        return known_result or _text_method(name, owner, given) or result
+        return known_result or _text_method(name, owner, given) or Traits()
     for default in given[1:]:
         value.resembles(default)
-    result.resembles(value)
     return value
 
 
@@ -159,7 +159,7 @@ def _frame_method(apply: _Apply, call: ast.Call, owner: Traits) -> Traits | None
     name = last_name(call)
     if name == "iterrows":
         return known("list", Traits(slots=[Traits(), owner]))
-    if name == "itertuples":
+    if name == "itertuples" or (name == "to_dict" and "records" in ast.unparse(call)):
         return known("list", owner)
     if name == "apply" and call.args:
         return apply(call.args[0], owner)

@@ -3,29 +3,32 @@
 import ast
 import contextlib
 import itertools
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from random import Random
 
 from sr_lsp.checks.inputs import vary
 from sr_lsp.checks.inputs.answers import Answers
 from sr_lsp.checks.inputs.callee import Callee
+from sr_lsp.checks.inputs.edges import Edges, json_nulls
 from sr_lsp.checks.inputs.generate import Generator
+from sr_lsp.checks.inputs.hinted import allows
 from sr_lsp.checks.inputs.later import later_calls
 from sr_lsp.checks.inputs.mishaps import Mishaps
 from sr_lsp.checks.inputs.off_type import OffType
 from sr_lsp.checks.inputs.shapes import Shape, Shapes, at_rank, vote_for, with_parameter
 from sr_lsp.checks.inputs.source import Input, Source, Tried
-from sr_lsp.checks.inputs.steer import steered
+from sr_lsp.checks.inputs.steer import Steering
 from sr_lsp.checks.inputs.trait_reader import TraitReader
 from sr_lsp.checks.inputs.traits import Traits, known
 from sr_lsp.checks.inputs.unusual import Odd, unusual
-from sr_lsp.sandbox.worker.protocol import Recipes, Report
+from sr_lsp.sandbox.worker.protocol import Case, Recipes, Report, kind_of
 from sr_lsp.syntax.module import Function, last_name
 from sr_lsp.syntax.scopes import parameters
 
-_MOST_TYPINGS = 14
+_MOST_TYPINGS, _MOST_PARENTS = 14, 8
+_SAY_NOTHING = {"tested", "shown", "nullable", "inspected"}
 Typing = dict[str, Shape]
 """A shape for each parameter."""
 
@@ -41,9 +44,15 @@ class FunctionInputs(Source):
         """The arguments come from the user, from the project's text, and from its tests."""
         self._callee, self._rng = callee, Random(0)
         self._optional = {k for k, v in callee.described["parameters"].items() if v["optional"]}
-        options = self._options([*given, *examples, *recorded])
+        traits = self._traits([*given, *examples, *recorded])
+        options = self._options(traits)
+        self._hints = {k: v.declared for k, v in traits.items() if v.declared and _trusts_hint(v)}
+        self._edges, self._steering = Edges(callee.constants, self._rng), Steering(callee)
+        self._aimed: list[Case] = []
         self._typings = self._likely_typings({k: v for k, v in options.items() if "." not in k})
-        self._off_type = OffType(callee, options, self._rng)
+        self._off_type = OffType(
+            callee, options, {k for k, v in traits.items() if _is_blank(v)}, self._rng
+        )
         self._has_parameters = bool(options)
         self._closures = [self._closure_shapes(each) for each in callee.closures]
         self._domain = self._typings[:1]
@@ -82,7 +91,7 @@ class FunctionInputs(Source):
         self._domain = [self._typings[index] for index in suggested] or self._domain
 
     def first(self) -> list[Input]:
-        """What people wrote, and then the empty, the single and the long."""
+        """What people wrote, and then the usual, the empty, the single and the long."""
 
         def completed(arguments: Recipes) -> Input:
             return self._input(self._draw(self._domain[0], 2, every=False) | arguments)
@@ -90,12 +99,12 @@ class FunctionInputs(Source):
         written = [*map(completed, self._examples), *map(self._input, self._recorded)]
         inputs = [replace(completed(each), is_given=True, is_written=True) for each in self._given]
         inputs += [replace(each, is_written=True) for each in written]
-        edges = itertools.product(self._domain, (0, 1, 2, 40))
+        edges = itertools.product(self._domain, (2, 0, 1, 40))
         return inputs + [self._input(self._draw(typing, size)) for typing, size in edges]
 
     def more(self, count: int, promising: Sequence[Input]) -> list[Input]:
-        inputs = []
-        for _ in range(count):
+        inputs = self._aimed_inputs(count * 2 // 5, promising)
+        for _ in range(count - len(inputs)):
             if promising and self._rng.random() < 0.45:
                 parent = self._rng.choice(promising).case
                 recipes = self._callee.recipes_of(parent)
@@ -103,7 +112,8 @@ class FunctionInputs(Source):
                     recipes = vary.mutated(recipes, self._rng, self._generator())
                 if self._has_stand_ins and self._rng.random() < 0.5:
                     recipes.pop("<answers>", None)
-                inputs.append(Input(parent | self._input(recipes).case))
+                if self._keeps_to_hints(recipes, parent):
+                    inputs.append(Input(parent | self._input(recipes).case))
             else:
                 inputs.append(self._input(self._draw(self._rng.choice(self._domain), None)))
         return inputs
@@ -112,6 +122,7 @@ class FunctionInputs(Source):
         uses = [use for each in reports for use in each.get("uses", ())]
         self._has_stand_ins |= any(each.get("questions") for each in reports)
         self._answers.learn(uses)
+        self._steering.learn(given.case, reports)
         return self._answers.are_behind(_answers_in(given.case.get("around", {})), uses)
 
     def renewed(self, given: Input) -> Input:
@@ -125,11 +136,15 @@ class FunctionInputs(Source):
         both = old | {"uses": [*map(tuple, old.get("uses", ())), *map(tuple, new.get("uses", ()))]}
         both["uses"] = list(dict.fromkeys(both["uses"]))
         mishaps = list(self._mishaps.after(case, both))
-        recipes, compared = self._callee.recipes_of(case), [*old["compared"], *new["compared"]]
-        turned = [self._callee.changed(case, each) for each in steered(recipes, compared)]
+        recipes = self._callee.recipes_of(case)
+        changes = self._steering.turned(case, [old, new])
+        turned = self._derived((case, vary.replaced(recipes, *each)) for each in changes)
+        nudged = self._steering.nudged(case, [old, new])
+        self._aimed += (e for e in nudged if self._keeps_to_hints(e["arguments"], case))
+        mishaps += self._derived((case, each) for each in json_nulls(recipes))
         self._rng.shuffle(mishaps)
         self._rng.shuffle(turned)
-        mixed = (e for pair in itertools.zip_longest(mishaps, turned[:30]) for e in pair if e)
+        mixed = (e for pair in itertools.zip_longest(mishaps, turned[:40]) for e in pair if e)
         return [Input(each) for each in mixed]
 
     def afterwards(self, given: Input, attributes: Sequence[str]) -> list[Input]:
@@ -139,10 +154,11 @@ class FunctionInputs(Source):
     def off_type(self, count: int, frontier: Sequence[Input]) -> list[Input]:
         inputs = []
         for _ in range(count if self._has_parameters and frontier else 0):
-            arguments = self._callee.recipes_of(self._rng.choice(frontier).case)
+            arguments = self._callee.recipes_of(parent := self._rng.choice(frontier).case)
             for _ in range(self._rng.choice([1, 1, 2])):
                 arguments = self._off_type.changed(arguments)
-            inputs.append(self._input(arguments))
+            if self._keeps_to_hints(arguments, parent):
+                inputs.append(self._input(arguments))
         return inputs
 
     def last(self, promising: Sequence[Input]) -> list[Input]:
@@ -150,13 +166,17 @@ class FunctionInputs(Source):
         bases = [self._callee.recipes_of(each.case) for each in [*dict.fromkeys(promising)][-3:]]
         bases += [self._draw(self._domain[0], size) for size in (2, 3)]
         edges = [self._input(each) for each in vary.extremes(bases[-1])]
+        parents = _parents(promising)
+        costly = self._edges.costly([*map(self._callee.recipes_of, parents)])
+        edges += map(Input, self._derived((parents[at], each) for at, each in costly))
+        edges += self._aimed_inputs(0, promising)
         described = self._callee.described["parameters"]
         made = [
             each
             for base in bases
             for name in base
             if name in described and name not in self._callee.bound_parameters
-            for each in unusual(base, name, described[name]["hint"])
+            for each in unusual(base, name, described[name]["hint"], self._callee.constants.texts)
         ]
         anything = defaultdict(list)
         for each in (each for each in made if each.with_anything):
@@ -164,14 +184,52 @@ class FunctionInputs(Source):
         odd = [Input(self._input(e.arguments).case, e.oddity, anything[e.oddity]) for e in made]
         lazy = (each for each in odd if each.oddity and each.oddity.kind is Odd.ITERATOR)
         stopped = [replace(e, case=case) for e in lazy for case in self._mishaps.other_ways(e.case)]
-        return edges + stopped + odd
+        return edges + stopped + odd + self._of_other_types(parents)
 
     def smaller(self, than: Input) -> Iterator[Input]:
         arguments = than.case["arguments"]
         size = vary.size_of(arguments)
         candidates = [each for each in vary.smaller(arguments) if vary.size_of(each) < size]
         for each in sorted(candidates[:200], key=vary.size_of):
-            yield Input(than.case | {"arguments": each})
+            if self._keeps_to_hints(each, than.case):
+                yield Input(than.case | {"arguments": each})
+
+    def _aimed_inputs(self, count: int, promising: Sequence[Input]) -> list[Input]:
+        """What steering asks for, and `count` edges."""
+        recipes_of, parents = self._callee.recipes_of, _parents(promising)
+        solved, self._steering.solved = self._steering.solved[:40], []
+        made = [(case, vary.replaced(recipes_of(case), *change)) for case, change in solved]
+        made += ((parents[k], v) for k, v in self._edges.some(count, [*map(recipes_of, parents)]))
+        nudged, self._aimed = self._aimed[: max(count, 8)], self._aimed[max(count, 8) :]
+        return [*map(Input, [*nudged, *self._derived(made)])]
+
+    def _of_other_types(self, parents: Sequence[Case]) -> list[Input]:
+        """A stand-in is also tried as a value that the calls which are given it may change."""
+        calls = (each for each in ast.walk(self._callee.node) if isinstance(each, ast.Call))
+        passed, inputs = {last_name(each) for call in calls for each in call.args}, []
+        for name in sorted(self._domain[0].keys() - self._callee.bound_parameters):
+            for value in self._off_type.of_any_type(name) if parents else ():
+                parent = self._rng.choice(parents)
+                for case in self._derived(
+                    [(parent, self._callee.recipes_of(parent) | {name: value})]
+                ):
+                    inputs.append(Input(case))
+                    if kind_of(value) == "standin" and name in passed:
+                        inputs += (Input(case | {"volatile": True, "seed": e}) for e in range(8))
+        return inputs
+
+    def _derived(self, made: Iterable[tuple[Case, Recipes]]) -> list[Case]:
+        return [self._callee.changed(k, v) for k, v in made if self._keeps_to_hints(v, k)]
+
+    def _keeps_to_hints(self, recipes: Recipes, parent: Case) -> bool:
+        """Unless the parent was outside them already, as what a test passes may be."""
+        before = parent["arguments"]
+        return not any(
+            allows(hint, recipes[name], before.get(name)) is False
+            and (name not in before or allows(hint, before[name]) is not False)
+            for name, hint in self._hints.items()
+            if name in recipes and (name not in before or recipes[name] is not before[name])
+        )
 
     def _generator(self, size: int | None = None) -> Generator:
         return Generator(self._rng, self._callee.constants, size)
@@ -212,9 +270,9 @@ class FunctionInputs(Source):
         names = {last_name(node) for node in ast.walk(self._callee.node)}
         return bool(names & {"isinstance", "type", "hasattr", "callable", "self"})
 
-    def _options(self, examples: Sequence[Recipes]) -> dict[str, list[Shape]]:
+    def _options(self, traits: dict[str, Traits]) -> dict[str, list[Shape]]:
         """For each parameter, and for the parts of `self` and `**kwargs`, as `self.name`."""
-        shapes, traits = Shapes(self._callee.described), self._traits(examples)
+        shapes = Shapes(self._callee.described)
         options = {name: shapes.options(each) for name, each in traits.items()}
         for name in sorted(self._callee.bound_parameters & traits.keys()):
             for part, each in (traits[name].attributes | traits[name].fields).items():
@@ -294,6 +352,25 @@ class FunctionInputs(Source):
                     TraitReader(module, names | {"self": instance}).read(method)
         for name in instance.attributes.keys() - read:
             instance.attributes[name].vote("unread")
+
+
+def _parents(promising: Sequence[Input]) -> list[Case]:
+    """Those that touch the change are listed most often. Nothing is planted to fail in them."""
+    ranked = (each.case for each, _ in Counter(promising).most_common())
+    return [*itertools.islice((e for e in ranked if "faults" not in e), _MOST_PARENTS)]
+
+
+def _trusts_hint(traits: Traits) -> bool:
+    """Code that asks for a value's type provides on purpose for more than its hint allows."""
+    parts = (e for each in traits.within() for e in (each, *each.fields.values()))
+    return not any(each.votes["inspected"] for each in parts)
+
+
+def _is_blank(traits: Traits) -> bool:
+    is_hinted = traits.declared and traits.declared["kind"] != "any"
+    votes = {each for each in +traits.votes if not each.startswith("is ")}
+    is_used = traits.attributes or traits.peers or traits.slots or votes - _SAY_NOTHING
+    return not (is_hinted or is_used)
 
 
 def _answers_in(recipes: Recipes) -> Recipes:

@@ -6,16 +6,19 @@ import datetime
 import re
 import string
 import uuid
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from random import Random
 from typing import Any
 
 from sr_lsp.base.text import word_set
+from sr_lsp.checks.inputs.operations import URLS
 from sr_lsp.checks.inputs.patterns import matching
 from sr_lsp.checks.inputs.shapes import Shape, is_ordinary
 from sr_lsp.sandbox.worker.determinism import NOW
 from sr_lsp.sandbox.worker.protocol import Recipe, Recipes
+from sr_lsp.syntax.module import Function, last_name
 
 _WORDS = ["a", "b", "ab", "Hello", "world", "I", "the", "is", "ABC", "x1", "text", "aba", "one"]
 _ALPHABETS = ["ab", "abc", "aAbB", "aeiouxyz", "01", string.digits, "ab ", string.ascii_letters]
@@ -27,31 +30,66 @@ _SIMPLE |= word_set("timedelta date datetime")
 _NOW = datetime.datetime.fromtimestamp(NOW, datetime.UTC).replace(tzinfo=None)
 _PATTERN = re.compile(r"\\[dws]|\[.+\][*+{]|\(.+\|.+\)|\.[*+]")
 _MOST_CONSTANTS, _LONGEST = 80, 1024
+_ZONED = word_set("tzinfo astimezone utcoffset timezone utc UTC ZoneInfo")
 
 
 @dataclass(frozen=True)
 class Constants:
+    """The values and the operations that two versions name, and which of them only one does."""
+
     numbers: tuple[float, ...]
     texts: tuple[str, ...]
     patterns: tuple[str, ...]
+    unshared: tuple[float | str, ...]
+    operations: frozenset[str]
+    """The names of calls, attributes and operators, and "recursion"."""
+    changed: frozenset[str]
+    """The operations of the statements that only one version has."""
 
     @classmethod
     def of(cls, nodes: Iterable[ast.AST]) -> "Constants":
-        found: dict[Any, None] = {}
+        """Given the nodes of both versions, so that what they share comes in pairs."""
+        found: Counter[Any] = Counter()
+        statements: Counter[tuple[str, ...]] = Counter()
         prose = set()
-        for node in nodes:
+        for node in dict.fromkeys(nodes):
             if isinstance(node, ast.Raise) or (
                 isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
             ):
                 prose |= set(ast.walk(node))
             elif isinstance(node, ast.Constant) and node not in prose:
-                found[node.value] = None
+                value = node.value
+                found[value.decode("latin-1") if isinstance(value, bytes) else value] += 1
+            elif isinstance(node, ast.stmt):
+                statements[_words(node)] += 1
         texts = [each for each in found if isinstance(each, str) and each]
         numbers = [each for each in found if type(each) in (int, float) and is_ordinary(each)]
-        short = [each for each in texts if len(each) <= 60][:_MOST_CONSTANTS]
+        short = [each for each in texts if len(each) <= 60]
         return cls(
-            tuple(numbers[:_MOST_CONSTANTS]), tuple(short), tuple(filter(_PATTERN.search, texts))
+            tuple(numbers[:_MOST_CONSTANTS]),
+            tuple(short[:_MOST_CONSTANTS]),
+            tuple(filter(_PATTERN.search, texts)),
+            tuple(each for each in (*numbers, *short) if found[each] % 2),
+            frozenset(word for each in statements for word in each),
+            frozenset(word for each, count in statements.items() if count % 2 for word in each),
         )
+
+
+def _words(statement: ast.stmt) -> tuple[str, ...]:
+    """Without the statements in its blocks, except that a `try` is also what it guards."""
+    if isinstance(statement, Function):
+        called = (last_name(each) for each in ast.walk(statement) if isinstance(each, ast.Call))
+        return (f"def {statement.name}", "recursion") if statement.name in called else ()
+    words, pending = [], list[ast.AST]([statement])
+    while pending:
+        node = pending.pop()
+        if isinstance(node, ast.Constant):
+            words.append(repr(node.value) if is_ordinary(node.value) else "inf")
+        else:
+            words.append(getattr(node, "id", None) or getattr(node, "attr", type(node).__name__))
+        inner = ast.iter_child_nodes(node)
+        pending += (e for e in inner if isinstance(node, ast.Try) or not isinstance(e, ast.stmt))
+    return tuple(words)
 
 
 class Generator:
@@ -72,12 +110,15 @@ class Generator:
         # Code may take another way past some length, as a fast path for long lists does.
         lengths = [int(each) for each in constants.numbers if 8 < each <= _LONGEST]
         self._long = rng.choice(lengths) + 1 if lengths and rng.random() < 0.06 else 0
+        self._is_zoned = bool(constants.operations & _ZONED) and rng.random() < 0.5
         self._drawn: dict[str, list[Any]] = {}
 
     def draw(self, shape: Shape) -> Recipe:
         rng = self._rng
         if shape.nullable and self._size is None and rng.random() < 0.2:
             return None
+        if shape.reference == "url" and self._size != 0 and rng.random() < 0.7:
+            return rng.choice(URLS)
         if shape.kind in ("int", "float", "str"):
             return self.scalar(shape.kind, shape.constants)
         if shape.kind in ("list", "tuple", "set", "frozenset", "deque", "iter"):
@@ -106,10 +147,13 @@ class Generator:
             case "timedelta":
                 return {"t": kind, "as": self.scalar("int") * rng.choice([1, 3600, 86400])}
             case "datetime" | "date":
-                moment = _NOW + datetime.timedelta(
-                    self.scalar("int") % 2000 * rng.choice([-1, -1, 1])
-                )
-                return {"t": kind, "as": str(moment.date() if kind == "date" else moment)}
+                days = self.scalar("int") % 2000 * rng.choice([-1, -1, 1])
+                moment = _NOW + datetime.timedelta(days, rng.choice([0, rng.randrange(86400)]))
+                zone = rng.choice(["+00:00", "+05:30", "-08:00"]) if self._is_zoned else ""
+                return {
+                    "t": kind,
+                    "as": str(moment.date()) if kind == "date" else f"{moment}{zone}",
+                }
         return None
 
     def _compound(self, shape: Shape) -> Recipe:
@@ -202,6 +246,7 @@ class Generator:
         return {name: self.draw(each) for name, each in kept}
 
     def _cell(self, shape: Shape) -> Recipe:
+        self._is_zoned = False
         is_missing = shape.kind == "float" and self._size is None and self._rng.random() < 0.08
         return float("nan") if is_missing else self.draw(shape)
 

@@ -79,7 +79,11 @@ def _clues(traits: Traits) -> Iterator[tuple[str, int, object]]:
     yield "frame", 5, traits.fields
     yield "frame", 1, any(e.attributes.keys() - set(dir(str)) for e in traits.fields.values())
     yield "array", 5, votes["gridded"] or votes["masked"]
-    yield "bool", 2, set(+votes) - {"assigned", "optional"} == {"tested"} and not traits.attributes
+    yield (
+        "bool",
+        2,
+        set(+votes) - {"assigned", "optional", "inspected"} == {"tested"} and not traits.attributes,
+    )
 
 
 def _kin_vote(traits: Traits, kind: str) -> bool:
@@ -88,7 +92,7 @@ def _kin_vote(traits: Traits, kind: str) -> bool:
 
 def able_types(described: Description, traits: Traits) -> list[str]:
     votes, used = traits.votes, traits.attributes.keys()
-    if votes["called"] or votes["awaited"]:
+    if votes["called"]:
         return ["standin"]
     apis = dict(_APIS)
     apis |= {kind: frozenset(names) for kind, names in described["apis"].items()}

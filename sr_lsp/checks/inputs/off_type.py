@@ -15,6 +15,7 @@ from sr_lsp.checks.inputs.callee import Callee
 from sr_lsp.checks.inputs.generate import Generator
 from sr_lsp.checks.inputs.shapes import Shape
 from sr_lsp.sandbox.worker.protocol import Recipe, Recipes, kind_of
+from sr_lsp.syntax.module import last_name
 
 _INT, _STR, _FLOAT = Shape("int"), Shape("str"), Shape("float")
 _PLAIN = (
@@ -27,6 +28,11 @@ _PLAIN = (
     *(Shape("file"), Shape("folder"), Shape("stream")),
     Shape("choice", constants=({"t": "ref", "to": "posixpath:basename"},)),
 )
+_ONE_OF_EACH: list[Recipe] = [
+    *(True, 2.5, "1.5", "", {"t": "bytes", "v": "1"}, {"t": "decimal", "as": "1.5"}),
+    *({"t": "list", "v": [1, 2]}, {"t": "fixed", "v": [1, 2]}, {"t": "row", "v": {"a": 1}}),
+    {"t": "standin"},
+]
 _TABLES = {
     "array": [Shape("array", (_FLOAT,), reference=each) for each in "12"],
     "series": [Shape("series", fields={"value": _FLOAT})],
@@ -35,9 +41,11 @@ _TABLES = {
 
 
 class OffType:
-    def __init__(self, callee: Callee, options: Mapping[str, list[Shape]], rng: Random) -> None:
+    def __init__(
+        self, callee: Callee, options: Mapping[str, list[Shape]], unknown: set[str], rng: Random
+    ) -> None:
         """`options` has the likely shapes of each parameter, and of `self.name` for each name."""
-        self._callee, self._options, self._rng = callee, options, rng
+        self._callee, self._options, self._unknown, self._rng = callee, options, unknown, rng
         described = callee.described
         self._library = [e for kind in _TABLES if kind in described["apis"] for e in _TABLES[kind]]
         for model in callee.template["rows"]["models"] if "rows" in callee.template else ():
@@ -69,12 +77,30 @@ class OffType:
         name = rng.choice(list(self._options))
         owner, _, attribute = name.partition(".")
         if attribute and kind_of(arguments.get(owner)) in ("object", "row"):
-            return dict(vary.replaced(arguments, (owner, "v", attribute), self._value(name)))
+            # What the constructor takes goes through it, since it may refuse the value.
+            key, init = attribute.lstrip("_"), arguments[owner].get("init") or {}
+            path = (owner, "init", key) if key in init else (owner, "v", attribute)
+            return dict(vary.replaced(arguments, path, self._value(name)))
         if attribute or name in self._callee.bound_parameters:
             return arguments | {owner: self._generator().draw(rng.choice(self._options[owner]))}
         if roll > 0.65 and isinstance(receiver, dict):
             return arguments | {name: rng.choice([receiver, {"t": "same", "as": self._receiver}])}
         return arguments | {name: self._value(name)}
+
+    def of_any_type(self, name: str) -> list[Recipe]:
+        """For a parameter of which nothing is known, or on which a wrong type is provided for."""
+        node = self._callee.node
+        guarded = (
+            each
+            for block in ast.walk(node)
+            if isinstance(block, ast.Try)
+            if any(last_name(e) == "TypeError" for one in block.handlers for e in ast.walk(one))
+            for statement in block.body
+            for each in ast.walk(statement)
+        )
+        if name not in self._unknown and name not in map(last_name, guarded):
+            return []
+        return [*_ONE_OF_EACH, *(self._generator().draw(each) for each in (_STR, _FLOAT))]
 
     def _earlier_call(self, arguments: Recipes) -> list[Any]:
         """Some states only an object's own methods can bring about, often given the same values."""

@@ -1,6 +1,7 @@
 """Text that a regular expression in the code is likely to match."""
 
 import importlib
+import re
 from random import Random
 from typing import Any
 
@@ -9,7 +10,8 @@ _CATEGORIES = {"CATEGORY_DIGIT": "0159", "CATEGORY_SPACE": " ", "CATEGORY_NOT_WO
 
 
 def matching(pattern: str, rng: Random) -> str:
-    return _sample(_PARSER.parse(pattern), rng)[:200]
+    flags = re.VERBOSE if "\n " in pattern else 0
+    return _sample(_PARSER.parse(pattern, flags), rng)[:200]
 
 
 def _sample(parts: Any, rng: Random) -> str:
@@ -32,7 +34,7 @@ def _part(operation: str, argument: Any, rng: Random) -> str:
             return _sample(rng.choice(argument[1]), rng)
         case "SUBPATTERN":
             return _sample(argument[3], rng)
-        case "MAX_REPEAT" | "MIN_REPEAT":
+        case "MAX_REPEAT" | "MIN_REPEAT" | "POSSESSIVE_REPEAT":
             least, most, body = argument
             times = min(rng.randint(least, min(most, least + 2)), 40)
             return "".join(_sample(body, rng) for _ in range(times))

@@ -1,5 +1,6 @@
 """From traits to the types that a value may have, each with a cost: 0 if the code suggests it."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -111,7 +112,8 @@ class Shapes:
         if kind in ("queryset", "model"):
             model = model_for(self.described, traits if kind == "model" else traits.part("each"))
             return [Shape(kind, reference=model)] if model else [Shape("standin")]
-        return [Shape(kind)]
+        is_url = kind == "str" and re.search(r"(?i)(\b|_)(ur[li]|href|endpoint)$", traits.name)
+        return [Shape(kind, reference="url" if is_url else "")]
 
     def _inferred(self, traits: Traits, depth: int) -> list[Shape]:
         scores = type_scores(self.described, traits)
@@ -163,8 +165,12 @@ class Shapes:
 
     def _tables(self, kind: str, traits: Traits) -> list[Shape]:
         api = set(self.described["apis"].get("frame", ()))
+        # Its rows, its groups and what is selected from it have the same columns.
+        views = merged(*traits.within()[::-1], Traits())
         columns = {k: v for k, v in traits.attributes.items() if k not in api and k != "Index"}
-        columns |= {k: v for k, v in traits.fields.items() if not v.votes["written"]}
+        columns |= {
+            k: v for k, v in (views.fields | traits.fields).items() if not v.votes["written"]
+        }
         if kind == "series":
             columns = {"value": traits}
         columns = columns or {"a": Traits(), "b": Traits()}

@@ -186,8 +186,8 @@ class TraitReader:
     def _on_starred(self, node: ast.Starred) -> Traits:
         return self.of(node.value).iterated()
 
-    def _on_await(self, node: ast.Await) -> Traits:
-        return self.of(node.value).vote("awaited").part("result")
+    def _on_await(self, node: ast.Await) -> None:
+        self.of(node.value).vote("called")
 
     def _on_attribute(self, node: ast.Attribute) -> Traits:
         owner = self.of(node.value)
@@ -217,6 +217,9 @@ class TraitReader:
                 for name in self.of(node.slice).part("each").constants:
                     owner.field_named(str(name))
                 return owner.vote("masked")
+            case _ if last_name(node.value) in ("loc", "iloc") and owner.votes["pandas"]:
+                self.of(node.slice)
+                return owner
             case ast.Tuple():
                 self.of(node.slice)
                 return owner.vote("gridded").part("item")
@@ -285,7 +288,8 @@ class TraitReader:
         named.get("**", Traits()).vote("dict")
         match node.func:
             case ast.Name(id=name) if name in self._names and self._names[name].name:
-                return self._names[name].vote("called").part("result")
+                self._names[name].vote("called")
+                return Traits()
             case ast.Name(id=name) if callee := self._function(name):
                 return self._follow(callee, given, named)
             case ast.Attribute(value=ast.Name(id="self" | "cls" as name), attr=attr) if (

@@ -14,7 +14,7 @@ class Traits:
     """For a type (int, str, list), or for an ability (iterated, indexed, searched, called)."""
     declared: Hint | None = None
     parts: dict[str, "Traits"] = field(default_factory=dict)
-    """Its "item" when indexed, "each" when iterated, "key", and "result" when called."""
+    """Its "item" when indexed, "each" when iterated, and "key"."""
     fields: dict[str, "Traits"] = field(default_factory=dict)
     attributes: dict[str, "Traits"] = field(default_factory=dict)
     slots: list["Traits"] = field(default_factory=list)
@@ -47,6 +47,11 @@ class Traits:
         if other is not self:
             self.peers.append(other)
             other.peers.append(self)
+
+    def within(self, depth: int = 3) -> list["Traits"]:
+        """Itself, its items, and theirs."""
+        inner = [*self.parts.values(), *self.slots] if depth else []
+        return [self, *(each for part in inner for each in part.within(depth - 1))]
 
     def kin(self) -> list["Traits"]:
         """Its peers, and theirs."""

@@ -2,25 +2,18 @@
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum
 
 from sr_lsp.checks.inputs import vary
+from sr_lsp.checks.inputs.hinted import allows
 from sr_lsp.sandbox.worker.protocol import Hint, Recipe, Recipes, kind_of
 
 _MOST_PLACES = 4
 """In each argument."""
 _ANYTHING: Recipe = {"t": "object", "of": "builtins:object", "init": {}, "v": {}}
 _HOLDERS = {"list", "tuple", "fixed", "deque", "iter", "dict", "row", "object"}
-_ADMITS = {
-    "NoneType": {"none"},
-    "float": {"float"},
-    "tuple": {"tuple", "fixed", "sequence", "iterable"},
-    "iter": {"iter", "iterable"},
-    "list": {"list", "sequence", "iterable"},
-}
-"""For each kind of unusual value, the hints that allow it."""
 
 
 class Odd(Enum):
@@ -53,12 +46,15 @@ class Unusual:
     """The same with a bare object in that place. Code that works on it works on any value."""
 
 
-def unusual(arguments: Recipes, name: str, hint: Hint) -> Iterator[Unusual]:
-    """The arguments, with one part of the one that is named made unusual."""
+def unusual(arguments: Recipes, name: str, hint: Hint, keys: Sequence[str]) -> Iterator[Unusual]:
+    """The arguments, with one part of the one that is named made unusual.
+
+    `keys` are the code's texts. A dict may have one of them, and hold None there.
+    """
 
     def made(kind: Odd, path: vary.Path, value: Recipe, *, is_inside: bool = False) -> Unusual:
         changed = vary.replaced(arguments, path, value)
-        hinted = _allows(hint, changed[name], arguments[name])
+        hinted = allows(hint, changed[name], arguments[name])
         anything = vary.replaced(arguments, path, _ANYTHING) if kind is Odd.NONE else None
         return Unusual(Oddity(name, kind, is_inside or len(path) > 1, hinted), changed, anything)
 
@@ -70,6 +66,12 @@ def unusual(arguments: Recipes, name: str, hint: Hint) -> Iterator[Unusual]:
         yield made(Odd.TUPLE, path, value | {"t": "tuple"})
         wrapped = [{"t": "list", "v": [item]} for item in value["v"]]
         yield made(Odd.UNHASHABLE, path, value | {"v": wrapped}, is_inside=True)
+    tables = (e for e in places if kind_of(e[1]) == "dict" and e[1]["v"])
+    for (path, value), key in itertools.product(itertools.islice(tables, 1), keys[:_MOST_PLACES]):
+        if isinstance(value["v"][-1][0], str):
+            last = (*path, "v", len(value["v"]) - 1)
+            arguments = vary.replaced(arguments, (*last, 0), key)
+            yield made(Odd.NONE, (*last, 1), None)
     for path, value in [each for each in places if type(each[1]) in (int, float)][:_MOST_PLACES]:
         yield made(Odd.NAN, path, math.nan)
         if type(value) is int:
@@ -83,34 +85,3 @@ def _values(arguments: Recipes, name: str) -> Iterator[tuple[vary.Path, Recipe]]
         if value is not None and not (closed and path[: len(closed)] == closed):
             closed = None if kind_of(value) in _HOLDERS else path
             yield path, value
-
-
-def _allows(hint: Hint, odd: Recipe, usual: Recipe) -> bool | None:
-    """It looks only where the two differ."""
-    if hint["kind"] in ("any", "standin"):
-        return None
-    if hint["kind"] == "union":
-        answers = {_allows(each, odd, usual) for each in hint["of"]}
-        return True if True in answers else None if None in answers else False
-    if hint["kind"] == "choice":
-        return odd in hint["options"]
-    if not isinstance(odd, dict) or kind_of(odd) != kind_of(usual):
-        return hint["kind"] in _ADMITS.get(kind_of(odd), ())
-    parts = zip(_parts(hint, odd), _parts(hint, usual), strict=True)
-    return next((_allows(of, new, old) for (of, new), (_, old) in parts if new is not old), None)
-
-
-def _parts(hint: Hint, recipe: Recipe) -> Iterator[tuple[Hint, Recipe]]:
-    unknown: Hint = {"kind": "any"}
-    inner = [*hint.get("of", ()), unknown, unknown]
-    if recipe["t"] == "object":
-        by_key = {each["key"]: each["hint"] for each in hint.get("init", {}).values()}
-        yield from ((by_key.get(k, unknown), v) for k, v in (recipe["init"] or {}).items())
-        yield from ((hint.get("attributes", {}).get(k, unknown), v) for k, v in recipe["v"].items())
-    elif recipe["t"] == "row":
-        yield from ((hint.get("fields", {}).get(k, inner[1]), v) for k, v in recipe["v"].items())
-    elif recipe["t"] == "dict":
-        yield from (each for pair in recipe["v"] for each in zip(inner, pair, strict=False))
-    else:
-        hints = inner if hint["kind"] == "fixed" else itertools.repeat(inner[0])
-        yield from zip(hints, recipe["v"], strict=False)

@@ -1,5 +1,7 @@
 """Recipes made from other recipes: a little different, smaller, or of another kind altogether."""
 
+import datetime
+import decimal
 import math
 from collections.abc import Iterator
 from random import Random
@@ -10,6 +12,7 @@ from sr_lsp.checks.inputs.generate import Generator
 from sr_lsp.sandbox.worker.protocol import Recipes, kind_of
 
 Path = tuple[Any, ...]
+_EPOCH = datetime.datetime(1970, 1, 1)
 RESIZABLE = word_set("list tuple set frozenset deque iter dict array frame series")
 
 
@@ -32,6 +35,9 @@ def mutated(arguments: Recipes, rng: Random, generator: Generator) -> Recipes:
         head, tail = value[:at], value[at:]
         edits = [head + fresh[:1] + tail, head + fresh + tail, head + tail[1:], value + fresh]
         value = rng.choice([*edits, value.swapcase(), fresh, rng.choice(alike)])[:200]
+    elif amount(value) is not None:
+        steps = [1, 0.01, 0.005] if value["t"] == "decimal" else [1, 3600, 43200, 86400]
+        value = plus(value, rng.choice(steps) * rng.choice([1, -1]))
     elif value and value["t"] == "choice":
         value = value | {"pick": rng.randrange(len(value["of"]))}
     elif value and value["t"] in RESIZABLE and (items := value["v"]):
@@ -40,6 +46,37 @@ def mutated(arguments: Recipes, rng: Random, generator: Generator) -> Recipes:
         resized = [shorter, [*items, items[at]], items[::-1], turned]
         value = value | {"v": rng.choice(resized)}
     return dict(replaced(arguments, path, value))
+
+
+def amount(recipe: Any) -> float | None:
+    """The number that a value stands for. Time is in seconds."""
+    match kind_of(recipe):
+        case "int" | "float":
+            return recipe if abs(recipe) < 1e30 else None
+        case "decimal" | "timedelta":
+            return amount(float(recipe["as"])) if "NaN" not in str(recipe["as"]) else None
+        case "date" | "datetime":
+            return (datetime.datetime.fromisoformat(recipe["as"][:19]) - _EPOCH).total_seconds()
+    return None
+
+
+def plus(recipe: Any, step: float) -> Any:
+    """A value that has an amount, with that much more if its type has room."""
+    match kind := kind_of(recipe):
+        case "int" | "float":
+            return recipe + (round(step) if kind == "int" else step)
+        case "timedelta":
+            return recipe | {"as": recipe["as"] + step}
+        case "decimal":
+            total = decimal.Decimal(recipe["as"]) + decimal.Decimal(str(round(step, 6)))
+            return recipe | {"as": str(total)}
+    try:
+        moment = datetime.datetime.fromisoformat(recipe["as"]) + datetime.timedelta(seconds=step)
+    except OverflowError:
+        return recipe
+    # Before the year 1000, the ways to write a date differ from one system to another.
+    is_usual = 1900 < moment.year < 9000
+    return recipe | {"as": str(moment.date() if kind == "date" else moment)} if is_usual else recipe
 
 
 def smaller(arguments: Recipes) -> Iterator[Recipes]:
@@ -80,7 +117,7 @@ def _simpler(value: Any) -> list[Any]:
     if isinstance(value, bool) or value is None:
         return []
     if isinstance(value, int | float):
-        if not math.isfinite(min(value, 1e300)):
+        if not abs(value) < 1e300:
             return []
         steps = [0, 1, abs(value), int(value), value // 2, value - math.copysign(1, value)]
         return [type(value)(each) for each in dict.fromkeys(steps) if each != value]

@@ -7,14 +7,25 @@ from __future__ import annotations
 
 import ast
 import builtins
+import contextlib
+import datetime
+import decimal
 import itertools
 from collections.abc import Callable, Iterator
-from types import CodeType
+from types import CodeType, MappingProxyType
 from typing import Any
 
 _PROBE, _ENTER = "__sr_probe__", "__sr_enter__"
 _LEFT, _RIGHT = "__sr_left__", "__sr_right__"
-_MOST_COMPARED = 24
+_ENDS = ("startswith", "endswith")
+_MOST_COMPARED, _MEMBERS = 24, 8
+_EPOCH = datetime.datetime(1970, 1, 1)
+_AMOUNTS: dict[type, Callable[[Any], float]] = {
+    decimal.Decimal: float,
+    datetime.timedelta: datetime.timedelta.total_seconds,
+    datetime.date: lambda day: (day - _EPOCH.date()).total_seconds(),
+    datetime.datetime: lambda at: (at.replace(tzinfo=None) - _EPOCH).total_seconds(),
+}
 FILE_LINES = 10**6
 """Each shift is a multiple of this."""
 
@@ -89,7 +100,7 @@ def instrumented(source: str, path: str, watched: dict[int, str], shift: int = 0
                 setattr(node, field, [new for old in value for new in _with_probe(old, probed)])
             elif isinstance(value, ast.expr):
                 setattr(node, field, _with_probe(value, probed)[0])
-        if isinstance(node, ast.Compare) and node in compared:
+        if node in compared:
             _watch_operands(node)
         if isinstance(node, ast.If) and not node.orelse:
             node.orelse = [_statement(f"{_PROBE}({-probe_id(node)})", node)]
@@ -101,16 +112,33 @@ def instrumented(source: str, path: str, watched: dict[int, str], shift: int = 0
     return compile(ast.increment_lineno(tree, -shift), path, "exec", dont_inherit=True)
 
 
-def _watch_operands(node: ast.Compare) -> None:
-    for name, operand in ((_LEFT, node.left), (_RIGHT, node.comparators[0])):
-        call = _statement(
-            f"{name}(_, {probe_id(node)}, {type(node.ops[0]).__name__!r})", node
-        ).value
+def _watch_operands(node: Any) -> None:
+    """Of a comparison, of a test for a prefix or a suffix, and of a look-up in a table."""
+
+    def watched(name: str, operand: ast.expr, how: str) -> Any:
+        call = _statement(f"{name}(_, {probe_id(node)}, {how!r})", node).value
         call.args[0] = operand
-        if name == _LEFT:
-            node.left = call
-        else:
-            node.comparators[0] = call
+        return call
+
+    if isinstance(node, ast.Compare):
+        how = type(node.ops[0]).__name__
+        node.left = watched(_LEFT, node.left, how)
+        node.comparators[0] = watched(_RIGHT, node.comparators[0], how)
+    elif isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.args:
+        how, first = node.func.attr, node.args[0]
+        is_look_up = how == "get" and not isinstance(first, ast.Constant)
+        if (is_look_up or how in _ENDS) and not isinstance(first, ast.Starred):
+            node.func.value = watched(_LEFT, node.func.value, how)
+            node.args[0] = watched(_RIGHT, first, how)
+    elif isinstance(node, ast.Subscript) and _is_look_up(node):
+        node.value = watched(_LEFT, node.value, "get")
+        node.slice = watched(_RIGHT, node.slice, "get")
+
+
+def _is_look_up(node: ast.Subscript) -> bool:
+    """In a constant. To watch every subscript would slow the inner loops."""
+    name = getattr(node.value, "id", getattr(node.value, "attr", ""))
+    return name.isupper() and isinstance(node.slice, (ast.Name, ast.Attribute, ast.Call))
 
 
 def _with_probe(node: Any, probed: set[Any]) -> list[Any]:
@@ -136,7 +164,7 @@ class Coverage:
         self.steps_left = 2**62
         self.on_entry: Callable[[str, dict[str, Any]], None] = lambda name, passed: None
         self.on_compare: Callable[[Any, str, Any], None] = lambda left, how, right: None
-        self.compared: dict[int, list[Any]] = {}
+        self.compared: dict[tuple[int, str], list[Any]] = {}
         """What each comparison was first given, from which inputs can be steered."""
         self._operands: dict[int, Any] = {}
         vars(builtins).update({_PROBE: self._hit, _LEFT: self._left, _RIGHT: self._right})
@@ -152,8 +180,8 @@ class Coverage:
     def _right(self, value: Any, place: int, how: str) -> Any:
         left = self._operands.pop(place, None)
         self.on_compare(left, how, value)
-        if place not in self.compared and len(self.compared) < _MOST_COMPARED:
-            self.compared[place] = [how, _plain(left), _plain(value)]
+        if (place, how) not in self.compared and len(self.compared) < _MOST_COMPARED:
+            self.compared[place, how] = [place, how, _plain(left), _plain(value)]
         return value
 
     def _hit(self, probe: int) -> None:
@@ -167,9 +195,17 @@ class Coverage:
 
 
 def _plain(value: Any, is_member: bool = False) -> Any:
-    """A number, a short text, or some of the members of a table of those. Otherwise None."""
+    """A number, a time in seconds, a short text, some members of a table of those, or None."""
     kind = type(value)
-    if kind in (list, tuple, set, frozenset, dict) and not is_member:
-        return [_plain(each, True) for each in itertools.islice(value, 8)]
+    if kind in (list, tuple, set, frozenset, dict, range, MappingProxyType) and not is_member:
+        members = list(itertools.islice(value, 1000))
+        ends = [min(members), max(members)] if set(map(type, members)) == {int} else members[-1:]
+        spread = members[:: len(members) // _MEMBERS + 1]
+        return [_plain(each, True) for each in spread + (ends if spread != members else [])]
+    if kind is bytes:
+        return _plain(value[:100].decode("latin-1"))
+    if type(kind) is type and kind in _AMOUNTS:
+        with contextlib.suppress(ValueError):
+            return _plain(_AMOUNTS[kind](value))
     is_number = kind in (int, float) and abs(value) < 1e30
     return value if is_number or (kind is str and len(value) < 100) else None

@@ -107,6 +107,7 @@ class Builder:
         if getattr(kind, "__abstractmethods__", None):
             kind.__abstractmethods__ = frozenset()
         if recipe["init"] is None:
+            _offer_to_constructor(kind, recipe["v"])
             made = kind.__new__(kind)
         else:
             named = self.named(recipe["init"], label)
@@ -149,6 +150,28 @@ class Builder:
 
     def _framework(self, recipe: Recipe, label: str) -> Any:
         return framework.build(recipe, self.named(recipe["v"], label))
+
+
+def _offer_to_constructor(kind: type, state: Recipes) -> None:
+    """Raises ValueError for state that the constructor refuses and that no method could set."""
+    if not (parameters := _checked_parameters(kind)):
+        return
+    assigned = _attributes(kind, assigned=True)
+    fixed = {k.lstrip("_"): v for k, v in state.items() if k not in assigned}
+    given = {name: fixed[name] for name in parameters if not isinstance(fixed.get(name, {}), dict)}
+    # What it lacks or cannot use says nothing about the rest.
+    with contextlib.suppress(TypeError, AttributeError):
+        if given:
+            kind(**given)
+
+
+@functools.cache
+def _checked_parameters(kind: type) -> list[str]:
+    """The constructor's, if it has a `raise` or an `assert`."""
+    methods = (getattr(kind, name, None) for name in ("__init__", "__post_init__"))
+    codes = [each.__code__ for each in methods if isinstance(each, types.FunctionType)]
+    steps = (step.opname for code in codes for step in dis.get_instructions(code))
+    return list(codes[0].co_varnames[1 : codes[0].co_argcount]) if "RAISE_VARARGS" in steps else []
 
 
 @functools.cache
