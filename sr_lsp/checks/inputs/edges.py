@@ -9,11 +9,12 @@ from typing import Any
 from sr_lsp.checks.inputs import vary
 from sr_lsp.checks.inputs.generate import Constants
 from sr_lsp.checks.inputs.operations import FAMILIES, Family
+from sr_lsp.checks.inputs.patterns import matching
 from sr_lsp.sandbox.worker.protocol import Recipes, kind_of
 
 _Slot = list[tuple[vary.Path, Any]]
 """A place with its value, or all the answers that a stand-in may give in one place."""
-_MOST_PLACES, _MOST_COSTLY = 200, 12
+_MOST_PLACES, _MOST_COSTLY, _LONGEST = 200, 12, 1024
 
 
 class Edges:
@@ -69,7 +70,11 @@ class Edges:
             changes = list(zip(places[start:], edge, strict=False))
         else:
             changes = [(place, edge) for place in alike[(start + at) % len(alike)]]
-        for (path, value), each in changes:
+        for (path, found), each in changes:
+            value = found
+            # Most text fails a pattern with or without the edge.
+            if family.kind == "str" and self._constants.patterns and not start % 2:
+                value = matching(self._rng.choice(self._constants.patterns), self._rng) or value
             recipes = vary.replaced(recipes, path, _applied(each, value))
         return recipes
 
@@ -96,6 +101,9 @@ def _of_constants(constants: Constants) -> Iterator[Family]:
     edges: list[Any] = [form for e in texts for form in (e, _repeated(e))]
     if constants.operations & {"ord", "chr"}:
         edges += [f"{{}}{chr(each)}" for each in near if 31 < each < 0xD800]
+    if "len" in constants.changed:
+        # As many characters as a limit allows, and more bytes.
+        edges += ["é" * int(each) for each in constants.numbers if 3 < each <= _LONGEST][:3]
     yield Family("int", frozenset(), tuple(each for each in near if 12 < abs(each) < 10**4))
     yield Family("str", frozenset(), tuple(edges))
 

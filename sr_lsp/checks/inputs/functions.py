@@ -189,8 +189,10 @@ class FunctionInputs(Source):
     def smaller(self, than: Input) -> Iterator[Input]:
         arguments = than.case["arguments"]
         size = vary.size_of(arguments)
-        candidates = [each for each in vary.smaller(arguments) if vary.size_of(each) < size]
-        for each in sorted(candidates[:200], key=vary.size_of):
+        sized = ((vary.size_of(each), each) for each in vary.smaller(arguments))
+        # A large input is costly to measure, and its first candidates are the ones that halve it.
+        candidates = itertools.islice((e for e in sized if e[0] < size), 200 if size < 2000 else 12)
+        for _, each in sorted(candidates, key=lambda each: each[0]):
             if self._keeps_to_hints(each, than.case):
                 yield Input(than.case | {"arguments": each})
 

@@ -1,7 +1,6 @@
 """Random recipes of a shape, drawn towards the constants in the code and towards the edges."""
 
 import ast
-import contextlib
 import datetime
 import re
 import string
@@ -211,8 +210,7 @@ class Generator:
             form = rng.choice(["{0}", "{0}", "{0}", "{1}{0}", "{0}{1}", "{1}{0}{1}"])
             return form.format(rng.choice(near), letters)
         if self._constants.patterns and rng.random() < 0.3:
-            with contextlib.suppress(re.error, RecursionError, OverflowError):
-                return matching(rng.choice(self._constants.patterns), rng)
+            return matching(rng.choice(self._constants.patterns), rng) or letters
         if roll > 0.7:
             words = [*self._constants.texts, *rng.sample(_WORDS, 3), letters]
             return rng.choice([" ", " ", "", ", "]).join(rng.choices(words, k=rng.randint(1, 4)))

@@ -60,6 +60,23 @@ def _in_new_york(*fields: int) -> Recipe:
     return {"t": "object", "of": "datetime:datetime", "init": init, "v": {}}
 
 
+def _path(text: str) -> Callable[[Recipe], Recipe]:
+    path = {"t": "object", "of": "pathlib:Path", "init": {"0": text}, "v": {}}
+    return lambda file: path if file["path"] else text
+
+
+_PATH_PARTS = """path Path PurePath basename dirname splitext suffix stem parent normpath abspath
+    resolve relpath relative_to with_suffix joinpath fnmatch glob"""
+_PATHS = (
+    "{}a/",
+    "./{}",
+    "a/../{}b",
+    "a//{}",
+    "/no-such-folder/{}",
+    ".{}a",
+    "{}a.tar.gz",
+    "{}a.TXT",
+)
 _PATTERNS = "compile match fullmatch search sub findall finditer"
 _ROUNDING = "round quantize floor ceil trunc int Decimal format FormattedValue Mod FloorDiv"
 _CALENDAR = "replace year month day strftime isocalendar isoformat weekday timedelta"
@@ -98,13 +115,8 @@ FAMILIES = (
         "escape quote quote_plus urlencode dumps repr format Mod writer reader join Template",
         *("{}'", '"{}"', "{}\\1", "{}%s", "{}{0}", "{} a+b/~", "{},a", "<{}&amp;"),
     ),
-    _family(
-        "str",
-        """path Path PurePath basename dirname splitext suffix stem parent normpath abspath resolve
-        relpath relative_to with_suffix joinpath fnmatch glob""",
-        *("{}a/", "./{}", "a/../{}b", "a//{}", "/no-such-folder/{}", ".{}a", "{}a.tar.gz", "{}a."),
-        *("{}a.TXT", ("a/b", "a/bc")),
-    ),
+    _family("str", _PATH_PARTS, *_PATHS, ("a/b", "a/bc")),
+    _family("file", _PATH_PARTS, *(_path(each.format("a")) for each in _PATHS)),
     _family("str", "urlparse urlsplit urljoin parse_qs parse_qsl unquote netloc hostname", *URLS),
     _family("str", "loads JSONDecodeError", "null", "[null]", '{"a": null}', "NaN", "1.0"),
     _family("str", "fromisoformat strptime", "2024-02-29", "2024-2-9", "2024-02-29T23:30:00Z"),

@@ -10,8 +10,12 @@ _CATEGORIES = {"CATEGORY_DIGIT": "0159", "CATEGORY_SPACE": " ", "CATEGORY_NOT_WO
 
 
 def matching(pattern: str, rng: Random) -> str:
+    """Empty for text that only looks like a pattern."""
     flags = re.VERBOSE if "\n " in pattern else 0
-    return _sample(_PARSER.parse(pattern, flags), rng)[:200]
+    try:
+        return _sample(_PARSER.parse(pattern, flags), rng)[:200]
+    except (re.error, RecursionError, OverflowError):
+        return ""
 
 
 def _sample(parts: Any, rng: Random) -> str:
