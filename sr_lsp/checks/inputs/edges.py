@@ -94,16 +94,20 @@ def json_nulls(recipes: Recipes) -> Iterator[Recipes]:
 
 
 def _of_constants(constants: Constants) -> Iterator[Family]:
-    """What only one version names, and its neighbours."""
+    """What only one version names, its neighbours, and text that straddles a limit."""
     numbers = [each for each in constants.unshared if not isinstance(each, str)][:4]
     near = dict.fromkeys(int(each) + step for each in numbers for step in (0, 1, -1))
     texts = [each for each in constants.unshared if isinstance(each, str)][:4]
     edges: list[Any] = [form for e in texts for form in (e, _repeated(e))]
+    limits = [int(each) for each in constants.numbers if 3 < each <= _LONGEST][:3]
+    if any("\n" in each or "\r" in each for each in constants.texts):
+        edges += ["a" * (each - 1) + "\r\n{}" for each in limits]
+    yield Family("bytes", frozenset(), tuple(edges))
     if constants.operations & {"ord", "chr"}:
         edges += [f"{{}}{chr(each)}" for each in near if 31 < each < 0xD800]
     if "len" in constants.changed:
         # As many characters as a limit allows, and more bytes.
-        edges += ["é" * int(each) for each in constants.numbers if 3 < each <= _LONGEST][:3]
+        edges += ["é" * each for each in limits]
     yield Family("int", frozenset(), tuple(each for each in near if 12 < abs(each) < 10**4))
     yield Family("str", frozenset(), tuple(edges))
 

@@ -35,6 +35,8 @@ def allows(hint: Hint, value: Recipe, before: Recipe = _NEW) -> bool | None:
         return allows(hint, value["of"][value["pick"]])
     if wanted == "choice":
         return value in hint["options"]
+    if kind in ("ref", "same") and wanted == "object":
+        return None
     if kind == "framework":
         return bool(value["as"] == wanted)
     if kind == "object" and wanted != kind:

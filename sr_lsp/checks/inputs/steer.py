@@ -63,7 +63,7 @@ class Steering:
         for key, gap in gaps.items():
             if not gap:
                 self._attempts[key] = _MOST_ATTEMPTS
-            elif nudge and (before := nudge.gaps.get(key)) and gap != before:
+            elif nudge and (before := nudge.gaps.get(key)) and abs(before - gap) > 1e-12:
                 self.solved += (
                     (case, (nudge.path, vary.plus(nudge.start, each)))
                     for each in self._distances(before, (before - gap) / nudge.step)
