@@ -46,13 +46,15 @@ def _between(
     """Nothing, if `outer` was not reached either."""
     blocks = (getattr(outer, each, None) for each in ("body", "orelse", "finalbody"))
     block = next((each for each in blocks if isinstance(each, list) and inner in each), [inner])
+    if isinstance(inner, ast.stmt) and probe_id(inner) in reached:
+        yield f"no run got through the statement on line {line_of(probe_id(inner))}", ""
     for earlier in reversed(block[: block.index(inner)]):
         if isinstance(earlier, ast.stmt) and probe_id(earlier) in reached:
             if isinstance(earlier, ast.If) and not earlier.orelse:
                 yield from [] if -probe_id(earlier) in reached else [_never(earlier.test, "false")]
-            yield f"no run got past line {line_of(probe_id(earlier))} without ending", ""
+            yield f"no run got past line {line_of(probe_id(earlier))}", ""
     if isinstance(outer, Function):
-        yield f"no call of `{outer.name}` got that far", f"`{outer.name}` is called and works"
+        yield f"no run got past the start of `{outer.name}`", ""
     statement = outer
     while not isinstance(statement, ast.stmt) and statement in parents:
         statement = parents[statement]

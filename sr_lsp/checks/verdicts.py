@@ -148,44 +148,45 @@ class Tally:
             )
         for doubt in found.doubts:
             yield f"It may differ: {doubt.words}. {doubt.example}", doubt.unreal.value
-        reports = [run.report for run in found.valid]
-        worked = sum(1 for e in reports if e["status"] == "returned" or e["on_purpose"])
-        tried = len(reports) + found.set_aside.total()
-        if worked <= tried * _FEWEST_SHARE and worked < ENOUGH_INPUTS and not self._tests:
+        if self._hardly_works(found):
             why = _commonest(_failures(found)) or "no input could be made"
             cure = _cure(_INPUT_CURES, why) if function else _FOR_PROGRAMS
             yield f"{original} fails on nearly all inputs: {why}.", cure
 
     def _unreached(self) -> Iterator[tuple[str, str]]:
         sides = zip(("old", "new"), self.versions, self.changed, self._reached, strict=True)
+        places: dict[str, list[str]] = {}
         wishes: dict[str, str] = {}
         for side, version, changed, reached in sides:
             if missed := changed - reached:
                 found = obstacles(version, missed, reached)
                 wishes = found or wishes
                 why = f": {'; '.join(found)}" if found else ""
-                yield (
-                    f"No input reached the change on {ranges(missed)} of the {side} code{why}.",
-                    "",
-                )
-        if all(e <= reached for e, reached in zip(self.changed, self._reached, strict=True)):
-            return
-        is_program = None in self._results
+                places.setdefault(why, []).append(f"{ranges(missed)} of the {side} code")
+        for why, each in places.items():
+            yield f"No input reached the change on {' or '.join(each)}{why}.", ""
+        yield from self._cures(wishes) if places else ()
+
+    def _cures(self, wishes: dict[str, str]) -> Iterator[tuple[str, str]]:
+        is_program, wanted = None in self._results, [*filter(None, dict.fromkeys(wishes.values()))]
         failure = _commonest(sum(map(_failures, self._results.values()), Counter[str]()))
-        is_stopped = not wishes or any(not e or e.endswith("and works") for e in wishes.values())
-        if failure and (is_stopped or not failure.startswith("it raises")):
-            cure = _FOR_PROGRAMS if is_program else _cure(_INPUT_CURES, failure)
-            yield f"Where the original fails, most often {failure}.", cure
-        elif not any(wishes.values()):
-            yield (
-                "",
-                _FOR_PROGRAMS if is_program else "Give an --example or a test that gets there.",
-            )
-        if wanted := [
-            *dict.fromkeys(e for e in wishes.values() if e and not (failure and is_stopped))
-        ]:
-            how = "a sample with --stdin-dir" if is_program else "an --example or a test"
+        # Errors are beside the point where a condition is known to be in the way.
+        is_explained = wishes and all(wishes.values())
+        how = "a sample with --stdin-dir" if is_program else "an --example or a test"
+        if failure and not (is_explained and failure.startswith("it raises")):
+            is_said = any(map(self._hardly_works, self._results.values()))
+            cause = "" if is_said else f"Where the original fails, most often {failure}."
+            yield cause, _FOR_PROGRAMS if is_program else _cure(_INPUT_CURES, failure)
+        elif not wanted:
+            yield "", f"Give {how} that gets there."
+        if wanted:
             yield "", f"Give {how} in which {', and one in which '.join(wanted)}."
+
+    def _hardly_works(self, found: SearchResult) -> bool:
+        reports = [run.report for run in found.valid]
+        worked = sum(1 for e in reports if e["status"] == "returned" or e["on_purpose"])
+        tried = len(reports) + found.set_aside.total()
+        return worked <= tried * _FEWEST_SHARE and worked < ENOUGH_INPUTS and not self._tests
 
 
 def _failures(found: SearchResult) -> Counter[str]:
