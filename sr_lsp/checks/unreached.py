@@ -52,9 +52,9 @@ def _between(
         if isinstance(earlier, ast.stmt) and probe_id(earlier) in reached:
             if isinstance(earlier, ast.If) and not earlier.orelse:
                 yield from [] if -probe_id(earlier) in reached else [_never(earlier.test, "false")]
-            yield f"no run got past line {line_of(probe_id(earlier))}", ""
+            yield f"no run worked beyond line {line_of(probe_id(earlier))}", ""
     if isinstance(outer, Function):
-        yield f"no run got past the start of `{outer.name}`", ""
+        yield f"no run worked beyond the start of `{outer.name}`", ""
     statement = outer
     while not isinstance(statement, ast.stmt) and statement in parents:
         statement = parents[statement]
