@@ -161,7 +161,8 @@ class Search:
                 tried[at] = each
         for each in tried:
             self._drawn += 1
-            self._steps += each.report.get("steps", 0)
+            is_slow = each.report["status"] == "slow"
+            self._steps += max(each.report.get("steps", 0), self._pair.steps if is_slow else 0)
             if each.report["status"] in ("returned", "raised", "unbuildable"):
                 path = frozenset(each.report["hits"])
                 if path not in self._frontier and not each.is_valid:
