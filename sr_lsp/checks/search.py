@@ -21,7 +21,7 @@ _EXTRA_ROUNDS = (200,) * 8
 """Tried only while some changed code has not been reached."""
 _PATIENCE = 3
 """Extra rounds that may find no new path."""
-_STEPS_AS_ONE = 1500
+_STEPS_AS_ONE, _CALLS_AS_ONE, _HEAVIEST = 1500, 6000, 7
 _MOST_LESSONS, _MOST_PATHS, _REPLAY_WORK = 16, 100, 40
 DEADLINE = 120
 """Seconds of processor time, after which a search is cut short and passes nothing."""
@@ -50,7 +50,7 @@ class Search:
         self._pair, self._source, self._changed = pair, source, changed
         self._judge, self._found = Judge(pair, source), SearchResult()
         self._known: set[str] = set()
-        self._drawn = self._steps = self._too_slow = 0
+        self._drawn = self._steps = self._too_slow = self._weight = 0
         """Repeats count too: code with few possible inputs is not therefore slow."""
         self._paths: set[frozenset[int]] = set()
         self._promising: list[Input] = []
@@ -68,6 +68,7 @@ class Search:
             self._pair.allow_slow_code()
             self._known = set()
             await self._try([*source.first()[:4], *source.more(2, [])])
+        await self._weigh()
         reach: list[int] = []
         for index, work in enumerate((*_ROUNDS, *_EXTRA_ROUNDS)):
             if self._is_over or (index >= len(_ROUNDS) and self._is_settled()):
@@ -110,8 +111,16 @@ class Search:
         return is_covered and any(reached)
 
     def _inputs_for(self, work: int) -> int:
-        each = self._source.weight + self._steps / max(1, self._drawn) / _STEPS_AS_ONE
-        return max(3, int(work / each))
+        own = self._steps / max(1, self._drawn) / _STEPS_AS_ONE
+        return max(3, int(work / (1 + own + min(self._weight, _HEAVIEST))))
+
+    async def _weigh(self) -> None:
+        """Work in other files takes no steps. The second run of each has nothing left to import."""
+        valid = [] if self._is_over else self._found.valid[-3:]
+        weighed = [Input(each.input.case | {"weigh": True}) for each in valid]
+        tried = await self._pair.on_original([*(each.input for each in valid), *weighed])
+        weights = sorted(each.report.get("weight", 0) for each in tried[len(valid) :])
+        self._weight = weights[len(weights) // 2] // _CALLS_AS_ONE if weights else 0
 
     def _result(self) -> SearchResult:
         found, judge = self._found, self._judge

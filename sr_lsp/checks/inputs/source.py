@@ -57,9 +57,6 @@ def reached_in(report: Report) -> set[int]:
 
 
 class Source(Protocol):
-    weight: int = 1
-    """The work that an input takes even if the code does next to nothing."""
-
     def pilot(self) -> list[Input]:
         """Inputs for the original alone, to learn from."""
         return []

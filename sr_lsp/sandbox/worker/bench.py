@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import sys
 import time
@@ -93,7 +94,7 @@ class Bench:
         trial = Trial(self._kit, case, steps)
         try:
             with self._surroundings.of(case, self.subject.own_modules), alarm(seconds):
-                trial.run()
+                (_weigh if case.get("weigh") else Trial.run)(trial)
         except UnbuildableError as error:
             trial.report |= {"status": "unbuildable", "why": summary(error.__cause__)}
         except (OutOfSteps, Blocked):
@@ -106,3 +107,13 @@ class Bench:
 
     def _clear_guard(self) -> None:
         self.guard.blocked = self.guard.first = None
+
+
+def _weigh(trial: Trial) -> None:
+    events = itertools.count()
+    sys.setprofile(lambda *_: next(events))
+    try:
+        trial.run()
+    finally:
+        sys.setprofile(None)
+        trial.report["weight"] = next(events)

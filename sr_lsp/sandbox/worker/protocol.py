@@ -119,6 +119,8 @@ class Case(TypedDict, total=False):
     keys: list[str]
     """The texts that have a place of their own as a stand-in's key."""
     faults: list[Fault]
+    weigh: bool
+    """Whether to count the calls that are made in any file, as a measure of the work."""
     volatile: bool
     """Whether what is read from a stand-in changes with each call."""
     platform: str
@@ -162,6 +164,7 @@ class Report(TypedDict, total=False):
     given: Recipes
     """The plain answers of stand-ins, by label."""
     compared: list[Any]
+    weight: int
     forged: int
     """1 if an object had its state put in, and 2 if that is state which only a constructor sets."""
     seconds: float
