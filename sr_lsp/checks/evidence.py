@@ -9,6 +9,14 @@ from sr_lsp.checks.inputs.unusual import Oddity
 ENOUGH_INPUTS = 10
 """If the original works on this many, it does not matter on how many others it fails."""
 _MOST_TELLING = 24
+_SHORT_INPUT, _LONGEST_INPUT = 80, 300
+_CLAUSES = {
+    "calls": "the calls differ",
+    "later calls": "the later calls differ",
+    "log": "the log differs",
+    "exception": "the exception differs",
+    "database": "the rows in the database differ",
+}
 
 
 class Verdict(StrEnum):
@@ -29,9 +37,23 @@ class Counterexample:
     """What differs: the result, the output, an argument afterwards..."""
     old: str
     new: str
+    summary: str = ""
+    """The difference as a clause, where there is more to say than that the aspect differs."""
+    tables: str = ""
+    """The two values as aligned text, if they are tables."""
+    script: str = ""
+    """Python that was run on both versions, and printed something else on each."""
+    no_script: str = ""
+    """Why there is none, if one was sought."""
 
     def __str__(self) -> str:
-        return f"On {self.input}, {self.aspect} differs. Old: {self.old}. New: {self.new}."
+        clause = self.summary or _CLAUSES.get(self.aspect, f"{self.aspect} differs")
+        sides = f"Old: {self.old}. New: {self.new}."
+        if len(self.input) <= _SHORT_INPUT:
+            return f"On {self.input}, {clause}. {sides}"
+        is_cut = self.script and len(self.input) > _LONGEST_INPUT
+        given = f"{self.input[:_LONGEST_INPUT].rpartition(' ')[0]} .." if is_cut else self.input
+        return f"{clause[0].upper()}{clause[1:]}. {sides} On {given}."
 
 
 @dataclass(frozen=True)

@@ -29,10 +29,13 @@ def _gated_caveat(caveat: Caveat, gate: Gate) -> Caveat:
 
 def gated_example(example: Counterexample, gate: Gate) -> Counterexample:
     given = gate.given(example.input)
-    aspect, old, new = (
-        gate.observed(each, example.input) for each in (example.aspect, example.old, example.new)
-    )
-    return replace(example, input=given, aspect=aspect, old=old, new=new)
+    seen = example.aspect, example.old, example.new, example.summary, example.tables
+    aspect, old, new, summary, tables = (gate.observed(each, example.input) for each in seen)
+    script, no_script = example.script, example.no_script
+    # With a placeholder in it, it would no longer be the text that was run.
+    if script and (given != example.input or gate.given(script) != script):
+        script, no_script = "", "it would hold private values"
+    return Counterexample(given, aspect, old, new, summary, tables, script, no_script)
 
 
 def values_of(recipe: Recipe) -> Iterator[object]:

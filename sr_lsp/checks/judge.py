@@ -2,18 +2,23 @@
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
 
+from sr_lsp.checks import shrink
 from sr_lsp.checks.compare import Weight, difference
 from sr_lsp.checks.evidence import Caveat, Counterexample
 from sr_lsp.checks.inputs.source import Input, Source
 from sr_lsp.checks.inputs.unusual import Oddity
 from sr_lsp.checks.pair import Pair, Shown
-from sr_lsp.checks.render import call_text
+from sr_lsp.checks.parting import described
+from sr_lsp.checks.render import call_text, place_of
+from sr_lsp.checks.replay import replayed
+from sr_lsp.checks.spelling import events_of
 from sr_lsp.checks.traces import other_way_of_asking
 
 _MOST_SHRINKS, _MOST_PRIVATE = 12, 6
+_MOST_REFUTED, _MOST_ANSWERS, _SEEDS, _SHORT_TRACE = 3, 12, 12, 4
 
 
 class Unreal(Enum):
@@ -21,6 +26,7 @@ class Unreal(Enum):
 
     STAND_IN = "Give an --example or a test with real objects, or read both versions."
     FORGED = "Give an --example or a test that builds the object as your code does."
+    UNSHOWN = "Look for what depends on how the code is run, such as the depth of the stack."
 
 
 @dataclass(frozen=True)
@@ -40,6 +46,7 @@ class Judge:
     caveats: dict[Oddity | str, Caveat] = field(default_factory=dict)
     doubts: dict[Unreal, Doubt] = field(default_factory=dict)
     _private: int = 0
+    _refuted: int = 0
 
     async def is_harmless(self, suspect: Input, shown: Shown, earlier: Sequence[Input]) -> bool:
         """Whether the run still counts as one on which the two behaved alike."""
@@ -69,10 +76,32 @@ class Judge:
         elif oddity and not await self._is_allowed(suspect, oddity):
             example, function = _example([suspect], shown), suspect.case["function"]
             self.caveats[oddity] = Caveat(f"differs when {oddity}", True, example, function, oddity)
-        else:
-            smallest = suspect if oddity or shown.difference.hangs else await self._shrunk(suspect)
+        elif self._refuted < _MOST_REFUTED:
+            is_final = oddity or shown.difference.hangs
+            smallest = suspect if is_final else await self._shrunk(suspect, shown)
             closer = await self._real([smallest]) if smallest is not suspect else None
-            self.counterexample = _example([smallest if closer else suspect], closer or shown)
+            await self._present([smallest if closer else suspect], closer or shown)
+
+    async def _present(self, inputs: list[Input], shown: Shown) -> None:
+        replay = await replayed(self.pair, [each.case for each in inputs], shown)
+        example = _example(inputs, await self._without_idle_answers(inputs[-1], shown))
+        if replay.refutes:
+            self._refuted += 1
+            words = "a difference in the checker does not show when the call is run by itself"
+            self.doubts.setdefault(Unreal.UNSHOWN, Doubt(words, example, Unreal.UNSHOWN))
+        else:
+            self.counterexample = replace(example, script=replay.script, no_script=replay.obstacle)
+
+    async def _without_idle_answers(self, given: Input, shown: Shown) -> Shown:
+        """An answer is idle if the difference is the very same without it."""
+        places = shrink.places_asked(given.case, shown.old)[:_MOST_ANSWERS]
+        if not places or shown.difference.hangs:
+            return shown
+        bare = {Input(shrink.without(given.case, "<answers>", e)): place_of(e) for e in places}
+        compared = await self._compared([*bare])
+        idle = {bare.get(each) for each, now in compared if now.difference == shown.difference}
+        told = {k: v for k, v in shown.old["given"].items() if place_of(k) not in idle}
+        return replace(shown, old=shown.old | {"given": told})
 
     async def _is_allowed(self, given: Input, oddity: Oddity) -> bool:
         """By its hint or, where that is silent, because the original works on any value at all."""
@@ -86,7 +115,7 @@ class Judge:
         self._private += 1
         names = shown.difference.private
         if self._private <= _MOST_PRIVATE * 8 and self._private % 8 == 1 and not suspect.oddity:
-            for each in await self._differing(self.source.afterwards(suspect, names)):
+            for each, _ in await self._differing(self.source.afterwards(suspect, names)):
                 if later := await self._real([each]):
                     await self._rule_on(each, later)
                     return False
@@ -106,30 +135,54 @@ class Judge:
                     break
             else:
                 break
-        self.counterexample = _example([*earlier, suspect], shown)
+        await self._present([*earlier, suspect], shown)
 
-    async def _shrunk(self, best: Input) -> Input:
+    async def _shrunk(self, best: Input, shown: Shown) -> Input:
+        if shown.old["questions"] and _length(shown) > _SHORT_TRACE and "rows" not in best.case:
+            reseeded = [Input(best.case | {"seed": each}) for each in range(_SEEDS)]
+            found = [(best, shown), *await self._differing(reseeded)]
+            best, shown = min(found, key=lambda each: _length(each[1]))
         for _ in range(_MOST_SHRINKS):
-            simpler = await self._differing([*itertools.islice(self.source.smaller(best), 40)])
-            if not simpler:
+            answers = shrink.with_simpler_answers(best.case, shown.old)
+            groups = (
+                map(Input, shrink.barer(best.case)),
+                itertools.islice(self.source.smaller(best), 40),
+                map(Input, itertools.islice(answers, _MOST_ANSWERS)),
+            )
+            for group in groups:
+                if simpler := await self._differing([*group]):
+                    best, shown = simpler[0]
+                    break
+            else:
                 break
-            best = simpler[0]
         return best
 
-    async def _differing(self, inputs: Sequence[Input]) -> list[Input]:
+    async def _differing(self, inputs: Sequence[Input]) -> list[tuple[Input, Shown]]:
+        return [
+            (given, shown)
+            for given, shown in await self._compared(inputs)
+            if not shown.difference.hangs
+            and _is_real(given, shown)
+            and not self.source.is_behind(given, [shown.old, shown.new])
+        ]
+
+    async def _compared(self, inputs: Sequence[Input]) -> list[tuple[Input, Shown]]:
         valid = [each for each in await self.pair.on_original(inputs) if each.is_valid]
         return [
-            each.input
+            (each.input, Shown(found, each.report, new))
             for each, new in zip(valid, await self.pair.on_candidate(valid), strict=False)
             if (found := difference(each.report, new, each.input.case.get("keep")))
-            and not found.hangs
-            and _is_real(each.input, Shown(found, each.report, new))
-            and not self.source.is_behind(each.input, [each.report, new])
         ]
 
     async def _real(self, inputs: list[Input]) -> Shown | None:
         shown = await self.pair.confirmed(inputs)
         return shown if shown and _is_real(inputs[-1], shown) else None
+
+
+def _length(shown: Shown) -> int:
+    """Of its story, which is longer if it takes a second call to show."""
+    told = sum(len(events_of(each)) + len(each.get("given", ())) for each in (shown.old, shown.new))
+    return told + (100 if shown.difference.aspect in ("second result", "later calls") else 0)
 
 
 def _is_real(given: Input, shown: Shown) -> bool:
@@ -152,5 +205,5 @@ def _example(inputs: list[Input], shown: Shown) -> Counterexample:
     calls = [call_text(each.case) for each in inputs[:-1]]
     calls.append(call_text(inputs[-1].case, shown.old))
     if len(calls) > 3:
-        return shown.difference.on(f"{len(calls) - 1} other calls, then {calls[-1]}")
-    return shown.difference.on("; ".join(calls))
+        return described(shown, f"{len(calls) - 1} other calls, then {calls[-1]}")
+    return described(shown, "; ".join(calls))

@@ -2,12 +2,32 @@
 
 import contextlib
 import math
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from sr_lsp.sandbox.worker.protocol import Case, Observation, Recipe, Recipes, Report
+from sr_lsp.sandbox.worker.protocol import Case, Observation, Recipe, Recipes, Report, kind_of
 
-_LONGEST = 400
+_LONGEST, _MOST_ANSWERS, _MOST_ROWS = 400, 6, 12
+_SPELLED = {
+    "date": "date.fromisoformat({!r})",
+    "datetime": "datetime.fromisoformat({!r})",
+    "timedelta": "timedelta(seconds={!r})",
+    "decimal": "Decimal({!r})",
+    "fraction": "Fraction({!r})",
+    "uuid": "UUID({!r})",
+    "stream": "StringIO({!r})",
+    "file": "<a file that holds {!r}>",
+    "folder": "<a folder with {!r}>",
+}
+_WAYS = {
+    "stop": "the generator is closed after item {}",
+    "throw": "the body of the `with` block raises",
+    "platform": "the platform is {}",
+}
+_LEVELS = (" DEBUG", " INFO", " WARNING", " ERROR", " CRITICAL")
+_NOT_PLAIN = ("faults", "rows", "later", "then", "volatile", *_WAYS)
+_LITERALS = ("list", "tuple", "fixed", "set", "frozenset", "dict", "row", "bytes", "iter")
 _INDEXES = {"shuffled": " with a shuffled index", "dates": " indexed by date"}
 _WRAPPERS = {
     "iter": "iter({})",
@@ -40,7 +60,8 @@ def call_text(case: Case, report: Report | None = None) -> str:
         if parameter == case.get("keep"):
             name = f"{value_text(recipe)}.{name.rpartition('.')[2]}"
         elif parameter != "cls" and not (how in ("*", "**") and not recipe["v"]):
-            parts.append((f"{how}=" if how.isidentifier() else how) + value_text(recipe))
+            text = f"<{parameter}>" if kind_of(recipe) == "standin" else value_text(recipe)
+            parts.append((f"{how}=" if how.isidentifier() else how) + text)
     then = "".join(f"({', '.join(map(value_text, each))})" for each in case.get("then", ()))
     rows = " on generated rows" if "rows" in case else ""
     later = "".join(
@@ -54,11 +75,72 @@ def _conditions(case: Case, report: Report) -> Iterator[str]:
     around = {name: each["v"] for name, each in case.get("around", {}).items()}
     for place, first, count, kind in case.get("faults", ()):
         when = "always" if count > 1 else f"on attempt {first + 1}"
-        yield f"{place} raises {kind.rpartition(':')[2]} {when}"
+        error = kind.rpartition(":")[2]
+        if place.endswith("[]"):
+            yield f"{place[:-2]} raises {error} after item {first + 1}"
+        else:
+            yield f"{place} raises {error} {when}"
     yield from (f"${k} is {v!r}" for k, v in around.get("<variables>", {}).items())
-    yield from (f"the file {k!r} is {value_text(v)}" for k, v in around.get("<files>", {}).items())
-    yield from (f"{k} is {value_text(v)}" for k, v in [*report.get("given", {}).items()][:8])
-    yield from (f"{each} is {case[each]}" for each in ("stop", "throw", "platform") if each in case)
+    yield from (f"the file {k!r} {_file_text(v)}" for k, v in around.get("<files>", {}).items())
+    given = report.get("given", {})
+    # A container is told by what it holds.
+    told = [k for k in given if not any(each.startswith(f"{k}[") for each in given)]
+    yield from (f"{k} is {value_text(given[k])}" for k in told[:_MOST_ANSWERS])
+    yield from (words.format(case.get(each)) for each, words in _WAYS.items() if each in case)
+
+
+def _file_text(recipe: Recipe) -> str:
+    if not isinstance(recipe, dict):
+        return f"holds {recipe!r}"
+    targets = {"text": "a file", "folder": "a folder"}
+    is_link = recipe["t"] == "link"
+    return f"is a link to {targets.get(recipe['as'], 'nothing')}" if is_link else "is a folder"
+
+
+def place_of(label: str) -> str:
+    """Without its counts, indexes and keys. A place gives the same as each of its labels."""
+    return re.sub(r"\[[^]]*\]", "[]", re.sub(r"#\d+", "", label))
+
+
+def is_plain(case: Case, report: Report) -> bool:
+    """Whether the run took literals, and nothing from around it."""
+    is_touched = report.get("stand_ins") or report.get("uses") or report.get("outside")
+    is_set_up = any(map(case.get, _NOT_PLAIN)) or any(
+        each["v"] for name, each in case.get("around", {}).items() if name != "<answers>"
+    )
+    return not (is_touched or is_set_up) and _is_literal([*case.get("arguments", {}).values()])
+
+
+def _is_literal(recipe: Recipe) -> bool:
+    if isinstance(recipe, list):
+        return all(map(_is_literal, recipe))
+    if kind_of(recipe) == "choice":
+        return _is_literal(recipe["of"][recipe["pick"]])
+    if kind_of(recipe) == "row":
+        return _is_literal([*recipe["v"].values()])
+    return not isinstance(recipe, dict) or (recipe["t"] in _LITERALS and _is_literal(recipe["v"]))
+
+
+def table_text(seen: Observation) -> str:
+    """A DataFrame in aligned columns, and nothing for any other value."""
+    match seen:
+        case [
+            "DataFrame",
+            {
+                "columns": [_, {"values": [_, list(names)]}],
+                "index": [_, {"values": [_, list(index)]}],
+                "values": [_, list(values)],
+            },
+        ] if all(each[0] == "list" for each in values):
+            cells = [index, *(each[1] for each in values)]
+            columns = [
+                [head, *map(_observed, each[:_MOST_ROWS])]
+                for head, each in zip(["", *map(_observed, names)], cells, strict=False)
+            ]
+            padded = [[cell.rjust(max(map(len, each))) for cell in each] for each in columns]
+            rest = [f"... ({len(index)} rows)"] if len(index) > _MOST_ROWS else []
+            return "\n".join([*map("  ".join, zip(*padded, strict=False)), *rest])
+    return ""
 
 
 def value_text(recipe: Recipe) -> str:
@@ -71,7 +153,7 @@ def value_text(recipe: Recipe) -> str:
         listed = f"[{', '.join(map(value_text, content))}]"
         return _WRAPPERS[kind].format(listed) + _INDEXES.get(recipe.get("index", ""), "")
     if kind in ("tuple", "fixed"):
-        return _tuple(map(value_text, content))
+        return tuple_text(map(value_text, content))
     if kind in ("dict", "row"):
         pairs = content.items() if kind == "row" else content
         return f"{{{', '.join(f'{value_text(key)}: {value_text(value)}' for key, value in pairs)}}}"
@@ -104,10 +186,12 @@ def _other_text(recipe: Recipe) -> str:
         case "standin":
             return "<stand-in>"
         case "mapping":
-            return f"<a dict with {recipe['keys']}>"
+            return f"{{{', '.join(f'{key!r}: ...' for key in recipe['keys'])}}}"
         case "framework":
             return _described(name, recipe["as"], keywords(recipe["v"]))
-    return f"{recipe['t']}({recipe.get('as', recipe.get('v'))!r})"
+    return _SPELLED.get(recipe["t"], recipe["t"] + "({!r})").format(
+        recipe.get("as", recipe.get("v"))
+    )
 
 
 def _described(*words: str) -> str:
@@ -127,6 +211,8 @@ def _observed(seen: Observation) -> str:
             return text if what == "act" else f"await {text}"
         case ["write", str(label), value]:
             return f"{label} = {_observed(value)}"
+        case [str(kind), str(message)] if kind.endswith(_LEVELS):
+            return f"{kind} {message!r}"
         case ["same as", str(place)]:
             return f"the same object as {place}"
         case ["raises" | "exit status" as what, detail]:
@@ -136,7 +222,7 @@ def _observed(seen: Observation) -> str:
         case [str(kind), dict(fields)]:
             return f"{kind}({', '.join(_fields(fields))})"
         case ["tuple", list(items)]:
-            return _tuple(map(_observed, items))
+            return tuple_text(map(_observed, items))
         case [str(kind), list(items)] if kind.lower().endswith(("dict", "counter")):
             pairs = ", ".join(f"{_observed(key)}: {_observed(value)}" for key, value in items)
             return f"{{{pairs}}}" if kind == "dict" else f"{kind}({{{pairs}}})"
@@ -153,6 +239,6 @@ def _fields(named: dict[str, Any]) -> list[str]:
     return [f"{name}={_observed(each)}" for name, each in named.items()]
 
 
-def _tuple(items: Iterable[str]) -> str:
+def tuple_text(items: Iterable[str]) -> str:
     listed = list(items)
     return f"({listed[0]},)" if len(listed) == 1 else f"({', '.join(listed)})"

@@ -4,12 +4,21 @@ import ast
 import builtins
 import contextlib
 import re
+from pathlib import Path
 
+from sr_lsp.base.text import word_set
+from sr_lsp.checks.changes import Version
 from sr_lsp.checks.inputs.source import Tried
-from sr_lsp.checks.render import call_text, stdin_of
+from sr_lsp.checks.render import call_text, is_plain, stdin_of
 from sr_lsp.project.gate.gate import Gate
+from sr_lsp.syntax.module import Module, last_name, walk
 
 _MOST_PER_PATH, _MOST_TESTS = 3, 40
+
+_OF_THE_MOMENT = word_set("""now utcnow today time time_ns monotonic perf_counter localtime gmtime
+    ctime mktime astimezone timestamp fromtimestamp random secrets uuid1 uuid4 urandom getpid
+    getcwd cwd home expanduser abspath resolve""")
+"""Names by which code reads the clock, the zone, chance or its folder, all fixed during a run."""
 
 _PROGRAM_TEST = """\
     command = [sys.executable, subject]
@@ -24,7 +33,8 @@ _NEEDS_VARIABLES = """\
 def as_pytest(module: str, path: str, tried: list[Tried], start: int, gate: Gate) -> list[str]:
     """Test functions, numbered from `start`: a few for each way through the code."""
     by_path: dict[frozenset[int], dict[str, None]] = {}
-    for each in tried:
+    unsteady = _unsteady_in(Path(path))
+    for each in (e for e in tried if e.input.case.get("function") not in unsteady and _repeats(e)):
         bodies = by_path.setdefault(frozenset(each.reached), {})
         if len(bodies) < _MOST_PER_PATH and (body := _body(each, gate)):
             bodies[body] = None
@@ -45,6 +55,31 @@ def pytest_file(tests: list[str]) -> str:
     needed = [each for each in modules if re.search(rf"\b{each}\.", text)]
     imports = "".join(f"import {each}\n" for each in needed)
     return f'"""What the code did on the inputs that sr-lsp tried."""\n\n{imports}\n\n{text}'
+
+
+def _unsteady_in(path: Path) -> set[str | None]:
+    """The functions that may give another result at another time, and None if the program may."""
+    version = Version(Module(path.read_bytes().decode(errors="replace").removeprefix("\ufeff")))
+    tree = version.module.tree
+    imports = [each for each in ast.walk(tree) if isinstance(each, ast.Import | ast.ImportFrom)]
+    names = _OF_THE_MOMENT | {
+        alias.asname or alias.name
+        for each in imports
+        for alias in each.names
+        if {alias.name, getattr(each, "module", "")} & _OF_THE_MOMENT
+    }
+    reaches: dict[str | None, list[ast.stmt]] = {None: tree.body}
+    reaches |= {version.name_of(each): version.reach(each) for each in version.functions}
+    return {name for name, code in reaches.items() if names & {*map(last_name, walk(code))}}
+
+
+def _repeats(tried: Tried) -> bool:
+    """Whether the same would happen with nothing set up, and after any other test."""
+    seen = tried.report["seen"]
+    is_steady = seen.get("second result", seen["result"]) == seen["result"]
+    is_shared = "same as" in repr([seen["result"], seen.get("second result")])
+    is_alone = is_plain(tried.input.case, tried.report) and "files" not in seen
+    return is_alone and (is_steady or is_shared)
 
 
 def _body(tried: Tried, gate: Gate) -> str | None:

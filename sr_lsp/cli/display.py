@@ -7,7 +7,14 @@ from rich.text import Text
 from sr_lsp.base.text import printable, unix_newlines
 from sr_lsp.cli.chart import show_timing
 from sr_lsp.engine.schema import EvidenceJson, HunkJson, Refined
-from sr_lsp.report.wording import cost_of, details_of, isolation_of, measures_of, problem_of
+from sr_lsp.report.wording import (
+    cost_of,
+    details_of,
+    exhibits_of,
+    isolation_of,
+    measures_of,
+    problem_of,
+)
 
 _VERDICT_STYLES = {"proved": "green", "tested": "green", "unverified": "yellow", "different": "red"}
 _DIFF_STYLES = {"+++": "bold", "---": "bold", "+": "green", "-": "red", "@": "cyan"}
@@ -22,6 +29,11 @@ def show_evidence(console: Console, evidence: EvidenceJson) -> None:
     for lines, style in ((details_of(evidence), "yellow"), (isolation_of(evidence), "dim")):
         for line in lines:
             console.print(plain(f"  {line}", style))
+    # Neither indented nor wrapped, so that a script can be pasted.
+    for heading, text in exhibits_of(evidence):
+        console.print(plain(f"\n{heading}", "dim"))
+        for line in text.splitlines():
+            console.print(plain(line), soft_wrap=True)
 
 
 def show_result(console: Console, result: Refined) -> None:

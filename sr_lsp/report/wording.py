@@ -70,6 +70,17 @@ def details_of(evidence: EvidenceJson) -> list[str]:
     return lines
 
 
+def exhibits_of(evidence: EvidenceJson) -> list[tuple[str, str]]:
+    """What a counterexample has to show, as headings with text whose layout must be kept."""
+    example = evidence["counterexample"] or {}
+    exhibits = [("The two tables:", example["tables"])] if example.get("tables") else []
+    if script := example.get("script"):
+        exhibits.append(("To see it, run this with each version in the module's place:", script))
+    elif obstacle := example.get("no_script"):
+        exhibits.append((f"There is no script for this: {obstacle}.", ""))
+    return exhibits
+
+
 def isolation_of(evidence: EvidenceJson) -> list[str]:
     return [f"Isolation: {evidence['isolation']}."] if evidence["isolation"] else []
 
