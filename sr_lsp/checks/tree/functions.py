@@ -110,6 +110,18 @@ class Judge:
                 if not static.takes_the_same_calls(old, new):
                     return await self._through_users(symbol)
         direct = await self._alone(symbol, after)
+        is_inner = not (public and (not symbol.owner.name or is_public(pair.old, symbol.owner)))
+        if (
+            is_inner
+            and (example := direct.counterexample)
+            and example.aspect.endswith("afterwards")
+        ):
+            # What private code leaves in its arguments matters only if a caller shows it.
+            indirect = await self._through_users(symbol)
+            if indirect.verdict is Verdict.DIFFERENT:
+                return indirect
+            cause = f"It is private, and none of its callers showed this. {direct.cause}"
+            return unverified(cause, "Check whether one of them relies on it.")
         if not direct.verdict.passed and not public:
             is_called_anew = self._is_called_in_a_new_way(symbol, after)
             if direct.verdict is Verdict.UNVERIFIED or is_called_anew:

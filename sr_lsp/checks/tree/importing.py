@@ -10,7 +10,7 @@ from sr_lsp.checks.differential import unloadable
 from sr_lsp.checks.evidence import Evidence, Verdict, differs, unverified
 from sr_lsp.checks.gated import gated
 from sr_lsp.checks.site import Site
-from sr_lsp.checks.tree.interface import is_public
+from sr_lsp.checks.tree.interface import is_private_module, is_public
 from sr_lsp.checks.tree.pair import Pair
 from sr_lsp.checks.tree.source import EFFECTS, MAIN, Source, is_text, shape
 from sr_lsp.checks.tree.symbols import OUTSIDE, Symbol, Tree
@@ -82,7 +82,8 @@ def changed_values(pair: Pair, path: Path) -> list[str]:
     for name in old[path].module.scopes.module.bindings:
         before, after = old.member(Symbol(path), name), pair.new.member(Symbol(place), name)
         is_own = before and before.name and before.path not in (path, OUTSIDE)
-        if is_own and after and name[0] != "_" and not pair.means_the_same(before, after):
+        is_in_sight = name[0] != "_" and not is_private_module(old, path)
+        if is_own and after and is_in_sight and not pair.means_the_same(before, after):
             found.append(name)
     return found
 

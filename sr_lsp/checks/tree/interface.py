@@ -31,7 +31,7 @@ def is_public(tree: Tree, symbol: Symbol) -> bool:
         return True
     if symbol.owner.name:
         return not _is_private(name)
-    if not (_is_private(name) or _is_private_module(tree, symbol.path)):
+    if not (_is_private(name) or is_private_module(tree, symbol.path)):
         return True
     return any(
         tree.member(Symbol(path), each) == symbol
@@ -44,18 +44,18 @@ def _is_private(name: str) -> bool:
     return name.startswith("_") and not name.endswith("_")
 
 
-def _is_private_module(tree: Tree, path: Path) -> bool:
+def is_private_module(tree: Tree, path: Path) -> bool:
     return any(map(_is_private, tree.layout.parts(path)))
 
 
 def _takes_all(tree: Tree, path: Path, name: str) -> bool:
     has_star = "*" in tree[path].module.scopes.module.bindings
-    return has_star and not _is_private(name) and not _is_private_module(tree, path)
+    return has_star and not _is_private(name) and not is_private_module(tree, path)
 
 
 def _offered(tree: Tree, path: Path) -> set[str]:
     """The names that a public module passes on from others."""
-    if _is_private_module(tree, path):
+    if is_private_module(tree, path):
         return set()
     source = tree[path]
     if source.exported is not None:
