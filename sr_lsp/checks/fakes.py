@@ -17,6 +17,8 @@ class Fake:
     def __getattr__(self, name):
         if name.startswith("__"):
             raise AttributeError(name)
+        if name.endswith(("Error", "Exception")):
+            return answers.setdefault(name, type(name, (Exception,), {}))
         return answer(f"{self._name}.{name}")"""
 _CALL = """\
     def __call__(self, *args, **kwargs):
@@ -32,6 +34,7 @@ _EACH = """\
     def __iter__(self): return (answer(f"{self._name}[{at}]") for at in range(len(self)))"""
 _AWAIT_EACH = """\
     async def __aiter__(self):
+        print("awaits each of", self._name)
         for each in self:
             yield each"""
 _AWAIT = """\

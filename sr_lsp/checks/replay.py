@@ -64,14 +64,16 @@ def _of_a_program(module: str, cases: Sequence[Case], shown: Shown) -> Replay:
 
 async def _of_a_call(pair: Pair, module: str, cases: Sequence[Case], shown: Shown) -> Replay:
     manner = await _asked(pair.old, f"manner_of(globals(), {cases[-1]['function']!r})")
-    whole = part_of(shown)
+    sides = (pair.old, pair.new) if shown.old["outside"] else ()
+    absent = [name for each in sides for name in (await _asked(each, "absent_modules()")).split()]
+    whole, obstacle = part_of(shown), _NOT_SHOWN
     inner = whole.narrowed() if whole else None
     first, other = (inner, whole) if whole and whole.is_large else (whole, inner)
     attempts = [Options(manner, first, each) for each in ("", "zone", "clock", "chance")]
     attempts[1:1] = [Options(manner, other)] if other != first else []
     seconds, forced, alike = _HANG_SECONDS if shown.difference.hangs else _SECONDS, False, []
     while attempts:
-        script = script_of(module, cases, shown, replace(attempts[0], forced=forced))
+        script = script_of(module, cases, shown, replace(attempts[0], forced=forced, absent=absent))
         if len(script) > _LONGEST:
             return Replay(obstacle="its input is too large to print")
         request = f"run({script!r}, {seconds})"
@@ -83,14 +85,16 @@ async def _of_a_call(pair: Pair, module: str, cases: Sequence[Case], shown: Show
             continue
         attempts.pop(0)
         is_faithful = _ends_as(shown.old, old) and _ends_as(shown.new, new)
-        if old != new and is_faithful and await _asked(pair.twin, request) == old:
-            return Replay(script)
+        if old != new and is_faithful:
+            if await _asked(pair.twin, request) == old:
+                return Replay(script)
+            obstacle = "what the original gives varies from run to run"
         alike.append(old == new and _ends_as(shown.old, old))
         if not old.startswith("ended") or shown.difference.hangs:
             break
     if any(each[0] == "act" for report in (shown.old, shown.new) for each in events_of(report)):
         return Replay(obstacle="it lies in how a lock or a file is held")
-    return Replay(obstacle=_NOT_SHOWN, refutes=all(alike) and _is_all_in_print(cases, shown))
+    return Replay(obstacle=obstacle, refutes=all(alike) and _is_all_in_print(cases, shown))
 
 
 def _ends_as(report: Report, printed: str) -> bool:

@@ -43,6 +43,8 @@ class Options:
     pinned: str = ""
     """What is fixed as it was in the run: the "zone", the "clock" with it, or "chance"."""
     forced: bool = False
+    absent: Sequence[str] = ()
+    """The modules that are imported and not installed."""
 
 
 def script_of(module: str, cases: Sequence[Case], shown: Shown, options: Options) -> str:
@@ -64,7 +66,7 @@ def script_of(module: str, cases: Sequence[Case], shown: Shown, options: Options
     has_files = re.search(r"\.write_text\(|os\.symlink\(", body) or any(
         "files" in e["seen"] or any(use[0] == "<files>" for use in e["uses"]) for e in reports
     )
-    before = [*_patches(shown), *_pins(case, shown, options)]
+    before = [*_patches(shown, options.absent), *_pins(case, shown, options)]
     if any(each["stand_ins"] for each in reports) or re.search("answer|Fake", f"{before}{body}"):
         before.insert(0, f"{fake_class(_ways(shown))}\n")
     is_importable = all(map(str.isidentifier, module.split(".")))
@@ -210,13 +212,15 @@ def _shown(whole: str, part: Part | None, names: dict[str, str]) -> str:
     return f"repr({text})"
 
 
-def _patches(shown: Shown) -> Iterator[str]:
+def _patches(shown: Shown, absent: Sequence[str]) -> Iterator[str]:
     """Before the import, so that `from subprocess import run` gets the fake too."""
-    for reference in dict.fromkeys([*shown.old.get("outside", ()), *shown.new.get("outside", ())]):
+    for reference in dict.fromkeys(
+        [*absent, *shown.old.get("outside", ()), *shown.new.get("outside", ())]
+    ):
         module, _, name = reference.partition(":")
         label = f"{(top := module.partition('.')[0])}.{name}"
         if not name:
-            yield f"sys.modules[{module!r}] = Fake({module!r})"
+            yield f"sys.modules[{module!r}] = answer({module!r})"
             continue
         yield f"mock.patch('{module}.{name}', answer({label!r})).start()"
         if top != module and top not in sys.stdlib_module_names and "." not in name:

@@ -21,7 +21,7 @@ from .probes import OutOfSteps
 from .world import WORLD
 
 _LONGEST = 200_000
-_ALTERED = ("time", "datetime", "logging", "warnings", "json")
+_ALTERED = ("time", "datetime", "logging", "json")
 
 
 def manner_of(namespace: dict[str, Any], name: str) -> str:
@@ -38,6 +38,12 @@ def manner_of(namespace: dict[str, Any], name: str) -> str:
     if inspect.isgeneratorfunction(inner):
         return "with" if is_block else "for"
     return "await" if any(map(inspect.iscoroutinefunction, (inner, outer))) else ""
+
+
+def absent_modules() -> str:
+    """Those that were imported and are not installed."""
+    loaders = {k: getattr(v, "__dict__", {}).get("__loader__") for k, v in sys.modules.items()}
+    return " ".join(name for name, each in loaders.items() if isinstance(each, Outside))
 
 
 def run(script: str, seconds: float) -> str:
@@ -68,6 +74,8 @@ def _forget_pretences() -> None:
         is_own = WORLD.is_own(path) and not name.startswith(__package__)
         if is_own or name.partition(".")[0] in gone:
             del sys.modules[name]
+    for name in _ALTERED:
+        importlib.import_module(name)
     warnings.warn = importlib.import_module("_warnings").warn
     os.urandom = vars(random)["_urandom"] = importlib.import_module(os.name).urandom
     random.seed(os.urandom(8))
