@@ -29,6 +29,7 @@ _SIMPLE |= word_set("timedelta date datetime")
 _NOW = datetime.datetime.fromtimestamp(NOW, datetime.UTC).replace(tzinfo=None)
 _PATTERN = re.compile(r"\\[dws]|\[.+\][*+{]|\(.+\|.+\)|\.[*+]")
 _MOST_CONSTANTS, _LONGEST = 80, 1024
+_SPLITTING = word_set("split rsplit partition rpartition")
 _ZONED = word_set("tzinfo astimezone utcoffset timezone utc UTC ZoneInfo")
 
 
@@ -110,6 +111,10 @@ class Generator:
         lengths = [int(each) for each in constants.numbers if 8 < each <= _LONGEST]
         self._long = rng.choice(lengths) + 1 if lengths and rng.random() < 0.06 else 0
         self._is_zoned = bool(constants.operations & _ZONED) and rng.random() < 0.5
+        marks = [each for each in constants.texts if len(each) <= 2 and not each.isalnum()]
+        is_parsed = marks and constants.operations & _SPLITTING and rng.random() < 0.3
+        self._record = (rng.choice(marks), rng.choice([2, 2, 3, 3, 4])) if is_parsed else None
+        """Text that the code splits is often a number of fields with a separator between them."""
         self._drawn: dict[str, list[Any]] = {}
 
     def draw(self, shape: Shape) -> Recipe:
@@ -186,8 +191,10 @@ class Generator:
             return {"int": 0, "float": 0.0, "str": ""}[kind]
         if drawn and rng.random() < 0.2:
             value = rng.choice(drawn)
-            is_cut = kind == "str" and rng.random() < 0.4
-            return value[rng.randint(0, 1) : rng.randint(1, 4)] if is_cut else value
+            if kind != "str":
+                return value
+            cut, turned = value[rng.randint(0, 1) : rng.randint(1, 4)], value[1:] + value[:1]
+            return rng.choice([value, value, value, cut, cut, turned])
         drawn.append(self._text(near) if kind == "str" else self._number(kind, near))
         return drawn[-1]
 
@@ -206,6 +213,11 @@ class Generator:
     def _text(self, near: list[str]) -> str:
         rng, roll = self._rng, self._rng.random()
         letters = "".join(rng.choices(self._alphabet, k=self._length() + rng.choice([0, 0, 3])))
+        if self._record and roll > 0.1:
+            mark, count = self._record
+            kind = "int" if self._constants.operations & {"int", "float", "Decimal"} else ""
+            fields = (self.scalar(kind) if kind else rng.choice(_WORDS) for _ in range(count))
+            return mark.join(map(str, fields))
         if near and roll < 0.45:
             form = rng.choice(["{0}", "{0}", "{0}", "{1}{0}", "{0}{1}", "{1}{0}{1}"])
             return form.format(rng.choice(near), letters)
