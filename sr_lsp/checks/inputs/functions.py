@@ -61,8 +61,6 @@ class FunctionInputs(Source):
         self._piloted: list[int] = []
         self._answers, self._mishaps = Answers(callee.constants.texts), Mishaps(callee, self._rng)
         self._has_stand_ins = False
-        has_tables = callee.described["apis"].keys() & {"frame", "series"}
-        self.weight = 8 if "rows" in callee.template else 4 if has_tables else 1
 
     def pilot(self) -> list[Input]:
         inputs = []
@@ -296,7 +294,19 @@ class FunctionInputs(Source):
             {name: self._rng.choice(each[:4]) for name, each in options.items()} for _ in range(8)
         ]
         unique = {tuple(map(id, typing.values())): typing for typing in typings}
-        return sorted(unique.values(), key=_cost)[:_MOST_TYPINGS]
+        likely = sorted(unique.values(), key=_cost)[:_MOST_TYPINGS]
+        isolated = {name: self._isolated(name, shape) for name, shape in first.items()}
+        return likely if isolated == first else [*likely, isolated]
+
+    def _isolated(self, name: str, shape: Shape) -> Shape:
+        """A last resort for an object that cannot be built, and a source of reads that can fail."""
+        if shape.kind == "object":
+            is_receiver = name == self._callee.template.get("keep")
+            kind = "hollow" if is_receiver else "standin"
+            return Shape(kind, reference=shape.reference, cost=_LAST_RESORT)
+        only_reads = "write" not in map(last_name, ast.walk(self._callee.node))
+        may_fail = shape.kind == "stream" and self._callee.caught and only_reads
+        return Shape("standin", cost=shape.cost) if may_fail else shape
 
     def _fixed_parameters(self, options: dict[str, list[Shape]]) -> dict[str, list[Shape]]:
         """`cls`, `*args` and `**kwargs`."""
