@@ -195,6 +195,10 @@ def _doubt(given: Input, shown: Shown) -> Doubt | None:
         words = "a read has crossed a call that may change what it gives"
     # A recorded object has the state that the old constructor gave it.
     lacks_state = shown.new.get("by_type") and "AttributeError" in shown.new.get("why", "")
+    was, now = (
+        {e for e in run.get("stand_ins", ()) if "._" in e} for run in (shown.old, shown.new)
+    )
+    lacks_state = lacks_state or bool(was - now and now - was)
     forged = max(each.get("forged", 0) for each in (shown.old, shown.new))
     if not words and ((forged > 1 and not given.is_written) or (forged and lacks_state)):
         words, unreal = "it differs on an object that its constructor did not make", Unreal.FORGED

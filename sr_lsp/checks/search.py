@@ -52,7 +52,7 @@ class Search:
         self._known: set[str] = set()
         self._drawn = self._steps = self._too_slow = self._weight = 0
         """Repeats count too: code with few possible inputs is not therefore slow."""
-        self._paths: set[frozenset[int]] = set()
+        self._paths: set[frozenset[int | str]] = set()
         self._promising: list[Input] = []
         self._follow_ups: list[list[Input]] = []
         self._frontier: dict[frozenset[int], Input] = {}
@@ -74,7 +74,9 @@ class Search:
             if self._is_over or (index >= len(_ROUNDS) and self._is_settled()):
                 break
             reach.append(sum(map(len, self._found.reached)) + len(self._frontier))
-            if index > len(_ROUNDS) + _PATIENCE and reach[-1] == reach[-_PATIENCE - 1]:
+            has_worked = any(each.report["status"] == "returned" for each in self._found.valid)
+            fewest = len(_ROUNDS) + _PATIENCE if has_worked else _PATIENCE - 1
+            if index > fewest and reach[-1] == reach[-_PATIENCE - 1]:
                 break
             count = self._inputs_for(work)
             if index > 1 and not self._has_reached(self._found.reached):
@@ -236,7 +238,8 @@ class Search:
         ):
             reached[0].update(old)
             reached[1].update(new)
-        path = frozenset((*old, *(~each for each in new)))
+        may_fail = {place for place, how, _ in old_report["uses"] if how == "attempt"}
+        path = frozenset[int | str]((*old, *(~each for each in new), *may_fail))
         if path not in self._paths and (is_news or len(self._paths) < _MOST_PATHS):
             self._paths.add(path)
             touches_change = bool(old & self._changed[0] or new & self._changed[1])

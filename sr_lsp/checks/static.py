@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import keyword
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Set
@@ -56,14 +57,25 @@ def doubts(old: Unit, new: Unit) -> list[str]:
     ]
 
 
+def _code_of(line: str) -> str:
+    return " ".join(re.findall(r"\w+|\S", line.partition("#")[0]))
+
+
+def _without_names(code: str) -> str:
+    return re.sub(r"\w+", lambda word: word[0] if keyword.iskeyword(word[0]) else "_", code)
+
+
 def _needed_directives(old: Unit, new: Unit) -> list[str]:
     """The lost ones, but for those that silenced a checker about a line which is gone too."""
-    lines = {"".join(each.partition("#")[0].split()) for each in new.module.text.splitlines()}
+    before, after = ({_code_of(e) for e in each.module.text.splitlines()} for each in (old, new))
+    renamed = set(map(_without_names, after - before))
 
     def is_needed(comment: str) -> bool:
         held = (each for each in old.module.text.splitlines() if each.rstrip().endswith(comment))
-        codes = {"".join(each.partition("#")[0].split()) for each in held}
-        return not _SILENCER.match(comment) or "" in codes or bool(codes & lines)
+        is_there = (
+            not e or e in after or _without_names(e) in renamed for e in map(_code_of, held)
+        )
+        return not _SILENCER.match(comment) or any(is_there)
 
     return list(filter(is_needed, _lost_comments(old, new, directives=True)))
 

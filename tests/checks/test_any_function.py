@@ -123,7 +123,7 @@ def test_every_input_can_be_sent_and_shown():
     assert count > 2000
 
 
-def test_enormous_numbers_get_a_verdict():
+def test_enormous_numbers_get_a_verdict(project):
     constants = f"TOP, MASK = 10**5000, 0x{'f' * 4000}\n"
     function = (
         "def f(size, most=TOP):\n    return «size < 1e999→1e999 > size», size == MASK, most\n"

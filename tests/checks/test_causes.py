@@ -3,9 +3,13 @@
 import asyncio
 import sys
 
+import pytest
+
 from sr_lsp.checks.site import isolation_of
 from sr_lsp.sandbox.process import Sandbox
 from tests.support.helpers import verify, versions
+
+pytestmark = pytest.mark.usefixtures("project")
 
 
 def test_a_variable_named_docstring_is_judged_as_any_other():

@@ -29,6 +29,8 @@ from sr_lsp.syntax.scopes import parameters
 
 _MOST_TYPINGS, _MOST_PARENTS = 14, 8
 _SAY_NOTHING = {"tested", "shown", "nullable", "inspected"}
+_LAST_RESORT = 20
+"""A cost above any that a guess has."""
 Typing = dict[str, Shape]
 """A shape for each parameter."""
 
@@ -83,7 +85,8 @@ class FunctionInputs(Source):
         reached = {probe for index in suggested for probe in covered[index]}
         for index in working:
             new = covered[index] - reached
-            if new and index not in suggested and (cheapest or self._inspects_types()):
+            is_real = _cost(self._typings[index]) < _LAST_RESORT
+            if new and is_real and index not in suggested and (cheapest or self._inspects_types()):
                 suggested.append(index)
                 reached |= new
         self._domain = [self._typings[index] for index in suggested] or self._domain
@@ -165,6 +168,7 @@ class FunctionInputs(Source):
         bases += [self._draw(self._domain[0], size) for size in (2, 3)]
         edges = [self._input(each) for each in vary.extremes(bases[-1])]
         parents = _parents(promising)
+        edges += (self._input(e) for base in bases[:3] for e in vary.with_gaps(base))
         costly = self._edges.costly([*map(self._callee.recipes_of, parents)])
         edges += map(Input, self._derived((parents[at], each) for at, each in costly))
         edges += self._aimed_inputs(0, promising)
@@ -295,18 +299,32 @@ class FunctionInputs(Source):
         ]
         unique = {tuple(map(id, typing.values())): typing for typing in typings}
         likely = sorted(unique.values(), key=_cost)[:_MOST_TYPINGS]
-        isolated = {name: self._isolated(name, shape) for name, shape in first.items()}
-        return likely if isolated == first else [*likely, isolated]
+        others = [
+            {name: change(name, each) for name, each in first.items()}
+            for change in (self._failing, self._isolated)
+        ]
+        return likely + [each for each in others if each != first]
+
+    def _failing(self, name: str, shape: Shape) -> Shape:
+        """Reads from a real stream never fail, so code that is ready for that gets a stand-in."""
+        may_fail = shape.kind == "stream" and self._callee.caught
+        if may_fail and "write" not in map(last_name, ast.walk(self._callee.node)):
+            return Shape("standin", cost=shape.cost)
+        return shape
 
     def _isolated(self, name: str, shape: Shape) -> Shape:
-        """A last resort for an object that cannot be built, and a source of reads that can fail."""
-        if shape.kind == "object":
-            is_receiver = name == self._callee.template.get("keep")
-            kind = "hollow" if is_receiver else "standin"
-            return Shape(kind, reference=shape.reference, cost=_LAST_RESORT)
-        only_reads = "write" not in map(last_name, ast.walk(self._callee.node))
-        may_fail = shape.kind == "stream" and self._callee.caught and only_reads
-        return Shape("standin", cost=shape.cost) if may_fail else shape
+        """The last resort, for objects that cannot be built and for guesses that are wrong."""
+        if name in self._callee.bound_parameters:
+            is_object = shape.kind == "object"
+            return (
+                Shape("hollow", reference=shape.reference, cost=_LAST_RESORT)
+                if is_object
+                else shape
+            )
+        is_guessed = name not in self._hints and shape.kind != "standin"
+        return (
+            Shape("standin", cost=_LAST_RESORT) if is_guessed or shape.kind == "object" else shape
+        )
 
     def _fixed_parameters(self, options: dict[str, list[Shape]]) -> dict[str, list[Shape]]:
         """`cls`, `*args` and `**kwargs`."""

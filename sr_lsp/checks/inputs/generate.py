@@ -177,6 +177,8 @@ class Generator:
             case "object":
                 init = shape.init and {k: self.draw(v) for k, v in shape.init.items()}
                 return {"t": kind, "of": shape.reference, "init": init, "v": self._fields(shape)}
+            case "hollow":
+                return {"t": "object", "of": shape.reference, "init": None, "v": {}, "hollow": True}
             case "array":
                 return self._array(shape)
             case "frame" | "series":

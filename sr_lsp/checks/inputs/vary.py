@@ -108,6 +108,14 @@ def extremes(arguments: Recipes) -> Iterator[Recipes]:
             yield arguments | {name: {"t": "same", "as": first}}
 
 
+def with_gaps(arguments: Recipes) -> Iterator[Recipes]:
+    """Each column of floats in a table in turn, with all its values missing."""
+    for path, table in (e for e in places(arguments) if kind_of(e[1]) in ("frame", "series")):
+        for name in (name for name, kind in table["dtypes"].items() if kind == "float64"):
+            rows = [row | {"v": row["v"] | {name: math.nan}} for row in table["v"]]
+            yield replaced(arguments, path, table | {"v": rows})
+
+
 def _type_of(recipe: Any) -> str:
     items = recipe.get("v") if isinstance(recipe, dict) else None
     return kind_of(recipe) + (_type_of(items[0]) if isinstance(items, list) and items else "")

@@ -92,7 +92,8 @@ class Console:
             return {}
         paths = sorted(self.folder.rglob("*"))[:_MOST_FILES]
         texts = {
-            e: e.read_bytes().decode("latin-1") if e.is_file() else "(a folder)" for e in paths
+            e: e.read_bytes().decode(errors="backslashreplace") if e.is_file() else "(a folder)"
+            for e in paths
         }
         return {path.relative_to(self.folder).as_posix(): text for path, text in texts.items()}
 

@@ -54,6 +54,20 @@ def stand_in(label: str, place: str, moment: int = 0) -> Any:
     return WORLD.known[key]
 
 
+def fill_with_stand_ins(instance: object, label: str) -> None:
+    """Each attribute that it lacks is answered, since its constructor could not be run."""
+
+    def missing(owner: object, name: str) -> Any:
+        if name.startswith("__") or (known := WORLD.hollow.get(id(owner))) is None:
+            raise AttributeError(f"{type(owner).__name__!r} object has no attribute {name!r}")
+        WORLD.roots.add(place := f"{known[0]}.{name}")
+        return answer(place, place)
+
+    WORLD.hollow[id(instance)] = label, instance
+    if not hasattr(type(instance), "__getattr__"):
+        type(instance).__getattr__ = missing  # type: ignore[attr-defined]
+
+
 def note_type_errors(text: str) -> None:
     """Native code takes no stand-in, and its complaint says what it wanted."""
     for line in text.split("\\n"):

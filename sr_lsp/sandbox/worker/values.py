@@ -24,7 +24,7 @@ from typing import Any
 from . import framework
 from .protocol import Recipe, Recipes
 from .references import reference_to, resolve
-from .standin import Mapping, answer
+from .standin import Mapping, answer, fill_with_stand_ins
 from .world import WORLD
 
 _COLLECTIONS: dict[str, Callable[[Any], Any]] = {
@@ -112,7 +112,9 @@ class Builder:
         else:
             named = self.named(recipe["init"], label)
             made = kind(*[named.pop(name) for name in list(named) if name.isdigit()], **named)
-        if recipe["init"] is None and recipe["v"]:
+        if "hollow" in recipe:
+            fill_with_stand_ins(made, label)
+        if recipe["init"] is None and (recipe["v"] or "hollow" in recipe):
             WORLD.forged = WORLD.forged or 1
         for name, each in recipe["v"].items():
             # A method can fill a container without assigning it.

@@ -51,6 +51,7 @@ class World:
         self.results: dict[str, int] = {}
         """The event that each call's result came from."""
         self.roots: set[str] = set()
+        self.hollow: dict[int, tuple[str, object]] = {}
         self.keys = case.get("keys", ())
         self.calls = self.forged = self.opened = 0
         self.is_building = False

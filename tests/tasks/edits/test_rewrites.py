@@ -103,7 +103,11 @@ ORIGINAL = code("""
         ("out = []", "out = eval('[]')", "reaches for eval"),
         ("out = []", "out = list(open('rows'))", "reaches into files"),
         ("    return out\n", "", "no longer returns"),
-        ("for item in row:  # noqa: PERF401", "for each in row:", "directive"),
+        (
+            "item in row:  # noqa: PERF401\n        out.append(item",
+            "each in row:\n        out.append(each",
+            "directive",
+        ),
     ],
 )
 def test_static_checks_say_what_is_wrong(old, new, complaint):

@@ -215,10 +215,12 @@ def test_each_hunk_is_run_on_a_few_of_the_inputs_that_were_found_for_the_whole(p
         assert 0 < hunk.evidence.runs.inputs < proposal.evidence.runs.inputs
 
 
-def test_a_hunk_that_is_out_of_time_is_still_run_until_its_change_is_reached(project, monkeypatch):
+def test_a_hunk_that_is_out_of_budget_is_still_run_until_its_change_is_reached(
+    project, monkeypatch
+):
     source = "n = eval(input())\nif n == 4321:\n    t = n + 1\n    print(t)\n"
     draft, _ = edit(source, script=True, renames={"n": "number", "t": "successor"})
-    monkeypatch.setattr("sr_lsp.checks.search._REPLAY_SECONDS", 0)
+    monkeypatch.setattr("sr_lsp.checks.search._REPLAY_WORK", 0)
     for hunk in proposal_for(draft, script=True, run=True).hunks:
         assert hunk.evidence.verdict == "tested"
         assert hunk.evidence.runs.inputs < 10
