@@ -321,7 +321,8 @@ class FunctionInputs(Source):
                 if is_object
                 else shape
             )
-        is_guessed = name not in self._hints and shape.kind != "standin"
+        hint = self._hints.get(name, {"kind": "any"})
+        is_guessed = hint["kind"] == "any" and shape.kind != "standin"
         return (
             Shape("standin", cost=_LAST_RESORT) if is_guessed or shape.kind == "object" else shape
         )
