@@ -16,6 +16,8 @@ from sr_lsp.report.wording import (
     problem_of,
 )
 
+EXIT_STATUS = {"different": 1, "unverified": 3, "tested": 0, "proved": 0, None: 0}
+"""By verdict, the worst first."""
 _VERDICT_STYLES = {"proved": "green", "tested": "green", "unverified": "yellow", "different": "red"}
 _DIFF_STYLES = {"+++": "bold", "---": "bold", "+": "green", "-": "red", "@": "cyan"}
 

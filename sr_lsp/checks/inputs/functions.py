@@ -77,6 +77,10 @@ class FunctionInputs(Source):
         by_typing = defaultdict(list)
         for index, each in zip(self._piloted, tried, strict=True):
             by_typing[index].append(each)
+        real = [each for each in by_typing if _cost(self._typings[each]) < _LAST_RESORT]
+        has_returned = any(e.report["status"] == "returned" for at in real for e in by_typing[at])
+        if has_returned or self._given or self._recorded:
+            by_typing = defaultdict(list, {index: by_typing[index] for index in real})
         working = [index for index, runs in by_typing.items() if _works(runs)]
         working = working or [k for k, runs in by_typing.items() if any(e.is_valid for e in runs)]
         cheapest = min((_cost(self._typings[index]) for index in working), default=0)
@@ -85,8 +89,7 @@ class FunctionInputs(Source):
         reached = {probe for index in suggested for probe in covered[index]}
         for index in working:
             new = covered[index] - reached
-            is_real = _cost(self._typings[index]) < _LAST_RESORT
-            if new and is_real and index not in suggested and (cheapest or self._inspects_types()):
+            if new and index not in suggested and (cheapest or self._inspects_types()):
                 suggested.append(index)
                 reached |= new
         self._domain = [self._typings[index] for index in suggested] or self._domain
