@@ -77,10 +77,11 @@ class FunctionInputs(Source):
         by_typing = defaultdict(list)
         for index, each in zip(self._piloted, tried, strict=True):
             by_typing[index].append(each)
-        real = [each for each in by_typing if _cost(self._typings[each]) < _LAST_RESORT]
-        has_returned = any(e.report["status"] == "returned" for at in real for e in by_typing[at])
+        real = {k: v for k, v in by_typing.items() if _cost(self._typings[k]) < _LAST_RESORT}
+        resorts = {k: v for k, v in by_typing.items() if k not in real}
+        has_returned = any(e.report["status"] == "returned" for runs in real.values() for e in runs)
         if has_returned or self._given or self._recorded:
-            by_typing = defaultdict(list, {index: by_typing[index] for index in real})
+            by_typing = defaultdict(list, real)
         working = [index for index, runs in by_typing.items() if _works(runs)]
         working = working or [k for k, runs in by_typing.items() if any(e.is_valid for e in runs)]
         cheapest = min((_cost(self._typings[index]) for index in working), default=0)
@@ -92,6 +93,9 @@ class FunctionInputs(Source):
             if new and index not in suggested and (cheapest or self._inspects_types()):
                 suggested.append(index)
                 reached |= new
+        for index, runs in () if self._given or self._recorded else resorts.items():
+            if index not in suggested and any(each.reached - reached for each in runs):
+                suggested.append(index)
         self._domain = [self._typings[index] for index in suggested] or self._domain
 
     def first(self) -> list[Input]:

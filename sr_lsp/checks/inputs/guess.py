@@ -54,7 +54,7 @@ def type_scores(described: Description, traits: Traits) -> Counter[str]:
     base = 1 if traits.attributes else 0
     scores = Counter({kind: base + evidence[kind] for kind in able_types(described, traits)})
     if not any(scores.values()):
-        scores.update(["int", "str"] if votes["an item"] and not votes["added"] else ["int"])
+        scores.update(["int", "str"] if votes["an item"] or votes["added"] else ["int"])
     return scores
 
 
@@ -104,6 +104,8 @@ def able_types(described: Description, traits: Traits) -> list[str]:
     if any(votes[ability] for ability in (*_ABILITIES, "keyed")):
         scalars = word_set("int float bool date datetime timedelta path file request")
         able = [kind for kind in able if kind not in scalars]
+    if votes["added"]:
+        able = [kind for kind in able if kind not in ("dict", "set")]
     if traits.fields and not votes["sliced"]:
         able = [kind for kind in able if kind in ("dict", "frame")]
     if model_for(described, traits, sure=True):

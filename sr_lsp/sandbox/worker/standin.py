@@ -365,10 +365,22 @@ class _Opposite(StandIn):
         return not self._sr_other
 
 
+def _is_opening(frame: types.FrameType) -> bool:
+    """`open` asks for a descriptor before it asks for a path."""
+    if "open" not in frame.f_code.co_names:
+        return False
+    start = max(at for at, _ in dis.findlinestarts(frame.f_code) if at <= frame.f_lasti)
+    steps = (e for e in dis.get_instructions(frame.f_code) if start <= e.offset <= frame.f_lasti)
+    return any(each.argval == "open" for each in steps)
+
+
 def _conversion(kind: str, make: Callable[[int], Any]) -> Callable[..., Any]:
     """What it gives lasts only until the parent has learnt to send a plain value."""
 
     def convert(self: StandIn, *_: Any) -> Any:
+        if kind == "int" and _is_opening(sys._getframe(1)):
+            _asked(self, "str")
+            raise TypeError("a stand-in is no descriptor")
         _asked(self, kind)
         return make(self._sr_size() + 1)
 
