@@ -15,7 +15,7 @@ from sr_lsp.checks.judge import Doubt, Judge, Unreal
 from sr_lsp.checks.pair import Pair, Shown
 from sr_lsp.sandbox.worker.protocol import Report
 
-_ROUNDS = (30, 70, 100, 150)
+_ROUNDS = (30, 70, 150, 250)
 """The work in each. An input that does next to nothing counts as one."""
 _EXTRA_ROUNDS = (200,) * 8
 """Tried only while some changed code has not been reached."""

@@ -65,6 +65,8 @@ class Constants:
         texts = [each for each in found if isinstance(each, str) and each]
         numbers = [each for each in found if type(each) in (int, float) and is_ordinary(each)]
         short = [each for each in texts if len(each) <= 60]
+        if any("eval" in each for each in statements):
+            short += "+-*"  # So that some text is an expression.
         return cls(
             tuple(numbers[:_MOST_CONSTANTS]),
             tuple(short[:_MOST_CONSTANTS]),

@@ -44,6 +44,10 @@ def mutated(arguments: Recipes, rng: Random, generator: Generator) -> Recipes:
         at = rng.randrange(len(items))
         shorter, turned = items[:at] + items[at + 1 :], items[at:] + items[:at]
         resized = [shorter, [*items, items[at]], items[::-1], turned]
+        # Two collections that hold much the same are what chance seldom gives.
+        twins = [e["v"] for _, e in everywhere if e is not value and _type_of(e) == _type_of(value)]
+        if twins and not isinstance(items[0], dict | list) and rng.random() < 0.4:
+            resized = [(other := rng.choice(twins)), other[1:] + other[:1], other[1:]]
         value = value | {"v": rng.choice(resized)}
     return dict(replaced(arguments, path, value))
 
