@@ -56,8 +56,8 @@ def main(cycles: int, home: Path, model: ScriptedServer) -> None:
             if cycle == 1:
                 editor.answer(editor.expect("window/showMessageRequest"), {"title": "Allow"})
             model.waiting.wait(chance.uniform(0, 0.8) if model.replies and cycle > 1 else 60)
-            editor.notify("$/cancelRequest", id=request)
-            editor.result(request)
+            editor.command("sr-lsp.cancel")
+            editor.finished(request)
             for title in [each for each in editor.actions() if "reject" in each]:
                 editor.result(editor.run(title))
             if cycle % (cycles // 5) == 0:

@@ -108,14 +108,12 @@ class Client:
         return merged
 
     @contextlib.asynccontextmanager
-    async def progress(
-        self, title: str, token: types.ProgressToken | None
-    ) -> AsyncIterator[Report]:
+    async def progress(self, title: str, run: str) -> AsyncIterator[Report]:
         """A progress display whose cancel button cancels the current task."""
-        display, task = self._server.work_done_progress, asyncio.current_task()
-        if token is None and self.can("window.work_done_progress"):
+        display, task, token = self._server.work_done_progress, asyncio.current_task(), None
+        if self.can("window.work_done_progress"):
             with contextlib.suppress(JsonRpcException):
-                await display.create_async(created := str(uuid.uuid4()))
+                await display.create_async(created := f"{run}/{uuid.uuid4()}")
                 token = created
         if token is None or task is None:
             yield lambda _message, _percentage: None

@@ -10,7 +10,7 @@ from pygls.exceptions import JsonRpcInvalidParams
 
 from sr_lsp.base.errors import InputError
 from sr_lsp.engine.status import Purpose
-from sr_lsp.lsp.runs import Run, Token
+from sr_lsp.lsp.runs import Run
 from sr_lsp.lsp.session import Session
 
 
@@ -18,7 +18,6 @@ from sr_lsp.lsp.session import Session
 class Call:
     session: Session
     argument: dict[str, Any]
-    token: Token
 
     def get(self, key: str, kind: type, default: Any = None) -> Any:
         value = self.argument.get(key)
@@ -40,7 +39,7 @@ class Call:
         return hunks
 
 
-async def _begin(purpose: Purpose, call: Call) -> dict[str, Any] | None:
+async def _begin(purpose: Purpose, call: Call) -> dict[str, str]:
     try:
         document = call.session.documents[call.argument["uri"]]
         ends = (types.Position(**call.argument["range"][end]) for end in ("start", "end"))
@@ -49,11 +48,13 @@ async def _begin(purpose: Purpose, call: Call) -> dict[str, Any] | None:
         raise JsonRpcInvalidParams("Give the uri of an open document, and a range.") from error
     instruction = call.get("finding" if purpose == "fix" else "instruction", str, "").strip()
     run = call.session.new_run(document, purpose, call.get("task", str, "readability"))
-    return await run.begin(selection, instruction, call.session.buffers(document), call.token)
+    run.begin(selection, instruction, call.session.buffers(document))
+    return {"run": run.id}
 
 
-async def _again(call: Call) -> dict[str, Any] | None:
-    return await call.run.again(call.get("instruction", str, "").strip(), call.token)
+async def _again(call: Call) -> dict[str, str]:
+    call.run.again(call.get("instruction", str, "").strip())
+    return {"run": call.run.id}
 
 
 async def _pick(call: Call) -> None:

@@ -80,7 +80,10 @@ class Document:
         """With no range, the text is the whole document."""
         if where:
             text = apply(self.current.text, [Replacement(self.current.span_of(where), text)])
-        before, self.current = self.current, replace(self.current, text=text, version=version)
+        self.become(replace(self.current, text=text, version=version))
+
+    def become(self, revision: Revision) -> None:
+        before, self.current = self.current, revision
         self.hints = []
         for run, found in list(self._found.items()):
             self.set_found(run, found, before)

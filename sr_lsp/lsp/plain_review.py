@@ -66,7 +66,7 @@ class PlainReview:
             elif answer == _CHOOSE:
                 await self._choose(proposal.hunks)
             elif answer == _AGAIN:
-                await self._run.again("", None)
+                self._run.again("")
             elif answer == _REJECT:
                 await self._run.reject()
 

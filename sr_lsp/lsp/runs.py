@@ -14,7 +14,7 @@ from sr_lsp.base.finding import Finding
 from sr_lsp.base.text import Span
 from sr_lsp.engine.schema import Looped
 from sr_lsp.engine.status import Order, Purpose
-from sr_lsp.lsp.background import Refresher
+from sr_lsp.lsp.background import Refresher, in_background
 from sr_lsp.lsp.client import Client, Report
 from sr_lsp.lsp.documents import Diagnostic, Document
 from sr_lsp.lsp.presenters import Presenter
@@ -23,7 +23,6 @@ from sr_lsp.lsp.views import View
 if TYPE_CHECKING:
     from sr_lsp.lsp.engine_process import EngineProcess
 
-Token = types.ProgressToken | None
 _ACCEPT_ATTEMPTS = 3
 
 
@@ -34,7 +33,7 @@ class Host(Protocol):
 
     def engine(self) -> "EngineProcess": ...
 
-    def supersede(self, latest: "Run") -> None: ...
+    def alike(self, latest: "Run") -> list["Run"]: ...
 
     def forget(self, run: "Run") -> None: ...
 
@@ -58,13 +57,15 @@ class Run:
         self._is_open = True
 
     @property
+    def name(self) -> str:
+        return self.view.name if self.view else self.task
+
+    @property
     def pending(self) -> list[int]:
         proposal = self.view and self.view.proposal
         return [hunk.number for hunk in proposal.hunks] if proposal else []
 
-    async def begin(
-        self, selection: Span, instruction: str, buffers: dict[Path, str], token: Token
-    ) -> dict[str, Any] | None:
+    def begin(self, selection: Span, instruction: str, buffers: dict[Path, str]) -> None:
         async def work() -> Looped:
             revision = self._began_with
             settings = await self._client.settings(revision.uri)
@@ -80,15 +81,17 @@ class Run:
             )
             return await self._engine.begin(self.id, order)
 
-        return await self._work(work, token)
+        self._start(work)
 
-    async def again(self, instruction: str, token: Token) -> dict[str, Any] | None:
+    def again(self, instruction: str) -> None:
+        async def work() -> Looped | None:
+            if not (words := instruction or await self._presenter.ask_for_instruction()):
+                return None
+            return await self._engine.again(self.id, self.document.current.text, words)
+
         if self.working:
             raise InputError("that run is still going. Wait for it, or cancel it.")
-        if not (instruction := instruction or await self._presenter.ask_for_instruction()):
-            return None
-        text = self.document.current.text
-        return await self._work(lambda: self._engine.again(self.id, text, instruction), token)
+        self._start(work)
 
     async def pick(self, iteration: int) -> None:
         await self._engine.pick(self.id, self.document.current.text, iteration)
@@ -148,32 +151,39 @@ class Run:
         self.document.set_found(self.id, found, self._began_with)
         self.refresh()
 
-    async def _work(
-        self, work: Callable[[], Awaitable[Looped]], token: Token
-    ) -> dict[str, Any] | None:
-        """The result as JSON. After a failure or a cancel, only a proposal keeps the run open."""
-        self.working = asyncio.current_task()
+    def _start(self, work: Callable[[], Awaitable[Looped | None]]) -> None:
+        """It goes on in the background, since editors give up on a request that takes long."""
+        task = self.working = in_background(self._work(work))
+        task.add_done_callback(self._stopped)
         self._presenter.update(self._viewed)
-        before = self.view.proposal.iteration if self.view and self.view.proposal else 0
-        try:
-            async with self._client.progress(f"Self-Refine: {self.task}", token) as self.report:
-                result = await work()
-        except BaseException:
+
+    async def _work(self, work: Callable[[], Awaitable[Looped | None]]) -> None:
+        before = self.view.proposal if self.view else None
+        async with self._client.progress(f"Self-Refine: {self.task}", self.id) as self.report:
+            with self._client.telling_errors():
+                if result := await work():
+                    self.working = None
+                    await self._refresh()
+                    is_new = result["best_iteration"] != (before.iteration if before else 0)
+                    self._announce(result, is_new=is_new)
+
+    def _stopped(self, task: asyncio.Task[None]) -> None:
+        """After a failure or a cancel, only a proposal keeps the run open."""
+        if self.working is task:
             self.working = None
-            if self.view and self.view.has_proposal:
+            if self._is_open and self.view and self.view.has_proposal:
                 self.refresh()
             else:
                 self.close()
-            raise
-        self.working = None
-        await self._refresh()
-        self._announce(result, is_new=result["best_iteration"] != before)
-        return {**result, "run": self.id}
 
     def _announce(self, result: Looped, *, is_new: bool) -> None:
         if not (view := self.view):
             return
-        self._session.supersede(self)
+        earlier = self._session.alike(self)
+        standing = [run for run in earlier if run.pending] if not view.proposal else []
+        for run in earlier:
+            if run not in standing:
+                run.close()
         if view.proposal and is_new:
             self._presenter.reveal(asked=False)
         elif self.purpose == "critique" and len(view.iterations) == 1:
@@ -183,7 +193,10 @@ class Run:
         elif not (view.stale and is_new):
             refusals = result["iterations"][-1]["refused"][:1]
             why = " ".join([result["stopped"], *refusals])
-            self._client.say(f"nothing better was found for {view.name}. {why}")
+            stays = " The earlier proposal is still open." if standing else ""
+            self._client.say(f"nothing better was found for {view.name}. {why}{stays}")
+        if standing and not view.has_proposal:
+            self.close()
 
     async def _refresh(self) -> None:
         revision, before = self.document.current, self.view

@@ -4,10 +4,11 @@ import asyncio
 import logging
 import os
 from collections.abc import Awaitable, Callable
+from pathlib import Path
 from typing import Any
 
 from lsprotocol import types
-from pygls.exceptions import JsonRpcInvalidParams
+from pygls.exceptions import JsonRpcInvalidParams, JsonRpcInvalidRequest
 from pygls.lsp.server import LanguageServer
 from pygls.protocol import LanguageServerProtocol, lsp_method
 
@@ -24,12 +25,20 @@ from sr_lsp.lsp.session import Session
 class _Protocol(LanguageServerProtocol):
     @lsp_method(types.WORKSPACE_EXECUTE_COMMAND)
     async def lsp_workspace__execute_command(self, params: types.ExecuteCommandParams) -> Any:  # type: ignore[override]
-        """pygls's own version hides the progress token, and lets a cancelled command run on."""
+        """An editor that tires of waiting cancels the request. What the user decided holds."""
         handler = self.fm.commands.get(params.command)
         match params.arguments:
             case [dict(argument)] if handler:
-                return await handler(argument, params.work_done_token)
+                return await asyncio.shield(handler(argument))
         raise JsonRpcInvalidParams(f"{params.command} is unknown, or did not get its one object.")
+
+    def handle_message(self, message: Any) -> None:
+        """pygls leaves a request that follows `shutdown` unanswered."""
+        if self._shutdown and hasattr(message, "id") and hasattr(message, "method"):
+            refusal = JsonRpcInvalidRequest("The server has been shut down.")
+            self._send_response(message.id, error=refusal.to_response_error())
+        else:
+            super().handle_message(message)
 
     def get_message_type(self, method: str) -> type[Any] | None:
         """Diagnostics go out as the JSON that they already are."""
@@ -56,9 +65,9 @@ def create_server() -> LanguageServer:
 def _handler(
     session: Session, command: Callable[[Call], Awaitable[Any]]
 ) -> Callable[..., Awaitable[Any]]:
-    async def handle(argument: dict[str, Any], token: Any) -> Any:
+    async def handle(argument: dict[str, Any]) -> Any:
         with session.client.telling_errors():
-            return await command(Call(session, argument, token))
+            return await command(Call(session, argument))
 
     return handle
 
@@ -89,15 +98,17 @@ def _follow_the_client(server: LanguageServer, session: Session) -> None:
 
 
 def _follow_documents(server: LanguageServer, session: Session) -> None:
+    def place_of(uri: str) -> Path:
+        folders = [each.uri for each in server.workspace.folders.values()]
+        return path_of(uri, folders or list(filter(None, [server.workspace.root_uri])))
+
     @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
     def opened(params: types.DidOpenTextDocumentParams) -> None:
         item, encoding = params.text_document, server.workspace.position_encoding or "utf-16"
         encoding = getattr(encoding, "value", encoding)
         language = getattr(item.language_id, "value", item.language_id).lower()
         is_python = language.startswith("python") or item.uri.endswith(".py")
-        language, workspace = "python" if is_python else language, server.workspace
-        folders = [each.uri for each in workspace.folders.values()]
-        path = path_of(item.uri, folders or list(filter(None, [workspace.root_uri])))
+        language, path = "python" if is_python else language, place_of(item.uri)
         session.open_document(Revision(item.uri, path, item.version, item.text, encoding, language))
 
     @server.feature(types.TEXT_DOCUMENT_DID_CHANGE)
@@ -107,6 +118,10 @@ def _follow_documents(server: LanguageServer, session: Session) -> None:
                 where = getattr(change, "range", None)
                 document.edit(where, change.text, params.text_document.version)
             session.document_changed(params.text_document.uri)
+
+    @server.feature("sr-lsp/renamed")
+    def renamed(params: Any) -> None:
+        session.rename_document(params.oldUri, params.newUri, place_of(params.newUri))
 
     @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
     def closed(params: types.DidCloseTextDocumentParams) -> None:

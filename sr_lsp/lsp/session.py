@@ -4,6 +4,7 @@ import asyncio
 import subprocess
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -33,11 +34,36 @@ class Session:
         self._idle: asyncio.TimerHandle | None = None
 
     def open_document(self, revision: Revision) -> None:
-        self.close_document(revision.uri)
-        document = self.documents[revision.uri] = Document(revision)
+        """A renamed document is here already, and keeps its runs."""
+        document = self._drop(revision.uri) or Document(revision)
+        document.become(revision)
+        self._keep(document)
+
+    def rename_document(self, old: str, new: str, path: Path) -> None:
+        """The editor may open the document under its new name before this, or after."""
+        if old == new or not self.runs_in(old):
+            return
+        opened = self.documents.get(new)
+        for run in self.runs_in(new):
+            run.close()
+        self._drop(new)
+        if document := self._drop(old):
+            renamed = replace(document.current, uri=new, path=path)
+            document.become(opened.current if opened else renamed)
+            self._keep(document)
+
+    def _keep(self, document: Document) -> None:
+        revision = document.current
+        self.documents[revision.uri] = document
         self.offers[revision.uri] = Offer(revision.path, revision.language, self.client.warn_once)
         self.live[revision.uri] = Live(self.client, document)
-        self.live[revision.uri].refresh()
+        self.document_changed(revision.uri)
+
+    def _drop(self, uri: str) -> Document | None:
+        if document := self.documents.pop(uri, None):
+            del self.offers[uri]
+            self.live.pop(uri).close()
+        return document
 
     def document_changed(self, uri: str) -> None:
         self.live[uri].refresh()
@@ -46,10 +72,11 @@ class Session:
 
     def close_document(self, uri: str) -> None:
         for run in self.runs_in(uri):
+            if run.working:
+                name = run.document.current.path.name
+                self.client.say(f"the {run.task} run has ended, because {name} was closed.")
             run.close()
-        if self.documents.pop(uri, None):
-            del self.offers[uri]
-            self.live.pop(uri).close()
+        self._drop(uri)
 
     def buffers(self, besides: Document) -> dict[Path, str]:
         """The other Python files that are open."""
@@ -64,14 +91,14 @@ class Session:
     def runs_in(self, uri: str | None) -> list[Run]:
         return [run for run in self.runs.values() if uri in (None, run.document.current.uri)]
 
-    def supersede(self, latest: Run) -> None:
-        """Close the finished runs that asked the same about the same unit."""
-        for run in self.runs_in(latest.document.current.uri):
-            is_alike = (run.task, run.purpose) == (latest.task, latest.purpose)
-            same_unit = run.view and latest.view and run.view.name == latest.view.name
-            is_done = run is not latest and not run.working
-            if is_alike and same_unit and is_done and latest.purpose != "fix":
-                run.close()
+    def alike(self, latest: Run) -> list[Run]:
+        """The finished runs that asked the same about the same unit."""
+        return [
+            run
+            for run in self.runs_in(latest.document.current.uri)
+            if run is not latest and not run.working and latest.purpose != "fix"
+            if (run.task, run.purpose, run.name) == (latest.task, latest.purpose, latest.name)
+        ]
 
     def forget(self, run: Run) -> None:
         self.runs.pop(run.id, None)
@@ -97,8 +124,10 @@ class Session:
 
     async def close(self) -> None:
         """It returns once the engine's process has ended."""
+        for run in self.runs_in(None):
+            run.close()
         for uri in list(self.documents):
-            self.close_document(uri)
+            self._drop(uri)
         if self._engine:
             (process, _), self._engine = self._engine, None
             await asyncio.to_thread(_end, process)

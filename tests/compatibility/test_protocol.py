@@ -6,13 +6,12 @@ import threading
 
 import pytest
 
-from tests.compatibility.promises import MURKY, REFINE_KEYS, RENAMED, RENAMING, SHOP, STORED
+from tests.compatibility.promises import MURKY, RENAMED, RENAMING, SHOP, STORED
 from tests.support.lsp_client import RICH, Editor
 from tests.support.scripted import PASS, ScriptedServer, Stream, block, critique, renames
 
 KIND = "refactor.rewrite.selfRefine"
 CURSOR = {"start": {"line": 2, "character": 8}, "end": {"line": 2, "character": 8}}
-RESULT_KEYS = REFINE_KEYS | {"run"}
 REVIEW_KEYS = {
     *("run", "task", "name", "uri", "version", "state", "reveal", "summary", "iterations"),
     "proposal",
@@ -64,9 +63,8 @@ def executed(editor, name, **argument):
 
 def refined(editor, model, replies, name="refine", **argument):
     model.replies += replies
-    result = executed(editor, name, uri=editor.uri, range=CURSOR, **argument)
-    assert result.keys() >= RESULT_KEYS
-    return result
+    argument = {"uri": editor.uri, "range": CURSOR} | argument
+    return editor.finished(editor.command(f"sr-lsp.{name}", **argument))
 
 
 def review(editor, run, **wanted):
@@ -98,7 +96,7 @@ def test_action_kinds_and_their_commands(editor):
 
 
 def test_a_review_from_refine_to_accept(editor, model):
-    run = refined(editor, model, RENAMING, task="readability")["run"]
+    run = refined(editor, model, RENAMING, task="readability")
     assert model.requests[-1]["model"] == "named-by-the-editor"
     review(editor, run, state="running")
     shown = review(editor, run, state="proposed", reveal="ready", uri=editor.uri, version=1)
@@ -122,12 +120,13 @@ def test_a_review_from_refine_to_accept(editor, model):
 
 
 def test_again_then_pick_then_a_stale_proposal(editor, model):
-    run = refined(editor, model, RENAMING)["run"]
+    run = refined(editor, model, RENAMING)
     model.replies.append(block(INLINED))
-    result = executed(editor, "again", run=run, instruction="Use no variables.")
-    assert result.keys() >= RESULT_KEYS
+    review(editor, run, reveal="ready")
+    again = editor.command("sr-lsp.again", run=run, instruction="Use no variables.")
+    assert editor.finished(again) == run
     assert "Use no variables." in model.prompt()
-    assert "sum(prices) * 2" in result["diff"]
+    assert "sum(prices) * 2" in review(editor, run, reveal="ready")["proposal"]["text"]
 
     executed(editor, "pick", run=run, iteration=1)
     assert review(editor, run, reveal="asked")["proposal"]["text"] == RENAMED
@@ -136,9 +135,8 @@ def test_again_then_pick_then_a_stale_proposal(editor, model):
 
 
 def test_critique(editor, model):
-    result = refined(editor, model, [critique()], "critique", task="readability")
-    assert (result["stop_reason"], result["changed"]) == ("as-asked", False)
-    assert review(editor, result["run"], state="finished")["proposal"] is None
+    run = refined(editor, model, [critique()], "critique", task="readability")
+    assert review(editor, run, state="finished")["proposal"] is None
 
 
 def test_fix(editor, model):
@@ -146,22 +144,21 @@ def test_fix(editor, model):
     (action,) = editor.actions(1, 4, only=["quickfix"]).values()
     (argument,) = action["command"]["arguments"]
     documented = {key: argument[key] for key in ("uri", "range", "task", "finding")}
-    model.replies += [critique(), renames(s="text"), PASS]
-    result = executed(editor, "fix", **documented)
-    assert result.keys() >= RESULT_KEYS
-    assert "text = load()" in result["diff"]
+    run = refined(editor, model, [critique(), renames(s="text"), PASS], "fix", **documented)
+    assert "text = load()" in review(editor, run, reveal="ready")["proposal"]["text"]
 
 
 def test_cancel(editor, model):
     model.replies.append(Stream([PASS], release=threading.Event()))
-    request = editor.command("sr-lsp.refine", uri=editor.uri, range=CURSOR)
+    run = executed(editor, "refine", uri=editor.uri, range=CURSOR)["run"]
     assert model.waiting.wait(60)
     executed(editor, "cancel", uri=editor.uri)
-    assert editor.result(request)["error"]["code"] == -32800
+    review(editor, run, state="closed")
 
 
-def test_a_failure_is_a_message_and_null(editor):
-    assert executed(editor, "refine", uri=editor.uri, range=CURSOR, task="absent") is None
+def test_a_failure_is_a_message(editor):
+    run = executed(editor, "refine", uri=editor.uri, range=CURSOR, task="absent")["run"]
+    review(editor, run, state="closed")
     editor.expect("window/showMessage", lambda each: "absent" in each["message"])
 
 
@@ -169,5 +166,5 @@ def test_a_failure_is_a_message_and_null(editor):
 def test_stored_answers_decide_whether_code_is_run(editor, model, home, name, verdict):
     editor.open(home / name / "shop.py", SHOP.replace("prices):", "prices: list[int]):"))
     reply = block(INLINED.replace("prices):", "prices: list[int]):"))
-    result = refined(editor, model, [reply], instruction="Use no variables.")
-    assert (result["verdict"], result["stop_reason"]) == (verdict, "as-asked")
+    run = refined(editor, model, [reply], instruction="Use no variables.")
+    assert review(editor, run, reveal="ready")["proposal"]["label"] == verdict

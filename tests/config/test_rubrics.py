@@ -165,10 +165,10 @@ def test_the_manuals_walk_through(server, project):
         server.replies.append(critique("PASS", 5, aspects=aspects))
         request = editor.run(title)
         editor.answer(editor.expect("window/showMessageRequest"), {"title": "Allow"})
-        result = editor.result(request)["result"]
+        run = editor.finished(request)
         assert aspects["early-exits"].question in server.prompt(0)
         editor.diagnostics(lambda found: "early-exits" in [each["code"] for each in found])
-        editor.command("sr-lsp.accept", run=result["run"])
+        editor.command("sr-lsp.accept", run=run)
         assert editor.apply_edit() == better
 
 
@@ -191,7 +191,7 @@ def test_a_text_rubric_is_offered_only_in_its_languages(server, project):
             "We use 🐍.\nIt works.",
         ]
         server.replies.append(critique("PASS", 5, aspects=["clarity"]))
-        run = editor.result(editor.run("Self-Refine selection: plain"))["result"]["run"]
+        run = editor.finished(editor.run("Self-Refine selection: plain"))
         assert [editor.quoted(each["range"]) for each in editor.diagnostics(bool)] == ["utilise"]
         editor.type(f"# Notes\r\n{editor.text}")
         editor.command("sr-lsp.accept", run=run)

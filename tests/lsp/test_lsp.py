@@ -101,21 +101,19 @@ def test_a_plain_client_can_choose_hunks_and_give_an_instruction(editor, server)
     assert editor.apply_edit() == SOURCE.replace(" t", " reading")
 
 
-@pytest.mark.parametrize("how", ["request", "progress", "action", "close"])
+@pytest.mark.parametrize("how", ["progress", "action", "close"])
 def test_cancelling_hangs_up_on_the_model(editor, server, how):
     server.replies.append(Stream([PASS], release=threading.Event()))
-    request = editor.run(READABILITY)
+    editor.run(READABILITY)
     token = editor.expect("$/progress")["params"]["token"]
     assert server.waiting.wait(60)
-    if how == "request":
-        editor.notify("$/cancelRequest", id=request)
-    elif how == "progress":
+    if how == "progress":
         editor.notify("window/workDoneProgress/cancel", token=token)
     elif how == "action":
         editor.run(next(title for title in editor.actions() if "cancel" in title))
     else:
         editor.notify("textDocument/didClose", textDocument={"uri": editor.uri})
-    assert editor.result(request)["error"]["code"] == -32800
+        assert "sample.py was closed" in editor.expect("window/showMessage")["params"]["message"]
     assert server.hung_up.wait(60)
     editor.expect("$/progress", lambda params: params["value"]["kind"] == "end")
     assert len(server.requests) == 1
@@ -167,5 +165,6 @@ def test_the_editor_is_asked_once_before_code_is_run(server, project, answer, ve
             request = editor.run(READABILITY)
             if is_first:
                 editor.answer(editor.expect("window/showMessageRequest"), {"title": answer})
-            assert editor.result(request)["result"]["verdict"] == verdict
+            editor.finished(request)
+            assert f"({verdict})" in editor.expect("window/showMessageRequest")["params"]["message"]
     assert [each.name for each in project.iterdir()] == ["pyproject.toml"]

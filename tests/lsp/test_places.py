@@ -56,5 +56,6 @@ def test_each_is_run_or_not_by_its_own_folder(server, project, folders):
                 )
                 assert asked_about in question["params"]["message"]
                 editor.answer(question, {"title": "Allow"})
-            verdict = editor.result(request)["result"]["verdict"]
-            assert verdict == ("tested" if asked_about else "unverified")
+            editor.finished(request)
+            told = editor.expect("window/showMessageRequest")["params"]["message"]
+            assert ("(tested)" if asked_about else "(unverified)") in told

@@ -41,7 +41,7 @@ def review(editor, state="proposed", holds=lambda review: True):
 
 def proposed(editor, server, replies=RENAMES, line=0):
     server.replies += replies
-    run = editor.result(editor.run(READABILITY, line))["result"]["run"]
+    run = editor.finished(editor.run(READABILITY, line))
     return review(editor, holds=lambda review: review["run"] == run and review["reveal"])
 
 
@@ -98,7 +98,7 @@ def test_two_runs_go_on_together(editor, server):
     editor.apply_edit()
     server.replies += RENAMES[1:]
     release.set()
-    editor.command("sr-lsp.accept", run=editor.result(slow)["result"]["run"])
+    editor.command("sr-lsp.accept", run=editor.finished(slow))
     assert editor.apply_edit().count("text = load()") == 2
 
 
@@ -106,7 +106,7 @@ def test_an_instruction_joins_the_history_and_any_passing_iteration_can_be_picke
     run = proposed(editor, server)["run"]
     rewrite = "def first():\n    text = load()\n    return text, parse(text)"
     server.replies.append(block(rewrite))
-    editor.result(editor.command("sr-lsp.again", run=run, instruction="Inline tree."))
+    editor.finished(editor.command("sr-lsp.again", run=run, instruction="Inline tree."))
     assert '"new": "tree"' in server.prompt()
     assert "Inline tree." in server.prompt()
     shown = review(editor, holds=lambda review: review["proposal"]["iteration"] == 2)
@@ -122,8 +122,8 @@ def test_an_instruction_joins_the_history_and_any_passing_iteration_can_be_picke
 
 def test_critique_only_then_fix_one_finding(editor, server):
     server.replies.append(critique(findings=[("load()", "structure")]))
-    result = editor.result(editor.run("Self-Refine selection: critique only"))["result"]
-    assert (result["changed"], len(server.requests)) == (False, 1)
+    editor.finished(editor.run("Self-Refine selection: critique only"))
+    assert (review(editor, "finished")["proposal"], len(server.requests)) == (None, 1)
     found = editor.diagnostics(lambda found: len(found) == 3)
     assert [(editor.quoted(each["range"]), each["code"]) for each in found] == [
         ("s", "naming"),

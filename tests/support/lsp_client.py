@@ -7,7 +7,13 @@ import subprocess
 import sys
 import threading
 
-CAPABILITIES = {"window": {"workDoneProgress": True, "showDocument": {"support": True}}}
+CAPABILITIES = {
+    "window": {"workDoneProgress": True, "showDocument": {"support": True}, "showMessage": {}},
+    "workspace": {"applyEdit": True, "workspaceEdit": {"documentChanges": True}},
+    "textDocument": {
+        "codeAction": {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": []}}}
+    },
+}
 RICH = CAPABILITIES | {"experimental": {"srLspReview": True}}
 _PATIENCE = 60
 
@@ -113,6 +119,15 @@ class Editor:
         return self._first(
             lambda message: message.get("id") == request_id and "method" not in message
         )
+
+    def finished(self, request_id):
+        """Waits for the work that a command has started, and gives its run."""
+        run = self.result(request_id)["result"]["run"]
+        self.expect(
+            "$/progress",
+            lambda params: params["token"].startswith(run) and params["value"]["kind"] == "end",
+        )
+        return run
 
     def expect(self, method, holds=lambda params: True):
         return self._first(
