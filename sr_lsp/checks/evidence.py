@@ -106,6 +106,8 @@ class Evidence:
     """What the user can do to get a better verdict."""
     interface: bool = False
     """Whether it changes a docstring that users may see, or a name that other text refers to."""
+    unreached: frozenset[int] = frozenset()
+    """The new file's lines, from 1, that no input reached, if nothing else is in doubt."""
 
     @property
     def open_caveats(self) -> list[Caveat]:

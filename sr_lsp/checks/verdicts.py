@@ -21,6 +21,7 @@ from sr_lsp.checks.site import Site
 from sr_lsp.checks.suite import Compared, SuiteRun
 from sr_lsp.checks.unreached import obstacles, ranges
 from sr_lsp.sandbox.process import CannotRunError
+from sr_lsp.sandbox.worker.probes import FILE_LINES, line_of
 
 _IMPORT_CURES = {
     r"^it tries to": "Move that into a function, or under `if __name__ == '__main__'`.",
@@ -124,11 +125,13 @@ class Tally:
             f"Compared only in part, since it varies from run to run: {each}." for each in unsteady
         ]
         doubts = [e for name, each in self._results.items() for e in self._of_search(name, each)]
+        missed = () if doubts or self._doubts else self.changed[1] - self._reached[1]
+        lines = frozenset(line_of(each) for each in missed if abs(each) // 2000 < FILE_LINES)
         if doubts := [*doubts, *self._unreached(), *self._doubts]:
             cause, cure = (
                 " ".join(filter(None, dict.fromkeys(e))) for e in zip(*doubts, strict=True)
             )
-            return replace(unverified(cause, cure), notes=tuple(notes), runs=runs)
+            return replace(unverified(cause, cure), notes=tuple(notes), runs=runs, unreached=lines)
         return Evidence(Verdict.TESTED, _summary(runs), tuple(notes), runs)
 
     def _of_search(self, function: str | None, found: SearchResult) -> Iterator[tuple[str, str]]:

@@ -3,6 +3,8 @@
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
+from sr_lsp.base.editor_words import editor_words
+from sr_lsp.base.errors import Cure
 from sr_lsp.engine.schema import IterationJson
 
 
@@ -10,6 +12,11 @@ from sr_lsp.engine.schema import IterationJson
 class Notice:
     text: str
     is_warning: bool = False
+    cure: Cure | None = None
+
+    @property
+    def editor_message(self) -> str:
+        return editor_words(self.text)
 
 
 @dataclass(frozen=True)

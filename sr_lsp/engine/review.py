@@ -1,22 +1,21 @@
 """A refinement under review in a document that is still being edited: pick, again and accept."""
 
-import contextlib
 from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
 from sr_lsp.base.errors import InputError
 from sr_lsp.base.finding import Finding
-from sr_lsp.base.text import Replacement, Span, differences
+from sr_lsp.base.text import Replacement
 from sr_lsp.engine.events import Ask, Event, Iterated, Notice, Tell
 from sr_lsp.engine.models import Models
+from sr_lsp.engine.offer import offer_of
 from sr_lsp.engine.plan import job_for_selection
 from sr_lsp.engine.refinement import Refinement, Result
-from sr_lsp.engine.results import evidence_json, hunk_json
 from sr_lsp.engine.schema import IterationJson, Looped
-from sr_lsp.engine.status import Offer, Order, Status
+from sr_lsp.engine.status import Order, Status
 from sr_lsp.project.consent import may_run
-from sr_lsp.proposal.decisions import Decisions, Standing
+from sr_lsp.proposal.decisions import Decisions
 from sr_lsp.proposal.proposal import Proposal
 from sr_lsp.syntax.edits import RefusedError, StaleError
 
@@ -49,7 +48,9 @@ class Review:
                 return self._finish(await refinement.follow(model, instruction))
             return self._finish(await refinement.run(model))
 
-    async def again(self, text: str, instruction: str) -> Looped:
+    async def again(
+        self, text: str, instruction: str, settings: dict[str, Any] | None = None
+    ) -> Looped:
         self._require_untouched(text)
         if (decisions := self._decisions) and decisions.rejected:
             unwanted = (decisions.proposal.hunks[at].title for at in sorted(decisions.rejected))
@@ -62,18 +63,23 @@ class Review:
         async with self._models.model_for(self._job.settings, self._tell) as model:
             return self._finish(await self._refinement.follow(model, instruction, start))
 
-    async def pick(self, text: str, number: int) -> None:
+    async def pick(self, text: str, number: int, settings: dict[str, Any] | None = None) -> None:
         self._require_untouched(text)
         if not (self._refinement and (proposal := await self._refinement.propose(number))):
             raise InputError(f"iteration {number} has nothing to offer. Pick another.")
         self._show(number, proposal)
 
-    async def accept(self, text: str, hunks: Collection[int]) -> list[Replacement]:
-        """The edits that apply those hunks, and those that they need."""
+    async def accept(
+        self, text: str, hunks: Collection[int] | None, checked: bool = False
+    ) -> list[Replacement]:
+        """The edits that apply those hunks, or all, and those that they need.
+
+        Settled hunks are passed over, and with `checked` so are those that have to be read.
+        """
         if not (self._decisions and self._refinement):
             raise InputError(f"there is no proposal for {self._job.name}.")
         try:
-            edits = await self._decisions.accept(text, hunks)
+            edits = await self._decisions.accept(text, hunks, checked=checked)
         except StaleError as error:
             raise InputError(
                 f"the proposal for {self._job.name} is stale: {error}. "
@@ -84,13 +90,18 @@ class Review:
                 f"nothing changed: {str(error).rstrip('.')}. "
                 "Accept other hunks with it, or refine again."
             ) from error
-        self._refinement.log.decided(accepted=bool(hunks))
+        if edits:
+            self._refinement.log.decided(accepted=True)
         return edits
 
     def reject(self, hunks: Collection[int]) -> None:
         """Those that need them go too."""
         if self._decisions:
             self._decisions.rejected.update(hunks)
+
+    def restore(self, hunks: Collection[int]) -> None:
+        if self._decisions:
+            self._decisions.restore(hunks)
 
     def close(self) -> None:
         if self._decisions and self._refinement:
@@ -111,7 +122,7 @@ class Review:
         offer, stale, told = None, False, self._result.told if self._result else None
         try:
             if self._decisions:
-                offer = self._offer(self._decisions.standing(text))
+                offer = offer_of(self._decisions.standing(text), self._shown, self._left_out)
             else:
                 self._job.excerpt.found_in(text)
         except StaleError:
@@ -121,22 +132,6 @@ class Review:
         return Status(
             self._job.name, stale, has_proposal, offer, self._iterations, told, unmeasured
         )
-
-    def _offer(self, standing: Standing) -> Offer:
-        proposal, taken = standing.proposal, standing.accepted | standing.pending
-        text = standing.with_only(taken)
-
-        def spans_of(numbers: Collection[int]) -> set[Span]:
-            with contextlib.suppress(RefusedError):
-                return {e.span for e in differences(text, standing.with_only(taken - {*numbers}))}
-            return set()
-
-        hunks = []
-        for number in sorted(standing.pending):
-            others = [at for at in standing.pending if number in proposal.hunks[at].needs]
-            spans = spans_of([number, *others]) - spans_of(others)
-            hunks.append((hunk_json(proposal.hunks[number]), sorted(spans)))
-        return Offer(self._shown, evidence_json(proposal.evidence), text, hunks, self._left_out)
 
     def _require_untouched(self, text: str) -> None:
         try:
@@ -160,7 +155,7 @@ class Review:
         if (project := self._job.runs_code_of) and not await may_run(project, self._ask):
             self._job = self._job.without_running()
         if trouble := await self._job.trouble_running():
-            self._tell(Notice(trouble, is_warning=True))
+            self._tell(Notice(trouble, is_warning=True, cure="python"))
 
     def _on_event(self, event: Event) -> None:
         if isinstance(event, Iterated):

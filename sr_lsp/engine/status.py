@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from sr_lsp.base.text import Span
-from sr_lsp.engine.schema import EvidenceJson, HunkSummary, IterationJson, Looped
+from sr_lsp.engine.schema import EvidenceJson, HunkSummary, IterationJson, Looped, MeasuresJson
 
 Purpose = Literal["refine", "critique", "fix"]
 
@@ -28,6 +28,15 @@ class Order:
 
 
 @dataclass(frozen=True)
+class Offered:
+    """A hunk. Its `line` is in the document as it is now, and `checked` covers what it needs."""
+
+    hunk: HunkSummary
+    spans: list[Span]
+    """What it changes, in the text of the offer."""
+
+
+@dataclass(frozen=True)
 class Offer:
     """What is left of a proposal."""
 
@@ -35,8 +44,12 @@ class Offer:
     evidence: EvidenceJson
     text: str
     """The document with the hunks that are not yet settled."""
-    hunks: list[tuple[HunkSummary, list[Span]]]
-    """Each with what it changes in that text."""
+    hunks: list[Offered]
+    rejected: list[Offered]
+    unchecked: list[Span]
+    """What no check covered, in that text."""
+    measures: tuple[MeasuresJson, MeasuresJson] | None
+    """Of code: before, and with the hunks that are not rejected."""
     left_out: list[int]
     """The lines of the syntax errors whose blocks were not checked."""
 

@@ -4,9 +4,9 @@ import asyncio
 import os
 import sys
 from collections.abc import Collection, Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
-from sr_lsp.base.errors import UserError
+from sr_lsp.base.errors import Cure, UserError
 from sr_lsp.base.finding import Finding
 from sr_lsp.base.signals import on_termination
 from sr_lsp.base.text import Replacement
@@ -26,7 +26,7 @@ class Server(Protocol):
 
     async def ask(self, question: str, choices: Sequence[str]) -> str | None: ...
 
-    def warn(self, message: str) -> None: ...
+    def warn(self, message: str, cure: Cure | None) -> None: ...
 
     def on_progress(self, run: str, message: str, percentage: int | None) -> None: ...
 
@@ -48,20 +48,31 @@ class EngineProcess:
         self._reviews[run] = review
         return await review.begin()
 
-    async def again(self, run: str, text: str, instruction: str) -> Looped:
-        return await self._review(run).again(text, instruction)
+    async def again(
+        self, run: str, text: str, instruction: str, settings: dict[str, Any] | None = None
+    ) -> Looped:
+        """`settings` are the editor's, as they are now."""
+        return await self._review(run).again(text, instruction, settings)
 
     async def view(self, run: str, text: str) -> View | None:
         return view_of(self._reviews[run].status(text)) if run in self._reviews else None
 
-    async def pick(self, run: str, text: str, iteration: int) -> None:
-        await self._review(run).pick(text, iteration)
+    async def pick(
+        self, run: str, text: str, iteration: int, settings: dict[str, Any] | None = None
+    ) -> None:
+        await self._review(run).pick(text, iteration, settings)
 
-    async def accept(self, run: str, text: str, hunks: Collection[int]) -> list[Replacement]:
-        return await self._review(run).accept(text, hunks)
+    async def accept(
+        self, run: str, text: str, hunks: Collection[int] | None, checked: bool = False
+    ) -> list[Replacement]:
+        """None means all. There are no edits if none of them is open, or none is checked."""
+        return await self._review(run).accept(text, hunks, checked)
 
     async def reject(self, run: str, hunks: Collection[int]) -> None:
         self._review(run).reject(hunks)
+
+    async def restore(self, run: str, hunks: Collection[int]) -> None:
+        self._review(run).restore(hunks)
 
     def forget(self, run: str) -> None:
         if review := self._reviews.pop(run, None):
@@ -75,8 +86,8 @@ class EngineProcess:
     def _tell(self, run: str, event: Event) -> None:
         report = self.server.on_progress
         match event:
-            case Notice(text):
-                self.server.warn(text)
+            case Notice():
+                self.server.warn(event.editor_message, event.cure)
             case Preparing(stage, done, total):
                 report(run, stage, done * 100 // total if total else None)
             case ModelReady(description):

@@ -58,4 +58,7 @@ class RichReview:
         for hunk, entry in zip(proposal.hunks, told["hunks"], strict=True):
             del entry["spans"]
             entry["ranges"] = [as_json(proposed.range_of(span)) for span in hunk.spans]
+        for entry in told["rejected"]:
+            entry["ranges"] = entry.pop("spans")
+        told["unchecked"] = [as_json(proposed.range_of(span)) for span in proposal.unchecked]
         return told

@@ -158,7 +158,7 @@ class _Callbacks:
     async def ask(self, question: str, choices: Sequence[str]) -> str | None:
         return await self._session.client.ask(question, choices)
 
-    def warn(self, message: str) -> None:
+    def warn(self, message: str, cure: str | None) -> None:
         self._session.client.warn(message)
 
     def on_progress(self, run: str, message: str, percentage: int | None) -> None:

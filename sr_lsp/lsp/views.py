@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 
-from sr_lsp.base.figures import figure
+from sr_lsp.base.editor_words import editor_words
+from sr_lsp.base.figures import counted
 from sr_lsp.base.text import Span, printable
-from sr_lsp.engine.schema import HunkSummary, IterationJson
-from sr_lsp.engine.status import Offer, Status
+from sr_lsp.engine.schema import IterationJson
+from sr_lsp.engine.status import Offer, Offered, Status
+from sr_lsp.report.gains import gains_of, headline_of, speed_of
 from sr_lsp.report.wording import (
     cost_of_iteration,
     critique_of,
@@ -19,10 +21,13 @@ from sr_lsp.report.wording import (
 @dataclass(frozen=True)
 class HunkView:
     number: int
+    line: int
+    """From 1, in the document as it is now."""
     title: str
     why: str
     verdict: str
     reason: str
+    checked: bool
     interface: bool
     needs: list[int]
     spans: list[Span]
@@ -39,14 +44,34 @@ class IterationView:
 
 
 @dataclass(frozen=True)
+class GainView:
+    label: str
+    before: str
+    after: str
+
+
+@dataclass(frozen=True)
+class PointView:
+    size: int
+    old: float
+    new: float
+
+
+@dataclass(frozen=True)
 class ProposalView:
     iteration: int
     label: str
     """The verdict, and the speed-up if there is one."""
+    headline: str
+    gains: list[GainView]
+    chart: list[PointView]
     evidence: list[str]
+    """The verdict in one line, and then the details."""
     text: str
     """The document with the hunks that are not yet settled."""
+    unchecked: list[Span]
     hunks: list[HunkView]
+    rejected: list[HunkView]
 
 
 @dataclass(frozen=True)
@@ -68,38 +93,59 @@ def view_of(status: Status) -> View:
         status.has_proposal,
         _proposal(status, status.offer) if status.offer else None,
         [_iteration(each, before) for before, each in zip([None, *told], told, strict=False)],
-        printable(summary_of(result["model"], result)) if result else "",
+        _one_line(summary_of(result["model"], result)) if result else "",
     )
 
 
 def _proposal(status: Status, offer: Offer) -> ProposalView:
     evidence, label = offer.evidence, str(offer.evidence["verdict"])
-    lines = [f"{label}: {evidence['reason']}", *details_of(evidence), *isolation_of(evidence)]
-    lines += (f"Left out of the check: the syntax error on line {at}." for at in offer.left_out)
-    if timing := status.iterations[offer.iteration].get("timing"):
+    first, shown = status.iterations[0], status.iterations[offer.iteration]
+    details = [*details_of(evidence)]
+    details += (f"Left out of the check: the syntax error on line {at}." for at in offer.left_out)
+    gains = gains_of(first, shown, offer.measures)
+    headline = headline_of(gains) or counted(len(offer.hunks), "change").capitalize()
+    if timing := shown.get("timing"):
         is_confirmed = status.result and status.result["best_iteration"] == offer.iteration
-        label += f", {figure(timing['speedup'])} times faster"
-        label += "" if is_confirmed else " in one race"
-        lines += (
-            f"{timing['verdict']}: {timing['summary']}",
-            *timing["details"],
-            *timing["warnings"],
-        )
+        headline = speed_of(timing) + ("" if is_confirmed else " in one race")
+        label += f", {headline}"
+        details = [timing["summary"], *timing["warnings"], *details, *timing["details"]]
     elif status.unmeasured:
         label += ", unmeasured"
-        lines.append(f"unmeasured: {status.unmeasured}")
-    titles = {each["number"]: each["title"] for each, _ in offer.hunks}
-    hunks = [_hunk(each, spans, titles) for each, spans in offer.hunks]
-    return ProposalView(offer.iteration, label, [*map(_one_line, lines)], offer.text, hunks)
+        details.insert(0, f"unmeasured: {status.unmeasured}")
+    lines = [f"{evidence['verdict']}: {evidence['reason']}", *details, *isolation_of(evidence)]
+    titles = {each.hunk["number"]: each.hunk["title"] for each in offer.hunks}
+    curve = timing["curve"] if timing else []
+    return ProposalView(
+        offer.iteration,
+        label,
+        headline,
+        [GainView(each.label, each.before, each.after) for each in gains],
+        [PointView(each["size"], each["old_seconds"], each["new_seconds"]) for each in curve],
+        [*dict.fromkeys(map(_one_line, lines))],
+        offer.text,
+        offer.unchecked,
+        [_hunk(each, titles) for each in offer.hunks],
+        [_hunk(each, {}) for each in offer.rejected],
+    )
 
 
-def _hunk(hunk: HunkSummary, spans: list[Span], pending: dict[int, str]) -> HunkView:
+def _hunk(offered: Offered, pending: dict[int, str]) -> HunkView:
+    hunk = offered.hunk
     needs, why = [each for each in hunk["needs"] if each in pending], hunk["why"]
     if needs:
         why += f" Accepting it also takes: {'; '.join(pending[each] for each in needs)}."
-    title, why, reason = map(_one_line, (hunk["title"], why, hunk["reason"]))
-    verdict = str(hunk["verdict"])
-    return HunkView(hunk["number"], title, why, verdict, reason, hunk["interface"], needs, spans)
+    return HunkView(
+        number=hunk["number"],
+        line=hunk["line"],
+        title=_one_line(hunk["title"]),
+        why=_one_line(why),
+        verdict=str(hunk["verdict"]),
+        reason=_one_line(hunk["reason"]),
+        checked=hunk["checked"],
+        interface=hunk["interface"],
+        needs=needs,
+        spans=offered.spans,
+    )
 
 
 def _iteration(iteration: IterationJson, before: IterationJson | None) -> IterationView:
@@ -111,9 +157,9 @@ def _iteration(iteration: IterationJson, before: IterationJson | None) -> Iterat
         title_of(iteration),
         passing=bool(iteration["number"]) and iteration["score"] is not None,
         lines=[_one_line(line) for line in lines if line],
-        html=iteration_html(iteration, before),
+        html=editor_words(iteration_html(iteration, before)),
     )
 
 
 def _one_line(text: str) -> str:
-    return printable(" ".join(text.split()))
+    return printable(editor_words(" ".join(text.split())))

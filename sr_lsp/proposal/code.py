@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from sr_lsp.base.text import Replacement, Span, apply, line_differences
 from sr_lsp.checks.check import Checker
 from sr_lsp.checks.evidence import Verdict
+from sr_lsp.metrics.measures import Measures, measure
 from sr_lsp.proposal.division import divided, verdicts
 from sr_lsp.proposal.hunk import Hunk
 from sr_lsp.proposal.mixer import Mixer
@@ -38,6 +39,7 @@ class CodeProposal(Proposal):
     steps: tuple[Step, ...]
     _versions: dict[Taken, tuple[list[Replacement], Excerpt]] = field(default_factory=dict)
     """Each as its differences from the original, and an excerpt with no document."""
+    _measures: dict[Taken, Measures] = field(default_factory=dict)
 
     def draft(self, taken: Taken) -> Draft:
         return self.mixer.draft(self._atoms(taken))
@@ -50,6 +52,11 @@ class CodeProposal(Proposal):
             self._versions[taken] = changes, replace(made, document="")
         changes, excerpt = self._versions[taken]
         return replace(excerpt, document=apply(original, changes))
+
+    def measures(self, taken: Taken) -> Measures:
+        if taken not in self._measures:
+            self._measures[taken] = measure(self.draft(taken).unit)
+        return self._measures[taken]
 
     def readable(self, document: str) -> str:
         return without_broken_blocks(document, self.mixer.whole.original.module.name)[0].text

@@ -20,6 +20,17 @@ class Standing:
     typed: list[Replacement]
     """What the user did, from the text that the accepted hunks made to this one."""
 
+    @property
+    def rejected(self) -> Taken:
+        """With those that went because they need one."""
+        return self.proposal.usable(self.proposal.all) - self.accepted - self.pending
+
+    @property
+    def checked(self) -> Taken:
+        """The open hunks that may be applied unread, as may all that they need."""
+        sound = {at for at in self.pending if self.proposal.hunks[at].is_checked}
+        return self.proposal.usable(sound | self.accepted) - self.accepted
+
     def with_only(self, taken: Taken) -> str:
         """The document as it would be with exactly those hunks, and with the user's edits."""
         held, wanted = (self.proposal.version(each).document for each in (self.accepted, taken))
@@ -49,11 +60,23 @@ class Decisions:
                 return Standing(proposal, accepted, pending, text, typed)
         raise StaleError
 
-    async def accept(self, text: str, hunks: Collection[int]) -> list[Replacement]:
-        """The edits that apply those hunks and what they need. Raises RefusedError."""
+    def restore(self, hunks: Collection[int]) -> None:
+        """With what they need. A helper is of no use alone, so its users come back with it."""
+        proposal = self.proposal
+        self.rejected -= proposal.with_needs(wanted := proposal.all & set(hunks))
+        idle = wanted - proposal.usable(proposal.all - self.rejected)
+        self.rejected -= proposal.with_needs(e.number for e in proposal.hunks if e.needs & idle)
+
+    async def accept(
+        self, text: str, hunks: Collection[int] | None, *, checked: bool = False
+    ) -> list[Replacement]:
+        """The edits that apply those that are open, and what they need. Raises RefusedError."""
         readable = self.proposal.readable(text)
         standing = self.standing(readable)
-        taken = standing.accepted | self.proposal.with_needs(hunks)
+        chosen = standing.checked if checked else standing.pending
+        if not (chosen := chosen if hunks is None else chosen & set(hunks)):
+            return []
+        taken = standing.accepted | self.proposal.with_needs(chosen)
         landed = await self.proposal.landed(standing.with_only(frozenset()), taken)
         self._accepted.append(taken)
         return differences(readable, landed)

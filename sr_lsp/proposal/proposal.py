@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from sr_lsp.base.text import Lines, Replacement, Span, apply, differences_around, follow, margin
 from sr_lsp.checks.evidence import Evidence, Verdict
+from sr_lsp.metrics.measures import Measures
 from sr_lsp.proposal.hunk import Hunk, Kind
 from sr_lsp.syntax.edits import StaleError
 
@@ -51,6 +52,9 @@ class Proposal(ABC):
     def readable(self, document: str) -> str:
         """Without what could not be checked, and with every character at its own offset."""
         return document
+
+    def measures(self, taken: Taken) -> Measures | None:
+        return None
 
     @property
     def all(self) -> Taken:
