@@ -5,7 +5,9 @@ from typing import Any
 
 from lsprotocol import types
 
+from sr_lsp.base.text import printable
 from sr_lsp.lsp.documents import Document, as_json
+from sr_lsp.lsp.questions import Questions
 from sr_lsp.lsp.runs import Run
 from sr_lsp.lsp.session import Session
 
@@ -23,6 +25,7 @@ def code_actions(session: Session, params: types.CodeActionParams) -> list[Actio
         return []
     where = {"uri": uri, "range": as_json(params.range)}
     actions = [
+        *_answers(session.client.questions),
         *_fixes(document, params.range),
         *(
             _action(f"Self-Refine selection: {task}", "refine", where | {"task": task}, task)
@@ -31,12 +34,24 @@ def code_actions(session: Session, params: types.CodeActionParams) -> list[Actio
     ]
     if document.current.is_python:
         actions.append(_action("Self-Refine selection: critique only", "critique", where))
-    actions += (action for run in session.runs_in(uri) for action in _about(run))
+    for run in session.runs_in(uri):
+        actions += _about(run)
+        if not session.client.draws_reviews:
+            actions += _about_hunks(run)
     only = [getattr(kind, "value", kind) for kind in params.context.only or ()]
-    if not only or "" in only:
+    if only and "" not in only:
+        prefixes = tuple(f"{kind}." for kind in only)
+        actions = [action for action in actions if f"{action['kind']}.".startswith(prefixes)]
+    if session.client.can("text_document.code_action.code_action_literal_support"):
         return actions
-    prefixes = tuple(f"{kind}." for kind in only)
-    return [action for action in actions if f"{action['kind']}.".startswith(prefixes)]
+    return [action["command"] for action in actions]
+
+
+def _answers(questions: Questions) -> Iterator[Action]:
+    for text, key in {each.text: key for key, each in questions.open.items()}.items():
+        for choice in questions.open[key].choices:
+            title = f"Self-Refine: answer “{choice}” to: {printable(text)}"
+            yield _action(title, "answer", {"question": key, "choice": choice})
 
 
 def _fixes(document: Document, where: types.Range) -> Iterator[Action]:
@@ -70,6 +85,16 @@ def _about(run: Run) -> Iterator[Action]:
         yield _action(f"Self-Refine: refine {view.name} again, with an instruction", "again", which)
     what = "reject the proposal for" if view.has_proposal else "clear the critique of"
     yield _action(f"Self-Refine: {what} {view.name}", "reject", which)
+
+
+def _about_hunks(run: Run) -> Iterator[Action]:
+    if run.working or not (proposal := run.view and run.view.proposal):
+        return
+    for hunk in proposal.hunks if len(proposal.hunks) > 1 else ():
+        which = {"run": run.id, "hunks": [hunk.number]}
+        for verb in ("accept", "reject"):
+            title = f"Self-Refine: {verb} one hunk: {hunk.title} ({hunk.verdict})"
+            yield _action(title, verb, which, "hunk")
 
 
 def _action(title: str, command: str, argument: dict[str, Any], kind: str = "") -> Action:

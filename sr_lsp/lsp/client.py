@@ -15,6 +15,7 @@ from pygls.lsp.server import LanguageServer
 from sr_lsp.base.errors import InputError, UserError
 from sr_lsp.base.text import Replacement, printable
 from sr_lsp.lsp.documents import Diagnostic, Revision
+from sr_lsp.lsp.questions import Questions
 
 Report = Callable[[str, int | None], None]
 """Shows a message, and a percentage if there is one."""
@@ -25,12 +26,20 @@ class Client:
         self._server = server
         self.initial_settings: Any = None
         self.pushed_settings: Any = None
+        self.questions = Questions()
         self._warned: set[str] = set()
 
     @property
     def draws_reviews(self) -> bool:
+        return self.declares("srLspReview")
+
+    @property
+    def shows_questions(self) -> bool:
+        return self.can("window.show_message")
+
+    def declares(self, extension: str) -> bool:
         extras = self._server.client_capabilities.experimental
-        return isinstance(extras, dict) and extras.get("srLspReview") is True
+        return isinstance(extras, dict) and extras.get(extension) is True
 
     def can(self, capability: str) -> bool:
         capabilities: Any = self._server.client_capabilities
@@ -42,8 +51,15 @@ class Client:
         text = _inert(f"Self-Refine: {message}")
         self._server.window_show_message(types.ShowMessageParams(kind, text))
 
-    def warn(self, message: str) -> None:
-        self.say(message, types.MessageType.Warning)
+    def warn(self, message: str, cure: str | None = None) -> None:
+        self._problem(message, cure, is_warning=True)
+
+    def _problem(self, message: str, cure: str | None, *, is_warning: bool) -> None:
+        if self.draws_reviews:
+            told = {"message": _inert(message), "isWarning": is_warning, "cure": cure}
+            self.notify("sr-lsp/problem", told)
+        else:
+            self.say(message, types.MessageType.Warning if is_warning else types.MessageType.Error)
 
     def warn_once(self, message: str) -> None:
         if message not in self._warned:
@@ -55,7 +71,7 @@ class Client:
         try:
             yield
         except UserError as error:
-            self.say(str(error), types.MessageType.Error)
+            self._problem(str(error), None, is_warning=False)
 
     def notify(self, method: str, params: dict[str, Any]) -> None:
         self._server.protocol.notify(method, params)
@@ -67,12 +83,16 @@ class Client:
 
     async def ask(self, question: str, choices: Sequence[str]) -> str | None:
         """The choice, or None if the question was dismissed."""
-        actions = [types.MessageActionItem(choice) for choice in choices]
-        params = types.ShowMessageRequestParams(types.MessageType.Info, _inert(question), actions)
-        with contextlib.suppress(JsonRpcException):
-            answer = await self._server.window_show_message_request_async(params)
-            return answer.title if answer else None
-        return None
+        if self.shows_questions:
+            actions = [types.MessageActionItem(choice) for choice in choices]
+            params = types.ShowMessageRequestParams(
+                types.MessageType.Info, _inert(question), actions
+            )
+            with contextlib.suppress(JsonRpcException):
+                answer = await self._server.window_show_message_request_async(params)
+                return answer.title if answer else None
+        self.say(f"answer in the code actions. {question}")
+        return await self.questions.wait_for(question, choices)
 
     async def show(self, path: Path) -> bool:
         if self.can("window.show_document.support"):
@@ -83,9 +103,14 @@ class Client:
 
     async def edit(self, revision: Revision, changes: Sequence[Replacement], label: str) -> bool:
         """Change that version of the document, in one undo step."""
+        if not self.can("workspace.apply_edit"):
+            raise InputError("this editor takes no edits from a server. Apply the diff yourself.")
         edits = [types.TextEdit(revision.range_of(each.span), each.text) for each in changes]
         target = types.OptionalVersionedTextDocumentIdentifier(revision.uri, revision.version)
-        edit = types.WorkspaceEdit(document_changes=[types.TextDocumentEdit(target, edits)])
+        if self.can("workspace.workspace_edit.document_changes"):
+            edit = types.WorkspaceEdit(document_changes=[types.TextDocumentEdit(target, edits)])
+        else:
+            edit = types.WorkspaceEdit(changes={revision.uri: edits})
         with contextlib.suppress(JsonRpcException):
             params = types.ApplyWorkspaceEditParams(edit, label)
             return (await self._server.workspace_apply_edit_async(params)).applied

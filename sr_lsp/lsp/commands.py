@@ -66,7 +66,8 @@ async def _show(call: Call) -> None:
 
 
 async def _accept(call: Call) -> None:
-    await call.run.accept(call.hunks)
+    if call.get("run", str) not in call.session.accepted:
+        await call.run.accept(call.hunks)
 
 
 async def _reject(call: Call) -> None:
@@ -79,6 +80,10 @@ async def _cancel(call: Call) -> None:
             run.cancel()
 
 
+async def _answer(call: Call) -> None:
+    call.session.client.questions.answer(call.get("question", str, ""), call.get("choice", str, ""))
+
+
 COMMANDS: dict[str, Callable[[Call], Awaitable[Any]]] = {
     "sr-lsp.refine": partial(_begin, "refine"),
     "sr-lsp.critique": partial(_begin, "critique"),
@@ -89,4 +94,5 @@ COMMANDS: dict[str, Callable[[Call], Awaitable[Any]]] = {
     "sr-lsp.accept": _accept,
     "sr-lsp.reject": _reject,
     "sr-lsp.cancel": _cancel,
+    "sr-lsp.answer": _answer,
 }

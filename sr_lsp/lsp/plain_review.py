@@ -33,11 +33,11 @@ class PlainReview:
         path = Path(self._folder.name, "instruction.txt")
         path.touch()
         where = "the file that has opened" if await self._client.show(path) else str(path)
-        question = f"Self-Refine: write your instruction in {where}, and save it."
+        question = f"Write your instruction for Self-Refine in {where}, and save it."
         while await self._client.ask(question, ["Done", "Cancel"]) == "Done":
             if instruction := path.read_text("utf-8-sig", "replace").strip():
                 return instruction
-            question = f"Self-Refine: {path} is empty. Write your instruction there, and save it."
+            question = f"{path} is empty. Write your instruction there, and save it."
         return ""
 
     def close(self) -> None:
@@ -54,7 +54,14 @@ class PlainReview:
         path = Path(self._folder.name, f"{self._snapshot.path.stem}-{proposal.iteration}.diff")
         path.write_text(page, encoding="utf-8", errors="replace")
         question = f"Self-Refine has a proposal for {view.name} ({proposal.label})."
-        if not await self._client.show(path):
+        is_shown = await self._client.show(path)
+        if not self._client.shows_questions:
+            where = "" if is_shown else f" Its diff is {path}."
+            self._client.say(
+                f"a proposal for {view.name} ({proposal.label}) is in the code actions.{where}"
+            )
+            return
+        if not is_shown:
             question += f"\n{page}"
         choices = [_ACCEPT, _CHOOSE, _AGAIN, _REJECT]
         if len(proposal.hunks) == 1:

@@ -1,6 +1,7 @@
 """One run as the editor sees it: its progress, its diagnostics, and the review of its proposal."""
 
 import asyncio
+import contextlib
 import uuid
 from collections.abc import Awaitable, Callable, Collection
 from pathlib import Path
@@ -24,6 +25,10 @@ if TYPE_CHECKING:
     from sr_lsp.lsp.engine_process import EngineProcess
 
 _ACCEPT_ATTEMPTS = 3
+_ECHO_SECONDS = 2
+"""How long an editor may take to report an edit that it says it has applied."""
+_STALE_SECONDS = 0.5
+"""An edit or an undo of several places arrives in steps, and the text between them is not meant."""
 
 
 class Host(Protocol):
@@ -55,6 +60,11 @@ class Run:
         self._refresher = Refresher(self._refresh)
         self._deciding = asyncio.Lock()
         self._is_open = True
+        self.was_accepted = False
+        self._known_hunks: set[int] = set()
+        self._echoed = asyncio.Event()
+        self._echoed.set()
+        self._stale_warning: asyncio.TimerHandle | None = None
 
     @property
     def name(self) -> str:
@@ -104,10 +114,15 @@ class Run:
             if not self._is_open:
                 return
             self.cancel()
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._echoed.wait(), _ECHO_SECONDS)
             await self._refresh()
             chosen = self.pending if hunks is None else self._among_pending(hunks)
+            if not self._is_open or (self.pending and not chosen):
+                return
             is_last = chosen == self.pending
             await self._apply(chosen)
+            self.was_accepted = True
             if is_last:
                 self.close()
             else:
@@ -138,6 +153,10 @@ class Run:
             self._engine.forget(self.id)
             self.document.forget(self.id)
             self._session.forget(self)
+
+    def document_changed(self) -> None:
+        self._echoed.set()
+        self.refresh()
 
     def refresh(self) -> None:
         self._refresher.request()
@@ -208,20 +227,28 @@ class Run:
             return
         self.view, self._viewed = view, revision
         matters = view.has_proposal or (self.working and self.purpose != "critique")
+        if self._stale_warning and not view.stale:
+            self._stale_warning.cancel()
         if view.stale and matters and not (before and before.stale):
-            self._client.warn(
-                f"{view.name} was edited, so its proposal is stale. Nothing will be overwritten. "
-                "Undo the edit, or refine again."
-            )
+            loop = asyncio.get_running_loop()
+            self._stale_warning = loop.call_later(_STALE_SECONDS, self._warn_of_staleness)
+        self._known_hunks.update(self.pending)
         is_settled = view.proposal and not view.proposal.hunks
         is_spent = view.stale and not (view.has_proposal or self.document.found_by(self.id))
         self._presenter.update(revision)
         if (is_settled or is_spent) and not self.working:
             self.close()
 
+    def _warn_of_staleness(self) -> None:
+        if self._is_open:
+            self._client.warn(
+                f"{self.name} was edited, so its proposal is stale. Nothing will be overwritten. "
+                "Undo the edit, or refine again."
+            )
+
     def _among_pending(self, hunks: Collection[int]) -> list[int]:
-        if self.view and self.view.proposal and (unknown := set(hunks) - set(self.pending)):
-            raise InputError(f"hunk {min(unknown)} is settled already, or does not exist.")
+        if self.view and self.view.proposal and (unknown := set(hunks) - self._known_hunks):
+            raise InputError(f"there is no hunk {min(unknown)}.")
         return [number for number in self.pending if number in hunks]
 
     async def _apply(self, hunks: list[int]) -> None:
@@ -230,6 +257,8 @@ class Run:
             edits = await self._engine.accept(self.id, revision.text, hunks)
             if revision is self.document.current:
                 if await self._client.edit(revision, edits, "Self-Refine"):
+                    if revision is self.document.current:
+                        self._echoed.clear()
                     return
                 if revision is self.document.current:
                     break

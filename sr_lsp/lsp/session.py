@@ -3,6 +3,7 @@
 import asyncio
 import subprocess
 import sys
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -30,6 +31,8 @@ class Session:
         self.live: dict[str, Live] = {}
         self.offers: dict[str, Offer] = {}
         self.runs: dict[str, Run] = {}
+        self.accepted: deque[str] = deque(maxlen=100)
+        """The latest runs that ended by being accepted. A second click on Accept is no error."""
         self._engine: tuple[subprocess.Popen[bytes], Link] | None = None
         self._idle: asyncio.TimerHandle | None = None
 
@@ -68,7 +71,7 @@ class Session:
     def document_changed(self, uri: str) -> None:
         self.live[uri].refresh()
         for run in self.runs_in(uri):
-            run.refresh()
+            run.document_changed()
 
     def close_document(self, uri: str) -> None:
         for run in self.runs_in(uri):
@@ -102,6 +105,8 @@ class Session:
 
     def forget(self, run: Run) -> None:
         self.runs.pop(run.id, None)
+        if run.was_accepted:
+            self.accepted.append(run.id)
         self.live[run.document.current.uri].refresh()
         if not self.runs:
             self._idle = asyncio.get_running_loop().call_later(_IDLE_SECONDS, self.stop_engine)

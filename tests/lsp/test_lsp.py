@@ -142,7 +142,7 @@ def test_a_failure_is_one_message(editor, server):
 
 
 def test_a_plain_client_sees_the_diff_in_the_question(server, project):
-    plain = {"general": {"positionEncodings": ["utf-8"]}}
+    plain = {"general": {"positionEncodings": ["utf-8"]}, "window": {"showMessage": {}}}
     with Editor({"sr-lsp": {"baseUrl": server.url, "noRun": True}}, plain) as editor:
         editor.open(project / "sample.py", SOURCE)
         assert "+    return s, reading" in proposal(editor, server)["params"]["message"]

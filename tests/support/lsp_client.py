@@ -98,7 +98,8 @@ class Editor:
         return {action["title"]: action for action in self.result(asked)["result"]}
 
     def run(self, title, line=0, character=0):
-        command = self.actions(line, character)[title]["command"]
+        action = self.actions(line, character)[title]
+        command = action if "arguments" in action else action["command"]
         return self.command(command["command"], **command["arguments"][0])
 
     def command(self, name, **argument):
