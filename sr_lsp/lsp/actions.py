@@ -24,20 +24,19 @@ def code_actions(session: Session, params: types.CodeActionParams) -> list[Actio
     if not (document := session.documents.get(uri)):
         return []
     where = {"uri": uri, "range": as_json(params.range)}
-    actions = [
-        *_answers(session.client.questions),
-        *_fixes(document, params.range),
-        *(
-            _action(f"Self-Refine selection: {task}", "refine", where | {"task": task}, task)
-            for task in session.offers[uri].names()
-        ),
+    waiting = [*_answers(session.client.questions), *_fixes(document, params.range)]
+    starting = [
+        _action(f"Self-Refine selection: {task}", "refine", where | {"task": task}, task)
+        for task in session.offers[uri].names()
     ]
     if document.current.is_python:
-        actions.append(_action("Self-Refine selection: critique only", "critique", where))
-    for run in session.runs_in(uri):
-        actions += _about(run)
-        if not session.client.draws_reviews:
-            actions += _about_hunks(run)
+        starting.append(_action("Self-Refine selection: critique only", "critique", where))
+    runs = session.runs_in(uri)
+    if session.client.draws_reviews:
+        actions = [*waiting, *starting, *(each for run in runs for each in _about(run))]
+    else:  # The menu is the review.
+        review = (each for run in runs for each in (*_about(run), *_about_hunks(run)))
+        actions = [*waiting, *review, *starting]
     only = [getattr(kind, "value", kind) for kind in params.context.only or ()]
     if only and "" not in only:
         prefixes = tuple(f"{kind}." for kind in only)
@@ -90,11 +89,14 @@ def _about(run: Run) -> Iterator[Action]:
 def _about_hunks(run: Run) -> Iterator[Action]:
     if run.working or not (proposal := run.view and run.view.proposal):
         return
-    for hunk in proposal.hunks if len(proposal.hunks) > 1 else ():
-        which = {"run": run.id, "hunks": [hunk.number]}
-        for verb in ("accept", "reject"):
-            title = f"Self-Refine: {verb} one hunk: {hunk.title} ({hunk.verdict})"
-            yield _action(title, verb, which, "hunk")
+    if {hunk.checked for hunk in proposal.hunks} == {True, False}:
+        title = f"Self-Refine: accept the checked hunks of {run.name}"
+        yield _action(title, "accept", {"run": run.id, "checked": True}, "checked")
+    several = proposal.hunks if len(proposal.hunks) > 1 else []
+    for verb, hunks in (("accept", several), ("reject", several), ("restore", proposal.rejected)):
+        for hunk in hunks:
+            title = f"Self-Refine: {verb} line {hunk.line}, {hunk.title} ({hunk.verdict})"
+            yield _action(title, verb, {"run": run.id, "hunks": [hunk.number]}, "hunk")
 
 
 def _action(title: str, command: str, argument: dict[str, Any], kind: str = "") -> Action:

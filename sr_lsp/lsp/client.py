@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import re
 import uuid
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from functools import reduce
@@ -12,7 +13,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
-from sr_lsp.base.errors import InputError, UserError
+from sr_lsp.base.errors import Cure, InputError, UserError
 from sr_lsp.base.text import Replacement, printable
 from sr_lsp.lsp.documents import Diagnostic, Revision
 from sr_lsp.lsp.questions import Questions
@@ -42,19 +43,27 @@ class Client:
         return isinstance(extras, dict) and extras.get(extension) is True
 
     def can(self, capability: str) -> bool:
+        return bool(self._declared(capability))
+
+    def _declared(self, capability: str) -> Any:
         capabilities: Any = self._server.client_capabilities
-        return bool(
-            reduce(lambda at, name: getattr(at, name, None), capability.split("."), capabilities)
-        )
+        return reduce(lambda at, name: getattr(at, name, None), capability.split("."), capabilities)
+
+    def diff_for_hover(self, diff: str) -> types.MarkupContent:
+        formats = self._declared("text_document.hover.content_format") or ()
+        if types.MarkupKind.Markdown not in formats:
+            return types.MarkupContent(types.MarkupKind.PlainText, diff)
+        fence = max(re.findall("`+", f"``\n{diff}"), key=len) + "`"
+        return types.MarkupContent(types.MarkupKind.Markdown, f"{fence}diff\n{diff}{fence}")
 
     def say(self, message: str, kind: types.MessageType = types.MessageType.Info) -> None:
         text = _inert(f"Self-Refine: {message}")
         self._server.window_show_message(types.ShowMessageParams(kind, text))
 
-    def warn(self, message: str, cure: str | None = None) -> None:
+    def warn(self, message: str, cure: Cure | None = None) -> None:
         self._problem(message, cure, is_warning=True)
 
-    def _problem(self, message: str, cure: str | None, *, is_warning: bool) -> None:
+    def _problem(self, message: str, cure: Cure | None, *, is_warning: bool) -> None:
         if self.draws_reviews:
             told = {"message": _inert(message), "isWarning": is_warning, "cure": cure}
             self.notify("sr-lsp/problem", told)
@@ -71,7 +80,7 @@ class Client:
         try:
             yield
         except UserError as error:
-            self._problem(str(error), None, is_warning=False)
+            self._problem(error.editor_message, error.cure, is_warning=False)
 
     def notify(self, method: str, params: dict[str, Any]) -> None:
         self._server.protocol.notify(method, params)

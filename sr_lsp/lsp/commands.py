@@ -67,11 +67,15 @@ async def _show(call: Call) -> None:
 
 async def _accept(call: Call) -> None:
     if call.get("run", str) not in call.session.accepted:
-        await call.run.accept(call.hunks)
+        await call.run.accept(call.hunks, checked=call.get("checked", bool, False))
 
 
 async def _reject(call: Call) -> None:
     await call.run.reject(call.hunks)
+
+
+async def _restore(call: Call) -> None:
+    await call.run.restore(call.hunks)
 
 
 async def _cancel(call: Call) -> None:
@@ -93,6 +97,7 @@ COMMANDS: dict[str, Callable[[Call], Awaitable[Any]]] = {
     "sr-lsp.show": _show,
     "sr-lsp.accept": _accept,
     "sr-lsp.reject": _reject,
+    "sr-lsp.restore": _restore,
     "sr-lsp.cancel": _cancel,
     "sr-lsp.answer": _answer,
 }

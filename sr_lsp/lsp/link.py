@@ -70,17 +70,18 @@ class Link:
             if kind == "result":
                 future.set_result(value)
             else:
-                future.set_exception(UserError(value))
+                future.set_exception(UserError(value[0], cure=value[1]))
 
     async def _serve(self, number: int, name: str, arguments: tuple[Any, ...]) -> None:
         try:
             value = getattr(self._local, name)(*arguments)
             self._send("result", number, await value if inspect.isawaitable(value) else value)
         except UserError as error:
-            self._send("error", number, str(error))
+            self._send("error", number, (str(error), error.cure))
         except Exception as error:
             logging.exception("%s failed", name)
-            self._send("error", number, f"a fault of its own ({error!r}). See the server's log.")
+            fault = f"a fault of its own ({error!r}). See the server's log."
+            self._send("error", number, (fault, None))
 
     def close(self) -> None:
         self.closed.set()

@@ -77,7 +77,7 @@ class Live:
             given = await self._client.settings(revision.uri)
             return await asyncio.to_thread(_is_wanted, revision, given)
         except UserError as error:
-            self._client.warn_once(str(error))
+            self._client.warn_once(error.editor_message)
             return False
 
     def _hints(self, revision: Revision) -> list[Diagnostic]:

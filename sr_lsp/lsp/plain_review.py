@@ -25,7 +25,7 @@ class PlainReview:
 
     def reveal(self, *, asked: bool) -> None:
         self._stop_asking()
-        if (view := self._run.view) and view.proposal:
+        if (view := self._run.view) and view.proposal and view.proposal.hunks:
             self._asking = asyncio.create_task(self._ask(view, view.proposal))
 
     async def ask_for_instruction(self) -> str:
@@ -50,16 +50,16 @@ class PlainReview:
 
     async def _ask(self, view: View, proposal: ProposalView) -> None:
         """A dismissed question leaves the proposal open, to be settled from the code actions."""
-        page = self._page(view, proposal)
+        page = page_of(self._snapshot, view, proposal)
         path = Path(self._folder.name, f"{self._snapshot.path.stem}-{proposal.iteration}.diff")
         path.write_text(page, encoding="utf-8", errors="replace")
         question = f"Self-Refine has a proposal for {view.name} ({proposal.label})."
         is_shown = await self._client.show(path)
         if not self._client.shows_questions:
-            where = "" if is_shown else f" Its diff is {path}."
-            self._client.say(
-                f"a proposal for {view.name} ({proposal.label}) is in the code actions.{where}"
-            )
+            told = f"a proposal for {view.name} ({proposal.label}) is in the code actions."
+            if not is_shown:
+                told += f" To read it, hover on line {proposal.hunks[0].line}, or open {path}"
+            self._client.say(told)
             return
         if not is_shown:
             question += f"\n{page}"
@@ -90,11 +90,14 @@ class PlainReview:
             await self._run.accept(taken)
         await self._run.reject()
 
-    def _page(self, view: View, proposal: ProposalView) -> str:
-        header = [*proposal.evidence, *(f"  {_described(each)}" for each in proposal.hunks)]
-        comments = "".join(f"# {line}\n" for line in (*header, view.summary))
-        diff = unified_diff(self._snapshot.text, proposal.text, self._snapshot.path.name)
-        return comments + printable(unix_newlines(diff))
+
+def page_of(revision: Revision, view: View, proposal: ProposalView) -> str:
+    """The diff, under what was gained, the evidence and the hunks."""
+    hunks = (f"  Line {each.line}: {_described(each)}" for each in proposal.hunks)
+    verdict, *details = proposal.evidence
+    header = [proposal.headline, verdict, *hunks, *details, view.summary]
+    diff = unified_diff(revision.text, proposal.text, revision.path.name)
+    return "".join(f"# {line}\n" for line in header) + printable(unix_newlines(diff))
 
 
 def _described(hunk: HunkView) -> str:

@@ -97,18 +97,20 @@ class Run:
         async def work() -> Looped | None:
             if not (words := instruction or await self._presenter.ask_for_instruction()):
                 return None
-            return await self._engine.again(self.id, self.document.current.text, words)
+            settings = await self._client.settings(self.document.current.uri)
+            return await self._engine.again(self.id, self.document.current.text, words, settings)
 
         if self.working:
             raise InputError("that run is still going. Wait for it, or cancel it.")
         self._start(work)
 
     async def pick(self, iteration: int) -> None:
-        await self._engine.pick(self.id, self.document.current.text, iteration)
+        settings = await self._client.settings(self.document.current.uri)
+        await self._engine.pick(self.id, self.document.current.text, iteration, settings)
         await self._refresh()
         self.show()
 
-    async def accept(self, hunks: Collection[int] | None = None) -> None:
+    async def accept(self, hunks: Collection[int] | None = None, *, checked: bool = False) -> None:
         """The hunks are replayed on the document as it is now, and that text is checked."""
         async with self._deciding:
             if not self._is_open:
@@ -117,7 +119,7 @@ class Run:
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self._echoed.wait(), _ECHO_SECONDS)
             await self._refresh()
-            chosen = self.pending if hunks is None else self._among_pending(hunks)
+            chosen = self._to_accept(hunks, checked=checked)
             if not self._is_open or (self.pending and not chosen):
                 return
             is_last = chosen == self.pending
@@ -133,8 +135,22 @@ class Run:
             if hunks is None:
                 self.close()
             else:
-                await self._engine.reject(self.id, self._among_pending(hunks))
+                await self._engine.reject(self.id, self._known(hunks) & set(self.pending))
                 await self._refresh()
+
+    async def restore(self, hunks: Collection[int] | None) -> None:
+        async with self._deciding:
+            await self._engine.restore(self.id, self._known(hunks))
+            await self._refresh()
+
+    def page_at(self, line: int) -> str | None:
+        """The proposal as a diff, if one of its hunks begins on that line, counted from 0."""
+        from sr_lsp.lsp.plain_review import page_of
+
+        view, proposal = self.view, self.view and self.view.proposal
+        if view and proposal and any(hunk.line == line + 1 for hunk in proposal.hunks):
+            return page_of(self._viewed, view, proposal)
+        return None
 
     def show(self) -> None:
         self._presenter.reveal(asked=True)
@@ -246,16 +262,32 @@ class Run:
                 "Undo the edit, or refine again."
             )
 
-    def _among_pending(self, hunks: Collection[int]) -> list[int]:
-        if self.view and self.view.proposal and (unknown := set(hunks) - self._known_hunks):
+    def _known(self, hunks: Collection[int] | None) -> set[int]:
+        """None means all."""
+        if hunks and self.pending and (unknown := set(hunks) - self._known_hunks):
             raise InputError(f"there is no hunk {min(unknown)}.")
-        return [number for number in self.pending if number in hunks]
+        return self._known_hunks if hunks is None else set(hunks)
+
+    def _to_accept(self, hunks: Collection[int] | None, *, checked: bool) -> list[int]:
+        """Those that are accepted already are passed over."""
+        if not (proposal := self.view and self.view.proposal):
+            return []
+        for hunk in proposal.rejected:
+            if hunk.number in (hunks or ()):
+                raise InputError(f"you rejected “{hunk.title}”. Restore it first.")
+        wanted = self._known(hunks)
+        chosen = [e for e in proposal.hunks if e.number in wanted and (e.checked or not checked)]
+        if checked and not (chosen or self.was_accepted):
+            raise InputError("no open hunk is checked. Read each one, and accept it by itself.")
+        return [each.number for each in chosen]
 
     async def _apply(self, hunks: list[int]) -> None:
         for _ in range(_ACCEPT_ATTEMPTS):
             revision = self.document.current
             edits = await self._engine.accept(self.id, revision.text, hunks)
             if revision is self.document.current:
+                if not edits:
+                    return
                 if await self._client.edit(revision, edits, "Self-Refine"):
                     if revision is self.document.current:
                         self._echoed.clear()

@@ -137,5 +137,10 @@ def _answer_requests(server: LanguageServer, session: Session) -> None:
 
     @server.feature(types.TEXT_DOCUMENT_HOVER)
     async def hover(params: types.HoverParams) -> types.Hover | None:
-        live = session.live.get(params.text_document.uri)
+        client, uri = session.client, params.text_document.uri
+        if not (client.draws_reviews or client.can("window.show_document.support")):
+            pages = (run.page_at(params.position.line) for run in session.runs_in(uri))
+            if page := "\n".join(filter(None, pages)):
+                return types.Hover(client.diff_for_hover(page))
+        live = session.live.get(uri)
         return await live.hover(params.position) if live else None

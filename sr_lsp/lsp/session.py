@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sr_lsp.base.errors import Cure
 from sr_lsp.base.finding import Finding
 from sr_lsp.engine.status import Purpose
 from sr_lsp.lsp.client import Client
@@ -163,8 +164,8 @@ class _Callbacks:
     async def ask(self, question: str, choices: Sequence[str]) -> str | None:
         return await self._session.client.ask(question, choices)
 
-    def warn(self, message: str, cure: str | None) -> None:
-        self._session.client.warn(message)
+    def warn(self, message: str, cure: Cure | None) -> None:
+        self._session.client.warn(message, cure)
 
     def on_progress(self, run: str, message: str, percentage: int | None) -> None:
         if (found := self._session.runs.get(run)) and found.working:

@@ -156,10 +156,11 @@ def test_cancel(editor, model):
     review(editor, run, state="closed")
 
 
-def test_a_failure_is_a_message(editor):
+def test_a_failure_is_a_problem(editor):
     run = executed(editor, "refine", uri=editor.uri, range=CURSOR, task="absent")["run"]
     review(editor, run, state="closed")
-    editor.expect("window/showMessage", lambda each: "absent" in each["message"])
+    told = editor.expect("sr-lsp/problem", lambda each: "absent" in each["message"])["params"]
+    assert (told["isWarning"], told["cure"]) == (False, None)
 
 
 @pytest.mark.parametrize(("name", "verdict"), [("trusted", "tested"), ("untrusted", "unverified")])

@@ -183,7 +183,7 @@ def test_a_text_rubric_is_offered_only_in_its_languages(server, project):
             "docstring",
             "critique only",
         }
-        assert "Upgrade sr-lsp" in editor.expect("window/showMessage")["params"]["message"]
+        assert "Upgrade sr-lsp" in editor.expect("sr-lsp/problem")["params"]["message"]
         editor.open(project / "notes.md", "\r\nWe utilise 🐍.\r\nIt works.\r\n", "markdown")
         assert list(editor.actions()) == ["Self-Refine selection: plain"]
         server.replies += [

@@ -72,7 +72,7 @@ def test_a_proposal_goes_stale_and_comes_back(editor, server):
     run = proposed(editor, server)["run"]
     editor.type(SOURCE.replace("parse(s)", "parse(s, 1)"))
     assert review(editor, "stale")["proposal"] is None
-    assert "Nothing will be overwritten" in editor.expect("window/showMessage")["params"]["message"]
+    assert "Nothing will be overwritten" in editor.expect("sr-lsp/problem")["params"]["message"]
     editor.type(SOURCE.replace("parse(u)", "parse(u"))
     review(editor)
     editor.command("sr-lsp.accept", run=run, hunks=[1])
@@ -85,7 +85,7 @@ def test_a_moved_proposal_is_checked_again(editor, server):
     assert "    w = 1\n" in review(editor)["proposal"]["text"]
     editor.type(SOURCE.replace("    return s, t\n", "    return s, t\n    tree = 1\n"))
     editor.result(editor.command("sr-lsp.accept", run=run))
-    editor.expect("window/showMessage", lambda params: "Nothing changed" in params["message"])
+    editor.expect("sr-lsp/problem", lambda params: "Nothing changed" in params["message"])
 
 
 def test_two_runs_go_on_together(editor, server):
@@ -114,7 +114,7 @@ def test_an_instruction_joins_the_history_and_any_passing_iteration_can_be_picke
     assert [each["passing"] for each in shown["iterations"]] == [False, True, True]
 
     editor.result(editor.command("sr-lsp.pick", run=run, iteration=0))
-    assert "Pick another" in editor.expect("window/showMessage")["params"]["message"]
+    assert "Pick another" in editor.expect("sr-lsp/problem")["params"]["message"]
     editor.result(editor.command("sr-lsp.pick", run=run, iteration=1))
     editor.command("sr-lsp.accept", run=run)
     assert "tree = parse(text)" in editor.apply_edit()
