@@ -33,6 +33,7 @@ class Settings:
     base_url: str | None = None
     model: str | None = None
     api_key: str | None = field(default=None, repr=False)
+    editor_model: str | None = None
     critic_base_url: str | None = None
     critic_model: str | None = None
     critic_api_key: str | None = field(default=None, repr=False)
@@ -59,11 +60,11 @@ class Settings:
 
     @property
     def profile_name(self) -> Literal["small", "capable"]:
-        return self.profile or ("capable" if self.base_url else "small")
+        return self.profile or ("capable" if self.base_url or self.editor_model else "small")
 
     @property
     def context(self) -> int:
-        return self.context_tokens or (32_768 if self.base_url else 8192)
+        return self.context_tokens or (32_768 if self.base_url or self.editor_model else 8192)
 
     def validator_for(self, rubric: str) -> tuple[str, ...] | None:
         """Such a command may load the project's code, so no-run stops it too."""
@@ -74,14 +75,14 @@ class Settings:
         """The settings for the model that critiques, if that is another."""
         if self.critic_base_url in (None, self.base_url):
             key = (self.critic_base_url and self.critic_api_key) or self.api_key
-            return (
-                replace(self, model=self.critic_model, api_key=key) if self.critic_model else None
-            )
+            critic = replace(self, model=self.critic_model, api_key=key, editor_model=None)
+            return critic if self.critic_model else None
         return replace(
             self,
             base_url=self.critic_base_url,
             model=self.critic_model,
             api_key=self.critic_api_key,
+            editor_model=None,
         )
 
 

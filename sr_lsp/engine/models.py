@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
 
+from sr_lsp.base.completion import Complete
 from sr_lsp.config.settings import Settings
 from sr_lsp.engine.events import Ask, ModelReady, Notice, Preparing, Tell
 from sr_lsp.model.chat import Model
@@ -22,8 +23,8 @@ def model_for(settings: Settings, tell: Tell) -> AbstractAsyncContextManager[Mod
 class Models:
     """For an editor: they stay loaded between runs, and nothing is downloaded unasked."""
 
-    def __init__(self, ask: Ask) -> None:
-        self._ask, self._host = ask, ModelHost()
+    def __init__(self, ask: Ask, editor: Complete | None = None) -> None:
+        self._ask, self._host = ask, ModelHost(editor=editor)
 
     def model_for(self, settings: Settings, tell: Tell) -> AbstractAsyncContextManager[Model]:
         async def may_download(cost: str) -> bool:

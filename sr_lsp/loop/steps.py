@@ -63,7 +63,8 @@ class Steps(Generic[D]):
     def unusable(self, fault: str) -> UnusableRepliesError:
         return UnusableRepliesError(
             f"{self.dialogue.model.name} gave no usable answer: its reply {fault}. "
-            "Try a stronger model."
+            "Try a stronger model.",
+            cure="model",
         )
 
     async def ask(

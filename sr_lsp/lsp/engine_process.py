@@ -1,11 +1,13 @@
 """The process in which refinements run, so that none of their work delays an editor's request."""
 
 import asyncio
+import itertools
 import os
 import sys
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, Protocol
 
+from sr_lsp.base.completion import Failure, Prompt
 from sr_lsp.base.errors import Cure, UserError
 from sr_lsp.base.finding import Finding
 from sr_lsp.base.signals import on_termination
@@ -28,6 +30,13 @@ class Server(Protocol):
 
     def warn(self, message: str, cure: Cure | None) -> None: ...
 
+    async def complete(self, number: int, prompt: Prompt) -> str | Failure:
+        """Send `sr-lsp/complete`, and give its text. An error from the editor is a `Failure`.
+
+        Each `sr-lsp/completing` goes to `EngineProcess.on_piece`, with this number. The call is
+        cancelled if the run is, or if it takes too long.
+        """
+
     def on_progress(self, run: str, message: str, percentage: int | None) -> None: ...
 
     def on_findings(self, run: str, findings: list[Finding]) -> None: ...
@@ -39,7 +48,9 @@ class EngineProcess:
     server: Server
 
     def __init__(self) -> None:
-        self.models = Models(lambda question, choices: self.server.ask(question, choices))
+        self.models = Models(lambda *asked: self.server.ask(*asked), self._complete)
+        self._listeners: dict[int, Callable[[str], None]] = {}
+        self._numbers = itertools.count()
         self._reviews: dict[str, Review] = {}
         self._tokens = 0
 
@@ -77,6 +88,17 @@ class EngineProcess:
     def forget(self, run: str) -> None:
         if review := self._reviews.pop(run, None):
             review.close()
+
+    def on_piece(self, number: int, text: str) -> None:
+        if text and (listener := self._listeners.get(number)):
+            listener(text)
+
+    async def _complete(self, prompt: Prompt, on_text: Callable[[str], None]) -> str | Failure:
+        self._listeners[number := next(self._numbers)] = on_text
+        try:
+            return await self.server.complete(number, prompt)
+        finally:
+            del self._listeners[number]
 
     def _review(self, run: str) -> Review:
         if run not in self._reviews:

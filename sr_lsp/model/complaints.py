@@ -6,6 +6,8 @@ from typing import Any
 import httpx2
 import openai
 
+from sr_lsp.base.errors import Cure
+
 _OVERFLOW = re.compile(
     r"context.(size|length|window)|too many tokens|prompt is too long|input token count", re.I
 )
@@ -21,6 +23,7 @@ _CURES = {
     407: "Put the proxy's user and password into HTTPS_PROXY.",
     429: "Wait and try again, or check the account's quota.",
 }
+_SETTINGS: dict[int, Cure] = {400: "model", 401: "key", 403: "key", 404: "model", 422: "model"}
 
 
 class DroppedError(Exception):
@@ -41,29 +44,50 @@ def stated_context(error: Exception) -> int | None:
     return int(match[1]) if match else None
 
 
-def explained(error: Exception, *, proxied: bool) -> tuple[str, str, str]:
-    """What the server did, its own words if it had any, and the cure."""
+def explained(error: Exception, *, proxied: bool) -> tuple[str, str, str, Cure | None]:
+    """What the server did, its own words if it had any, the cure, and the setting for that."""
     if isinstance(error, openai.APIStatusError):
         said, status = _message(error.body), error.status_code
         # Gemini answers a wrong key with 400.
-        cure = _CURES.get(401 if status == 400 and "API key" in said else status)
+        meant = 401 if status == 400 and "API key" in said else status
+        cure = _CURES.get(meant)
         if wait := error.response.headers.get("Retry-After", "").partition(".")[0].lstrip("0"):
             said += f"; retry after {wait} s" if wait.isdigit() else f"; retry after {wait}"
         usual = "Try again later" if status >= 500 else "Check the model's name"
-        return f"answered {status}", said, cure or f"{usual}, or see the server's log."
+        return (
+            f"answered {status}",
+            said,
+            cure or f"{usual}, or see the server's log.",
+            _SETTINGS.get(meant),
+        )
     if isinstance(error, TimeoutError | openai.APITimeoutError):
-        return "did not answer in time", "", "Check the server, or raise request-seconds."
+        return (
+            "did not answer in time",
+            "",
+            "Check the server, or raise request-seconds.",
+            "timeout",
+        )
     if isinstance(error, DroppedError):
-        return "keeps breaking off its reply", str(error), "Check the server and the network."
+        return "keeps breaking off its reply", str(error), "Check the server and the network.", None
     if isinstance(error, openai.APIConnectionError | httpx2.TransportError):
         said = str(error.__cause__ or "")
         if "CERTIFICATE" in said.upper():
-            return "is not trusted", said, "Name its authority's certificate in SSL_CERT_FILE."
+            return (
+                "is not trusted",
+                said,
+                "Name its authority's certificate in SSL_CERT_FILE.",
+                None,
+            )
         if proxied:
-            return "cannot be reached through the proxy", said, "Check HTTPS_PROXY and NO_PROXY."
-        return "cannot be reached", "", "Start the server, or correct the base URL."
+            return (
+                "cannot be reached through the proxy",
+                said,
+                "Check HTTPS_PROXY and NO_PROXY.",
+                None,
+            )
+        return "cannot be reached", "", "Start the server, or correct the base URL.", "endpoint"
     cure = "Check that the base URL is that of an OpenAI-compatible API."
-    return "gave no usable answer", str(error), cure
+    return "gave no usable answer", str(error), cure, "endpoint"
 
 
 def _message(body: Any) -> str:

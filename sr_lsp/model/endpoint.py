@@ -133,7 +133,9 @@ class Endpoint:
         text, usage = received.text, received.usage
         if received.refusal or received.finish == "content_filter":
             said = self._quoted(received.refusal or "its content filter")
-            raise ModelError(f"{self.name} declined ({said}). Try another selection or model.")
+            raise ModelError(
+                f"{self.name} declined ({said}). Try another selection or model.", cure="model"
+            )
         # Some models think out of sight, and only a short reply at the limit shows it.
         is_starved = received.finish == "length" and len(text) < request.max_tokens
         if received.thought or is_starved or text.lstrip().startswith("<think>"):
@@ -173,9 +175,9 @@ class Endpoint:
         )
 
     def _explained(self, error: Exception) -> ModelError:
-        cause, said, cure = complaints.explained(error, proxied=self._proxied)
+        cause, said, cure, setting = complaints.explained(error, proxied=self._proxied)
         quote = f" ({self._quoted(said)})" if said else ""
-        return ModelError(f"{self.address} {cause}{quote}. {cure}")
+        return ModelError(f"{self.address} {cause}{quote}. {cure}", cure=setting)
 
     def _quoted(self, said: str) -> str:
         for secret in self._secrets:

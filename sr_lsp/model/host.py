@@ -8,9 +8,11 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from sr_lsp.base.completion import Complete
 from sr_lsp.base.errors import InputError, ModelError
 from sr_lsp.config.settings import Settings
 from sr_lsp.model.chat import Model, Pair
+from sr_lsp.model.editor import EditorModel
 from sr_lsp.model.embedded.catalog import Weights, find_weights
 from sr_lsp.model.embedded.process import Runtime, require_runtime, start_runtime
 
@@ -40,24 +42,33 @@ class _Loaded:
 
 
 class ModelHost:
-    def __init__(self, idle_seconds: float = 300) -> None:
-        self._idle_seconds = idle_seconds
+    def __init__(self, idle_seconds: float = 300, editor: Complete | None = None) -> None:
+        self._idle_seconds, self._editor = idle_seconds, editor
         self._loaded: dict[tuple[object, ...], _Loaded] = {}
         self._loading = asyncio.Lock()
 
     @contextlib.asynccontextmanager
     async def model(self, settings: Settings, how: Preparation) -> AsyncIterator[Model]:
-        async with self._one(settings, how) as refiner:
+        async with self._one(settings, how) as (refiner, description):
             if not settings.critic:
-                how.on_ready(refiner.description)
-                yield refiner.endpoint
+                how.on_ready(description)
+                yield refiner
                 return
-            async with self._one(settings.critic, how) as critic:
-                how.on_ready(f"{refiner.description}, critiqued by {critic.description}")
-                yield Pair(refiner.endpoint, critic.endpoint)
+            async with self._one(settings.critic, how) as (critic, of_critic):
+                how.on_ready(f"{description}, critiqued by {of_critic}")
+                yield Pair(refiner, critic)
 
     @contextlib.asynccontextmanager
-    async def _one(self, settings: Settings, how: Preparation) -> AsyncIterator[_Loaded]:
+    async def _one(self, settings: Settings, how: Preparation) -> AsyncIterator[tuple[Model, str]]:
+        """With its description."""
+        if name := settings.editor_model:
+            if not self._editor:
+                raise InputError(
+                    f"Only an editor can reach {name}. Move editor-model to the editor's settings."
+                )
+            model = EditorModel(name, settings.context, settings.request_seconds, self._editor)
+            yield model, f"{name}, through the editor"
+            return
         where = settings.base_url, settings.model, settings.api_key
         key = (*where, settings.context, settings.request_seconds)
         async with self._loading:
@@ -71,7 +82,7 @@ class ModelHost:
                 loaded = self._loaded[key] = await opening
         loaded.users += 1
         try:
-            yield loaded
+            yield loaded.endpoint, loaded.description
         finally:
             loaded.users -= 1
             if not loaded.users:
@@ -128,7 +139,8 @@ async def _connect(settings: Settings) -> _Loaded:
             if len(served) != 1:
                 raise InputError(
                     f"{endpoint.address} serves {len(served)} models. Name one with --model or "
-                    f"SR_LSP_MODEL{', such as ' + served[0] if served else ''}."
+                    f"SR_LSP_MODEL{', such as ' + served[0] if served else ''}.",
+                    cure="model",
                 )
             endpoint.name = served[0]
             on_failure.pop_all()
@@ -142,7 +154,9 @@ async def _embed(settings: Settings, how: Preparation) -> _Loaded:
     weights = await asyncio.to_thread(find_weights, settings.model)
     if weights.files:
         if not await how.may_download(weights.cost()):
-            raise ModelError("No model was downloaded. To use a server instead, set baseUrl.")
+            raise ModelError(
+                "No model was downloaded. To use a server instead, set baseUrl.", cure="model"
+            )
         await _download(weights, how)
     how.on_progress(f"Loading {weights.name}", 0, 0)
     runtime = await start_runtime(weights.path, settings.context)

@@ -31,7 +31,8 @@ def find_interpreter(chosen: str | None, near: Path) -> tuple[str, str]:
         found = _python_in(path) if path.is_dir() else shutil.which(path)
         if not found:
             raise InputError(
-                f"{chosen} is not a Python interpreter. Give --python the path of one."
+                f"{chosen} is not a Python interpreter. Give --python the path of one.",
+                cure="python",
             )
         return str(Path(found).absolute()), "the python setting"
     names = ("VIRTUAL_ENV", "CONDA_PREFIX")

@@ -61,7 +61,8 @@ def weights_on_disk(model: str | None) -> Weights | None:
         if path.suffix != ".gguf" or not path.is_file():
             raise InputError(
                 f"The model {model} is neither a .gguf file nor a hub name like OWNER/NAME. "
-                "If it is on a server, give the server's address with --base-url."
+                "If it is on a server, give the server's address with --base-url.",
+                cure="model",
             )
         return Weights(path.stem, path)
     for name in [model] if model else DEFAULT_MODELS:
@@ -85,7 +86,8 @@ def find_weights(model: str | None) -> Weights:
             return Weights(name, _stored_at(name), "; ".join(refusals), revision, files)
     raise ModelError(
         f"No model can be downloaded: {'; '.join(refusals)}. Name another hub model or a local "
-        ".gguf file with --model, or a server with --base-url."
+        ".gguf file with --model, or a server with --base-url.",
+        cure="model",
     )
 
 
@@ -110,7 +112,8 @@ def _listing(name: str) -> tuple[str, tuple[HubFile, ...]]:
     except (httpx2.HTTPError, OSError) as error:
         raise ModelError(
             f"The model hub cannot be reached ({type(error).__name__}). Check the network, or "
-            "name a local .gguf file with --model, or a server with --base-url."
+            "name a local .gguf file with --model, or a server with --base-url.",
+            cure="model",
         ) from error
     return revision, _needed(files)
 

@@ -34,7 +34,8 @@ def download(weights: Weights, on_progress: OnProgress) -> None:
     except OSError as error:
         raise ModelError(
             f"Cannot store {weights.name} in {staging.parent}: {error.strerror or error}. "
-            "Free some space there, or name a local .gguf file with --model."
+            "Free some space there, or name a local .gguf file with --model.",
+            cure="model",
         ) from error
 
 

@@ -32,7 +32,8 @@ def require_runtime() -> None:
     if not find_spec("xllamacpp"):
         raise ModelError(
             "The embedded model's runtime is not installed. Run `pip install xllamacpp`, or name "
-            "a server with --base-url."
+            "a server with --base-url.",
+            cure="model",
         )
 
 
@@ -61,7 +62,8 @@ async def start_runtime(weights: Path, context_tokens: int) -> Runtime:
             said = log.read().decode(errors="replace").strip().rpartition("\n")[2]
             raise ModelError(
                 f"The embedded model did not start ({said or f'status {process.returncode}'}). "
-                f"If {weights} is damaged, delete it; otherwise name a server with --base-url."
+                f"If {weights} is damaged, delete it; otherwise name a server with --base-url.",
+                cure="model",
             )
     answer = json.loads(line)
     summary = f"{answer['threads']} threads, {answer['features']}"
