@@ -28,6 +28,8 @@ class Client:
         self.initial_settings: Any = None
         self.pushed_settings: Any = None
         self.questions = Questions()
+        self.listeners: dict[str, Callable[[str], object]] = {}
+        """For the pieces of each reply that the editor's model is writing."""
         self._warned: set[str] = set()
 
     @property
@@ -82,8 +84,11 @@ class Client:
         except UserError as error:
             self._problem(error.editor_message, error.cure, is_warning=False)
 
-    def notify(self, method: str, params: dict[str, Any]) -> None:
+    def notify(self, method: str, params: object) -> None:
         self._server.protocol.notify(method, params)
+
+    async def request(self, method: str, params: dict[str, Any], key: str) -> Any:
+        return await self._server.protocol.send_request_async(method, params, key)
 
     def publish(self, revision: Revision, diagnostics: list[Diagnostic]) -> None:
         found = [revision.diagnostic_json(each) for each in diagnostics]

@@ -92,6 +92,11 @@ def _follow_the_client(server: LanguageServer, session: Session) -> None:
         for live in session.live.values():
             live.refresh(settings_changed=True)
 
+    @server.feature("sr-lsp/completing")
+    def completing(params: Any) -> None:
+        if listener := session.client.listeners.get(params.id):
+            listener(params.text)
+
     @server.feature(types.SHUTDOWN)
     async def shut_down(_: None) -> None:
         await session.close()

@@ -6,6 +6,7 @@ import sys
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,6 +20,7 @@ from sr_lsp.lsp.offer import Offer
 from sr_lsp.lsp.runs import Run
 
 if TYPE_CHECKING:
+    from sr_lsp.base.completion import Failure, Prompt
     from sr_lsp.lsp.engine_process import EngineProcess
     from sr_lsp.lsp.link import Link
 
@@ -163,6 +165,12 @@ class _Callbacks:
 
     async def ask(self, question: str, choices: Sequence[str]) -> str | None:
         return await self._session.client.ask(question, choices)
+
+    async def complete(self, number: int, prompt: "Prompt") -> "str | Failure":
+        from sr_lsp.lsp.completions import complete
+
+        on_piece = partial(self._session.engine().on_piece, number)
+        return await complete(self._session.client, prompt, on_piece)
 
     def warn(self, message: str, cure: Cure | None) -> None:
         self._session.client.warn(message, cure)

@@ -116,6 +116,9 @@ class Editor:
     def answer(self, message, result):
         self._send({"id": message["id"], "result": result})
 
+    def refuse(self, message, code=-32803, **error):
+        self._send({"id": message["id"], "error": {"code": code, "message": "No.", **error}})
+
     def result(self, request_id):
         return self._first(
             lambda message: message.get("id") == request_id and "method" not in message
