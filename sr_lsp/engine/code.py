@@ -1,12 +1,14 @@
 """The job of refining a unit of Python code."""
 
 import asyncio
+import contextlib
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Self, cast
 
+from sr_lsp.base.errors import InputError
 from sr_lsp.base.finding import Address, Finding
 from sr_lsp.base.text import Span, apply, unified_diff
 from sr_lsp.checks.changes import Version
@@ -18,8 +20,8 @@ from sr_lsp.engine.events import Tell, Working
 from sr_lsp.engine.job import Job, Setup
 from sr_lsp.engine.results import evidence_json, hunk_json, iteration_json, timing_json
 from sr_lsp.engine.schema import HunkJson, IterationJson, Looped, MeasuresJson, Refined
-from sr_lsp.loop.critique import locate
 from sr_lsp.loop.history import Accepted, History, Iteration
+from sr_lsp.loop.quotes import relocated
 from sr_lsp.loop.task import Task
 from sr_lsp.metrics.findings import measured_findings
 from sr_lsp.metrics.measures import measure
@@ -29,15 +31,17 @@ from sr_lsp.project.paths import project_of
 from sr_lsp.project.snapshot import Snapshot
 from sr_lsp.proposal.code import CodeProposal, Step, excerpt_of, propose
 from sr_lsp.proposal.hunk import Hunk
+from sr_lsp.proposal.moves import merged
 from sr_lsp.proposal.proposal import Excerpt, Proposal
 from sr_lsp.proposal.reasons import Motives
 from sr_lsp.sandbox.process import CannotRunError
 from sr_lsp.syntax.draft import Draft
-from sr_lsp.syntax.edits import Rename
+from sr_lsp.syntax.edits import RefusedError, Rename, StaleError
 from sr_lsp.syntax.focus import focused
 from sr_lsp.syntax.formatter import formatter_for
 from sr_lsp.syntax.layout import dedented, span_in_file
-from sr_lsp.syntax.units import Unit
+from sr_lsp.syntax.module import Module
+from sr_lsp.syntax.units import Unit, select
 from sr_lsp.tasks.briefing import briefing
 from sr_lsp.tasks.code import Code, CodeTask
 from sr_lsp.tasks.one_name import OneNameTask
@@ -139,11 +143,43 @@ class CodeJob(Job[Code, Refined]):
         hunks = [self._hunk(proposal, each) for each in proposal.hunks]
         return {**result, **evidence_json(proposal.evidence), "hunks": hunks}
 
-    def place_of(self, finding: Finding, *, of_original: bool) -> Span | None:
+    async def carried_over(
+        self, proposal: Proposal, text: str, pristine: str | None, instruction: str
+    ) -> Proposal | None:
+        assert isinstance(proposal, CodeProposal)
+        whole, name = proposal.draft(proposal.all), self.unit.module.name
+        module = Module(text := proposal.readable(text), name)
+        now = replace(self, unit=_selected(module, self.selection_in(text)))
+        # Renames that other code can see stay apart, unless they have been accepted.
+        renames = [each for each in whole.interface_changes if module.scopes.find(each.address)]
+        inner = whole.behind_the_interface.text
+        wanted = [merged(whole.original.module.text, text, inner)]
+        if pristine is not None:
+            with contextlib.suppress(RefusedError, StaleError):
+                moved = whole.moved_to(Module(pristine, name))
+                # What was asked for is taken at its word, and may well undo an accepted hunk.
+                made = moved.keeping({*moved.edits} - {*renames}).text
+                wanted.insert(0 if instruction else 1, made)
+        reasons = {each.title: each.why for each in proposal.hunks}
+        for document in filter(None, wanted):
+            if document == text and not renames:
+                return None
+            with contextlib.suppress(RefusedError, InputError):
+                unit = now._in_focus()
+                span = _selected(Module(document, name), now.selection_in(document)).span
+                base = unit if document == text else Unit(unit.module.edited(document), span)
+                motives = Motives(self.rubric, instructions={document: instruction})
+                draft = Draft(unit, base, tuple(renames))
+                if left := await now._proposal(draft, motives, proposal.mixer.calls):
+                    hunks = (replace(e, why=reasons.get(e.title, e.why)) for e in left.hunks)
+                    return replace(left, hunks=tuple(hunks))
+        return None
+
+    def place_of(self, finding: Finding, version: Accepted[Code]) -> Span | None:
         unit = self.unit
-        if of_original and not finding.quote:
+        if not (version.number or finding.quote):
             return unit.module.lines.span(unit.first, unit.first)
-        span = finding.span if of_original else locate(finding.quote, dedented(unit))
+        span = relocated(finding, version.candidate.text, dedented(unit))
         return span_in_file(unit, span) if span else None
 
     def iteration_json(self, iteration: Iteration[Code]) -> IterationJson:
@@ -198,3 +234,7 @@ class CodeJob(Job[Code, Refined]):
 
     def _diff(self, old: str, new: str) -> str:
         return unified_diff(old, new, self.unit.module.name)
+
+
+def _selected(module: Module, span: Span) -> Unit:
+    return select(module, *map(module.lines.line_of, (span.start, max(span.start, span.end - 1))))

@@ -1,5 +1,6 @@
 """What a refinement works on. Code and text each supply a task, a proposal and a result."""
 
+import contextlib
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -7,7 +8,7 @@ from pathlib import Path
 from typing import Generic, Self, TypeVar
 
 from sr_lsp.base.finding import Finding
-from sr_lsp.base.text import Span
+from sr_lsp.base.text import Lines, Span, line_differences, stretch
 from sr_lsp.config.rubric import Profile, Rubric
 from sr_lsp.config.settings import Settings
 from sr_lsp.engine.events import Tell
@@ -15,7 +16,9 @@ from sr_lsp.engine.schema import IterationJson, Looped
 from sr_lsp.loop.history import Accepted, History, Iteration
 from sr_lsp.loop.task import D, Task
 from sr_lsp.project.gate.gate import Gate
+from sr_lsp.proposal.moves import carried
 from sr_lsp.proposal.proposal import Excerpt, Proposal
+from sr_lsp.syntax.edits import StaleError
 from sr_lsp.tasks.edits.editor import Editor
 
 J = TypeVar("J", bound=Looped)
@@ -69,6 +72,19 @@ class Job(ABC, Generic[D, J]):
     def public(self, told: J) -> J:
         return self.gate.data(told)
 
+    def selection_in(self, text: str) -> Span:
+        """The lines that the work has become, however it was edited."""
+        old, span = self.excerpt.document, self.excerpt.span
+        with contextlib.suppress(StaleError):
+            return self.excerpt.found_in(text)[0]
+        before, after, changes = Lines(old), Lines(text), line_differences(old, text)
+        starts = (before.start(before.line_of(each)) for each in (span.start, span.end - 1))
+        first, last = (after.line_of(carried(each, changes, old)) for each in starts)
+        # What took the place of its last line may be longer than that.
+        for change in (each for each in changes if each.span.start < span.end == each.span.end):
+            last = max(last, after.line_of(stretch(span, changes).end - 1) if change.text else 0)
+        return after.span(first, last)
+
     def without_running(self) -> Self:
         return replace(self, settings=replace(self.settings, no_run=True))
 
@@ -102,9 +118,19 @@ class Job(ABC, Generic[D, J]):
     @abstractmethod
     async def propose(self, history: History[D], chosen: Accepted[D]) -> Proposal | None: ...
 
+    async def carried_over(
+        self, proposal: Proposal, text: str, pristine: str | None, instruction: str
+    ) -> Proposal | None:
+        """What a proposal has left to offer to a text in which the work itself has changed.
+
+        `pristine` is that text without the accepted hunks, if the user changed nothing else in
+        the work. The proposal may then overwrite them. `instruction` is the one that it followed.
+        """
+        return None
+
     @abstractmethod
-    def place_of(self, finding: Finding, *, of_original: bool) -> Span | None:
-        """In the document as the run began with it."""
+    def place_of(self, finding: Finding, version: Accepted[D]) -> Span | None:
+        """Of a finding about that version, in the document as the run began with it."""
 
     @abstractmethod
     def iteration_json(self, iteration: Iteration[D]) -> IterationJson: ...

@@ -1,24 +1,23 @@
 """What is left of a proposal, placed in the document as it is now."""
 
 import contextlib
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import asdict
 from typing import cast
 
 from sr_lsp.base.text import (
     Lines,
-    Replacement,
     Span,
     differences,
     line_differences,
     margin,
-    split_lines,
 )
 from sr_lsp.engine.results import evidence_json, hunk_json
 from sr_lsp.engine.schema import MeasuresJson
 from sr_lsp.engine.status import Offer, Offered
 from sr_lsp.proposal.decisions import Standing
 from sr_lsp.proposal.hunk import Hunk
+from sr_lsp.proposal.moves import carried
 from sr_lsp.proposal.proposal import Proposal
 from sr_lsp.syntax.edits import RefusedError
 
@@ -37,7 +36,7 @@ def offer_of(standing: Standing, iteration: int, left_out: list[int]) -> Offer:
 
     def offered(number: int) -> Offered:
         told, spans = hunk_json(hunk := proposal.hunks[number]), set()
-        told["line"] = lines_now.line_of(_carried(lines_then.start(hunk.line), since, original)) + 1
+        told["line"] = lines_now.line_of(carried(lines_then.start(hunk.line), since, original)) + 1
         if number in standing.pending:
             others = [at for at in standing.pending if number in proposal.hunks[at].needs]
             spans = spans_of([number, *others]) - spans_of(others)
@@ -79,20 +78,8 @@ def _unchecked(proposal: Proposal, hunk: Hunk, spans: list[Span], text: str) -> 
         ran = proposal.version(user.needs | {user.number}).document
         changes, lines_run = line_differences(ran, text), Lines(ran)
         starts = (lines_run.start(each - 1) for each in hunk.evidence.unreached)
-        missed = {lines.line_of(_carried(each, changes, ran)) for each in starts}
+        missed = {lines.line_of(carried(each, changes, ran)) for each in starts}
     for line in (missed & own) or (own if user is hunk or not missed else ()):
         start, content = lines.start(line), lines[line].rstrip()
         if content:
             yield Span(start + len(margin(content)), start + len(content))
-
-
-def _carried(offset: int, changes: Sequence[Replacement], old: str) -> int:
-    """Where a line starts after changes to whole lines. One that was replaced keeps its rank."""
-    shift = 0
-    for change in changes:
-        if change.span.end <= offset:
-            shift += change.growth
-        elif change.span.start <= offset:
-            rank, new = len(split_lines(old[change.span.start : offset])), split_lines(change.text)
-            return change.span.start + shift + sum(map(len, new[:-1][:rank]))
-    return offset + shift

@@ -13,6 +13,7 @@ from sr_lsp.engine.saved import RunLog
 from sr_lsp.loop import algorithm
 from sr_lsp.loop.algorithm import Outcome
 from sr_lsp.loop.budget import Budget
+from sr_lsp.loop.dialogue import Usage
 from sr_lsp.loop.history import Accepted, History
 from sr_lsp.loop.steps import Steps
 from sr_lsp.loop.task import D, Task
@@ -43,6 +44,16 @@ class Refinement(Generic[D, J]):
         )
         self.log = RunLog(job.settings, job.rubric.name, job.gate)
         self._begun: tuple[Setup[D], Steps[D]] | None = None
+        self._spent = Usage()
+
+    def continued_as(self, job: Job[D, J]) -> "Refinement[D, J]":
+        """With the iterations so far, for a job on the same original. The model starts afresh."""
+        later = Refinement(job, self._tell, self._wrap)
+        later.history.iterations = [*self.history.iterations]
+        later._spent = self._begun[1].dialogue.spent if self._begun else self._spent
+        for each in self.history.iterations:
+            job.gate.ledger.admit(each.attempt.instruction)
+        return later
 
     async def run(self, model: Model) -> Result[J]:
         def loop(steps: Steps[D]) -> Awaitable[Outcome[D]]:
@@ -102,7 +113,9 @@ class Refinement(Generic[D, J]):
             setup = await self.job.set_up(self._tell)
             setup = replace(setup, task=self._wrap(setup.task)) if self._wrap else setup
             steps = steps_for(setup, model, self.job.settings.candidates or 1, self._tell)
-            self.history.put(await steps.original())
+            steps.dialogue.spent = self._spent
+            if not self.history.iterations:
+                self.history.put(await steps.original())
             self._begun = setup, steps
         else:
             self._begun[1].dialogue.resume(model)

@@ -70,6 +70,8 @@ def iteration_json(iteration: Iteration[Any], first_line: int = 1) -> IterationJ
     attempt = iteration.attempt
     accepted = iteration if isinstance(iteration, Accepted) else None
     candidate, critique = (accepted.candidate, accepted.critique) if accepted else (None, None)
+    is_idle = bool(critique and critique.is_inherited)
+    critique = None if is_idle else critique
     findings: list[FindingJson] = (
         [
             {
@@ -82,7 +84,7 @@ def iteration_json(iteration: Iteration[Any], first_line: int = 1) -> IterationJ
             }
             for each in accepted.findings
         ]
-        if accepted
+        if accepted and not is_idle
         else []
     )
     refused = iteration.candidate.dropped if isinstance(iteration, Accepted) else iteration.reasons
@@ -96,7 +98,7 @@ def iteration_json(iteration: Iteration[Any], first_line: int = 1) -> IterationJ
         "score": round(accepted.score, 3) if accepted else None,
         "valid": candidate.is_valid if candidate else None,
         "measured": candidate.report if candidate else None,
-        "refused": list(refused),
+        "refused": [*refused, "It changed nothing."] if is_idle else list(refused),
         "summary": critique.summary if critique else None,
         "scores": dict(critique.scores) if critique else None,
         "scales": dict(critique.scales) if critique else None,

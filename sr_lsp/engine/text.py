@@ -15,8 +15,8 @@ from sr_lsp.engine.events import Tell
 from sr_lsp.engine.job import Job, Setup
 from sr_lsp.engine.results import iteration_json
 from sr_lsp.engine.schema import IterationJson, Looped, Ran
-from sr_lsp.loop.critique import locate
 from sr_lsp.loop.history import Accepted, History, Iteration
+from sr_lsp.loop.quotes import relocated
 from sr_lsp.loop.task import Task
 from sr_lsp.proposal.proposal import Excerpt, Proposal, TextProposal
 from sr_lsp.tasks.text import TextTask, example_turns
@@ -85,11 +85,12 @@ class TextJob(Job[str, Ran]):
         why = next((each.message for each in history.original.findings), "")
         return TextProposal.of(self.excerpt, chosen.candidate.text, self.name, why)
 
-    def place_of(self, finding: Finding, *, of_original: bool) -> Span | None:
+    def place_of(self, finding: Finding, version: Accepted[str]) -> Span | None:
         whole = self.excerpt.span
-        if span := locate(finding.quote, whole.of(self.excerpt.document)):
+        text = whole.of(self.excerpt.document)
+        if finding.quote and (span := relocated(finding, version.candidate.text, text)):
             return span.moved(whole.start)
-        return whole if of_original else None
+        return None if version.number else whole
 
     def iteration_json(self, iteration: Iteration[str]) -> IterationJson:
         told = iteration_json(iteration)

@@ -1,18 +1,17 @@
 """FEEDBACK: scores for each aspect, and findings that quote the place they mean."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from sr_lsp.base.finding import Finding
-from sr_lsp.base.text import Span, printable
+from sr_lsp.base.text import printable
 from sr_lsp.config.rubric import Rubric
+from sr_lsp.loop.quotes import functions_sharing_lines, meant
 from sr_lsp.loop.replies import TEXT, BadReplyError, json_object, object_schema
 from sr_lsp.model.chat import Schema
 
 _LONGEST_TEXT = 500
-_WORD = re.compile(r"\w")
 
 
 @dataclass(frozen=True)
@@ -23,15 +22,22 @@ class Critique:
     """The measured ones, and then the critic's own."""
     passed: bool
     summary: str = ""
+    is_inherited: bool = False
+    """Whether it was made of an earlier iteration, from which this one does not differ."""
 
 
-def critique_schema(rubric: Rubric, max_findings: int) -> Schema:
+def critique_schema(rubric: Rubric, max_findings: int, code: str = "") -> Schema:
+    """Where a quote from that code may not settle the place, a finding names its function."""
     scores: dict[str, Schema] = {
         name: {"type": "integer", "enum": [*range(1, aspect.scale + 1)]}
         for name, aspect in rubric.aspects.items()
     }
     aspect = {"type": "string", "enum": list(rubric.aspects)}
-    finding = object_schema({"quote": TEXT, "aspect": aspect, "problem": TEXT, "fix": TEXT})
+    names = functions_sharing_lines(code)
+    where = {"function": {"type": "string", "enum": [*names, "none"]}} if names else {}
+    finding = object_schema(
+        {**where, "quote": TEXT, "aspect": aspect, "problem": TEXT, "fix": TEXT}
+    )
     return object_schema(
         {
             "summary": TEXT,
@@ -55,7 +61,10 @@ def read_critique(answer: str, rubric: Rubric, measured: Sequence[Finding], text
     listed = reply.get("findings") or []
     if not isinstance(listed, list):
         raise BadReplyError("does not give its findings as a list")
-    own = [finding for item in listed if (finding := _finding(item, rubric, text))]
+    own: list[Finding] = []
+    for at, item in enumerate(listed):
+        if item not in listed[:at] and (finding := _finding(item, rubric, text, own)):
+            own.append(finding)
     return Critique(
         scores={aspect: round(scores[aspect]) for aspect in rubric.aspects},
         scales=scales,
@@ -65,26 +74,17 @@ def read_critique(answer: str, rubric: Rubric, measured: Sequence[Finding], text
     )
 
 
-def locate(quote: str, text: str) -> Span | None:
-    """Where the text has the quote, whatever the spacing. A whole line beats part of one."""
-    tokens = re.findall(r"\w+|\S", quote.strip().strip("`"))
-    if not tokens:
-        return None
-    pattern = r"\s*".join(rf"{each}\b" if _WORD.match(each) else re.escape(each) for each in tokens)
-    boundary = r"\b" if _WORD.match(tokens[0]) else ""
-    whole_line = re.search(rf"(?m)^[ \t]*({pattern})[ \t]*$", text)
-    match = whole_line or re.search(f"{boundary}({pattern})", text)
-    return Span(*match.span(1)) if match else None
-
-
-def _finding(item: Any, rubric: Rubric, text: str) -> Finding | None:
+def _finding(item: Any, rubric: Rubric, text: str, earlier: Sequence[Finding]) -> Finding | None:
     aspects = {name.lower(): name for name in rubric.aspects}
     if not (isinstance(item, dict) and (aspect := aspects.get(_words(item.get("aspect")).lower()))):
         return None
-    span, fix = locate(_words(item.get("quote")), text), _words(item.get("fix"))
+    problem, fix, within = (_words(item.get(each)) for each in ("problem", "fix", "function"))
+    taken = [each.span for each in earlier if each.aspect == aspect]
+    after = earlier[-1].span.start if earlier else 0
+    span = meant(_words(item.get("quote")), text, within, f"{problem} {fix}", taken, after)
     if not (span and fix):
         return None
-    return Finding(aspect, span, _words(item.get("problem")), fix, span.of(text), measured=False)
+    return Finding(aspect, span, problem, fix, span.of(text), measured=False)
 
 
 def _words(value: Any) -> str:

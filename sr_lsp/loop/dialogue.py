@@ -54,15 +54,15 @@ class Dialogue:
         self._on_text = on_text
         self._system = system
         self._conversation = Conversation(system, profile.examples)
-        self._usage, self._since = Usage(), time.monotonic()
+        self.spent, self._since = Usage(), time.monotonic()
 
     @property
     def usage(self) -> Usage:
-        return replace(self._usage, seconds=self._usage.seconds + time.monotonic() - self._since)
+        return replace(self.spent, seconds=self.spent.seconds + time.monotonic() - self._since)
 
     def pause(self) -> Usage:
-        self._usage, self._since = self.usage, time.monotonic()
-        return self._usage
+        self.spent, self._since = self.usage, time.monotonic()
+        return self.spent
 
     def resume(self, model: Model) -> None:
         """The pause is not counted. The model may have been loaded again."""
@@ -179,7 +179,7 @@ class Dialogue:
                 overflow, smaller = error, int((estimate_prompt(messages) + limit) * 0.8)
                 self._context_tokens = min(error.context_tokens or smaller, smaller)
             else:
-                self._usage = self._usage.after(reply)
+                self.spent = self.spent.after(reply)
                 return reply
 
 

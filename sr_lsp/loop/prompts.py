@@ -38,7 +38,11 @@ class Prompts(Generic[D]):
         }
         most = self.profile.max_findings
         room = 170 + 10 * len(self.rubric.aspects) + 150 * most + 30 * len(candidate.findings)
-        prompt, schema = fill(self.profile.feedback, values), critique_schema(self.rubric, most)
+        code = "" if self.profile.guided else candidate.text
+        prompt, schema = (
+            fill(self.profile.feedback, values),
+            critique_schema(self.rubric, most, code),
+        )
         return Question("critique", prompt, schema, room, candidate.text, shows_work=True)
 
     def revision(

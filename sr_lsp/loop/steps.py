@@ -101,7 +101,8 @@ class Steps(Generic[D]):
         except BadReplyError as error:
             return _unread(now(), error)
         if candidate.text == parent.candidate.text:
-            return Accepted(now(), candidate, parent.score, parent.critique)
+            same = parent.critique and replace(parent.critique, is_inherited=True)
+            return Accepted(now(), candidate, parent.score, same)
         # Until it has its own critique, a candidate is judged as its parent was.
         judged_as = parent.critique or history.original.critique
         return Accepted(now(), candidate, self.policy.score(candidate, judged_as))

@@ -87,12 +87,16 @@ class View:
 
 def view_of(status: Status) -> View:
     result, told = status.result, status.iterations
+    shown = status.offer.iteration if status.offer else None
     return View(
         status.name,
         status.stale,
         status.has_proposal,
         _proposal(status, status.offer) if status.offer else None,
-        [_iteration(each, before) for before, each in zip([None, *told], told, strict=False)],
+        [
+            _iteration(each, before, shown)
+            for before, each in zip([None, *told], told, strict=False)
+        ],
         _one_line(summary_of(result["model"], result)) if result else "",
     )
 
@@ -112,7 +116,9 @@ def _proposal(status: Status, offer: Offer) -> ProposalView:
     elif status.unmeasured:
         label += ", unmeasured"
         details.insert(0, f"unmeasured: {status.unmeasured}")
-    lines = [f"{evidence['verdict']}: {evidence['reason']}", *details, *isolation_of(evidence)]
+    doubts = len(evidence["open_caveats"])
+    verdict = f"{evidence['verdict']}{', with ' + counted(doubts, 'open caveat') if doubts else ''}"
+    lines = [f"{verdict}: {evidence['reason']}", *details, *isolation_of(evidence)]
     titles = {each.hunk["number"]: each.hunk["title"] for each in offer.hunks}
     curve = timing["curve"] if timing else []
     return ProposalView(
@@ -148,7 +154,9 @@ def _hunk(offered: Offered, pending: dict[int, str]) -> HunkView:
     )
 
 
-def _iteration(iteration: IterationJson, before: IterationJson | None) -> IterationView:
+def _iteration(
+    iteration: IterationJson, before: IterationJson | None, shown: int | None
+) -> IterationView:
     from sr_lsp.report.html import iteration_html  # Not at start-up.
 
     lines = cost_of_iteration(iteration, before), critique_of(iteration), *iteration["refused"]
@@ -157,7 +165,9 @@ def _iteration(iteration: IterationJson, before: IterationJson | None) -> Iterat
         title_of(iteration),
         passing=bool(iteration["number"]) and iteration["score"] is not None,
         lines=[_one_line(line) for line in lines if line],
-        html=editor_words(iteration_html(iteration, before)),
+        html=editor_words(
+            iteration_html(iteration, before, is_proposed=iteration["number"] == shown)
+        ),
     )
 
 

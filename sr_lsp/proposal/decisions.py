@@ -51,6 +51,10 @@ class Decisions:
         self._accepted: list[Taken] = [frozenset()]
         """After each accept. The text tells which one holds, so an undo brings its hunks back."""
 
+    @property
+    def has_accepted(self) -> bool:
+        return len(self._accepted) > 1
+
     def standing(self, text: str) -> Standing:
         proposal = self.proposal
         for accepted in reversed(self._accepted):

@@ -107,11 +107,19 @@ class Reasons:
     def _about_name(self, rename: Rename) -> Iterator[str]:
         """What the critic said when it asked for the new name, or else of the old one."""
         old = rename.address[1]
-        about = [e for _, e in self._findings if self._answers(e, Kind.RENAME) and not e.measured]
+        binding = self.versions[0].module.scopes.find(rename.address)
+        lines = {use.line for use in binding.uses} if binding else set()
+        # Another function may have a variable of the same name.
+        about = [
+            each
+            for line, each in self._findings
+            if self._answers(each, Kind.RENAME) and not each.measured
+            if line.origin in lines or old not in _words(each.quote)
+        ]
         said = [(each.message, _words(each.quote), _words(each.message)) for each in about]
         yield from (e for e, quoted, words in said if rename.new in words and old in quoted | words)
+        yield from (each.message for each in about if each.is_about(old))
         yield from (each.message for _, each in self._findings if each.variable == rename.address)
-        yield from (each for each, quoted, words in said if old in quoted & words)
         if is_meaningful(rename.new) and not is_meaningful(old):
             yield f"`{old}` does not say what it holds."
 

@@ -38,8 +38,11 @@ def page(body: str) -> str:
     return _PAGE.format(style=Path(__file__).with_suffix(".css").read_text("utf-8"), body=body)
 
 
-def iteration_html(iteration: IterationJson, before: IterationJson | None) -> str:
-    return "".join(_iteration(iteration, before))
+def iteration_html(
+    iteration: IterationJson, before: IterationJson | None, *, is_proposed: bool
+) -> str:
+    """The evidence for the one that is proposed is shown with the proposal, and not again."""
+    return "".join(_iteration(iteration, before, is_proposed))
 
 
 def _result(result: Refined | Ran) -> Iterator[str]:
@@ -64,16 +67,19 @@ def _result(result: Refined | Ran) -> Iterator[str]:
     for before, iteration in zip([None, *result["iterations"]], result["iterations"], strict=False):
         is_proposed = result["changed"] and iteration["number"] == result["best_iteration"]
         title = _tag("summary", title_of(iteration) + (", proposed" if is_proposed else ""))
-        yield f"<details open>{title}{iteration_html(iteration, before)}</details>"
+        body = iteration_html(iteration, before, is_proposed=is_proposed)
+        yield f"<details open>{title}{body}</details>"
 
 
-def _iteration(iteration: IterationJson, before: IterationJson | None) -> Iterator[str]:
+def _iteration(
+    iteration: IterationJson, before: IterationJson | None, is_proposed: bool
+) -> Iterator[str]:
     if asked := iteration["instruction"]:
         yield _tag("p", f"You asked: {asked}")
     if cost := cost_of_iteration(iteration, before):
         yield _tag("p", cost, "quiet")
     evidence = iteration.get("evidence")
-    if evidence:
+    if evidence and not is_proposed:
         yield from _evidence(evidence, iteration["timing"])
     # A refusal that the evidence already spells out is not repeated.
     if not (evidence and (evidence["verdict"] == "different" or iteration["timing"])):

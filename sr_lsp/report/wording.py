@@ -8,15 +8,16 @@ from sr_lsp.engine.schema import (
     Looped,
     MeasuresJson,
 )
+from sr_lsp.report.gains import speed_of
 
 
 def title_of(iteration: IterationJson) -> str:
     name = f"Iteration {iteration['number']}" if iteration["number"] else "The original"
     if iteration["score"] is None:
         return f"{name}: refused"
-    return ", ".join(
-        filter(None, [f"{name}: score {iteration['score']:.2f}", iteration.get("verdict")])
-    )
+    timing = iteration.get("timing")
+    merit = speed_of(timing) if timing else f"score {iteration['score']:.2f}"
+    return ", ".join(filter(None, [f"{name}: {merit}", iteration.get("verdict")]))
 
 
 def summary_of(model: str, result: Looped) -> str:

@@ -8,7 +8,7 @@ from itertools import chain, count
 from typing import Any
 
 from sr_lsp.base.finding import Address
-from sr_lsp.loop.critique import locate
+from sr_lsp.loop.quotes import locate
 from sr_lsp.loop.replies import TEXT, BadReplyError, json_object, object_schema
 from sr_lsp.metrics.comments import says_something
 from sr_lsp.model.chat import Schema
