@@ -1,5 +1,6 @@
 -- The configuration that vim.lsp.enable("sr-lsp") uses.
 
+local documents = require("sr-lsp.documents")
 local server = require("sr-lsp.server")
 
 -- Code actions go the way of :SelfRefine, which asks for an instruction and is quiet on cancel.
@@ -19,10 +20,20 @@ return {
   cmd = { server.command(), "serve" },
   filetypes = { "python" },
   root_markers = { "pyproject.toml", "setup.py", "setup.cfg", ".git" },
-  capabilities = { experimental = { srLspReview = true } },
+  capabilities = {
+    experimental = { srLspReview = true },
+    -- An edit then names the version that it is for.
+    workspace = { workspaceEdit = { documentChanges = true } },
+  },
   handlers = {
     ["sr-lsp/review"] = function(_, review, context)
       require("sr-lsp.reviews").update(review, context.client_id)
+    end,
+    ["sr-lsp/problem"] = function(_, problem, context)
+      require("sr-lsp.cures").tell(problem, context.client_id)
+    end,
+    ["workspace/applyEdit"] = function(_, params, context)
+      return { applied = documents.apply(params.edit, context.client_id) }
     end,
   },
   commands = commands,

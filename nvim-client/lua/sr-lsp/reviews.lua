@@ -1,5 +1,6 @@
 -- The runs that are open, as the server last described them.
 
+local quickfix = require("sr-lsp.quickfix")
 local server = require("sr-lsp.server")
 local view = require("sr-lsp.view")
 
@@ -32,7 +33,12 @@ function M.update(review, client_id)
   end
   local before = M.open[place] or { buffer = vim.uri_to_bufnr(review.uri), began_at = review.version }
   review.client_id, review.buffer, review.began_at = client_id, before.buffer, before.began_at
+  if review.state == "stale" and review.version ~= vim.lsp.util.buf_versions[review.buffer] then
+    -- An accept or an undo reaches the server in steps, and this describes a text between them.
+    return
+  end
   M.open[place] = review
+  quickfix.update(review)
   if review.state == "closed" then
     table.remove(M.open, place)
     return view.close(review.run)
@@ -52,6 +58,39 @@ function M.close_all(client_id)
       M.update({ run = review.run, state = "closed" }, client_id)
     end
   end
+end
+
+---@param run string
+function M.is_open(run)
+  return vim.iter(M.open):any(function(review)
+    return review.run == run
+  end)
+end
+
+---In a review's tab, the buffer under review. Elsewhere, the current one.
+function M.current_buffer()
+  local shown = vim.iter(M.open):find(function(review)
+    return review.run == view.current_run()
+  end)
+  return shown and shown.buffer or vim.api.nvim_get_current_buf()
+end
+
+---Brings back a rejected hunk, asking which if there are several.
+---@param review sr-lsp.Review
+function M.restore(review)
+  local function restore(hunk)
+    return hunk and server.execute(review.client_id, "restore", { run = review.run, hunks = { hunk.number } })
+  end
+  local function label(hunk)
+    return ("line %d: %s"):format(hunk.line, hunk.title)
+  end
+  local rejected = review.proposal and review.proposal.rejected or {}
+  if #rejected == 0 then
+    return server.say("no hunk has been rejected.")
+  elseif #rejected == 1 then
+    return restore(rejected[1])
+  end
+  vim.ui.select(rejected, { prompt = "Restore which hunk?", format_item = label }, restore)
 end
 
 ---Calls back with the review on view, or with the one that fits, asking if there are several.

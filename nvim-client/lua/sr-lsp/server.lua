@@ -18,27 +18,34 @@ function M.say(message, level)
   vim.notify("Self-Refine: " .. message, level or vim.log.levels.INFO)
 end
 
+---@param callback fun(instruction: string) Not called if the user gives none.
+function M.ask_for_instruction(callback)
+  vim.ui.input({ prompt = "What should change? " }, function(instruction)
+    if instruction and vim.trim(instruction) ~= "" then
+      callback(instruction)
+    end
+  end)
+end
+
 ---@param client_id integer
 ---@param name string A command of the server, without its prefix.
 ---@param argument table
-function M.execute(client_id, name, argument)
+---@param on_answer? fun() Also called if the command fails.
+function M.execute(client_id, name, argument, on_answer)
   if name == "again" and not argument.instruction then
-    return vim.ui.input({ prompt = "What should change? " }, function(instruction)
-      if instruction and vim.trim(instruction) ~= "" then
-        M.execute(client_id, name, { run = argument.run, instruction = instruction })
-      end
+    return M.ask_for_instruction(function(instruction)
+      M.execute(client_id, name, { run = argument.run, instruction = instruction }, on_answer)
     end)
   end
   local client = assert(vim.lsp.get_client_by_id(client_id))
   local params = { command = "sr-lsp." .. name, arguments = { argument } }
-  -- Naming a buffer makes Neovim send its latest edits first.
-  for buffer in pairs(client.attached_buffers) do
-    return client:request("workspace/executeCommand", params, function(failure)
-      if failure and failure.code ~= REQUEST_CANCELLED then
-        M.say(failure.message, vim.log.levels.ERROR)
-      end
-    end, buffer)
-  end
+  -- With no buffer named, Neovim first sends the latest edits of all of them.
+  client:request("workspace/executeCommand", params, function(failure)
+    if failure and failure.code ~= REQUEST_CANCELLED then
+      M.say(failure.message, vim.log.levels.ERROR)
+    end
+    return on_answer and on_answer()
+  end)
 end
 
 ---The rubrics that the server offers for the current buffer.

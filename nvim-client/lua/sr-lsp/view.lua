@@ -1,15 +1,32 @@
 -- The review's tab: the buffer and the proposal in diff mode, above a panel that lists the hunks.
 
 local panel = require("sr-lsp.panel")
-local server = require("sr-lsp.server")
 
 local api = vim.api
 local M = {}
 
 local text_marks = api.nvim_create_namespace("sr-lsp.text")
 local hunk_marks = api.nvim_create_namespace("sr-lsp.hunk")
--- Not a colour, which the diff's own would cover.
-api.nvim_set_hl(0, "SelfRefineHunk", { reverse = true, default = true })
+local unchecked_marks = api.nvim_create_namespace("sr-lsp.unchecked")
+vim.diagnostic.config({ virtual_text = true, signs = true }, unchecked_marks)
+
+local SIDE_BY_SIDE_COLUMNS = 100
+
+local function set_highlights()
+  for name, look in pairs({
+    -- Not a colour, which the diff's own would cover.
+    Hunk = { reverse = true },
+    MainKey = { reverse = true, bold = true },
+    Headline = { link = "Title" },
+    Checked = { link = "DiagnosticOk" },
+    Unchecked = { link = "DiagnosticWarn" },
+    Rejected = { link = "DiagnosticDeprecated" },
+    Before = { link = "Comment" },
+    After = { link = "DiagnosticOk" },
+  }) do
+    api.nvim_set_hl(0, "SelfRefine" .. name, vim.tbl_extend("force", look, { default = true }))
+  end
+end
 
 ---@class sr-lsp.View
 ---@field review sr-lsp.Review
@@ -48,7 +65,8 @@ local function in_bytes(view, position)
 end
 
 ---In the panel, the hunk of the cursor's line. In the proposal, the nearest one.
-local function current_hunk(view)
+---@param view sr-lsp.View
+function M.current_hunk(view)
   local row, column = unpack(api.nvim_win_get_cursor(0))
   if api.nvim_get_current_win() ~= view.proposal_window then
     return view.hunks[api.nvim_win_get_cursor(view.panel_window)[1]]
@@ -79,7 +97,7 @@ end
 
 local function highlight_hunk(view)
   api.nvim_buf_clear_namespace(view.proposal, hunk_marks, 0, -1)
-  local hunk = current_hunk(view)
+  local hunk = M.current_hunk(view)
   for _, range in ipairs(hunk and hunk.ranges or {}) do
     local row, column = in_bytes(view, range.start)
     local end_row, end_col = in_bytes(view, range["end"])
@@ -91,13 +109,57 @@ local function highlight_hunk(view)
   end
 end
 
+---Moves both cursors to the next or the previous hunk, if there is one.
+---@param view sr-lsp.View
+---@param by 1|-1
+---@param only_open? boolean
+function M.step(view, by, only_open)
+  local from, current = api.nvim_win_get_cursor(view.panel_window)[1], M.current_hunk(view)
+  for row, hunk in pairs(view.hunks) do
+    from = hunk == current and row or from
+  end
+  for row = from + by, by > 0 and api.nvim_buf_line_count(view.panel) or 1, by do
+    local hunk = view.hunks[row]
+    if hunk and not (hunk.is_rejected and (only_open or api.nvim_get_current_win() ~= view.panel_window)) then
+      api.nvim_win_set_cursor(view.panel_window, { row, 0 })
+      return jump_to(view, hunk)
+    end
+  end
+end
+
+local function mark_unchecked(view)
+  local marks, proposal = {}, view.review.proposal
+  for index, range in ipairs(proposal and proposal.unchecked or {}) do
+    local mark = { message = "No check covered this", severity = vim.diagnostic.severity.WARN, source = "sr-lsp" }
+    mark.lnum, mark.col = in_bytes(view, range.start)
+    mark.end_lnum, mark.end_col = in_bytes(view, range["end"])
+    marks[index] = mark
+  end
+  vim.diagnostic.set(unchecked_marks, view.proposal, marks)
+end
+
+---The row of that hunk if it is still listed, and else of the nearest open one.
+local function row_for(view, hunk, was_at)
+  local best, least = was_at, math.huge
+  for row, each in pairs(view.hunks) do
+    local is_same = hunk and each.number == hunk.number and each.is_rejected == hunk.is_rejected
+    local distance = is_same and -1 or math.abs(row - was_at - 0.1) + (each.is_rejected and 1000 or 0)
+    if distance < least then
+      best, least = row, distance
+    end
+  end
+  return math.min(best, api.nvim_buf_line_count(view.panel))
+end
+
 local function draw(view)
-  local review = view.review
+  local review, was_at = view.review, api.nvim_win_get_cursor(view.panel_window)[1]
+  local was_on = view.hunks[was_at]
   if review.proposal then
     set_lines(view.proposal, vim.split(review.proposal.text:gsub("\r\n?", "\n"):gsub("\n$", ""), "\n"))
   end
+  mark_unchecked(view)
   local lines, texts = nil, {}
-  lines, view.hunks = panel.render(review)
+  lines, view.hunks = panel.render(review, api.nvim_win_get_width(view.panel_window))
   for row, pieces in ipairs(lines) do
     texts[row] = vim.iter(pieces):fold("", function(text, piece)
       return text .. piece[1]
@@ -113,81 +175,29 @@ local function draw(view)
       column = options.end_col
     end
   end
-  local label = review.proposal and review.proposal.label or review.state
-  vim.wo[view.proposal_window][0].statusline = (" Proposal for %s: %s"):format(review.name, label)
-  local row = api.nvim_win_get_cursor(view.panel_window)[1]
-  if not view.hunks[row] and next(view.hunks) then
-    local rows = vim.tbl_keys(view.hunks)
-    row = math.max(math.min(row, math.max(unpack(rows))), math.min(unpack(rows)))
-    api.nvim_win_set_cursor(view.panel_window, { row, 0 })
-  end
+  local title = (" Proposal for %s: %s"):format(review.name, review.proposal and review.proposal.label or review.state)
+  vim.wo[view.proposal_window][0].statusline = title:gsub("%%", "%%%%") .. "%<"
+  vim.wo[view.panel_window][0].winbar = panel.keys(review)
+  api.nvim_win_set_cursor(view.panel_window, { row_for(view, was_on, was_at), 0 })
   highlight_hunk(view)
-end
-
-local function set_keys(view)
-  local function send(name, argument)
-    argument.run = view.review.run
-    server.execute(view.review.client_id, name, argument)
-  end
-  local function settle_hunk(name)
-    local hunk = current_hunk(view)
-    return hunk and send(name, { hunks = { hunk.number } })
-  end
-  local function step_hunk(by)
-    local current = current_hunk(view)
-    for row, hunk in pairs(view.hunks) do
-      if hunk == current and view.hunks[row + by] then
-        api.nvim_win_set_cursor(view.panel_window, { row + by, 0 })
-        return jump_to(view, view.hunks[row + by])
-      end
-    end
-  end
-  local function step_iteration(by)
-    local iterations, proposal = view.review.iterations, view.review.proposal
-    for index = (proposal and proposal.iteration or 0) + 1 + by, by > 0 and #iterations or 1, by do
-      if iterations[index].passing then
-        return send("pick", { iteration = iterations[index].number })
-      end
-    end
-    server.say(("no %s iteration passed its checks."):format(by > 0 and "later" or "earlier"))
-  end
-  local keys = {
-    a = { "Accept the hunk", settle_hunk, "accept" },
-    r = { "Reject the hunk", settle_hunk, "reject" },
-    A = { "Accept the rest", send, "accept" },
-    R = { "Reject the rest", send, "reject" },
-    i = { "Refine again, with an instruction", send, "again" },
-    q = { "Leave the proposal open", M.close, view.review.run },
-    ["]h"] = { "Next hunk", step_hunk, 1 },
-    ["[h"] = { "Previous hunk", step_hunk, -1 },
-    ["]i"] = { "Next iteration", step_iteration, 1 },
-    ["[i"] = { "Previous iteration", step_iteration, -1 },
-  }
-  for _, buffer in ipairs({ view.proposal, view.panel }) do
-    for key, entry in pairs(keys) do
-      local description, action, argument = unpack(entry)
-      vim.keymap.set("n", key, function()
-        action(argument, {})
-      end, { buffer = buffer, desc = description, nowait = true })
-    end
-  end
 end
 
 ---@param review sr-lsp.Review
 local function create(review)
-  local view = { review = review, proposal = scratch(), panel = scratch() }
+  local view = { review = review, proposal = scratch(), panel = scratch(), hunks = {} }
+  set_highlights()
   vim.cmd("tab sbuffer " .. review.buffer)
   view.tab, view.source_window = api.nvim_get_current_tabpage(), api.nvim_get_current_win()
   vim.cmd.diffthis()
-  view.proposal_window = api.nvim_open_win(view.proposal, true, { split = "right" })
+  local side = vim.o.columns >= SIDE_BY_SIDE_COLUMNS and "right" or "below"
+  view.proposal_window = api.nvim_open_win(view.proposal, true, { split = side })
   vim.bo.filetype = vim.bo[review.buffer].filetype
   vim.cmd.diffthis()
-  local height = math.min(12, math.floor(vim.o.lines / 3))
-  view.panel_window = api.nvim_open_win(view.panel, true, { split = "below", win = -1, height = height })
+  view.panel_window = api.nvim_open_win(view.panel, true, { split = "below", win = -1 })
   api.nvim_buf_set_name(view.panel, ("Self-Refine %s (%d)"):format(review.name, view.panel))
   vim.cmd("diffoff | setlocal nonumber norelativenumber signcolumn=no foldcolumn=0")
-  vim.cmd("setlocal wrap linebreak breakindent breakindentopt=shift:11 cursorline filetype=sr-lsp")
-  vim.wo[0][0].statusline = " " .. panel.KEYS
+  vim.cmd("setlocal wrap linebreak breakindent breakindentopt=shift:2 cursorline winfixheight nospell nolist scrolloff=0 filetype=sr-lsp")
+  vim.wo[0][0].statusline = panel.MORE_KEYS
   return view
 end
 
@@ -199,7 +209,11 @@ function M.open(review)
   local view = create(review)
   views[review.run] = view
   draw(view)
-  set_keys(view)
+  local height = api.nvim_win_text_height(view.panel_window, {}).all + 1
+  api.nvim_win_set_height(view.panel_window, math.min(height, math.floor(vim.o.lines * 0.45)))
+  vim.cmd("wincmd =")
+  vim.fn.winrestview({ topline = 1 })
+  require("sr-lsp.keys").set(view)
   for _, buffer in ipairs({ view.proposal, view.panel }) do
     api.nvim_create_autocmd("CursorMoved", {
       buffer = buffer,
@@ -224,6 +238,16 @@ function M.update(review)
     draw(view)
   end
 end
+
+-- Fit the charts to the windows' new width.
+api.nvim_create_autocmd("VimResized", {
+  group = api.nvim_create_augroup("sr-lsp.view", {}),
+  callback = function()
+    for _, view in pairs(views) do
+      M.update(view.review)
+    end
+  end,
+})
 
 ---@param run string
 function M.close(run)
