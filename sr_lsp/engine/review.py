@@ -44,7 +44,8 @@ class _Round:
         """The text without the accepted hunks, or None if the user has edited the work."""
         for decisions in filter(None, [self.decisions, *reversed(self.earlier)]):
             with contextlib.suppress(StaleError):
-                text = decisions.standing(decisions.proposal.readable(text)).with_only(frozenset())
+                standing = decisions.standing(decisions.proposal.readable(text))
+                text = standing.with_only(frozenset()) if standing.accepted else text
         return text if self.is_untouched(text) else None
 
     def is_untouched(self, text: str) -> bool:
@@ -61,10 +62,10 @@ class _Round:
 
     async def fitted(self, number: int, proposal: Proposal, text: str) -> Proposal | None:
         """What that iteration's proposal has to offer to the text as it now is."""
-        if self.is_untouched(text):
+        if (pristine := self.pristine(text)) == text:
             return proposal
         asked = self.iterations[number]["instruction"] or ""
-        return await self.job.carried_over(proposal, text, self.pristine(text), asked)
+        return await self.job.carried_over(proposal, text, pristine, asked)
 
 
 class Review:
