@@ -119,6 +119,8 @@ class Client:
         """Change that version of the document, in one undo step."""
         if not self.can("workspace.apply_edit"):
             raise InputError("this editor takes no edits from a server. Apply the diff yourself.")
+        if not self.can("general.position_encodings"):
+            changes = revision.in_any_encoding(changes)
         edits = [types.TextEdit(revision.range_of(each.span), each.text) for each in changes]
         target = types.OptionalVersionedTextDocumentIdentifier(revision.uri, revision.version)
         if self.can("workspace.workspace_edit.document_changes"):

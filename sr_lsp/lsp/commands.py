@@ -10,6 +10,7 @@ from pygls.exceptions import JsonRpcInvalidParams
 
 from sr_lsp.base.errors import InputError
 from sr_lsp.engine.status import Purpose
+from sr_lsp.lsp.background import in_background
 from sr_lsp.lsp.runs import Run
 from sr_lsp.lsp.session import Session
 
@@ -66,8 +67,18 @@ async def _show(call: Call) -> None:
 
 
 async def _accept(call: Call) -> None:
-    if call.get("run", str) not in call.session.accepted:
-        await call.run.accept(call.hunks, checked=call.get("checked", bool, False))
+    if call.get("run", str) in call.session.accepted:
+        return
+    run, hunks, checked = call.run, call.hunks, call.get("checked", bool, False)
+
+    async def accept() -> None:
+        with call.session.client.telling_errors():
+            await run.accept(hunks, checked=checked)
+
+    accepting = in_background(accept())
+    # Emacs stands still until it has the answer, and Eglot asks its user before it takes an edit.
+    if call.session.client.draws_reviews:
+        await accepting
 
 
 async def _reject(call: Call) -> None:

@@ -1,5 +1,6 @@
 """Open documents with their diagnostics, and positions in the client's encoding."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -8,7 +9,16 @@ from typing import Any
 from lsprotocol import types
 
 from sr_lsp.base.finding import Finding
-from sr_lsp.base.text import Lines, Replacement, Span, apply, differences, follow
+from sr_lsp.base.text import (
+    Lines,
+    Replacement,
+    Span,
+    apply,
+    differences,
+    follow,
+    line_differences,
+    printable,
+)
 
 
 @dataclass(frozen=True)
@@ -51,6 +61,17 @@ class Revision:
         )
         return Span(min(start, end), max(start, end))
 
+    def in_any_encoding(self, changes: Sequence[Replacement]) -> Sequence[Replacement]:
+        """As whole lines, if a column would mislead a client that takes UTF-16 for code points.
+
+        lsp-mode does, and would put an edit that follows an emoji in the wrong place.
+        """
+        ends = (at for each in changes for at in (each.span.start, each.span.end))
+        position = self.lines.position
+        if all(position(at, "utf-16") == position(at, "utf-32") for at in ends):
+            return changes
+        return line_differences(self.text, apply(self.text, changes))
+
     def diagnostic_json(self, diagnostic: Diagnostic) -> dict[str, Any]:
         return {
             "range": as_json(self.range_of(diagnostic.span)),
@@ -73,6 +94,8 @@ class Document:
     current: Revision
     hints: list[Diagnostic] = field(default_factory=list)
     """The live findings for the current text, once they are known."""
+    reminders: dict[str, list[tuple[int, str]]] = field(default_factory=dict)
+    """By run: what waits for the user, each with its line."""
     _found: dict[str, list[Diagnostic]] = field(default_factory=dict)
     """By the run that found them."""
 
@@ -99,9 +122,19 @@ class Document:
 
     def forget(self, run: str) -> None:
         self._found.pop(run, None)
+        self.reminders.pop(run, None)
 
     def found_by(self, run: str) -> list[Diagnostic]:
         return self._found.get(run, [])
+
+    def reminding(self) -> list[Diagnostic]:
+        lines, found = self.current.lines, []
+        for line, message in dict.fromkeys(e for run in self.reminders.values() for e in run):
+            at = min(line, len(lines) - 1)
+            span = Span(lines.offset(at, 0), lines.offset(at, len(lines[at])))
+            finding = Finding(aspect="review", span=span, problem=printable(message), fix="")
+            found.append(Diagnostic(finding, "", types.DiagnosticSeverity.Information))
+        return found
 
     def diagnostics(self) -> list[Diagnostic]:
         """A hint gives way to what a run says of the same text, and a run to a later one."""

@@ -62,7 +62,7 @@ class Live:
         hints = await asyncio.to_thread(self._hints, revision) if is_wanted else []
         if revision is self._document.current:
             self._document.hints = hints
-            self._publish(revision, self._document.diagnostics())
+            self._publish(revision, [*self._document.reminding(), *self._document.diagnostics()])
 
     def _publish(self, revision: Revision, diagnostics: list[Diagnostic]) -> None:
         if diagnostics or self._published or self._enabled:

@@ -22,6 +22,17 @@ class PlainReview:
 
     def update(self, revision: Revision) -> None:
         self._snapshot = revision
+        if not self._client.shows_questions:
+            self._run.remind(self._reminders())
+
+    def _reminders(self) -> list[tuple[int, str]]:
+        """A message is gone at the next key, so what waits for the user is also a diagnostic."""
+        run = self._run
+        if run.working:
+            questions = dict.fromkeys(each.text for each in self._client.questions.open.values())
+            return [(run.line, f"Answer in the code actions. {each}") for each in questions]
+        hunks = run.view.proposal.hunks if run.view and run.view.proposal else []
+        return [(e.line - 1, f"Proposed, in the code actions: {_described(e)}") for e in hunks]
 
     def reveal(self, *, asked: bool) -> None:
         self._stop_asking()

@@ -26,11 +26,14 @@ class Presented(Protocol):
     id: str
     task: str
     document: Document
+    line: int
     view: View | None
     working: asyncio.Task[Any] | None
 
     async def accept(self, hunks: Collection[int] | None = None) -> None: ...
 
     async def reject(self, hunks: Collection[int] | None = None) -> None: ...
+
+    def remind(self, messages: list[tuple[int, str]]) -> None: ...
 
     def again(self, instruction: str) -> None: ...

@@ -2,7 +2,7 @@
 
 import asyncio
 import uuid
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from sr_lsp.base.errors import InputError
@@ -18,14 +18,17 @@ class Question:
 class Questions:
     def __init__(self) -> None:
         self.open: dict[str, Question] = {}
+        self.on_change: Callable[[], None] = lambda: None
 
     async def wait_for(self, text: str, choices: Sequence[str]) -> str:
         key, answer = str(uuid.uuid4()), asyncio.get_running_loop().create_future()
         question = self.open[key] = Question(text, choices, answer)
+        self.on_change()
         try:
             return await question.answer
         finally:
             del self.open[key]
+            self.on_change()
 
     def answer(self, key: str, choice: str) -> None:
         """Several runs may wait on the same question, and one answer serves them all."""

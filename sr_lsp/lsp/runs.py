@@ -12,7 +12,7 @@ from lsprotocol import types
 from sr_lsp.base.errors import InputError, UserError
 from sr_lsp.base.figures import counted
 from sr_lsp.base.finding import Finding
-from sr_lsp.base.text import Span
+from sr_lsp.base.text import Span, differences
 from sr_lsp.engine.schema import Looped
 from sr_lsp.engine.status import Order, Purpose
 from sr_lsp.lsp.background import Refresher, in_background
@@ -40,6 +40,8 @@ class Host(Protocol):
 
     def alike(self, latest: "Run") -> list["Run"]: ...
 
+    def publish(self, document: Document) -> None: ...
+
     def forget(self, run: "Run") -> None: ...
 
 
@@ -61,6 +63,8 @@ class Run:
         self._deciding = asyncio.Lock()
         self._is_open = True
         self.was_accepted = False
+        self.line = 0
+        """Where the selection began."""
         self._known_hunks: set[int] = set()
         self._echoed = asyncio.Event()
         self._echoed.set()
@@ -76,6 +80,8 @@ class Run:
         return [hunk.number for hunk in proposal.hunks] if proposal else []
 
     def begin(self, selection: Span, instruction: str, buffers: dict[Path, str]) -> None:
+        self.line = self._began_with.lines.line_of(selection.start)
+
         async def work() -> Looped:
             revision = self._began_with
             settings = await self._client.settings(revision.uri)
@@ -174,6 +180,12 @@ class Run:
         self._echoed.set()
         self.refresh()
 
+    def remind(self, messages: list[tuple[int, str]]) -> None:
+        """Each stays on its line, counted from 0, until the next call."""
+        if self.document.reminders.get(self.id, []) != messages:
+            self.document.reminders[self.id] = messages
+            self._session.publish(self.document)
+
     def refresh(self) -> None:
         self._refresher.request()
 
@@ -193,14 +205,22 @@ class Run:
         self._presenter.update(self._viewed)
 
     async def _work(self, work: Callable[[], Awaitable[Looped | None]]) -> None:
-        before = self.view.proposal if self.view else None
-        async with self._client.progress(f"Self-Refine: {self.task}", self.id) as self.report:
-            with self._client.telling_errors():
-                if result := await work():
-                    self.working = None
-                    await self._refresh()
-                    is_new = result["best_iteration"] != (before.iteration if before else 0)
-                    self._announce(result, is_new=is_new)
+        before = self._offered()
+        # Messages come after the progress has ended, since Helix clears its status line then.
+        with self._client.telling_errors():
+            async with self._client.progress(f"Self-Refine: {self.task}", self.id) as self.report:
+                if not (result := await work()):
+                    return
+                self.working = None
+                await self._refresh()
+            is_new = self._offered() != before if self.pending else bool(result["best_iteration"])
+            self._announce(result, is_new=is_new)
+
+    def _offered(self) -> tuple[int, list[str]] | None:
+        """What tells two proposals apart, whatever is typed elsewhere meanwhile."""
+        if not (proposal := self.view and self.view.proposal):
+            return None
+        return proposal.iteration, [e.text for e in differences(self._viewed.text, proposal.text)]
 
     def _stopped(self, task: asyncio.Task[None]) -> None:
         """After a failure or a cancel, only a proposal keeps the run open."""

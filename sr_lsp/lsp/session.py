@@ -30,6 +30,7 @@ _IDLE_SECONDS = 300
 class Session:
     def __init__(self, client: Client) -> None:
         self.client = client
+        client.questions.on_change = self._questions_changed
         self.documents: dict[str, Document] = {}
         self.live: dict[str, Live] = {}
         self.offers: dict[str, Offer] = {}
@@ -106,11 +107,18 @@ class Session:
             if (run.task, run.purpose, run.name) == (latest.task, latest.purpose, latest.name)
         ]
 
+    def publish(self, document: Document) -> None:
+        self.live[document.current.uri].refresh()
+
+    def _questions_changed(self) -> None:
+        for run in self.runs.values():
+            run.refresh()
+
     def forget(self, run: Run) -> None:
         self.runs.pop(run.id, None)
         if run.was_accepted:
             self.accepted.append(run.id)
-        self.live[run.document.current.uri].refresh()
+        self.publish(run.document)
         if not self.runs:
             self._idle = asyncio.get_running_loop().call_later(_IDLE_SECONDS, self.stop_engine)
 
@@ -182,4 +190,4 @@ class _Callbacks:
     def on_findings(self, run: str, findings: list[Finding]) -> None:
         if found := self._session.runs.get(run):
             found.show_findings(findings)
-            self._session.live[found.document.current.uri].refresh()
+            self._session.publish(found.document)

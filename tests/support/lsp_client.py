@@ -8,6 +8,7 @@ import sys
 import threading
 
 CAPABILITIES = {
+    "general": {"positionEncodings": ["utf-16"]},
     "window": {"workDoneProgress": True, "showDocument": {"support": True}, "showMessage": {}},
     "workspace": {"applyEdit": True, "workspaceEdit": {"documentChanges": True}},
     "textDocument": {
@@ -137,6 +138,11 @@ class Editor:
         return self._first(
             lambda message: message.get("method") == method and holds(message["params"])
         )
+
+    def unread(self):
+        """The methods of the messages that have come and that no test has expected."""
+        self.actions()
+        return {each["method"] for each in self._unread if "method" in each}
 
     def _first(self, wanted):
         while not (found := next(filter(wanted, self._unread), None)):

@@ -31,11 +31,8 @@ class Terminal:
     def screen(self):
         return self.tmux("capture-pane", "-p")
 
-    def shows(self, text, patience=60):
-        try:
-            until(lambda: text in self.screen(), patience)
-        except AssertionError:
-            raise AssertionError(f"{text!r} is not on the screen:\n{self.screen()}") from None
+    def shows(self, text):
+        until(lambda: text in self.screen())
 
 
 @contextlib.contextmanager
@@ -46,4 +43,5 @@ def terminal(*command):
         try:
             yield running
         finally:
+            print(running.screen())  # pytest shows it after a failure.
             running.tmux("kill-server")
