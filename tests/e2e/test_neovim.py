@@ -348,6 +348,16 @@ def test_a_failure_is_told_in_neovims_words_and_its_cure_works(nvim, server, cur
     assert server.requests[-1]["model"] == server.models[-1]
 
 
+def test_a_new_endpoint_is_not_sent_the_old_ones_key(nvim, server):
+    configure(nvim, baseUrl=dead_endpoint(), apiKey="old-key")
+    nvim.input(f":SelfRefine set endpoint<CR><C-u>{server.url}<CR>")
+    heard(nvim, "is set")
+    held_back(server)
+    start(nvim)
+    assert server.waiting.wait(60)
+    assert "old-key" not in str(server.headers)
+
+
 def test_cancel(nvim, server):
     held_back(server)
     start(nvim)

@@ -1,5 +1,6 @@
 -- The server's failures and warnings, and the settings that cure them.
 
+local reviews = require("sr-lsp.reviews")
 local server = require("sr-lsp.server")
 
 local M = {}
@@ -37,6 +38,7 @@ local function set(client, name, answer)
   settings[CURES[name].setting] = value
   client.settings["sr-lsp"] = settings
   client:notify("workspace/didChangeConfiguration", { settings = client.settings })
+  vim.cmd.redraw() -- Or the message would follow the prompt, and wait for a key.
   server.say(("the %s is set until you quit. To keep it: :help sr-lsp-settings"):format(name))
 end
 
@@ -69,9 +71,9 @@ function M.tell(problem, client_id)
   local hint = cure and (" (:SelfRefine set %s)"):format(problem.cure) or ""
   server.say(problem.message .. hint, problem.isWarning and vim.log.levels.WARN or vim.log.levels.ERROR)
   -- A menu would swallow the keys of someone who is typing, or who has gone to another file.
-  local is_waiting = vim.fn.mode() == "n" and vim.lsp.buf_is_attached(require("sr-lsp.reviews").current_buffer(), client_id)
+  local is_waiting = vim.fn.mode() == "n" and vim.lsp.buf_is_attached(reviews.current_buffer(), client_id)
   if cure and client and is_waiting and not problem.isWarning then
-    vim.ui.select({ cure.offer, "Not now" }, { prompt = "Self-Refine:", format_item = tostring }, function(_, index)
+    vim.ui.select({ cure.offer, "Not now" }, { prompt = "What now?", format_item = tostring }, function(_, index)
       return index == 1 and M.ask(client, problem.cure)
     end)
   end
