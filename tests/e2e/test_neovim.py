@@ -11,7 +11,7 @@ import pytest
 
 from tests.support.helpers import ROOT, code, until
 from tests.support.scenario import BOTH_HUNKS, ONE_HUNK, REPLIES, SOURCE, dead_endpoint, held_back
-from tests.support.scripted import PASS, Refusal, Stream, block, critique, renames
+from tests.support.scripted import PASS, Refusal, Stream, block, critique, critique_saying, renames
 
 pytestmark = pytest.mark.editor
 
@@ -346,6 +346,17 @@ def test_a_failure_is_told_in_neovims_words_and_its_cure_works(nvim, server, cur
     panel(nvim)
     assert ("new-key" in str(server.headers[-1])) == (cure == "key")
     assert server.requests[-1]["model"] == server.models[-1]
+
+
+def test_a_reason_is_the_models_own_and_refining_again_uses_a_new_key(nvim, server):
+    finding = ('s = "🐍🐍é"', "naming", "`s` reads like a count of seconds.", "Call it text.")
+    server.replies += [critique_saying(finding), *REPLIES[1:], block(INLINED)]
+    configure(nvim, apiKey="old-key")
+    start(nvim)
+    panel(nvim, f"{RENAME_S}  `s` reads like a count of seconds.")
+    nvim.input(":SelfRefine set key<CR>new-key<CR>iInline the size.<CR>")
+    panel(nvim, "> Iteration 2")
+    assert "old-key" in str(server.headers[0]) and "new-key" in str(server.headers[-1])
 
 
 def test_a_new_endpoint_is_not_sent_the_old_ones_key(nvim, server):
