@@ -18,6 +18,7 @@ await build({
   platform: "node",
   external: ["vscode"],
 });
+await build({ entryPoints: ["src/page/page.ts"], outdir: "dist", bundle: true, minify: true });
 const wheel = [
   "wheel",
   "--quiet",

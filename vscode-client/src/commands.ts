@@ -2,11 +2,16 @@
 
 import * as vscode from "vscode";
 
-import { activeRun, runOf } from "./diff";
+import { activeRun, inDocument, runOf, saveDocument } from "./diff";
 import { chooseCritic, chooseModel } from "./model";
 import { Review } from "./protocol";
 import { Reviews } from "./reviews";
 import { Server } from "./server";
+
+/** A proof needs no interpreter and no inputs, so this helps whatever kept the checks away. */
+const CHECKABLE =
+  "Some of your changes could not be checked. Redo those so that the code does the same " +
+  "operations in the same order as the original, or else undo them. Keep the other changes.";
 
 export function registerCommands(
   context: vscode.ExtensionContext,
@@ -29,10 +34,12 @@ export function registerCommands(
     }
   };
   const onReview =
-    (command: string, fits: (review: Review) => boolean) => async (uri?: vscode.Uri) => {
-      const run = runOf(uri) ?? activeRun() ?? (await choose(reviews.all.filter(fits)));
+    (command: string, fits: (review: Review) => boolean, options = {}) =>
+    async (subject?: vscode.Uri | { run: string }) => {
+      const named = subject instanceof vscode.Uri ? runOf(subject) : subject?.run;
+      const run = named ?? activeRun() ?? (await choose(reviews.all.filter(fits)));
       if (run) {
-        await vscode.commands.executeCommand(command, { run });
+        await vscode.commands.executeCommand(command, { run, ...options });
       }
     };
   const hasProposal = (review: Review) => review.proposal !== null;
@@ -42,9 +49,14 @@ export function registerCommands(
     critique: onSelection("sr-lsp.critique", "readability"),
     review: onReview("sr-lsp.show", hasProposal),
     accept: onReview("sr-lsp.accept", hasProposal),
+    acceptChecked: onReview("sr-lsp.accept", hasProposal, { checked: true }),
+    checkable: onReview("sr-lsp.again", hasProposal, { instruction: CHECKABLE }),
     reject: onReview("sr-lsp.reject", () => true),
     again: onReview("sr-lsp.again", ({ state }) => state !== "running"),
     cancel: onReview("sr-lsp.cancel", ({ state }) => state === "running"),
+    undo: () => inDocument("undo"),
+    redo: () => inDocument("redo"),
+    save: saveDocument,
     chooseModel: () => chooseModel(context),
     chooseCritic: () => chooseCritic(context),
     restart: () => server.restart(),

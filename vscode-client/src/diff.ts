@@ -1,27 +1,64 @@
-/** The side-by-side diff: the document on the left, and the proposal with its lenses on the right. */
+/** The side-by-side diff: the document on the left, and the proposal on the right. */
 
 import * as vscode from "vscode";
 
-import { Hunk, Review } from "./protocol";
+import { Review } from "./protocol";
 import { Reviews } from "./reviews";
 
-const SCHEME = "sr-lsp";
+export const SCHEME = "sr-lsp";
 
 /** The run whose proposal a document shows. */
 export function runOf(uri: vscode.Uri | undefined): string | undefined {
   return uri?.scheme === SCHEME ? uri.query : undefined;
 }
 
+function diffIn(tab: vscode.Tab | undefined): vscode.TabInputTextDiff | undefined {
+  const input = tab?.input;
+  return input instanceof vscode.TabInputTextDiff && runOf(input.modified) ? input : undefined;
+}
+
+function activeDiff(): vscode.TabInputTextDiff | undefined {
+  return diffIn(vscode.window.tabGroups.activeTabGroup.activeTab);
+}
+
+function tabsOf(run: string): vscode.Tab[] {
+  const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
+  return tabs.filter((tab) => runOf(diffIn(tab)?.modified) === run);
+}
+
 export function activeRun(): string | undefined {
-  const input = vscode.window.tabGroups.activeTabGroup.activeTab?.input;
-  return input instanceof vscode.TabInputTextDiff ? runOf(input.modified) : undefined;
+  return runOf(activeDiff()?.modified);
+}
+
+/** The diff's keys go to the proposal, which cannot be edited. These send them to the document. */
+export async function saveDocument(): Promise<void> {
+  const original = activeDiff()?.original;
+  if (original) {
+    await vscode.workspace.save(original);
+  }
+}
+
+export async function inDocument(command: "undo" | "redo"): Promise<void> {
+  const diff = activeDiff();
+  if (!diff) {
+    return;
+  }
+  // An inline diff has no left side to take the focus, so the document's own tab does.
+  await vscode.window.showTextDocument(diff.original, { preview: false });
+  await vscode.commands.executeCommand(command);
+  const [tab] = tabsOf(diff.modified.query);
+  if (tab) {
+    const { original, modified } = diff;
+    await vscode.commands.executeCommand("vscode.diff", original, modified, tab.label, {
+      preview: false,
+    });
+  }
 }
 
 export function showDiffs(reviews: Reviews): vscode.Disposable {
   const texts = new Map<string, string>();
   const versionsAtStart = new Map<string, number>();
   const textChanged = new vscode.EventEmitter<vscode.Uri>();
-  const lensesChanged = new vscode.EventEmitter<void>();
 
   async function follow(review: Review): Promise<void> {
     if (review.state === "closed") {
@@ -37,7 +74,17 @@ export function showDiffs(reviews: Reviews): vscode.Disposable {
       texts.set(review.run, review.proposal.text);
       textChanged.fire(proposalUri(review));
     }
-    lensesChanged.fire();
+    const outdated = tabsOf(review.run).filter(
+      (tab) => diffIn(tab)?.original.toString() !== review.uri,
+    );
+    if (outdated.length > 0) {
+      // The file was renamed.
+      const wasInView = activeRun() === review.run;
+      await vscode.window.tabGroups.close(outdated);
+      if (wasInView) {
+        await openDiff(review);
+      }
+    }
     if (review.reveal && review.proposal) {
       const isWelcome = review.reveal === "asked" || isWaiting(review, versionsAtStart);
       await (isWelcome ? openDiff(review) : offer(review));
@@ -48,20 +95,12 @@ export function showDiffs(reviews: Reviews): vscode.Disposable {
 
   return vscode.Disposable.from(
     textChanged,
-    lensesChanged,
     reviews.onDidChange(follow),
     vscode.window.tabGroups.onDidChangeTabs(() => reviews.focus(activeRun() ?? "")),
     vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
       onDidChange: textChanged.event,
       provideTextDocumentContent: (uri) => texts.get(uri.query) ?? "",
     }),
-    vscode.languages.registerCodeLensProvider(
-      { scheme: SCHEME },
-      {
-        onDidChangeCodeLenses: lensesChanged.event,
-        provideCodeLenses: (document) => lensesOf(reviews.get(document.uri.query)),
-      },
-    ),
   );
 }
 
@@ -86,7 +125,7 @@ function proposalUri(review: Review): vscode.Uri {
   return vscode.Uri.from({ scheme: SCHEME, path, query: review.run });
 }
 
-async function openDiff(review: Review): Promise<void> {
+export async function openDiff(review: Review, line?: number): Promise<void> {
   await vscode.commands.executeCommand("selfRefine.iterations.focus", { preserveFocus: true });
   const { languageId } = await vscode.workspace.openTextDocument(vscode.Uri.parse(review.uri));
   const proposed = await vscode.workspace.openTextDocument(proposalUri(review));
@@ -98,7 +137,10 @@ async function openDiff(review: Review): Promise<void> {
     vscode.Uri.parse(review.uri),
     proposalUri(review),
     `Self-Refine: ${review.name}`,
-    { preview: false },
+    {
+      preview: false,
+      selection: line === undefined ? undefined : new vscode.Range(line, 0, line, 0),
+    },
   );
 }
 
@@ -108,29 +150,5 @@ async function closeDiff(review: Review): Promise<void> {
   if (source && activeRun() === review.run) {
     await vscode.window.showTextDocument(source, { preview: false });
   }
-  const tabs = vscode.window.tabGroups.all
-    .flatMap((group) => group.tabs)
-    .filter(
-      ({ input }) =>
-        input instanceof vscode.TabInputTextDiff && runOf(input.modified) === review.run,
-    );
-  await vscode.window.tabGroups.close(tabs);
-}
-
-function lensesOf(review: Review | undefined): vscode.CodeLens[] {
-  const lenses = review?.proposal?.hunks.flatMap((hunk) => lensesOfHunk(review.run, hunk));
-  return lenses ?? [];
-}
-
-function lensesOfHunk(run: string, hunk: Hunk): vscode.CodeLens[] {
-  const line = hunk.ranges[0]?.start.line ?? 0;
-  const which = [{ run, hunks: [hunk.number] }];
-  const title = hunk.title.replaceAll("`", "").replaceAll("$(", "\\$(");
-  const label = `${title} (${hunk.verdict}${hunk.interface ? ", interface change" : ""})`;
-  const tooltip = `${hunk.why}\n${hunk.reason}`;
-  return [
-    { title: "$(check) Accept", command: "sr-lsp.accept", arguments: which, tooltip: title },
-    { title: "$(close) Reject", command: "sr-lsp.reject", arguments: which, tooltip: title },
-    { title: label, command: "selfRefine.iterations.focus", tooltip },
-  ].map((command) => new vscode.CodeLens(new vscode.Range(line, 0, line, 0), command));
+  await vscode.window.tabGroups.close(tabsOf(review.run));
 }

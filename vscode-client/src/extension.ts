@@ -4,7 +4,8 @@ import * as vscode from "vscode";
 
 import { registerCommands } from "./commands";
 import { showDiffs } from "./diff";
-import { showIterations } from "./iterations";
+import { showLenses } from "./lenses";
+import { showPanel } from "./panel";
 import { Reviews } from "./reviews";
 import { Server } from "./server";
 import { showStatus } from "./status";
@@ -18,8 +19,10 @@ export function activate(context: vscode.ExtensionContext): void {
   context.subscriptions.push(
     log,
     reviews,
+    server.renames,
     showDiffs(reviews),
-    showIterations(reviews, context.extensionUri),
+    showLenses(reviews),
+    showPanel(reviews, context.extensionUri),
     showStatus(reviews),
     registerCommands(context, server, reviews),
     vscode.workspace.onDidChangeConfiguration(async (event) => {

@@ -2,6 +2,7 @@
 
 import * as vscode from "vscode";
 
+import { editorModels, nameOf, rememberContext } from "./editorModels";
 import { secretName } from "./settings";
 
 const CHOSEN = "hasChosenModel";
@@ -9,10 +10,15 @@ const CHOSEN = "hasChosenModel";
 let underWay: Promise<unknown> = Promise.resolve();
 
 /** Waits for a choice that is under way, since saving one can take seconds. */
-export async function hasModel(context: vscode.ExtensionContext): Promise<boolean> {
+export async function choiceSaved(): Promise<void> {
   await underWay;
+}
+
+export async function hasModel(context: vscode.ExtensionContext): Promise<boolean> {
+  await choiceSaved();
   const configuration = vscode.workspace.getConfiguration("sr-lsp");
   const named = [
+    configuration.get("editorModel"),
     configuration.get("baseUrl"),
     configuration.get("model"),
     process.env.SR_LSP_BASE_URL,
@@ -30,6 +36,28 @@ export function chooseCritic(context: vscode.ExtensionContext): Promise<void> {
   return tracked(askForCritic(context));
 }
 
+/** Asks for just the part of an endpoint that a problem is about. */
+export function mendEndpoint(
+  context: vscode.ExtensionContext,
+  part: "key" | "model",
+  problem: string,
+): Promise<unknown> {
+  const configuration = vscode.workspace.getConfiguration("sr-lsp");
+  const baseUrl = configuration.get<string>("baseUrl");
+  const critic = configuration.get<string>("criticBaseUrl");
+  if (critic && critic !== baseUrl && problem.includes(critic.replace(/\/+$/, ""))) {
+    return chooseCritic(context);
+  }
+  if (!baseUrl || configuration.get("editorModel")) {
+    return chooseModel(context);
+  }
+  return tracked(
+    part === "key"
+      ? askForKey(context, baseUrl)
+      : askForName(problem).then((model) => (model === undefined ? undefined : save({ model }))),
+  );
+}
+
 function tracked<T>(choice: Promise<T>): Promise<T> {
   underWay = Promise.allSettled([underWay, choice]);
   return choice;
@@ -44,16 +72,31 @@ async function askForModel(context: vscode.ExtensionContext): Promise<boolean> {
     label: "OpenAI-compatible endpoint…",
     detail: "Ollama, LM Studio, vLLM, OpenAI and the like. The code that you refine is sent to it.",
   };
+  const items = editorModels().then(
+    (models): (vscode.QuickPickItem & { model?: vscode.LanguageModelChat })[] => [
+      ...models.map((model) => ({
+        model,
+        label: model.name,
+        description: model.vendor,
+        detail: "Already in VS Code: no key or URL. The code that you refine is sent to it.",
+      })),
+      { label: "", kind: vscode.QuickPickItemKind.Separator },
+      embedded,
+      endpoint,
+    ],
+  );
   const title = "Self-Refine: which model?";
-  const choice = await vscode.window.showQuickPick([embedded, endpoint], {
-    title,
-    ignoreFocusOut: true,
-  });
+  const choice = await vscode.window.showQuickPick(items, { title, ignoreFocusOut: true });
   const answers = choice === endpoint ? await askForEndpoint(context) : choice && {};
   if (!answers) {
     return false;
   }
-  await save({ baseUrl: undefined, model: undefined, ...answers });
+  if (choice?.model) {
+    await rememberContext(context, choice.model);
+    await save({ editorModel: nameOf(choice.model) });
+  } else {
+    await save({ editorModel: undefined, baseUrl: undefined, model: undefined, ...answers });
+  }
   await context.globalState.update(CHOSEN, true);
   return true;
 }
@@ -78,36 +121,41 @@ interface Endpoint {
 }
 
 async function askForEndpoint(context: vscode.ExtensionContext): Promise<Endpoint | undefined> {
-  const configuration = vscode.workspace.getConfiguration("sr-lsp");
-  const ask = async (options: vscode.InputBoxOptions) =>
-    (await vscode.window.showInputBox({ ...options, ignoreFocusOut: true }))?.trim();
   const baseUrl = await ask({
     title: "The endpoint's base URL",
-    value: configuration.get("baseUrl") || "http://localhost:11434/v1",
+    value:
+      vscode.workspace.getConfiguration("sr-lsp").get("baseUrl") || "http://localhost:11434/v1",
     validateInput: (text) =>
       /^https?:\/\/\S+$/.test(text.trim()) ? "" : "Begin with http:// or https://.",
   });
   if (!baseUrl) {
     return undefined;
   }
-  const model = await ask({
-    title: "The model's name",
-    prompt: "Leave it empty if the endpoint serves only one.",
-    value: configuration.get("model"),
-  });
-  if (model === undefined) {
-    return undefined;
-  }
+  const model = await askForName("Leave it empty if the endpoint serves only one.");
+  return model !== undefined && (await askForKey(context, baseUrl))
+    ? { baseUrl, model }
+    : undefined;
+}
+
+function askForName(prompt: string): Promise<string | undefined> {
+  const value = vscode.workspace.getConfiguration("sr-lsp").get<string>("model");
+  return ask({ title: "The model's name", prompt, value });
+}
+
+async function askForKey(context: vscode.ExtensionContext, baseUrl: string): Promise<boolean> {
   const name = secretName(baseUrl);
   const key = await ask({
-    title: "The endpoint's key",
+    title: `The key for ${baseUrl}`,
     prompt: "It goes into VS Code's secret storage. Leave it empty if none is needed.",
     password: true,
     value: await context.secrets.get(name),
   });
-  if (key === undefined) {
-    return undefined;
+  if (key !== undefined) {
+    await (key ? context.secrets.store(name, key) : context.secrets.delete(name));
   }
-  await (key ? context.secrets.store(name, key) : context.secrets.delete(name));
-  return { baseUrl, model };
+  return key !== undefined;
+}
+
+async function ask(options: vscode.InputBoxOptions): Promise<string | undefined> {
+  return (await vscode.window.showInputBox({ ...options, ignoreFocusOut: true }))?.trim();
 }

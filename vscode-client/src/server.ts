@@ -3,35 +3,30 @@
 import * as vscode from "vscode";
 import {
   LanguageClient,
-  MessageType,
   Middleware,
   RevealOutputChannelOn,
   ShowMessageNotification,
-  ShowMessageParams,
   State,
 } from "vscode-languageclient/node";
 
+import { lendModels } from "./editorModels";
 import { findServer } from "./install";
-import { chooseModel, hasModel } from "./model";
-import { reviewNotification } from "./protocol";
+import { choiceSaved, chooseModel, hasModel } from "./model";
+import { showMessage, showProblem } from "./problems";
+import { problemNotification, renamedNotification, reviewNotification } from "./protocol";
+import { Renames } from "./renames";
 import { Reviews } from "./reviews";
 import { serverSettings } from "./settings";
 
-const NEED_A_MODEL = ["sr-lsp.refine", "sr-lsp.critique", "sr-lsp.fix"];
-
-/** VS Code cuts a message to one line, and so hides its cure, unless it has a button. */
-function showInFull({ type, message }: ShowMessageParams): void {
-  const show =
-    type === MessageType.Error
-      ? vscode.window.showErrorMessage
-      : type === MessageType.Warning
-        ? vscode.window.showWarningMessage
-        : vscode.window.showInformationMessage;
-  void show(message, "OK");
-}
+const BEGIN_A_RUN = ["sr-lsp.refine", "sr-lsp.critique", "sr-lsp.fix"];
 
 export class Server {
   private starting: Promise<LanguageClient | undefined> = Promise.resolve(undefined);
+  /** Offered again, so that one whose run failed need not be typed twice. */
+  private lastAsked?: { run: unknown; instruction?: string };
+  readonly renames = new Renames(async (oldUri, newUri) =>
+    (await this.starting)?.sendNotification(renamedNotification, { oldUri, newUri }),
+  );
 
   constructor(
     private readonly context: vscode.ExtensionContext,
@@ -74,17 +69,20 @@ export class Server {
       middleware: this.middleware(),
     });
     client.registerFeature({
-      fillClientCapabilities: (capabilities) => (capabilities.experimental = { srLspReview: true }),
+      fillClientCapabilities: (capabilities) =>
+        (capabilities.experimental = { srLspReview: true, srLspModels: true }),
       initialize: () => undefined,
       getState: () => ({ kind: "static" }),
       clear: () => undefined,
     });
     client.onNotification(reviewNotification, (review) => this.reviews.update(review));
+    client.onNotification(problemNotification, (problem) => showProblem(this.context, problem));
+    lendModels(client);
     client.onDidChangeState(
       ({ newState }) => newState === State.Stopped && this.reviews.closeAll(),
     );
     await client.start();
-    client.onNotification(ShowMessageNotification.type, showInFull);
+    client.onNotification(ShowMessageNotification.type, showMessage);
     if (isNew) {
       void this.welcome();
     }
@@ -92,7 +90,13 @@ export class Server {
   }
 
   private middleware(): Middleware {
+    const afterRenames: Middleware["didOpen"] = async (document, next) => {
+      await this.renames.report(document.uri);
+      await next(document);
+    };
     return {
+      didOpen: afterRenames,
+      didClose: afterRenames,
       workspace: {
         configuration: ({ items }) =>
           Promise.all(
@@ -120,16 +124,27 @@ export class Server {
     command: string,
     argument: Record<string, unknown>,
   ): Promise<object | undefined> {
-    if (NEED_A_MODEL.includes(command) && !(await hasModel(this.context))) {
-      return (await chooseModel(this.context)) ? argument : undefined;
+    if (BEGIN_A_RUN.includes(command)) {
+      // A click on another file would close a preview tab, and with it the run.
+      if (vscode.window.tabGroups.activeTabGroup.activeTab?.isPreview) {
+        await vscode.commands.executeCommand("workbench.action.keepEditor");
+      }
+      const canBegin = (await hasModel(this.context)) || (await chooseModel(this.context));
+      return canBegin ? argument : undefined;
     }
     if (command === "sr-lsp.again" && !argument.instruction) {
       const instruction = await vscode.window.showInputBox({
         title: "Self-Refine: what should change?",
         placeHolder: "Use a comprehension, and keep the name total.",
+        value: this.lastAsked?.run === argument.run ? this.lastAsked?.instruction : "",
         ignoreFocusOut: true,
       });
-      return instruction?.trim() ? { ...argument, instruction } : undefined;
+      if (!instruction?.trim()) {
+        return undefined;
+      }
+      this.lastAsked = { run: argument.run, instruction };
+      await choiceSaved();
+      return { ...argument, instruction };
     }
     return argument;
   }

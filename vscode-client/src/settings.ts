@@ -2,6 +2,7 @@
 
 import * as vscode from "vscode";
 
+import { contextTokensOf } from "./editorModels";
 import { projectInterpreter } from "./python";
 
 /** A key is stored under its endpoint, so it can never be sent to another. */
@@ -30,6 +31,9 @@ export async function serverSettings(
   }
   if (typeof settings.criticBaseUrl === "string") {
     settings.criticApiKey = await context.secrets.get(secretName(settings.criticBaseUrl));
+  }
+  if (typeof settings.editorModel === "string") {
+    settings.contextTokens ??= contextTokensOf(context, settings.editorModel);
   }
   if (!vscode.workspace.isTrusted) {
     settings.noRun = true;

@@ -14,7 +14,8 @@ export function showStatus(reviews: Reviews): vscode.Disposable {
   function draw(): void {
     const running = reviews.all.filter(({ state }) => state === "running");
     const proposed = reviews.all.filter(({ proposal }) => proposal);
-    const keys = { hasRun: reviews.all, isRunning: running, hasProposal: proposed };
+    const hasUnchecked = reviews.current?.proposal?.hunks.filter(({ checked }) => !checked) ?? [];
+    const keys = { hasRun: reviews.all, isRunning: running, hasProposal: proposed, hasUnchecked };
     for (const [key, found] of Object.entries(keys)) {
       void vscode.commands.executeCommand("setContext", `selfRefine.${key}`, found.length > 0);
     }
