@@ -11,6 +11,7 @@ from pathlib import Path
 
 from tests.support.helpers import ROOT, until
 
+SCREENSHOTS = os.environ.get("SCREENSHOTS")
 SETTINGS = {
     "workbench.startupEditor": "none",
     "workbench.secondarySideBar.defaultVisibility": "hidden",
@@ -39,17 +40,21 @@ _SERVER_FLAGS = [
 
 
 @contextlib.contextmanager
-def launched(home, workspace, settings=()):
+def launched(home, workspace, settings=(), extensions=(), variables=()):
+    """`extensions` names folders of tests/support/extensions, to install beside ours."""
     from playwright.sync_api import sync_playwright
 
     (home / "User").mkdir(parents=True, exist_ok=True)
     (home / "User/settings.json").write_text(json.dumps(SETTINGS | dict(settings)))
+    for name in extensions:
+        shutil.copytree(Path(__file__).with_name("extensions") / name, home / "extensions" / name)
     # code-server must find the Node that it came with.
     path = f"{Path(shutil.which('code-server')).parent}{os.pathsep}{os.environ['PATH']}"
     environment = os.environ | {
         "EXTENSIONS_GALLERY": "{}",
         "XDG_CONFIG_HOME": str(home),
         "PATH": path,
+        **dict(variables),
     }
     command = ["code-server", f"--user-data-dir={home}", f"--extensions-dir={home / 'extensions'}"]
     package = ROOT / "vscode-client/sr-lsp.vsix"
@@ -66,15 +71,15 @@ def launched(home, workspace, settings=()):
             page = browser.new_page(viewport={"width": 1400, "height": 820})
             page.set_default_timeout(30_000)
             page.goto(f"{address}?folder={workspace}")
-            yield Window(page, workspace)
+            yield Window(page, workspace, home / "User/settings.json")
     finally:
         os.killpg(process.pid, signal.SIGKILL)
         process.wait()
 
 
 class Window:
-    def __init__(self, page, workspace):
-        self.page, self.workspace = page, workspace
+    def __init__(self, page, workspace, settings):
+        self.page, self.workspace, self.settings = page, workspace, settings
         self.panel = page.frame_locator("iframe.webview").frame_locator("#active-frame")
 
     def find(self, selector, text=None):
@@ -85,6 +90,18 @@ class Window:
         self.find(".tab.active", name).wait_for()
         self.find(".editor-instance .view-line").click()
         self.press("Control+Home")
+
+    def go_to(self, path):
+        """Opens a file in any folder."""
+        self.press("Control+p")
+        self.find(".quick-input-box input").fill(str(self.workspace / path))
+        self.choose(Path(path).name)
+        self.find(".tab.active", Path(path).name).wait_for()
+        self.find(".editor-instance .view-line").click()
+        self.press("Control+Home")
+
+    def button(self, name):
+        return self.panel.get_by_role("button", name=name).first
 
     def press(self, *keys):
         for key in keys:
@@ -138,6 +155,6 @@ class Window:
         return (self.workspace / name).read_bytes().decode()
 
     def picture(self, name):
-        if folder := os.environ.get("SCREENSHOTS"):
+        if SCREENSHOTS:
             self.page.wait_for_timeout(700)
-            self.page.screenshot(path=f"{folder}/vscode-{name}.png")
+            self.page.screenshot(path=f"{SCREENSHOTS}/vscode-{name}.png")
