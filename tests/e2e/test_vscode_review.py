@@ -52,7 +52,7 @@ def home(tmp_path_factory):
 def shared_window(model, home, tmp_path_factory):
     workspace = tmp_path_factory.mktemp("workspace")
     (workspace / "pyproject.toml").touch()
-    (workspace / "other.py").write_text("OTHER = 1\n")
+    (workspace / "other.py").write_bytes(SOURCE.encode())
     scripts = {
         "serve": f'PYTHONPATH="{ROOT}" exec "{sys.executable}" -m sr_lsp "$@"',
         "selected": f'touch "{home}/was-selected"; exec "{sys.executable}" "$@"',
@@ -63,16 +63,15 @@ def shared_window(model, home, tmp_path_factory):
     settings = {
         "sr-lsp.serverPath": str(home / "serve"),
         "sr-lsp.baseUrl": model.url,
-        "sr-lsp.profile": "small",
     }
     variables = {"SCRIPTED_URL": model.url, "SELECTED_PYTHON": str(home / "selected")}
     with vscode.launched(home, workspace, settings, ["models", "python"], variables) as window:
         window.open("other.py")
-        model.replies += [PASS]
+        model.replies += REPLIES
         window.command(READABILITY)
         window.answer("Allow")
-        window.message("nothing better")
-        window.command("Self-Refine: Reject Proposal")
+        window.button("Reject all").click()
+        window.review_closes()
         yield window
 
 

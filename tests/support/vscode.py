@@ -71,7 +71,11 @@ def launched(home, workspace, settings=(), extensions=(), variables=()):
             page = browser.new_page(viewport={"width": 1400, "height": 820})
             page.set_default_timeout(30_000)
             page.goto(f"{address}?folder={workspace}")
-            yield Window(page, workspace, home / "User/settings.json")
+            window = Window(page, workspace, home / "User/settings.json")
+            try:
+                yield window
+            finally:
+                window.picture("last")
     finally:
         os.killpg(process.pid, signal.SIGKILL)
         process.wait()
