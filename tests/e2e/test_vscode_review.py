@@ -1,5 +1,6 @@
 """The review, the cures and the editor's own models, in one window of real VS Code."""
 
+import json
 import subprocess
 import sys
 import threading
@@ -303,21 +304,18 @@ def assert_editors_words(window):
     assert "--" not in message and "SR_LSP" not in message
 
 
-def test_a_time_out_leads_to_its_setting(window, model):
-    def limit(seconds):
-        window.find(".settings-editor input[aria-label*='requestSeconds']").fill(str(seconds))
-        until(lambda: (f'Seconds": {seconds}' in window.settings.read_text()))
-        window.command("View: Close Editor")
-
-    window.command("Preferences: Open User Settings")
-    window.find(".settings-editor .suggest-input-container").click()
-    window.page.keyboard.type("@id:sr-lsp.requestSeconds")
-    limit(1)
+def test_a_time_out_asks_for_a_new_limit(window, model, home):
+    path = home / "Machine/settings.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"sr-lsp.requestSeconds": 0.5}))
+    window.command("Self-Refine: Restart Server")
     model.replies += [Stream([""], release=threading.Event())] * 5
     window.command(READABILITY)
     assert_editors_words(window)
     window.answer("Change Time Limit")
-    limit(800)
+    window.enter("Seconds", "800")
+    model.replies.clear()
+    propose(window, model)
+    assert json.loads(path.read_text())["sr-lsp.requestSeconds"] == 800
 
 
 def test_of_several_models_one_is_asked_for(window, model):

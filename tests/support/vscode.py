@@ -44,8 +44,10 @@ def launched(home, workspace, settings=(), extensions=(), variables=()):
     """`extensions` names folders of tests/support/extensions, to install beside ours."""
     from playwright.sync_api import sync_playwright
 
-    (home / "User").mkdir(parents=True, exist_ok=True)
-    (home / "User/settings.json").write_text(json.dumps(SETTINGS | dict(settings)))
+    # The window is a remote one, which takes a machine's settings from the machine alone.
+    for scope, values in {"User": SETTINGS, "Machine": dict(settings)}.items():
+        (home / scope).mkdir(parents=True, exist_ok=True)
+        (home / scope / "settings.json").write_text(json.dumps(values))
     for name in extensions:
         shutil.copytree(Path(__file__).with_name("extensions") / name, home / "extensions" / name)
     # code-server must find the Node that it came with.
@@ -71,7 +73,7 @@ def launched(home, workspace, settings=(), extensions=(), variables=()):
             page = browser.new_page(viewport={"width": 1400, "height": 820})
             page.set_default_timeout(30_000)
             page.goto(f"{address}?folder={workspace}")
-            window = Window(page, workspace, home / "User/settings.json")
+            window = Window(page, workspace)
             try:
                 yield window
             finally:
@@ -82,8 +84,8 @@ def launched(home, workspace, settings=(), extensions=(), variables=()):
 
 
 class Window:
-    def __init__(self, page, workspace, settings):
-        self.page, self.workspace, self.settings = page, workspace, settings
+    def __init__(self, page, workspace):
+        self.page, self.workspace = page, workspace
         self.panel = page.frame_locator("iframe.webview").frame_locator("#active-frame")
 
     def find(self, selector, text=None):

@@ -1,4 +1,4 @@
-/** Asking which model to use. */
+/** Asking which model to use, and for the settings that cure a problem. */
 
 import * as vscode from "vscode";
 
@@ -58,6 +58,26 @@ export function mendEndpoint(
   );
 }
 
+export function changeTimeLimit(): Promise<void> {
+  const answer = ask({
+    title: "Seconds to wait for one reply",
+    value: String(vscode.workspace.getConfiguration("sr-lsp").get<number>("requestSeconds")),
+    validateInput: (text) => (Number(text) >= 1 ? "" : "Give a number, 1 or more."),
+  });
+  return tracked(
+    answer.then((text) => (text ? save({ requestSeconds: Number(text) }) : undefined)),
+  );
+}
+
+export function changeInterpreter(): Promise<void> {
+  const answer = ask({
+    title: "The path of the interpreter that runs your code",
+    prompt: "Leave it empty for the Python extension's choice, or the project's own.",
+    value: vscode.workspace.getConfiguration("sr-lsp").get("python"),
+  });
+  return tracked(answer.then((python) => (python === undefined ? undefined : save({ python }))));
+}
+
 function tracked<T>(choice: Promise<T>): Promise<T> {
   underWay = Promise.allSettled([underWay, choice]);
   return choice;
@@ -108,7 +128,7 @@ async function askForCritic(context: vscode.ExtensionContext): Promise<void> {
   }
 }
 
-async function save(settings: Record<string, string | undefined>): Promise<void> {
+async function save(settings: Record<string, string | number | undefined>): Promise<void> {
   const configuration = vscode.workspace.getConfiguration("sr-lsp");
   for (const [name, value] of Object.entries(settings)) {
     await configuration.update(name, value || undefined, vscode.ConfigurationTarget.Global);

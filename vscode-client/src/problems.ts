@@ -3,7 +3,7 @@
 import * as vscode from "vscode";
 import { MessageType, ShowMessageParams } from "vscode-languageclient/node";
 
-import { chooseModel, mendEndpoint } from "./model";
+import { changeInterpreter, changeTimeLimit, chooseModel, mendEndpoint } from "./model";
 import { Problem } from "./protocol";
 
 /** VS Code cuts a message to one line unless it has a button. */
@@ -23,14 +23,12 @@ export async function showProblem(
 ): Promise<void> {
   // VS Code turns [text](target) into a link, which can run a command.
   const message = problem.message.replaceAll("](", "] (");
-  const open = (name: string) =>
-    vscode.commands.executeCommand("workbench.action.openSettings", `@id:sr-lsp.${name}`);
   const cures = {
     key: { title: "Enter Key", act: () => mendEndpoint(context, "key", message) },
     model: { title: "Choose Model", act: () => mendEndpoint(context, "model", message) },
     endpoint: { title: "Choose Model", act: () => chooseModel(context) },
-    timeout: { title: "Change Time Limit", act: () => open("requestSeconds") },
-    python: { title: "Set Interpreter", act: () => open("python") },
+    timeout: { title: "Change Time Limit", act: changeTimeLimit },
+    python: { title: "Set Interpreter", act: changeInterpreter },
   };
   const cure = problem.cure && cures[problem.cure];
   const show = problem.isWarning
