@@ -133,9 +133,9 @@ def test_the_panel_is_in_the_order_of_the_decision(window, model):
     markup = "<img src=x> [run](command:workbench.action.closeAllEditors)"
     propose(window, model, [critique_saying(("t", "naming", markup, "Rename it.")), *REPLIES[1:]])
     window.button("Accept all").wait_for()
-    parts = window.panel.locator("h1, .gains, .evidence, .hunks > li, h2").all_inner_texts()
-    headline, gains, evidence, first, second, last = parts
-    assert "→" in headline and "→" in gains
+    parts = window.panel.locator("h1, .evidence, .hunks > li, h2").all_inner_texts()
+    headline, evidence, first, second, last = parts
+    assert "0% → 100%" in headline
     assert evidence.startswith("proved")
     assert "Line 2" in first and "rename s" in first and "rename t" in second
     assert last == "Iterations"
@@ -222,8 +222,9 @@ def test_a_run_outlives_a_preview_and_a_rename(window, model):
 
 def test_what_is_unchecked_is_marked_and_left_out(window, model):
     path = subproject(window, "unrun", TOTAL, "no-run = true")
-    propose(window, model, [PASS.replace("PASS", "REVISE"), REPLIES[1].replace('"s"', '"r"'), PASS])
-    model.replies.append(block(BOLD))
+    model.replies += [PASS, block(BOLD)]
+    window.command(READABILITY)
+    window.message("othing better")
     window.button("Refine again").click()
     window.enter("what should change", "Test for emptiness directly.")
     main = window.panel.locator("button.main")

@@ -33,9 +33,10 @@ export function activeRun(): string | undefined {
 /** The diff's keys go to the proposal, which cannot be edited. These send them to the document. */
 export async function saveDocument(): Promise<void> {
   const original = activeDiff()?.original;
-  if (original) {
-    await vscode.workspace.save(original);
-  }
+  // The key's condition can lag behind a change of tab.
+  await (original
+    ? vscode.workspace.save(original)
+    : vscode.commands.executeCommand("workbench.action.files.save"));
 }
 
 export async function inDocument(command: "undo" | "redo"): Promise<void> {
@@ -93,10 +94,17 @@ export function showDiffs(reviews: Reviews): vscode.Disposable {
     }
   }
 
+  function followTabs(): void {
+    const run = activeRun();
+    reviews.focus(run ?? "");
+    void vscode.commands.executeCommand("setContext", "selfRefine.isInDiff", Boolean(run));
+  }
+
   return vscode.Disposable.from(
     textChanged,
     reviews.onDidChange(follow),
-    vscode.window.tabGroups.onDidChangeTabs(() => reviews.focus(activeRun() ?? "")),
+    vscode.window.tabGroups.onDidChangeTabs(followTabs),
+    vscode.window.tabGroups.onDidChangeTabGroups(followTabs),
     vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
       onDidChange: textChanged.event,
       provideTextDocumentContent: (uri) => texts.get(uri.query) ?? "",

@@ -38,7 +38,11 @@ export function sections(review: Review | undefined): HTMLElement[] {
 }
 
 function gains(proposal: Proposal): HTMLElement {
-  const measures = proposal.gains.map(({ label, before, after }) =>
+  const headline = proposal.headline.toLowerCase();
+  const others = proposal.gains.filter(
+    ({ label, before, after }) => !headline.includes(`${label} ${before} → ${after}`.toLowerCase()),
+  );
+  const measures = others.map(({ label, before, after }) =>
     element("li", element("span.quiet", label), ` ${before} → `, element("strong", after)),
   );
   return element("div", element("ul.gains", ...measures), chart(proposal.chart));
