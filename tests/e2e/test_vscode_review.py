@@ -119,7 +119,7 @@ def in_each_look(window, name):
         return
     for theme in ("Light Modern", "Dark High Contrast", "Dark Modern"):
         window.command("Preferences: Color Theme")
-        window.find(".quick-input-list .monaco-list-row", "High Contrast").wait_for()
+        window.find(".quick-input-list .monaco-list-row", "Abyss").wait_for()
         window.find(".quick-input-box input").fill(theme)
         window.choose(theme)
         window.picture(f"{name}-{theme}")

@@ -11,10 +11,6 @@ const KINDS: Record<string, string> = {
   NotFound: "missing",
 };
 
-export async function editorModels(): Promise<vscode.LanguageModelChat[]> {
-  return vscode.lm.selectChatModels();
-}
-
 /** Two vendors may offer the same id. */
 export function nameOf({ vendor, id }: vscode.LanguageModelChat): string {
   return `${vendor}/${id}`;
@@ -65,7 +61,9 @@ async function ask(
   { model: name, messages, maxTokens }: Completion,
   token: vscode.CancellationToken,
 ): Promise<AsyncIterable<string>> {
-  const model = (await editorModels()).find((each) => [nameOf(each), each.id].includes(name));
+  const model = (await vscode.lm.selectChatModels()).find((each) =>
+    [nameOf(each), each.id].includes(name),
+  );
   if (!model) {
     throw vscode.LanguageModelError.NotFound(`VS Code has no model called ${name}.`);
   }

@@ -78,5 +78,7 @@ function lensesOfHunk(run: string, hunk: Hunk): vscode.CodeLens[] {
     { title: "$(check) Accept", command: "sr-lsp.accept", arguments: which, tooltip: title },
     { title: "$(close) Reject", command: "sr-lsp.reject", arguments: which, tooltip: title },
     { title: label, command: "selfRefine.iterations.focus", tooltip },
-  ].map((command) => new vscode.CodeLens(rangeAt(hunk.ranges[0]?.start.line ?? 0), command));
+  ].map(
+    (command) => new vscode.CodeLens(rangeAt(hunk.ranges[0]?.start.line ?? hunk.line - 1), command),
+  );
 }

@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 
-import { editorModels, nameOf, rememberContext } from "./editorModels";
+import { nameOf, rememberContext } from "./editorModels";
 import { secretName } from "./settings";
 
 const CHOSEN = "hasChosenModel";
@@ -92,8 +92,9 @@ async function askForModel(context: vscode.ExtensionContext): Promise<boolean> {
     label: "OpenAI-compatible endpoint…",
     detail: "Ollama, LM Studio, vLLM, OpenAI and the like. The code that you refine is sent to it.",
   };
-  const items = editorModels().then(
-    (models): (vscode.QuickPickItem & { model?: vscode.LanguageModelChat })[] => [
+  const items = vscode.lm
+    .selectChatModels()
+    .then((models): (vscode.QuickPickItem & { model?: vscode.LanguageModelChat })[] => [
       ...models.map((model) => ({
         model,
         label: model.name,
@@ -103,8 +104,7 @@ async function askForModel(context: vscode.ExtensionContext): Promise<boolean> {
       { label: "", kind: vscode.QuickPickItemKind.Separator },
       embedded,
       endpoint,
-    ],
-  );
+    ]);
   const title = "Self-Refine: which model?";
   const choice = await vscode.window.showQuickPick(items, { title, ignoreFocusOut: true });
   const answers = choice === endpoint ? await askForEndpoint(context) : choice && {};

@@ -4,7 +4,7 @@ import { randomUUID } from "node:crypto";
 
 import * as vscode from "vscode";
 
-import { openDiff } from "./diff";
+import { inDocument, openDiff } from "./diff";
 import { Action } from "./page/elements";
 import { Reviews } from "./reviews";
 
@@ -16,6 +16,8 @@ export function showPanel(reviews: Reviews, home: vscode.Uri): vscode.Disposable
     const review = reviews.get(argument.run ?? "");
     if (name === "loaded") {
       await draw();
+    } else if (name === "undo" || name === "redo") {
+      await inDocument(name);
     } else if (review && name === "reveal") {
       await openDiff(review, argument.line);
     } else if (review) {

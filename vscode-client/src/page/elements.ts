@@ -3,6 +3,8 @@
 export interface Action {
   name:
     | "loaded"
+    | "undo"
+    | "redo"
     | "reveal"
     | "checkable"
     | "accept"

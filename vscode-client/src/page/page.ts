@@ -61,4 +61,13 @@ window.addEventListener("keydown", (event) => {
   }
 });
 
+// No keybinding can tell that the focus is in here.
+document.addEventListener("keydown", (event) => {
+  if ((event.ctrlKey || event.metaKey) && event.key.toLowerCase() === "z") {
+    event.preventDefault();
+    event.stopPropagation();
+    editor.postMessage({ name: event.shiftKey ? "redo" : "undo" });
+  }
+});
+
 editor.postMessage({ name: "loaded" });
