@@ -125,6 +125,7 @@ class Window:
         self.find(".quick-input-title", title).wait_for()
         self.find(".quick-input-box input").fill(text)
         self.press("Enter")
+        self.find(".quick-input-title", title).wait_for(state="hidden")
 
     def action(self, title):
         self.find(".codicon-light-bulb, .codicon-lightbulb, .codicon-gutter-lightbulb").wait_for()
