@@ -82,7 +82,6 @@ def window(shared_window, model, request):
     window = shared_window
     model.replies.clear()
     model.waiting.clear()
-    model.hung_up.clear()
     window.name = f"{request.node.name[5:35]}.py".replace("[", "_").replace("]", "")
     (window.workspace / window.name).write_bytes(SOURCE.encode())
     window.command("Notifications: Clear All Notifications")
@@ -125,7 +124,9 @@ def in_each_look(window, name):
         window.picture(f"{name}-{theme}")
     size = window.page.viewport_size
     window.page.set_viewport_size({"width": 640, "height": 1000})
+    window.command("View: Toggle Maximized Panel")
     window.picture(f"{name}-narrow")
+    window.command("View: Toggle Maximized Panel")
     window.page.set_viewport_size(size)
 
 
@@ -287,7 +288,7 @@ def test_a_new_key_serves_refine_again(window, model):
     model.replies.append(Refusal(401, {"error": "Bad key."}))
     window.button("Refine again").click()
     window.enter("what should change", "Inline the size.")
-    assert_editors_words(window)
+    assert_editors_words(window, "401")
     window.answer("Enter Key")
     window.enter("key", "sk-new")
     model.replies.append(INLINED)
@@ -299,9 +300,8 @@ def test_a_new_key_serves_refine_again(window, model):
     assert "Inline the size." in model.prompt()
 
 
-def assert_editors_words(window):
-    message = window.find(".notification-toast").inner_text()
-    assert "Self-Refine" in message.partition("\n")[0]
+def assert_editors_words(window, cause):
+    message = window.find(".notification-toast", cause).inner_text()
     assert "--" not in message and "SR_LSP" not in message
 
 
@@ -311,7 +311,7 @@ def test_a_time_out_asks_for_a_new_limit(window, model, home):
     window.command("Self-Refine: Restart Server")
     model.replies += [Stream([""], release=threading.Event())] * 5
     window.command(READABILITY)
-    assert_editors_words(window)
+    assert_editors_words(window, "in time")
     window.answer("Change Time Limit")
     window.enter("Seconds", "800")
     model.replies.clear()
@@ -323,10 +323,9 @@ def test_of_several_models_one_is_asked_for(window, model):
     model.models = ["one", "two"]
     window.command("Self-Refine: Restart Server")
     window.command(READABILITY)
-    window.message("two")
-    assert_editors_words(window)
+    assert_editors_words(window, "2 models")
     window.answer("Choose Model")
-    window.enter("model's name", "two")
+    window.choose("two")
     propose(window, model)
     assert model.requests[-1]["model"] == "two"
 
@@ -339,7 +338,7 @@ def choose_lent_model(window):
     window.choose("Lent Model")
 
 
-def test_the_editors_own_model(window, model):
+def test_the_editors_own_model(window, model, home):
     choose_lent_model(window)
     propose(window, model, [Stream([each[:9], each[9:]]) for each in REPLIES])
     assert model.requests[-1]["model"] == "lent"
@@ -351,7 +350,10 @@ def test_the_editors_own_model(window, model):
     window.command(READABILITY)
     assert model.waiting.wait(60)
     window.button("Cancel").click()
-    assert model.hung_up.wait(60)
+    window.panel.get_by_text("Working…").wait_for(state="hidden")
+    # VS Code does not pass a cancel on to a provider that has begun, so the log has to show it.
+    (log,) = home.glob("logs/**/Self-Refine.log")
+    until(lambda: "Cancelled the request to test/lent" in log.read_text())
     assert not window.page.locator(".notification-toast").count()
 
 
@@ -360,5 +362,4 @@ def test_lent_model_refuses(window, model, status, cause):
     choose_lent_model(window)
     model.replies.append(Refusal(status, {}))
     window.command(READABILITY)
-    window.message(cause)
-    assert_editors_words(window)
+    assert_editors_words(window, cause)

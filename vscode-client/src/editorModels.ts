@@ -37,6 +37,9 @@ export function contextTokensOf(
 export function lendModels(client: LanguageClient): void {
   client.onRequest(completeRequest, async (completion, token) => {
     let whole = "";
+    token.onCancellationRequested(() =>
+      client.outputChannel.appendLine(`Cancelled the request to ${completion.model}.`),
+    );
     try {
       for await (const text of await ask(completion, token)) {
         if (token.isCancellationRequested) {

@@ -54,7 +54,9 @@ export function mendEndpoint(
   return tracked(
     part === "key"
       ? askForKey(context, baseUrl)
-      : askForName(problem).then((model) => (model === undefined ? undefined : save({ model }))),
+      : pickName(context, baseUrl, problem).then((model) =>
+          model === undefined ? undefined : save({ model }),
+        ),
   );
 }
 
@@ -155,6 +157,29 @@ async function askForEndpoint(context: vscode.ExtensionContext): Promise<Endpoin
   return model !== undefined && (await askForKey(context, baseUrl))
     ? { baseUrl, model }
     : undefined;
+}
+
+/** Of the names that the endpoint lists. If it lists none, the name is typed. */
+async function pickName(
+  context: vscode.ExtensionContext,
+  baseUrl: string,
+  problem: string,
+): Promise<string | undefined> {
+  const key = await context.secrets.get(secretName(baseUrl));
+  const names = await fetch(`${baseUrl.replace(/\/+$/, "")}/models`, {
+    headers: key ? { Authorization: `Bearer ${key}` } : {},
+    redirect: "error",
+    signal: AbortSignal.timeout(5000),
+  })
+    .then((response) => response.json() as Promise<{ data: { id: unknown }[] }>)
+    .then(({ data }) => data.map(({ id }) => String(id)).sort())
+    .catch(() => []);
+  return names.length > 0
+    ? vscode.window.showQuickPick(names, {
+        title: `Which model of ${baseUrl}?`,
+        ignoreFocusOut: true,
+      })
+    : askForName(problem);
 }
 
 function askForName(prompt: string): Promise<string | undefined> {

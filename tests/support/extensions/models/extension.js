@@ -13,14 +13,11 @@ const MODEL = {
 };
 const REFUSALS = { 403: "NoPermissions", 429: "Blocked" };
 
-async function respond(_model, chat, _options, progress, token) {
-  const stop = new AbortController();
-  token.onCancellationRequested(() => stop.abort());
+async function respond(_model, chat, _options, progress) {
   const messages = chat.map(({ content }) => ({ content: content[0].value }));
   const response = await fetch(process.env.SCRIPTED_URL, {
     method: "POST",
     body: JSON.stringify({ model: MODEL.id, messages }),
-    signal: stop.signal,
   });
   if (!response.ok) {
     throw vscode.LanguageModelError[REFUSALS[response.status]]("Refused.");
