@@ -1,5 +1,7 @@
 """The built .vsix in real VS Code, which installs its own server. SCREENSHOTS names a folder."""
 
+import re
+
 import pytest
 
 from tests.support import vscode
@@ -131,7 +133,7 @@ def test_refine_again_then_pick_the_first_iteration(window, model):
     window.panel.get_by_text("You asked: Inline the size.").first.wait_for()
     window.picture("again")
     window.panel.get_by_text("Propose this one").click()
-    window.panel.get_by_text("rename t to size").first.wait_for()
+    window.panel.locator("summary", has_text=re.compile("Iteration 1.*proposed")).wait_for()
     window.panel.get_by_text("Accept all").click()
     window.review_closes()
     assert window.saved(window.name) == BOTH_HUNKS

@@ -106,7 +106,7 @@ def accept_all(window):
 
 def subproject(window, name, source, settings):
     (folder := window.workspace / name).mkdir()
-    (folder / "pyproject.toml").write_text(f'[tool.sr-lsp]\n{settings}\n')
+    (folder / "pyproject.toml").write_text(f"[tool.sr-lsp]\n{settings}\n")
     (path := folder / f"{name}.py").write_text(source)
     window.go_to(path)
     return path
@@ -266,9 +266,13 @@ def test_a_speed_up_is_the_headline(window, model):
 
 
 def test_a_subproject_keeps_its_environment(window, model, home):
-    def was_selected():
+    def was_selected(is_new_project):
         (home / "was-selected").unlink(missing_ok=True)
-        propose(window, model)
+        model.replies += REPLIES
+        window.command(READABILITY)
+        if is_new_project:
+            window.answer("Allow")
+        window.find(DIFF).wait_for()
         model.replies.append(block('def snakes():\n    return "🐍🐍é", 3'))
         window.button("Refine again").click()
         window.enter("what should change", "Fold it.")
@@ -277,10 +281,10 @@ def test_a_subproject_keeps_its_environment(window, model, home):
         window.review_closes()
         return (home / "was-selected").exists()
 
-    assert was_selected()
+    assert was_selected(is_new_project=False)
     folder = subproject(window, "service", SOURCE, "").parent
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder / ".venv"], check=True)
-    assert not was_selected()
+    assert not was_selected(is_new_project=True)
 
 
 def test_a_new_key_serves_refine_again(window, model):

@@ -2,7 +2,7 @@
 
 import type { Point } from "../protocol";
 
-const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [400, 104, 6, 270, 10, 84];
+const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [330, 80, 6, 270, 8, 62];
 
 export function chart(points: Point[]): SVGElement | undefined {
   const [first, last] = [points[0], points.at(-1)];
@@ -28,7 +28,7 @@ export function chart(points: Point[]): SVGElement | undefined {
           shape("title", {}, `n = ${each.size.toLocaleString("en")}: ${duration(each[side])}`),
         ),
       ),
-      shape("text", { x: RIGHT + 8, y: height }, `${name} ${duration(last[side])}`),
+      shape("text", { x: RIGHT + 8, y: height }, name),
     );
   const size = (at: number, anchor: string, text: string) =>
     shape("text", { x: at, y: HEIGHT - 5, "text-anchor": anchor }, text);

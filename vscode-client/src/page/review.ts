@@ -43,7 +43,7 @@ function gains(proposal: Proposal): HTMLElement {
     ({ label, before, after }) => !headline.includes(`${label} ${before} → ${after}`.toLowerCase()),
   );
   const measures = others.map(({ label, before, after }) =>
-    element("li", element("span.quiet", label), ` ${before} → `, element("strong", after)),
+    element("li", element("span.quiet", `${label}:`), ` ${before} → `, element("strong", after)),
   );
   return element("div", element("ul.gains", ...measures), chart(proposal.chart));
 }
@@ -142,7 +142,7 @@ function iteration(
     button("link", "Propose this one", { name: "pick", run, iteration: number }, title);
   return element(
     "div.iteration",
-    folded(`${run} ${number}`, [title, isProposed && element("span.quiet", " proposed")], body),
+    folded(`${run} ${number}`, [title, isProposed && element("span.quiet", " (proposed)")], body),
     pick,
   );
 }
