@@ -86,6 +86,10 @@ export function showDiffs(reviews: Reviews): vscode.Disposable {
         await openDiff(review);
       }
     }
+    if (review.reveal === "ready" && activeRun() === review.run) {
+      // It is in view already, and opening it again would take the focus from wherever it is.
+      return;
+    }
     if (review.reveal && review.proposal) {
       const isWelcome = review.reveal === "asked" || isWaiting(review, versionsAtStart);
       await (isWelcome ? openDiff(review) : offer(review));
@@ -115,9 +119,9 @@ export function showDiffs(reviews: Reviews): vscode.Disposable {
 /** A diff must not open under the hands of someone who has gone on working. */
 function isWaiting(review: Review, versionsAtStart: Map<string, number>): boolean {
   const document = vscode.window.activeTextEditor?.document;
-  const isUntouched =
-    document?.uri.toString() === review.uri && document.version === versionsAtStart.get(review.run);
-  return isUntouched || activeRun() === review.run;
+  return (
+    document?.uri.toString() === review.uri && document.version === versionsAtStart.get(review.run)
+  );
 }
 
 async function offer({ name, run, proposal }: Review): Promise<void> {
