@@ -28,6 +28,11 @@ import psutil
 Message = dict[str, Any]
 LINES, STARTS, REQUESTS, JEDI_REQUESTS, EDITS = 5000, 15, 2000, 5, 40
 SECONDS_TO_LOAD = 8
+ACTIONS = {
+    "textDocument": {
+        "codeAction": {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": []}}}
+    }
+}
 EMPTY = """
 from pygls.lsp.server import LanguageServer
 server = LanguageServer("empty", "0")
@@ -44,7 +49,7 @@ class Peer:
         self.process = subprocess.Popen(
             command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, cwd=folder
         )
-        self.request("initialize", capabilities={}, initializationOptions={"noRun": True})
+        self.request("initialize", capabilities=ACTIONS, initializationOptions={"noRun": True})
         self.initialize = time.perf_counter() - began
         self.send("initialized")
 

@@ -1,15 +1,19 @@
 """The code actions. An editor asks on every move of the cursor, so nothing is analysed here."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lsprotocol import types
 
 from sr_lsp.base.text import printable
 from sr_lsp.lsp.documents import Document, as_json
 from sr_lsp.lsp.questions import Questions
-from sr_lsp.lsp.runs import Run
 from sr_lsp.lsp.session import Session
+
+if TYPE_CHECKING:
+    from sr_lsp.lsp.runs import Run
 
 Action = dict[str, Any]
 """A CodeAction as JSON: converting lsprotocol's classes would take most of the request's time."""

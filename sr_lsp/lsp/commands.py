@@ -1,18 +1,22 @@
 """The commands, whose names and arguments are public. Each takes one object."""
 
+from __future__ import annotations
+
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 
 from sr_lsp.base.errors import InputError
-from sr_lsp.engine.status import Purpose
 from sr_lsp.lsp.background import in_background
-from sr_lsp.lsp.runs import Run
 from sr_lsp.lsp.session import Session
+
+if TYPE_CHECKING:
+    from sr_lsp.engine.status import Purpose
+    from sr_lsp.lsp.runs import Run
 
 
 @dataclass(frozen=True)

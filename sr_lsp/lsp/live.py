@@ -8,14 +8,13 @@ from lsprotocol import types
 
 from sr_lsp.base import limits
 from sr_lsp.base.errors import UserError
-from sr_lsp.engine.schema import MeasuresJson
 from sr_lsp.lsp.background import Refresher
 from sr_lsp.lsp.client import Client
 from sr_lsp.lsp.documents import Diagnostic, Document, Revision
-from sr_lsp.report.wording import measures_of
 
 if TYPE_CHECKING:
     from sr_lsp.analysis.outline import Outline
+    from sr_lsp.engine.schema import MeasuresJson
 
 
 class Live:
@@ -43,10 +42,12 @@ class Live:
         found = await asyncio.to_thread(lambda: self._analysed(revision).scores_at(offset))
         if not found:
             return None
+        from sr_lsp.report.wording import measures_of
+
         span, measures = found
         figures = ", ".join(
             f"{name} {value}"
-            for name, value in measures_of(cast(MeasuresJson, asdict(measures))).items()
+            for name, value in measures_of(cast("MeasuresJson", asdict(measures))).items()
         )
         content = types.MarkupContent(types.MarkupKind.PlainText, f"Self-Refine: {figures}")
         return types.Hover(content, revision.range_of(span))

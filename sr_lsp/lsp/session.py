@@ -1,5 +1,7 @@
 """What the server holds: open documents, their runs, and the process that does the runs' work."""
 
+from __future__ import annotations
+
 import asyncio
 import subprocess
 import sys
@@ -12,17 +14,17 @@ from typing import TYPE_CHECKING
 
 from sr_lsp.base.errors import Cure
 from sr_lsp.base.finding import Finding
-from sr_lsp.engine.status import Purpose
 from sr_lsp.lsp.client import Client
 from sr_lsp.lsp.documents import Document, Revision
 from sr_lsp.lsp.live import Live
 from sr_lsp.lsp.offer import Offer
-from sr_lsp.lsp.runs import Run
 
 if TYPE_CHECKING:
     from sr_lsp.base.completion import Failure, Prompt
+    from sr_lsp.engine.status import Purpose
     from sr_lsp.lsp.engine_process import EngineProcess
     from sr_lsp.lsp.link import Link
+    from sr_lsp.lsp.runs import Run
 
 _IDLE_SECONDS = 300
 
@@ -91,6 +93,8 @@ class Session:
         return {e.path: e.text for e in others if e.is_python and e.uri.startswith("file:")}
 
     def new_run(self, document: Document, purpose: Purpose, task: str) -> Run:
+        from sr_lsp.lsp.runs import Run  # Most sessions start none.
+
         run = Run(self, document, purpose, task)
         self.runs[run.id] = run
         return run
@@ -122,7 +126,7 @@ class Session:
         if not self.runs:
             self._idle = asyncio.get_running_loop().call_later(_IDLE_SECONDS, self.stop_engine)
 
-    def engine(self) -> "EngineProcess":
+    def engine(self) -> EngineProcess:
         """Started by the first run, and ended some minutes after the last."""
         from sr_lsp.lsp.link import Link
 
@@ -174,7 +178,7 @@ class _Callbacks:
     async def ask(self, question: str, choices: Sequence[str]) -> str | None:
         return await self._session.client.ask(question, choices)
 
-    async def complete(self, number: int, prompt: "Prompt") -> "str | Failure":
+    async def complete(self, number: int, prompt: Prompt) -> str | Failure:
         from sr_lsp.lsp.completions import complete
 
         on_piece = partial(self._session.engine().on_piece, number)

@@ -6,11 +6,11 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from sr_lsp.base import limits
 from sr_lsp.base.errors import InputError
 from sr_lsp.base.text import Span, margin
-from sr_lsp.project.neighbours import Neighbours
 from sr_lsp.syntax.module import (
     Comment,
     Definition,
@@ -22,6 +22,9 @@ from sr_lsp.syntax.module import (
     walk_own,
 )
 from sr_lsp.syntax.scopes import Binding, Use
+
+if TYPE_CHECKING:
+    from sr_lsp.project.neighbours import Neighbours  # An idle server has no need of it.
 
 LONG_FUNCTION = 40
 _SPLIT_IT = "Split its longest chain of `elif` or operators by hand."
@@ -222,7 +225,7 @@ def _run_of_statements(body: list[ast.stmt], statement: ast.stmt) -> list[ast.st
     return body[start : end + 1]
 
 
-def is_script(module: Module, neighbours: Neighbours) -> bool:
+def is_script(module: Module, neighbours: "Neighbours") -> bool:
     """Whether the file is a program that nothing imports, whose top-level names are its own."""
     return reads_its_input(module) and not neighbours.importer()
 
