@@ -1,13 +1,19 @@
 """The code actions. An editor asks on every move of the cursor, so nothing is analysed here."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lsprotocol import types
 
+from sr_lsp.base.text import printable
 from sr_lsp.lsp.documents import Document, as_json
-from sr_lsp.lsp.runs import Run
+from sr_lsp.lsp.questions import Questions
 from sr_lsp.lsp.session import Session
+
+if TYPE_CHECKING:
+    from sr_lsp.lsp.runs import Run
 
 Action = dict[str, Any]
 """A CodeAction as JSON: converting lsprotocol's classes would take most of the request's time."""
@@ -22,21 +28,33 @@ def code_actions(session: Session, params: types.CodeActionParams) -> list[Actio
     if not (document := session.documents.get(uri)):
         return []
     where = {"uri": uri, "range": as_json(params.range)}
-    actions = [
-        *_fixes(document, params.range),
-        *(
-            _action(f"Self-Refine selection: {task}", "refine", where | {"task": task}, task)
-            for task in session.offers[uri].names()
-        ),
+    waiting = [*_answers(session.client.questions), *_fixes(document, params.range)]
+    starting = [
+        _action(f"Self-Refine selection: {task}", "refine", where | {"task": task}, task)
+        for task in session.offers[uri].names()
     ]
     if document.current.is_python:
-        actions.append(_action("Self-Refine selection: critique only", "critique", where))
-    actions += (action for run in session.runs_in(uri) for action in _about(run))
+        starting.append(_action("Self-Refine selection: critique only", "critique", where))
+    runs = session.runs_in(uri)
+    if session.client.draws_reviews:
+        actions = [*waiting, *starting, *(each for run in runs for each in _about(run))]
+    else:  # The menu is the review.
+        review = (each for run in runs for each in (*_about(run), *_about_hunks(run)))
+        actions = [*waiting, *review, *starting]
     only = [getattr(kind, "value", kind) for kind in params.context.only or ()]
-    if not only or "" in only:
+    if only and "" not in only:
+        prefixes = tuple(f"{kind}." for kind in only)
+        actions = [action for action in actions if f"{action['kind']}.".startswith(prefixes)]
+    if session.client.can("text_document.code_action.code_action_literal_support"):
         return actions
-    prefixes = tuple(f"{kind}." for kind in only)
-    return [action for action in actions if f"{action['kind']}.".startswith(prefixes)]
+    return [action["command"] for action in actions]
+
+
+def _answers(questions: Questions) -> Iterator[Action]:
+    for text, key in {each.text: key for key, each in questions.open.items()}.items():
+        for choice in questions.open[key].choices:
+            title = f"Self-Refine: answer “{choice}” to: {printable(text)}"
+            yield _action(title, "answer", {"question": key, "choice": choice})
 
 
 def _fixes(document: Document, where: types.Range) -> Iterator[Action]:
@@ -70,6 +88,19 @@ def _about(run: Run) -> Iterator[Action]:
         yield _action(f"Self-Refine: refine {view.name} again, with an instruction", "again", which)
     what = "reject the proposal for" if view.has_proposal else "clear the critique of"
     yield _action(f"Self-Refine: {what} {view.name}", "reject", which)
+
+
+def _about_hunks(run: Run) -> Iterator[Action]:
+    if run.working or not (proposal := run.view and run.view.proposal):
+        return
+    if {hunk.checked for hunk in proposal.hunks} == {True, False}:
+        title = f"Self-Refine: accept the checked hunks of {run.name}"
+        yield _action(title, "accept", {"run": run.id, "checked": True}, "checked")
+    several = proposal.hunks if len(proposal.hunks) > 1 else []
+    for verb, hunks in (("accept", several), ("reject", several), ("restore", proposal.rejected)):
+        for hunk in hunks:
+            title = f"Self-Refine: {verb} line {hunk.line}, {hunk.title} ({hunk.verdict})"
+            yield _action(title, verb, {"run": run.id, "hunks": [hunk.number]}, "hunk")
 
 
 def _action(title: str, command: str, argument: dict[str, Any], kind: str = "") -> Action:

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import re
 import uuid
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from functools import reduce
@@ -12,9 +13,10 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
-from sr_lsp.base.errors import InputError, UserError
+from sr_lsp.base.errors import Cure, InputError, UserError
 from sr_lsp.base.text import Replacement, printable
 from sr_lsp.lsp.documents import Diagnostic, Revision
+from sr_lsp.lsp.questions import Questions
 
 Report = Callable[[str, int | None], None]
 """Shows a message, and a percentage if there is one."""
@@ -25,25 +27,50 @@ class Client:
         self._server = server
         self.initial_settings: Any = None
         self.pushed_settings: Any = None
+        self.questions = Questions()
+        self.listeners: dict[str, Callable[[str], object]] = {}
+        """For the pieces of each reply that the editor's model is writing."""
         self._warned: set[str] = set()
 
     @property
     def draws_reviews(self) -> bool:
+        return self.declares("srLspReview")
+
+    @property
+    def shows_questions(self) -> bool:
+        return self.can("window.show_message")
+
+    def declares(self, extension: str) -> bool:
         extras = self._server.client_capabilities.experimental
-        return isinstance(extras, dict) and extras.get("srLspReview") is True
+        return isinstance(extras, dict) and extras.get(extension) is True
 
     def can(self, capability: str) -> bool:
+        return bool(self._declared(capability))
+
+    def _declared(self, capability: str) -> Any:
         capabilities: Any = self._server.client_capabilities
-        return bool(
-            reduce(lambda at, name: getattr(at, name, None), capability.split("."), capabilities)
-        )
+        return reduce(lambda at, name: getattr(at, name, None), capability.split("."), capabilities)
+
+    def diff_for_hover(self, diff: str) -> types.MarkupContent:
+        formats = self._declared("text_document.hover.content_format") or ()
+        if types.MarkupKind.Markdown not in formats:
+            return types.MarkupContent(types.MarkupKind.PlainText, diff)
+        fence = max(re.findall("`+", f"``\n{diff}"), key=len) + "`"
+        return types.MarkupContent(types.MarkupKind.Markdown, f"{fence}diff\n{diff}{fence}")
 
     def say(self, message: str, kind: types.MessageType = types.MessageType.Info) -> None:
         text = _inert(f"Self-Refine: {message}")
         self._server.window_show_message(types.ShowMessageParams(kind, text))
 
-    def warn(self, message: str) -> None:
-        self.say(message, types.MessageType.Warning)
+    def warn(self, message: str, cure: Cure | None = None) -> None:
+        self._problem(message, cure, is_warning=True)
+
+    def _problem(self, message: str, cure: Cure | None, *, is_warning: bool) -> None:
+        if self.draws_reviews:
+            told = {"message": _inert(message), "isWarning": is_warning, "cure": cure}
+            self.notify("sr-lsp/problem", told)
+        else:
+            self.say(message, types.MessageType.Warning if is_warning else types.MessageType.Error)
 
     def warn_once(self, message: str) -> None:
         if message not in self._warned:
@@ -55,10 +82,13 @@ class Client:
         try:
             yield
         except UserError as error:
-            self.say(str(error), types.MessageType.Error)
+            self._problem(error.editor_message, error.cure, is_warning=False)
 
-    def notify(self, method: str, params: dict[str, Any]) -> None:
+    def notify(self, method: str, params: object) -> None:
         self._server.protocol.notify(method, params)
+
+    async def request(self, method: str, params: dict[str, Any], key: str) -> Any:
+        return await self._server.protocol.send_request_async(method, params, key)
 
     def publish(self, revision: Revision, diagnostics: list[Diagnostic]) -> None:
         found = [revision.diagnostic_json(each) for each in diagnostics]
@@ -67,12 +97,16 @@ class Client:
 
     async def ask(self, question: str, choices: Sequence[str]) -> str | None:
         """The choice, or None if the question was dismissed."""
-        actions = [types.MessageActionItem(choice) for choice in choices]
-        params = types.ShowMessageRequestParams(types.MessageType.Info, _inert(question), actions)
-        with contextlib.suppress(JsonRpcException):
-            answer = await self._server.window_show_message_request_async(params)
-            return answer.title if answer else None
-        return None
+        if self.shows_questions:
+            actions = [types.MessageActionItem(choice) for choice in choices]
+            params = types.ShowMessageRequestParams(
+                types.MessageType.Info, _inert(question), actions
+            )
+            with contextlib.suppress(JsonRpcException):
+                answer = await self._server.window_show_message_request_async(params)
+                return answer.title if answer else None
+        self.say(f"answer in the code actions. {question}")
+        return await self.questions.wait_for(question, choices)
 
     async def show(self, path: Path) -> bool:
         if self.can("window.show_document.support"):
@@ -83,9 +117,16 @@ class Client:
 
     async def edit(self, revision: Revision, changes: Sequence[Replacement], label: str) -> bool:
         """Change that version of the document, in one undo step."""
+        if not self.can("workspace.apply_edit"):
+            raise InputError("this editor takes no edits from a server. Apply the diff yourself.")
+        if not self.can("general.position_encodings"):
+            changes = revision.in_any_encoding(changes)
         edits = [types.TextEdit(revision.range_of(each.span), each.text) for each in changes]
         target = types.OptionalVersionedTextDocumentIdentifier(revision.uri, revision.version)
-        edit = types.WorkspaceEdit(document_changes=[types.TextDocumentEdit(target, edits)])
+        if self.can("workspace.workspace_edit.document_changes"):
+            edit = types.WorkspaceEdit(document_changes=[types.TextDocumentEdit(target, edits)])
+        else:
+            edit = types.WorkspaceEdit(changes={revision.uri: edits})
         with contextlib.suppress(JsonRpcException):
             params = types.ApplyWorkspaceEditParams(edit, label)
             return (await self._server.workspace_apply_edit_async(params)).applied
@@ -108,14 +149,12 @@ class Client:
         return merged
 
     @contextlib.asynccontextmanager
-    async def progress(
-        self, title: str, token: types.ProgressToken | None
-    ) -> AsyncIterator[Report]:
+    async def progress(self, title: str, run: str) -> AsyncIterator[Report]:
         """A progress display whose cancel button cancels the current task."""
-        display, task = self._server.work_done_progress, asyncio.current_task()
-        if token is None and self.can("window.work_done_progress"):
+        display, task, token = self._server.work_done_progress, asyncio.current_task(), None
+        if self.can("window.work_done_progress"):
             with contextlib.suppress(JsonRpcException):
-                await display.create_async(created := str(uuid.uuid4()))
+                await display.create_async(created := f"{run}/{uuid.uuid4()}")
                 token = created
         if token is None or task is None:
             yield lambda _message, _percentage: None

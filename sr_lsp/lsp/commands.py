@@ -1,24 +1,28 @@
 """The commands, whose names and arguments are public. Each takes one object."""
 
+from __future__ import annotations
+
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 
 from sr_lsp.base.errors import InputError
-from sr_lsp.engine.status import Purpose
-from sr_lsp.lsp.runs import Run, Token
+from sr_lsp.lsp.background import in_background
 from sr_lsp.lsp.session import Session
+
+if TYPE_CHECKING:
+    from sr_lsp.engine.status import Purpose
+    from sr_lsp.lsp.runs import Run
 
 
 @dataclass(frozen=True)
 class Call:
     session: Session
     argument: dict[str, Any]
-    token: Token
 
     def get(self, key: str, kind: type, default: Any = None) -> Any:
         value = self.argument.get(key)
@@ -40,7 +44,7 @@ class Call:
         return hunks
 
 
-async def _begin(purpose: Purpose, call: Call) -> dict[str, Any] | None:
+async def _begin(purpose: Purpose, call: Call) -> dict[str, str]:
     try:
         document = call.session.documents[call.argument["uri"]]
         ends = (types.Position(**call.argument["range"][end]) for end in ("start", "end"))
@@ -49,11 +53,13 @@ async def _begin(purpose: Purpose, call: Call) -> dict[str, Any] | None:
         raise JsonRpcInvalidParams("Give the uri of an open document, and a range.") from error
     instruction = call.get("finding" if purpose == "fix" else "instruction", str, "").strip()
     run = call.session.new_run(document, purpose, call.get("task", str, "readability"))
-    return await run.begin(selection, instruction, call.session.buffers(document), call.token)
+    run.begin(selection, instruction, call.session.buffers(document))
+    return {"run": run.id}
 
 
-async def _again(call: Call) -> dict[str, Any] | None:
-    return await call.run.again(call.get("instruction", str, "").strip(), call.token)
+async def _again(call: Call) -> dict[str, str]:
+    call.run.again(call.get("instruction", str, "").strip())
+    return {"run": call.run.id}
 
 
 async def _pick(call: Call) -> None:
@@ -65,17 +71,36 @@ async def _show(call: Call) -> None:
 
 
 async def _accept(call: Call) -> None:
-    await call.run.accept(call.hunks)
+    if call.get("run", str) in call.session.accepted:
+        return
+    run, hunks, checked = call.run, call.hunks, call.get("checked", bool, False)
+
+    async def accept() -> None:
+        with call.session.client.telling_errors():
+            await run.accept(hunks, checked=checked)
+
+    accepting = in_background(accept())
+    # Emacs stands still until it has the answer, and Eglot asks its user before it takes an edit.
+    if call.session.client.draws_reviews:
+        await accepting
 
 
 async def _reject(call: Call) -> None:
     await call.run.reject(call.hunks)
 
 
+async def _restore(call: Call) -> None:
+    await call.run.restore(call.hunks)
+
+
 async def _cancel(call: Call) -> None:
     for run in call.session.runs_in(call.get("uri", str)):
         if call.get("run", str) in (None, run.id):
             run.cancel()
+
+
+async def _answer(call: Call) -> None:
+    call.session.client.questions.answer(call.get("question", str, ""), call.get("choice", str, ""))
 
 
 COMMANDS: dict[str, Callable[[Call], Awaitable[Any]]] = {
@@ -87,5 +112,7 @@ COMMANDS: dict[str, Callable[[Call], Awaitable[Any]]] = {
     "sr-lsp.show": _show,
     "sr-lsp.accept": _accept,
     "sr-lsp.reject": _reject,
+    "sr-lsp.restore": _restore,
     "sr-lsp.cancel": _cancel,
+    "sr-lsp.answer": _answer,
 }

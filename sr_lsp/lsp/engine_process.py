@@ -1,12 +1,14 @@
 """The process in which refinements run, so that none of their work delays an editor's request."""
 
 import asyncio
+import itertools
 import os
 import sys
-from collections.abc import Collection, Sequence
-from typing import Protocol
+from collections.abc import Callable, Collection, Sequence
+from typing import Any, Protocol
 
-from sr_lsp.base.errors import UserError
+from sr_lsp.base.completion import Failure, Prompt
+from sr_lsp.base.errors import Cure, UserError
 from sr_lsp.base.finding import Finding
 from sr_lsp.base.signals import on_termination
 from sr_lsp.base.text import Replacement
@@ -26,7 +28,14 @@ class Server(Protocol):
 
     async def ask(self, question: str, choices: Sequence[str]) -> str | None: ...
 
-    def warn(self, message: str) -> None: ...
+    def warn(self, message: str, cure: Cure | None) -> None: ...
+
+    async def complete(self, number: int, prompt: Prompt) -> str | Failure:
+        """Send `sr-lsp/complete`, and give its text. An error from the editor is a `Failure`.
+
+        Each `sr-lsp/completing` goes to `EngineProcess.on_piece`, with this number. The call is
+        cancelled if the run is, or if it takes too long.
+        """
 
     def on_progress(self, run: str, message: str, percentage: int | None) -> None: ...
 
@@ -39,7 +48,9 @@ class EngineProcess:
     server: Server
 
     def __init__(self) -> None:
-        self.models = Models(lambda question, choices: self.server.ask(question, choices))
+        self.models = Models(lambda *asked: self.server.ask(*asked), self._complete)
+        self._listeners: dict[int, Callable[[str], None]] = {}
+        self._numbers = itertools.count()
         self._reviews: dict[str, Review] = {}
         self._tokens = 0
 
@@ -48,24 +59,46 @@ class EngineProcess:
         self._reviews[run] = review
         return await review.begin()
 
-    async def again(self, run: str, text: str, instruction: str) -> Looped:
-        return await self._review(run).again(text, instruction)
+    async def again(
+        self, run: str, text: str, instruction: str, settings: dict[str, Any] | None = None
+    ) -> Looped:
+        """`settings` are the editor's, as they are now."""
+        return await self._review(run).again(text, instruction, settings)
 
     async def view(self, run: str, text: str) -> View | None:
         return view_of(self._reviews[run].status(text)) if run in self._reviews else None
 
-    async def pick(self, run: str, text: str, iteration: int) -> None:
-        await self._review(run).pick(text, iteration)
+    async def pick(
+        self, run: str, text: str, iteration: int, settings: dict[str, Any] | None = None
+    ) -> None:
+        await self._review(run).pick(text, iteration, settings)
 
-    async def accept(self, run: str, text: str, hunks: Collection[int]) -> list[Replacement]:
-        return await self._review(run).accept(text, hunks)
+    async def accept(
+        self, run: str, text: str, hunks: Collection[int] | None, checked: bool = False
+    ) -> list[Replacement]:
+        """None means all. There are no edits if none of them is open, or none is checked."""
+        return await self._review(run).accept(text, hunks, checked)
 
     async def reject(self, run: str, hunks: Collection[int]) -> None:
         self._review(run).reject(hunks)
 
+    async def restore(self, run: str, hunks: Collection[int]) -> None:
+        self._review(run).restore(hunks)
+
     def forget(self, run: str) -> None:
         if review := self._reviews.pop(run, None):
             review.close()
+
+    def on_piece(self, number: int, text: str) -> None:
+        if text and (listener := self._listeners.get(number)):
+            listener(text)
+
+    async def _complete(self, prompt: Prompt, on_text: Callable[[str], None]) -> str | Failure:
+        self._listeners[number := next(self._numbers)] = on_text
+        try:
+            return await self.server.complete(number, prompt)
+        finally:
+            del self._listeners[number]
 
     def _review(self, run: str) -> Review:
         if run not in self._reviews:
@@ -75,8 +108,8 @@ class EngineProcess:
     def _tell(self, run: str, event: Event) -> None:
         report = self.server.on_progress
         match event:
-            case Notice(text):
-                self.server.warn(text)
+            case Notice():
+                self.server.warn(event.editor_message, event.cure)
             case Preparing(stage, done, total):
                 report(run, stage, done * 100 // total if total else None)
             case ModelReady(description):

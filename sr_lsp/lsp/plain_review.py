@@ -22,10 +22,21 @@ class PlainReview:
 
     def update(self, revision: Revision) -> None:
         self._snapshot = revision
+        if not self._client.shows_questions:
+            self._run.remind(self._reminders())
+
+    def _reminders(self) -> list[tuple[int, str]]:
+        """A message is gone at the next key, so what waits for the user is also a diagnostic."""
+        run = self._run
+        if run.working:
+            questions = dict.fromkeys(each.text for each in self._client.questions.open.values())
+            return [(run.line, f"Answer in the code actions. {each}") for each in questions]
+        hunks = run.view.proposal.hunks if run.view and run.view.proposal else []
+        return [(e.line - 1, f"Proposed, in the code actions: {_described(e)}") for e in hunks]
 
     def reveal(self, *, asked: bool) -> None:
         self._stop_asking()
-        if (view := self._run.view) and view.proposal:
+        if (view := self._run.view) and view.proposal and view.proposal.hunks:
             self._asking = asyncio.create_task(self._ask(view, view.proposal))
 
     async def ask_for_instruction(self) -> str:
@@ -33,11 +44,11 @@ class PlainReview:
         path = Path(self._folder.name, "instruction.txt")
         path.touch()
         where = "the file that has opened" if await self._client.show(path) else str(path)
-        question = f"Self-Refine: write your instruction in {where}, and save it."
+        question = f"Write your instruction for Self-Refine in {where}, and save it."
         while await self._client.ask(question, ["Done", "Cancel"]) == "Done":
             if instruction := path.read_text("utf-8-sig", "replace").strip():
                 return instruction
-            question = f"Self-Refine: {path} is empty. Write your instruction there, and save it."
+            question = f"{path} is empty. Write your instruction there, and save it."
         return ""
 
     def close(self) -> None:
@@ -50,11 +61,18 @@ class PlainReview:
 
     async def _ask(self, view: View, proposal: ProposalView) -> None:
         """A dismissed question leaves the proposal open, to be settled from the code actions."""
-        page = self._page(view, proposal)
+        page = page_of(self._snapshot, view, proposal)
         path = Path(self._folder.name, f"{self._snapshot.path.stem}-{proposal.iteration}.diff")
         path.write_text(page, encoding="utf-8", errors="replace")
         question = f"Self-Refine has a proposal for {view.name} ({proposal.label})."
-        if not await self._client.show(path):
+        is_shown = await self._client.show(path)
+        if not self._client.shows_questions:
+            told = f"a proposal for {view.name} ({proposal.label}) is in the code actions."
+            if not is_shown:
+                told += f" To read it, hover on line {proposal.hunks[0].line}, or open {path}"
+            self._client.say(told)
+            return
+        if not is_shown:
             question += f"\n{page}"
         choices = [_ACCEPT, _CHOOSE, _AGAIN, _REJECT]
         if len(proposal.hunks) == 1:
@@ -66,7 +84,7 @@ class PlainReview:
             elif answer == _CHOOSE:
                 await self._choose(proposal.hunks)
             elif answer == _AGAIN:
-                await self._run.again("", None)
+                self._run.again("")
             elif answer == _REJECT:
                 await self._run.reject()
 
@@ -83,11 +101,14 @@ class PlainReview:
             await self._run.accept(taken)
         await self._run.reject()
 
-    def _page(self, view: View, proposal: ProposalView) -> str:
-        header = [*proposal.evidence, *(f"  {_described(each)}" for each in proposal.hunks)]
-        comments = "".join(f"# {line}\n" for line in (*header, view.summary))
-        diff = unified_diff(self._snapshot.text, proposal.text, self._snapshot.path.name)
-        return comments + printable(unix_newlines(diff))
+
+def page_of(revision: Revision, view: View, proposal: ProposalView) -> str:
+    """The diff, under what was gained, the evidence and the hunks."""
+    hunks = (f"  Line {each.line}: {_described(each)}" for each in proposal.hunks)
+    verdict, *details = proposal.evidence
+    header = [proposal.headline, verdict, *hunks, *details, view.summary]
+    diff = unified_diff(revision.text, proposal.text, revision.path.name)
+    return "".join(f"# {line}\n" for line in header) + printable(unix_newlines(diff))
 
 
 def _described(hunk: HunkView) -> str:

@@ -26,6 +26,7 @@ class Presented(Protocol):
     id: str
     task: str
     document: Document
+    line: int
     view: View | None
     working: asyncio.Task[Any] | None
 
@@ -33,4 +34,6 @@ class Presented(Protocol):
 
     async def reject(self, hunks: Collection[int] | None = None) -> None: ...
 
-    async def again(self, instruction: str, token: None) -> object: ...
+    def remind(self, messages: list[tuple[int, str]]) -> None: ...
+
+    def again(self, instruction: str) -> None: ...

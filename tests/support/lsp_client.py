@@ -7,7 +7,14 @@ import subprocess
 import sys
 import threading
 
-CAPABILITIES = {"window": {"workDoneProgress": True, "showDocument": {"support": True}}}
+CAPABILITIES = {
+    "general": {"positionEncodings": ["utf-16"]},
+    "window": {"workDoneProgress": True, "showDocument": {"support": True}, "showMessage": {}},
+    "workspace": {"applyEdit": True, "workspaceEdit": {"documentChanges": True}},
+    "textDocument": {
+        "codeAction": {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": []}}}
+    },
+}
 RICH = CAPABILITIES | {"experimental": {"srLspReview": True}}
 _PATIENCE = 60
 
@@ -92,7 +99,8 @@ class Editor:
         return {action["title"]: action for action in self.result(asked)["result"]}
 
     def run(self, title, line=0, character=0):
-        command = self.actions(line, character)[title]["command"]
+        action = self.actions(line, character)[title]
+        command = action if "arguments" in action else action["command"]
         return self.command(command["command"], **command["arguments"][0])
 
     def command(self, name, **argument):
@@ -109,15 +117,32 @@ class Editor:
     def answer(self, message, result):
         self._send({"id": message["id"], "result": result})
 
+    def refuse(self, message, code=-32803, **error):
+        self._send({"id": message["id"], "error": {"code": code, "message": "No.", **error}})
+
     def result(self, request_id):
         return self._first(
             lambda message: message.get("id") == request_id and "method" not in message
         )
 
+    def finished(self, request_id):
+        """Waits for the work that a command has started, and gives its run."""
+        run = self.result(request_id)["result"]["run"]
+        self.expect(
+            "$/progress",
+            lambda params: params["token"].startswith(run) and params["value"]["kind"] == "end",
+        )
+        return run
+
     def expect(self, method, holds=lambda params: True):
         return self._first(
             lambda message: message.get("method") == method and holds(message["params"])
         )
+
+    def unread(self):
+        """The methods of the messages that have come and that no test has expected."""
+        self.actions()
+        return {each["method"] for each in self._unread if "method" in each}
 
     def _first(self, wanted):
         while not (found := next(filter(wanted, self._unread), None)):
