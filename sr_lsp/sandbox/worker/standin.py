@@ -222,7 +222,8 @@ class StandIn:
     def __await__(self) -> Generator[None, None, Any]:
         _asked(self, "await")
         WORLD.record("await", self._sr_label)
-        WORLD.results[label := f"(await {self._sr_label})"] = WORLD.results.pop(self._sr_label, -1)
+        label = f"(await {self._sr_label})"
+        WORLD.results[label] = WORLD.results.pop(self._sr_label, -1)
         yield from ()
         return answer(label, f"(await {self._sr_place})")
 
