@@ -12,7 +12,7 @@ from sr_lsp.sandbox.worker.probes import line_of
 from tests.support.cases import cases
 from tests.support.helpers import verify, versions
 
-pytestmark = pytest.mark.usefixtures("project")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("project")]
 
 
 def said(capsys, *arguments):

@@ -7,7 +7,7 @@ from sr_lsp.cli.main import main
 from tests.support.cases import cases
 from tests.support.helpers import lay_out, verify, versions
 
-pytestmark = pytest.mark.usefixtures("project")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("project")]
 
 
 @cases("checks/scripts.toml", "shown")

@@ -11,6 +11,8 @@ from sr_lsp.cli.main import main
 from sr_lsp.project.git import changes_since
 from tests.support.helpers import ROOT, versions
 
+pytestmark = pytest.mark.slow
+
 CASES = tomllib.loads((ROOT / "tests/cases/checks/trees.toml").read_text("utf-8"))["case"]
 SAME = "def f(n: int):\n    «a→b» = n\n    return «a→b»\n"
 

@@ -7,7 +7,7 @@ import pytest
 from tests.support.cases import cases
 from tests.support.helpers import code, verify, versions
 
-pytestmark = pytest.mark.usefixtures("project")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("project")]
 
 
 @cases("checks/libraries.toml", "arrays")
