@@ -34,7 +34,7 @@ def home(tmp_path_factory):
     for name in ("trusted", "untrusted"):
         (folder / name / "pyproject.toml").touch()
     stored = (STORED / "projects.json").read_text()
-    (folder / "sr-lsp" / "projects.json").write_text(stored.replace("/home/ada", str(folder)))
+    (folder / "sr-lsp" / "projects.json").write_text(stored.replace("/srv/projects", str(folder)))
     return folder
 
 
