@@ -14,6 +14,10 @@ from sr_lsp.syntax.module import Definition, Function, Module, last_name
 from sr_lsp.syntax.reflection import PEEKING_WORDS, Reader, name_reader, opaque_decorator
 from sr_lsp.syntax.scopes import Scope
 
+_LITERALS = (
+    *(ast.Constant, ast.JoinedStr, ast.List, ast.Dict, ast.Set, ast.Tuple),
+    *(ast.ListComp, ast.DictComp, ast.SetComp),
+)
 _LOOKS_UP = re.compile(
     r"getmembers|import_module|__import__|__dict__|__subclasses__|\b(?:vars|dir|globals)\("
     r"""|getattr\([^,]+,\s*[^\s"']"""
@@ -33,7 +37,8 @@ class Readers:
         peeking = self._peeking
         is_handed_on = any(self._uses_as_value(name) for name in peeking)
         for node in ast.walk(scope.node) if peeking else ():
-            if isinstance(node, ast.Name | ast.Attribute) and last_name(node) in peeking:
+            is_named_so = isinstance(node, ast.Name | ast.Attribute) and last_name(node) in peeking
+            if is_named_so and not _is_a_builtins_method(module, node):
                 return Reader(f"`{last_name(node)}`, which reads its caller's frame,")
             if is_handed_on and isinstance(node, ast.Call) and self._is_callback(module, node):
                 return Reader(f"`{last_name(node)}`, which may read its caller's frame,")
@@ -195,6 +200,17 @@ class Readers:
         if word in self.original.origin.text:
             yield self.original.origin.text
         yield from self.neighbours.code_holding(word, tests=tests) if self.neighbours else ()
+
+
+def _is_a_builtins_method(module: Module, node: ast.AST) -> bool:
+    """Of a literal, or of a local that only ever holds one. No namesake in the project is meant."""
+    if not isinstance(node, ast.Attribute):
+        return False
+    values: list[ast.AST] = [node.value]
+    if (binding := module.scopes.binding_of(node.value)) and binding.scope.kind == "function":
+        setters = (module.parents[each.node] for each in binding.uses if each.binds)
+        values = [each.value if isinstance(each, ast.Assign) else each for each in setters]
+    return bool(values) and all(isinstance(each, _LITERALS) for each in values)
 
 
 @lru_cache(maxsize=4096)

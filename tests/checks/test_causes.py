@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from sr_lsp.checks.site import isolation_of
+from sr_lsp.cli.main import main
 from sr_lsp.sandbox.process import Sandbox
 from tests.support.helpers import verify, versions
 
@@ -40,3 +41,13 @@ def test_a_setter_is_told_from_its_getter():
 def test_a_sandbox_names_its_python():
     version, _ = asyncio.run(isolation_of(Sandbox(sys.executable)))
     assert version == sys.version.split()[0]
+
+
+@pytest.mark.parametrize(("start", "verdict"), [("{}", "proved"), ("make()", "unverified")])
+def test_a_dicts_get_is_not_the_projects_get_that_reads_frames(project, capsys, start, verdict):
+    peeks = "import sys\nclass Scope:\n    def get(self, name):\n        return sys._getframe(1).f_locals[name]\n"
+    marked = f"def f(key):\n    «d→totals» = {start}\n    return «d→totals».get(key)\n"
+    for name, text in zip(("old", "new", "scope"), (*versions(marked), peeks), strict=True):
+        (project / f"{name}.py").write_text(text)
+    main(["verify", "old.py", "new.py", "--no-run"])
+    assert capsys.readouterr().out.startswith(verdict)
