@@ -48,6 +48,9 @@ def _refine(commands: _Commands) -> None:
     refine.add_argument("--format", choices=("text", "diff", "json"), default="text")
     refine.add_argument("--write", action="store_true", help="apply the checked hunks")
     _add_choosing_options(refine)
+    refine.add_argument(
+        "--dry-run", action="store_true", help="print the first request, and send nothing"
+    )
     refine.add_argument("--top", type=_count, metavar="N", help="the N functions with most to gain")
     refine.add_argument("--changed", metavar="REF", help="the functions changed since a git ref")
     refine.add_argument("--jobs", type=_count, metavar="N", help="units to refine side by side")
@@ -191,9 +194,6 @@ def _count(text: str) -> int:
 def _add_choosing_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-i", "--interactive", action="store_true", help="ask about each hunk, and apply those"
-    )
-    parser.add_argument(
-        "--dry-run", action="store_true", help="print the first request, and send nothing"
     )
     parser.add_argument(
         "--allow-unverified",
