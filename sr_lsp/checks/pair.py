@@ -1,12 +1,11 @@
 """Two workers, one for each version, and how a difference between their runs is confirmed."""
 
-import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from sr_lsp.checks.compare import Difference, difference, steadied
 from sr_lsp.checks.inputs.source import Input, Tried
-from sr_lsp.sandbox.process import Worker
+from sr_lsp.sandbox.process import Worker, side_by_side
 from sr_lsp.sandbox.worker.protocol import Case, Report
 
 _STEPS, _SECONDS = 20_000, 0.5
@@ -58,7 +57,7 @@ class Pair:
         """A difference on the last of them counts only once it shows in fresh processes."""
         cases = [each.case for each in inputs]
         slack = max(_HANG_STEPS // self.steps, 10)
-        old, again, new = await asyncio.gather(
+        old, again, new = await side_by_side(
             self._run(self.old, cases),
             self._run(self.twin, cases),
             self._run(self.new, [*map(self.for_new, cases)], slack),

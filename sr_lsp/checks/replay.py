@@ -1,6 +1,5 @@
 """Find a script that shows a difference, by running the very text on both versions."""
 
-import asyncio
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,7 +9,7 @@ from sr_lsp.checks.parting import part_of
 from sr_lsp.checks.render import is_plain, stdin_of
 from sr_lsp.checks.script import RAISES, Options, script_of
 from sr_lsp.checks.spelling import UnspellableError, events_of
-from sr_lsp.sandbox.process import CannotRunError, Worker
+from sr_lsp.sandbox.process import CannotRunError, Worker, side_by_side
 from sr_lsp.sandbox.worker.protocol import Case, Evaluate, Report
 
 _SECONDS, _HANG_SECONDS, _PATIENCE = 10, 1, 60
@@ -77,7 +76,7 @@ async def _of_a_call(pair: Pair, module: str, cases: Sequence[Case], shown: Show
         if len(script) > _LONGEST:
             return Replay(obstacle="its input is too large to print")
         request = f"run({script!r}, {seconds})"
-        old, new = await asyncio.gather(_asked(pair.old, request), _asked(pair.new, request))
+        old, new = await side_by_side(_asked(pair.old, request), _asked(pair.new, request))
         if old.startswith("framework"):
             return Replay(obstacle="it needs the project's framework to be set up")
         if old.startswith("broken") and not forced and ".__setattr__(" not in script:

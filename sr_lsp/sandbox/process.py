@@ -8,15 +8,16 @@ import shutil
 import signal
 import sys
 import tempfile
-from collections.abc import Collection, Mapping
+from collections.abc import Awaitable, Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, overload
+from typing import Any, TypeVar, overload
 
 from sr_lsp.project.gate.gate import Gate
 from sr_lsp.sandbox.interpreter import environment
 from sr_lsp.sandbox.worker import protocol
 
+T = TypeVar("T")
 GUARD_ONLY = "the in-process guard only"
 _BOOT = Path(__file__).with_name("worker") / "boot.py"
 _IMPORT_SECONDS, _LAST_RESORT_SECONDS = 60, 30
@@ -42,6 +43,16 @@ class CannotRunError(Exception):
     def __init__(self, cause: str, *, syntax: bool = False) -> None:
         super().__init__(cause)
         self.syntax = syntax
+
+
+async def side_by_side(*requests: Awaitable[T]) -> list[T]:
+    """If one fails, the others still end first: a worker cannot be read by two at once."""
+    answers = []
+    for each in await asyncio.gather(*requests, return_exceptions=True):
+        if isinstance(each, BaseException):
+            raise each
+        answers.append(each)
+    return answers
 
 
 class Worker:

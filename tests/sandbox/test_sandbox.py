@@ -13,7 +13,7 @@ import pytest
 
 from sr_lsp.checks.check import Checker
 from sr_lsp.checks.differential import Plan
-from sr_lsp.sandbox.process import GUARD_ONLY
+from sr_lsp.sandbox.process import GUARD_ONLY, CannotRunError, side_by_side
 from sr_lsp.syntax.module import Module
 from tests.support.helpers import ROOT, site_of, verify, versions
 
@@ -164,3 +164,18 @@ def test_the_worker_runs_in_python_3_9():
         "from __future__ import annotations\ndef f(n: int | None):\n    return «n is None→not n»"
     )
     assert verify(*versions(marked), python=python).counterexample.input == "f(0)"
+
+
+def test_a_failed_request_waits_for_the_one_beside_it():
+    ended = []
+
+    async def fails():
+        raise CannotRunError("it crashed")
+
+    async def goes_on():
+        await asyncio.sleep(0.01)
+        ended.append(True)
+
+    with pytest.raises(CannotRunError):
+        asyncio.run(side_by_side(fails(), goes_on()))
+    assert ended
