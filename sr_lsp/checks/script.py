@@ -11,11 +11,10 @@ from sr_lsp.checks.pair import Shown
 from sr_lsp.checks.parting import Part
 from sr_lsp.checks.spelling import Speller, events_of, libraries_in
 from sr_lsp.sandbox.worker.determinism import NOW
-from sr_lsp.sandbox.worker.protocol import Case, Observation, kind_of
+from sr_lsp.sandbox.worker.protocol import Case, Observation, kind_of, zone_of
 
 RAISES = "raises"
 """The word that a script prints before an exception."""
-_ZONES = ("UTC", "EST5EDT,M3.2.0,M11.1.0", "IST-5:30")
 _CLOCK = f"""\
 time.time = lambda: {NOW}
 class Frozen(datetime.datetime):
@@ -233,7 +232,7 @@ def _pins(case: Case, shown: Shown, options: Options) -> Iterator[str]:
         if options.manner.startswith(("await", "async")):
             yield _ASYNC_SLEEP
     if options.pinned in ("zone", "clock"):
-        yield f"os.environ['TZ'] = {_ZONES[case.get('seed', 0) % len(_ZONES)]!r}\ntime.tzset()"
+        yield f"os.environ['TZ'] = {zone_of(case)!r}\ntime.tzset()"
     if options.pinned == "clock":
         yield _CLOCK
 

@@ -20,6 +20,7 @@ Fault = tuple[str, int, int, str]
 """The place of a call, the first attempt that fails, how many do, and with which exception."""
 JSON_TEXT = '"any JSON"'
 """Text that, once parsed, holds whatever the code looks for."""
+_ZONES = ("UTC", "EST5EDT,M3.2.0,M11.1.0", "IST-5:30")
 Mode = Literal["import", "program", "tests"]
 Status = Literal[
     "returned", "raised", "slow", "crashed", "blocked", "exhausted", "unbuildable", "unobservable"
@@ -133,6 +134,11 @@ class Case(TypedDict, total=False):
     stdin: str
     lazy_stdin: StdinPlan
     argv: list[str]
+
+
+def zone_of(case: Case) -> str:
+    """The time zone in which it runs."""
+    return _ZONES[case.get("seed", 0) % len(_ZONES)]
 
 
 class Run(TypedDict):
@@ -250,7 +256,6 @@ class RunTests(TypedDict):
 class TestResult(TypedDict):
     passed: bool
     why: str
-    hits: list[int]
 
 
 class TestResults(TypedDict):

@@ -143,7 +143,7 @@ class _Recorder:
         self._witness.begin()
 
     def pytest_runtest_logreport(self, report: Any) -> None:
-        fresh = WatchedTest(passed=True, why="", hits=[], calls=[])
+        fresh = WatchedTest(passed=True, why="", calls=[])
         test = self.tests.setdefault(report.nodeid, fresh)
         if not report.passed and test["passed"]:
             test["passed"], test["why"] = False, _why(report)

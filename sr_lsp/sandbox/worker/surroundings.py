@@ -13,12 +13,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from .protocol import JSON_TEXT, Case, Recipes
+from .protocol import JSON_TEXT, Case, Recipes, zone_of
 from .standin import StandIn, answer
 from .world import WORLD
 
 _PLATFORMS = {"win32": ("nt", "Windows"), "darwin": ("posix", "Darwin")}
-_ZONES = ("UTC", "EST5EDT,M3.2.0,M11.1.0", "IST-5:30")
 
 
 class Surroundings:
@@ -39,7 +38,7 @@ class Surroundings:
     def of(self, case: Case, modules: Callable[[], list[types.ModuleType]]) -> Iterator[None]:
         around = {name: each["v"] for name, each in case.get("around", {}).items()}
         self._variables = self._variables or dict(os.environ)
-        os.environ.update(around.get("<variables>", {}), TZ=_ZONES[case.get("seed", 0) % 3])
+        os.environ.update(around.get("<variables>", {}), TZ=zone_of(case))
         getattr(time, "tzset", bool)()
         self._start = dict(os.environ._data)  # type: ignore[attr-defined]
         _lay(around.get("<files>", {}))
