@@ -30,6 +30,15 @@ class Verdict(StrEnum):
         return self in (Verdict.PROVED, Verdict.TESTED)
 
 
+class Basis(StrEnum):
+    """What a verdict rests on, the cheapest first."""
+
+    BYTECODE = "bytecode"
+    FLOW = "flow"
+    REAL_OBJECTS = "real objects"
+    ISOLATION = "isolation"
+
+
 @dataclass(frozen=True)
 class Counterexample:
     input: str
@@ -108,6 +117,9 @@ class Evidence:
     """Whether it changes a docstring that users may see, or a name that other text refers to."""
     unreached: frozenset[int] = frozenset()
     """The new file's lines, from 1, that no input reached, if nothing else is in doubt."""
+    basis: Basis | None = None
+    parting: str = ""
+    """Where the proof by flow failed, as a sentence, if the verdict is not `proved`."""
 
     @property
     def open_caveats(self) -> list[Caveat]:
