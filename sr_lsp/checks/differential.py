@@ -67,6 +67,8 @@ class Plan:
     """New members of classes, which must hide nothing that a library's base has."""
     clashes: Sequence[Clash] = ()
     """If there are any, only calls that may show them are sought."""
+    target: int | None = None
+    """The new file's line, from 1, at which the proof by flow failed. It is sought hardest."""
 
 
 class DoesNotCompileError(Exception):
