@@ -4,6 +4,7 @@ import contextlib
 import functools
 import os
 import re
+import shlex
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
@@ -50,6 +51,8 @@ class Settings:
     setup_module: str | None = None
     allow_native: bool = False
     no_project_tests: bool = False
+    test_command: str | None = None
+    test_seconds: float = 60
     live_findings: bool = True
     ignore: tuple[str, ...] = ()
     """The user's own patterns. A project's count from its folder: see `ignored_in`."""
@@ -155,6 +158,13 @@ def _valid(name: str, value: Any, where: str) -> Any:
         raise InputError(f"{where} holds a space or a character that no key has. Paste it again.")
     if name == "validators" and not all(value.values()):
         raise InputError(f"{where} has an empty command. List the program and its arguments.")
+    if name == "test_command":
+        try:
+            words = shlex.split(value)
+        except ValueError as error:
+            raise InputError(f"{where} cannot be split into words: {error}.") from error
+        if not words or {"&&", "||", "|", ";", ">", "<"} & {*words}:
+            raise InputError(f"{where} must be one command. For a shell, write sh -c '...'.")
     return value
 
 

@@ -9,6 +9,8 @@ import platform
 import struct
 import sys
 
+from .protocol import SubjectOptions
+
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 _SET_PDEATHSIG, _SET_SECCOMP, _SET_NO_NEW_PRIVS = 1, 22, 38
 _WRITE_FILE, _REFER, _TRUNCATE = 1 << 1, 1 << 13, 1 << 14
@@ -47,7 +49,7 @@ class Kernel:
     def die_with_parent(self) -> None:
         self._control(_SET_PDEATHSIG, 9)
 
-    def confine(self, scratch: str) -> bool:
+    def confine(self, scratch: str, subject: SubjectOptions | None = None) -> bool:
         """Forbid sockets, new programs, and writes outside `scratch`. Says whether all took."""
         if self._control(_SET_NO_NEW_PRIVS, 1):
             return False

@@ -33,7 +33,7 @@ _TURNED_OFF: dict[str, Any] = {
 }
 
 
-def run_tests(bench: Bench, request: RunTests) -> TestResults:
+def run_tests(bench: Bench, request: RunTests, send: Any = None, kernel: Any = None) -> TestResults:
     import pytest
 
     for hook in (_Recorder.pytest_load_initial_conftests, _Recorder.pytest_cmdline_main):
