@@ -1,4 +1,4 @@
-"""Read and write a docstring's sections, in the Google, NumPy or Sphinx style."""
+"""Read and write a docstring's sections, in the Google, NumPy or Sphinx style, or as prose."""
 
 import contextlib
 import re
@@ -71,8 +71,35 @@ def composed(old: str, summary: str, entries: Entries, style: Style, width: int)
     head, *rest = sections.split(f"{old}\n") if sections else [old]
     if summary:
         head = summary + "".join(head.partition("\n\n")[1:])
+    if style == "prose":
+        head = _without_sentences_on(entries, head)
     parts = [head, *_sections(entries, style, width), *rest]
     return "\n\n".join(each.strip("\n") for each in parts if each.strip())
+
+
+def _without_sentences_on(entries: Entries, text: str) -> str:
+    """Only from paragraphs that hold nothing but such sentences, as `_entry` writes them."""
+    openings = tuple(_opening(*slot.partition(" ")[::2]) for slot in entries)
+    summary, *paragraphs = text.rstrip("\n").split("\n\n")
+    for at, paragraph in enumerate(paragraphs):
+        sentences = re.split(r"\n(?![ \t])", paragraph)
+        if all(re.match(r"`\w+`: |Returns |Yields |Raises ", each) for each in sentences):
+            paragraphs[at] = "\n".join(e for e in sentences if not e.startswith(openings))
+    return "\n\n".join(filter(None, [summary, *paragraphs]))
+
+
+def _opening(kind: str, name: str) -> str:
+    return f"`{name}`: " if kind == "parameter" else f"{kind.capitalize()} {name}".rstrip() + " "
+
+
+def _in_prose(kind: str, name: str, words: str) -> str:
+    """The words, to follow their opening."""
+    if kind == "parameter":
+        return words
+    words = re.sub(rf"(?i)^{kind}? (?:{re.escape(name)} )?", "", words)
+    words = re.sub(r"^(?!None|True|False)[A-Z](?=[a-z]*\b)", lambda first: first[0].lower(), words)
+    is_clause = kind != "raises" or re.match(r"(?:if|when|on|for|unless)\b", words)
+    return words if is_clause else f"for this reason: {words}"
 
 
 def _sections(entries: Entries, style: Style, width: int) -> list[str]:
@@ -80,7 +107,7 @@ def _sections(entries: Entries, style: Style, width: int) -> list[str]:
     for slot, entry in entries.items():
         kind, _, name = slot.partition(" ")
         groups.setdefault(kind, []).append(_entry(kind, name, entry, style, width))
-    if style == "Sphinx":
+    if style in ("Sphinx", "prose"):
         return ["\n".join(line for group in groups.values() for line in group)]
     titles = {"parameter": "Args" if style == "Google" else "Parameters"}
     return [
@@ -91,6 +118,8 @@ def _sections(entries: Entries, style: Style, width: int) -> list[str]:
 
 
 def _entry(kind: str, name: str, entry: Entry, style: Style, width: int) -> str:
+    words = _in_prose(kind, name, entry.words) if style == "prose" else entry.words
+
     def wrapped(first: str, later: str) -> str:
         return (
             "\n".join(
@@ -101,11 +130,13 @@ def _entry(kind: str, name: str, entry: Entry, style: Style, width: int) -> str:
                     subsequent_indent=later,
                     break_long_words=False,
                 )
-                for at, line in enumerate(entry.words.split("\n"))
+                for at, line in enumerate(words.split("\n"))
             )
             or first.rstrip()
         )
 
+    if style == "prose":
+        return wrapped(_opening(kind, name), "    ")
     if style == "NumPy":
         return (
             f"{' : '.join(filter(None, [name, entry.type])) or 'object'}\n{wrapped('    ', '    ')}"

@@ -55,9 +55,10 @@ def _text(contract: Contract, said: dict[str, str]) -> str:
     if unsaid := [slot for slot in contract.missing if not said.get(slot)]:
         raise RefusedError(f"it leaves out {', '.join(unsaid)}")
     entries = {}
-    for slot, annotation in contract.needed.items() if contract.style != "prose" else ():
+    for slot, annotation in contract.needed.items():
         old = contract.written.get(slot, Entry("", annotation if contract.style == "NumPy" else ""))
-        entries[slot] = Entry(said.get(slot) or old.words, old.type)
+        if words := said.get(slot) or old.words:
+            entries[slot] = Entry(words, old.type)
     kept = contract.written.keys() - entries.keys() - set(contract.untrue)
     entries |= {slot: entry for slot, entry in contract.written.items() if slot in kept}
     width = WIDTH - contract.function.body[0].col_offset - len('"""')

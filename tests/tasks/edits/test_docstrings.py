@@ -31,6 +31,10 @@ SAID = {
     "returns": "One share.",
     "raises ValueError": "If there is nobody.",
 }
+PROSE = """`total`: All.
+`people`: How many share it.
+Returns one share.
+Raises ValueError if there is nobody."""
 
 
 def with_docstring(text):
@@ -69,14 +73,21 @@ def test_it_is_made_true_in_its_own_style_and_the_rest_is_kept(server, capsys, o
 
 
 @pytest.mark.parametrize(
-    ("others", "mark"), [("", "Args:"), (":param a: A.", ":param people:"), ("Only words.", None)]
+    ("others", "mark"), [("", "Args:"), (":param a: A.", ":param people:"), ("Only words.", PROSE)]
 )
 def test_a_new_one_takes_the_files_style(server, capsys, others, mark):
     neighbours = f'def g(a):\n    """Do.\n\n    {others}\n    """\n' * 2 * bool(others)
     made = documented(
         server, capsys, with_docstring("") + neighbours, SAID | {"parameter total": "All."}
     )
-    assert mark in made if mark else made == "Split an amount."
+    assert mark in made
+
+
+def test_prose_is_not_written_twice(server, capsys):
+    neighbours = 'def g(a):\n    """Do."""\n' * 2
+    old = with_docstring("Old.\n\nReturns soon,\nas a rule.\n\n" + PROSE.replace("one", "a"))
+    made = documented(server, capsys, old + neighbours, SAID | {"parameter total": "All."})
+    assert made == f"Split an amount.\n\nReturns soon,\nas a rule.\n\n{PROSE}"
 
 
 def test_the_finding_says_what_is_untrue():
