@@ -1,7 +1,6 @@
-"""Splice a model's rewrite into the file: the unit in place, its imports and helpers above."""
+"""Splice a model's rewrite into the file: the unit in place, its imports and helpers near."""
 
 import ast
-import copy
 import re
 from collections.abc import Collection
 
@@ -19,9 +18,8 @@ from sr_lsp.syntax.module import (
     last_name,
     walk,
 )
+from sr_lsp.syntax.placing import Import, line_below_what_it_reads, new_imports, with_comments_above
 from sr_lsp.syntax.units import Unit, named, qualified_name
-
-_Import = ast.Import | ast.ImportFrom
 
 
 def splice(unit: Unit, code: Module) -> Unit:
@@ -41,7 +39,7 @@ def _splice(unit: Unit, code: Module) -> Unit:
     text = fitted(_with_directives(code, unit), unit)
     if above and text.startswith("\ufeff"):
         above, text = [insertion(0, text[0]), *above], text[1:]
-    start = unit.span.start + sum(each.growth for each in above)
+    start = unit.span.start + sum(e.growth for e in above if e.span.start <= unit.span.start)
     spliced = apply(unit.module.text, [*above, Replacement(unit.span, text)])
     return _with_docstrings(Unit(unit.module.edited(spliced), Span(start, start + len(text))), unit)
 
@@ -58,7 +56,7 @@ def _with_docstrings(new: Unit, old: Unit) -> Unit:
         lines = old.module.lines.span(first_line(docstring), last_line(docstring)).of(
             old.module.text
         )
-        line = _with_comments_above(new.module, first_line(function.body[0]))
+        line = with_comments_above(new.module, first_line(function.body[0]))
         has_own_lines = all(
             margin(module.lines[first_line(node)]) == margin(lines)
             and len(margin(lines)) == node.col_offset
@@ -106,16 +104,18 @@ def _dedent(module: Module, first: int, last: int) -> Module:
 
 
 def _sort_out(unit: Unit, code: Module) -> tuple[Module, list[Replacement]]:
-    """Separate the unit's new text from what belongs above it, and from what is not wanted."""
+    """Separate the unit's new text from what belongs elsewhere, and from what is not wanted."""
     module = unit.module
     owner = module.parents[unit.statements[0]]
     statements = _wanted(unit, code, module.tree.body)
-    imports = [each for each in statements if isinstance(each, _Import)]
-    if any(isinstance(each, _Import) for each in unit.statements):
+    imports = [each for each in statements if isinstance(each, Import)]
+    if any(isinstance(each, Import) for each in unit.statements):
         imports = []
     statements = [each for each in statements if each not in imports]
-    above = _new_imports(unit, imports)
+    above = new_imports(module, imports, unit.first)
     if not isinstance(owner, ast.ClassDef):
+        statements, below = _put_below(module, code, statements, unit.last + 1, unit)
+        above += below
         helpers = _between_comment_and_unit(unit, statements)
         kept = [each for each in statements if each not in helpers]
         return _only(code, kept), above + _put_above(unit.statements[0], module, code, helpers)
@@ -130,14 +130,38 @@ def _sort_out(unit: Unit, code: Module) -> tuple[Module, list[Replacement]]:
         members = code
         kept = [each for each in _wanted(unit, code, owner.body) if _is_member(unit, code, each)]
     outermost = [owner, *module.ancestors(owner)][-2]
-    return _only(members, kept), above + _put_above(outermost, module, code, helpers)
+    helpers, below = _put_below(module, code, helpers, first_line(outermost), unit)
+    return _only(members, kept), above + _put_above(outermost, module, code, helpers) + below
+
+
+def _put_below(
+    module: Module, code: Module, statements: list[ast.stmt], line: int, unit: Unit
+) -> tuple[list[ast.stmt], list[Replacement]]:
+    """Take out the new constants that read what the file sets only after that line."""
+    if not all(isinstance(each, Definition) for each in unit.statements):
+        return statements, []
+    places: dict[ast.stmt, int] = {}
+    for each in (e for e in statements if _name(e) and not isinstance(e, Definition)):
+        read = {node.id for node in ast.walk(each) if isinstance(node, ast.Name)}
+        lines = [at for other, at in places.items() if _name(other) in read]
+        if lines := [*lines, *filter(None, [line_below_what_it_reads(module, each, line)])]:
+            places[each] = max(lines)
+    found = []
+    for at in dict.fromkeys(places.values()):
+        text = in_style_of(_only(code, [e for e in places if places[e] == at]), module).text
+        last = next(each for each in module.tree.body if last_line(each) + 1 == at)
+        is_ended = module.lines[at - 1].endswith(("\r", "\n"))
+        text = "\n" * (2 * isinstance(last, Definition) + (not is_ended)) + text
+        text = text.replace("\n", module.lines.newline_near(at))
+        found.append(insertion(module.lines.start(at), text))
+    return [each for each in statements if each not in places], found
 
 
 def _between_comment_and_unit(unit: Unit, statements: list[ast.stmt]) -> list[ast.stmt]:
     """The new statements that would part a top-level definition from the comment above it."""
     first, names = unit.statements[0], [*map(_name, statements)]
     is_top_level = isinstance(first, Definition) and first in unit.module.tree.body
-    is_commented = _with_comments_above(unit.module, unit.first) < unit.first
+    is_commented = with_comments_above(unit.module, unit.first) < unit.first
     if is_top_level and is_commented and _name(first) in names:
         return statements[: names.index(_name(first))]
     return []
@@ -148,7 +172,7 @@ def _put_above(
 ) -> list[Replacement]:
     if not helpers:
         return []
-    line = _with_comments_above(module, first_line(node))
+    line = with_comments_above(module, first_line(node))
     text = in_style_of(_only(code, helpers), module).text + "\n\n"
     text = text.replace("\n", module.lines.newline_near(line))
     return [insertion(module.lines.start(line), text)]
@@ -162,6 +186,9 @@ def _wanted(unit: Unit, code: Module, siblings: list[ast.stmt]) -> list[ast.stmt
     definitions_only = all(isinstance(each, Definition) for each in unit.statements)
     defined = [each for each in code.tree.body if isinstance(each, Definition)]
     needed = {last_name(node) for node in walk(defined)} - {""}
+    for statement in reversed(code.tree.body):  # A constant may read an earlier one.
+        if _name(statement) in needed:
+            needed |= set(map(last_name, ast.walk(statement))) - {""}
     owner = _name(unit.module.parents[siblings[0]])
     wanted = []
     for statement in code.tree.body:
@@ -171,7 +198,7 @@ def _wanted(unit: Unit, code: Module, siblings: list[ast.stmt]) -> list[ast.stmt
         if name in outside and (definitions_only or isinstance(statement, Definition)):
             if not _repeats(statement, outside[name]):
                 raise RefusedError(f"it changes `{name}`, which is outside the selection")
-        elif not definitions_only or isinstance(statement, Definition | _Import) or name in needed:
+        elif not definitions_only or isinstance(statement, Definition | Import) or name in needed:
             wanted.append(statement)
     return wanted
 
@@ -220,40 +247,3 @@ def _only(code: Module, kept: Collection[ast.stmt]) -> Module:
             lines |= dict.fromkeys(range(start, last_line(statement) + 1))
         start = last_line(statement) + 1
     return Module("".join(code.lines[line] for line in lines).lstrip("\n"))
-
-
-def _new_imports(unit: Unit, imports: list[ast.Import | ast.ImportFrom]) -> list[Replacement]:
-    module = unit.module
-    earlier = [each for each in module.tree.body if last_line(each) < unit.first]
-    known = {line for each in earlier if isinstance(each, _Import) for line in _one_by_one(each)}
-    fresh = [line for each in imports for line in _one_by_one(each) if line not in known]
-    if not fresh:
-        return []
-    header = []
-    for statement in earlier:
-        if not (isinstance(statement, _Import) or statement is docstring_of(module.tree)):
-            break
-        header.append(statement)
-    if header:
-        line = last_line(header[-1]) + 1
-    else:
-        line = _with_comments_above(module, first_line(module.tree.body[0]))
-    newline = module.lines.newline_near(line)
-    text = "".join(each + newline for each in dict.fromkeys(fresh))
-    return [insertion(module.lines.start(line), text if header else text + newline * 2)]
-
-
-def _one_by_one(statement: ast.Import | ast.ImportFrom) -> list[str]:
-    single = copy.copy(statement)
-    lines = []
-    for alias in statement.names:
-        single.names = [alias]
-        lines.append(ast.unparse(single))
-    return lines
-
-
-def _with_comments_above(module: Module, line: int) -> int:
-    plain = {each.line for each in module.comments if not each.is_directive}
-    while line - 1 in plain and module.lines[line - 1].lstrip().startswith("#"):
-        line -= 1
-    return line

@@ -40,7 +40,10 @@ def test_an_import_goes_below_the_header_once():
     header = '#!/usr/bin/env python\n"""Doc."""\nfrom __future__ import annotations\nimport os\n'
     reply = "import math, os\ndef f(v):\n    return math.e * v\n"
     draft = rewrite(header + "def f(v): return v\n", "f", reply)
-    assert draft.text == header + "import math\ndef f(v):\n    return math.e * v\n"
+    assert (
+        draft.text
+        == header.replace("import os", "import math\nimport os") + reply.partition("\n")[2]
+    )
     assert (
         draft.moved_to(Module(draft.original.module.text + "x = 1\n")).text
         == draft.text + "x = 1\n"
