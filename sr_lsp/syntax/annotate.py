@@ -1,12 +1,22 @@
-"""Put a comment or a docstring in, laid out like the code around it."""
+"""Put in or change a comment or a docstring, laid out like the code around it."""
 
 import ast
 import inspect
+import re
 import textwrap
+from collections.abc import Sequence
 
-from sr_lsp.base.text import Replacement, insertion, margin, printable, unix_newlines
+from sr_lsp.base.text import Replacement, Span, insertion, margin, printable, unix_newlines
 from sr_lsp.syntax.edits import RefusedError
-from sr_lsp.syntax.module import Definition, docstring_of, first_line, is_directive, walk
+from sr_lsp.syntax.module import (
+    Comment,
+    Definition,
+    Module,
+    docstring_of,
+    first_line,
+    is_directive,
+    walk,
+)
 from sr_lsp.syntax.units import Unit, qualified_name
 
 WIDTH = 88
@@ -14,13 +24,38 @@ WIDTH = 88
 
 def comment(unit: Unit, line: int, text: str) -> Replacement:
     """A comment above the innermost statement that holds the line."""
-    module = unit.module
-    words = " ".join(text.split()).lstrip("# ")
+    return _comment_above(unit.module, first_line(statement_at(unit, line)), _plain(text))
+
+
+def reworded(module: Module, comments: Sequence[Comment], text: str) -> Replacement:
+    """Other words for a comment, which may run over several lines. No words delete it."""
+    first, last = comments[0], comments[-1]
+    if any(each.is_directive for each in comments):
+        raise RefusedError("it is a directive to a tool")
+    words = _plain(text) if text.strip("# ") else ""
+    start = module.lines.start(first.line)
+    if not stands_alone(module, first):
+        end_of_code = start + len(module.text[start : first.span.start].rstrip())
+        if words:
+            return Replacement(first.span, f"# {words}")
+        return Replacement(Span(end_of_code, first.span.end), "")
+    new = _comment_above(module, first.line, words)
+    return Replacement(Span(new.span.start, module.lines.start(last.line + 1)), new.text)
+
+
+def stands_alone(module: Module, comment: Comment) -> bool:
+    return module.lines[comment.line].lstrip("\ufeff \t\f").startswith("#")
+
+
+def _plain(text: str) -> str:
+    words = " ".join(re.sub(r"(?m)^\s*#+", "", text).split()).lstrip("# ")
     if not words or printable(words) != words or is_directive(f"# {words}"):
         raise RefusedError("a comment must be plain words, not a directive")
-    line = first_line(statement_at(unit, line))
-    indent = margin(module.lines[line])
-    prefix = f"{indent}# "
+    return words
+
+
+def _comment_above(module: Module, line: int, words: str) -> Replacement:
+    prefix = f"{margin(module.lines[line])}# "
     wrapped = textwrap.wrap(
         words, WIDTH, initial_indent=prefix, subsequent_indent=prefix, break_long_words=False
     )

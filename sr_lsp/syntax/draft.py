@@ -125,8 +125,10 @@ class Draft:
         return self._with(edit, instead_of=earlier)
 
     def rewritten(self, code: Module) -> "Draft":
-        """Replace the unit. Interface renames are taken out of the code, to stay separate."""
-        base = splice(self.unit, code)
+        return self.followed_by(splice(self.unit, code))
+
+    def followed_by(self, base: Unit) -> "Draft":
+        """A later text of `unit`. Interface renames are taken out of it, to stay separate."""
         outward = self.interface_changes
         for edit in reversed(outward):
             (path, old), module = edit.address, base.module

@@ -1,34 +1,38 @@
 """The schema in which a model asks for typed edits, and the guards that each edit must pass."""
 
 import ast
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, count
 from typing import Any
 
 from sr_lsp.base.finding import Address
+from sr_lsp.base.text import apply, stretch
 from sr_lsp.loop.quotes import locate
 from sr_lsp.loop.replies import TEXT, BadReplyError, json_object, object_schema
 from sr_lsp.metrics.comments import says_something
 from sr_lsp.model.chat import Schema
 from sr_lsp.project.neighbours import Neighbours
 from sr_lsp.project.references import reference_to
-from sr_lsp.syntax.annotate import definition_named
+from sr_lsp.syntax.annotate import definition_named, reworded, stands_alone
 from sr_lsp.syntax.draft import Draft
 from sr_lsp.syntax.edits import RefusedError
-from sr_lsp.syntax.extract import extract
 from sr_lsp.syntax.layout import dedented
-from sr_lsp.syntax.module import first_line, last_line, walk
+from sr_lsp.syntax.module import Comment
 from sr_lsp.syntax.rename import callable_name, check_renamable
 from sr_lsp.syntax.scopes import Binding
 from sr_lsp.syntax.units import Unit
+from sr_lsp.tasks.edits.moves import UNNAMED, requested_moves
 from sr_lsp.tasks.edits.name_types import wrong_type
 
 _FIELDS = {
     "renames": ("old", "new"),
     "comments": ("above", "text"),
+    "rewordings": ("old", "new"),
     "docstrings": ("of", "text"),
+    "moves": ("at", "do"),
+    "constants": ("number", "name"),
     "extractions": ("lines", "name"),
 }
 
@@ -51,20 +55,32 @@ class TypedEdits:
     """The variable, if no other may be renamed."""
 
     def schema(self, draft: Draft, unclear: Sequence[Binding], wants_words: bool) -> Schema | None:
+        items = {kind: dict.fromkeys(fields, TEXT) for kind, fields in _FIELDS.items()}
+        items["moves"]["do"] = {"type": "string", "enum": list(UNNAMED)}
         return object_schema(
-            {
-                kind: {"type": "array", "items": object_schema(dict.fromkeys(fields, TEXT))}
-                for kind, fields in _FIELDS.items()
-            }
+            {kind: {"type": "array", "items": object_schema(each)} for kind, each in items.items()}
         )
 
     def apply(self, draft: Draft, answer: str) -> tuple[Draft, list[str]]:
-        dropped = []
-        for label, edit in self._requested(draft, json_object(answer, _FIELDS)):
-            try:
-                draft = edit(draft)
-            except RefusedError as refusal:
-                dropped.append(f"Did not {label}: {refusal}.")
+        reply, shown, dropped = json_object(answer, _FIELDS), draft.unit, []
+
+        def make(edits: Iterable[tuple[str, Callable[[Draft], Draft]]]) -> None:
+            nonlocal draft
+            for label, edit in edits:
+                try:
+                    draft = edit(draft)
+                except RefusedError as refusal:
+                    dropped.append(f"Did not {label}: {refusal}.")
+
+        # Only the last of these changes the code that the others quote.
+        make(
+            (f"change the comment “{old[:60]}”", partial(_rewording, old=old, new=new))
+            for old, new in ([] if self.only else _pairs(reply, "rewordings"))
+        )
+        make(self._requested(draft, reply))
+        if not self.only:
+            asked = (_pairs(reply, kind) for kind in ("constants", "moves", "extractions"))
+            make(requested_moves(shown, draft.unit, *asked))
         return draft, dropped
 
     def can_rename(self, draft: Draft, binding: Binding) -> bool:
@@ -79,7 +95,6 @@ class TypedEdits:
         self, asked_of: Draft, reply: dict[str, Any]
     ) -> Iterator[tuple[str, Callable[[Draft], Draft]]]:
         # Comments go first, while the lines that they quote are as the model saw them.
-        # Extractions go last, since they make a new text.
         for above, text in _pairs(reply, "comments"):
             yield f"add the comment “{text[:60]}”", partial(_comment, above=above, text=text)
         for name, text in _pairs(reply, "docstrings"):
@@ -92,11 +107,6 @@ class TypedEdits:
                 yield label, _no_such_name
             elif binding.name != new:
                 yield label, partial(self.rename, in_base=asked_of.in_base(binding), new=new)
-        for lines, name in _pairs(reply, "extractions")[:1]:
-            yield (
-                f"extract `{name}`",
-                partial(_extraction, asked_of=asked_of.unit, lines=lines, name=name),
-            )
 
     def rename(self, draft: Draft, in_base: Binding, new: str) -> Draft:
         """A name has to fit the scopes and the value's type. The rest is the model's choice."""
@@ -172,28 +182,34 @@ def _comment(draft: Draft, above: str, text: str) -> Draft:
     return draft.commented(line, text)
 
 
-def _extraction(draft: Draft, asked_of: Unit, lines: str, name: str) -> Draft:
-    shown = dedented(asked_of)
-    if not (span := locate(lines, shown)):
-        raise RefusedError("its lines are not in the code")
-    first, last = (asked_of.first + shown.count("\n", 0, at) for at in (span.start, span.end))
-    # Since the model saw the unit, it can only have gained comments, docstrings and other names.
-    before, now = (_statements(each) for each in (asked_of, draft.unit))
-    starts = [new for old, new in zip(before, now, strict=True) if first_line(old) == first]
-    ends = [new for old, new in zip(before, now, strict=True) if last_line(old) == last]
-    if not (starts and ends):
-        raise RefusedError("those lines are not whole statements of one block")
-    return draft.rewritten(extract(draft.unit, first_line(starts[0]), last_line(ends[0]), name))
+def _rewording(draft: Draft, old: str, new: str) -> Draft:
+    """It makes a new text, of which the review names each comment that is gone."""
+    unit, module = draft.unit, draft.unit.module
+    change = reworded(module, _comments_quoted(unit, old), new)
+    edited = module.edited(apply(module.text, [change]))
+    return draft.followed_by(Unit(edited, stretch(unit.span, [change])))
 
 
-def _statements(unit: Unit) -> list[ast.stmt]:
-    found = [each for each in walk(unit.statements) if isinstance(each, ast.stmt)]
-    return [
-        each
-        for each in found
-        if not isinstance(getattr(each, "value", None), ast.Constant)
-        or not isinstance(each, ast.Expr)
-    ]
+def _comments_quoted(unit: Unit, quote: str) -> list[Comment]:
+    """The lines of one comment that the quote touches. A whole line beats part of one."""
+    module, runs = unit.module, list[list[Comment]]()
+    for each in unit.comments:
+        before = runs[-1][-1] if runs else each
+        if before.line + 1 == each.line and all(stands_alone(module, e) for e in (before, each)):
+            runs[-1].append(each)
+        else:
+            runs.append([each])
+    found = []
+    for run in runs:
+        text = "\n".join(each.text.replace("#", " ") for each in run)
+        # The code in front of a comment may have been quoted with it.
+        spans = (locate(e.replace("#", " "), text) for e in (quote, quote.partition("#")[2]))
+        if span := next(filter(None, spans), None):
+            lines = run[text.count("\n", 0, span.start) : text.count("\n", 0, span.end) + 1]
+            found.append(lines)
+    if not found:
+        raise RefusedError("no comment says that")
+    return min(found, key=lambda lines: sum(len(each.text) for each in lines))
 
 
 def _is_constant(unit: Unit, binding: Binding) -> bool:

@@ -30,7 +30,7 @@ def test_a_loop_body_takes_what_it_reads_and_hands_back_what_it_sets():
     assert refused == []
     assert "def advance(item, at, step):\n    global seen\n" in draft.text
     assert "        at = advance(item, at, step)\n" in draft.text
-    assert verify(SOURCE, draft.text).verdict == "tested"
+    assert verify(SOURCE, draft.text).verdict.passed
 
 
 @cases("tasks/extraction.toml", "refused")
@@ -42,5 +42,5 @@ def test_half_a_block_or_a_jump_out_is_dropped_whole(lines):
 def test_a_methods_lines_keep_their_strings():
     source = 'class A:\n    def m(self):\n        self.text = """up\n  down\n \n"""\n        return self.text\n'
     draft, _ = extracted(source, "A.m", 'self.text = """up\n  down\n \n"""')
-    assert draft.text.startswith("def advance(self):")
-    assert verify(source, draft.text).verdict == "tested"
+    assert "self._advance()\n        return self.text\n\n    def _advance(self):" in draft.text
+    assert verify(source, draft.text).verdict.passed
