@@ -156,13 +156,15 @@ class Reasons:
         return [e for step in self.weave.steps for e in step if e in group and e.kind is kind]
 
     def _comment_title(self, first: Change, last: Change) -> str:
-        shown = last.new.comments or first.old.comments
-        words = self._spelled(" ".join(each.lstrip("# ") for each in shown))
-        if not last.new.comments:
-            return f"remove the comment “{words}”"
-        return (
-            f"reword a comment to “{words}”" if first.old.comments else f"add the comment “{words}”"
+        old, new = (
+            self._spelled(" ".join(each.lstrip("# ") for each in comments))
+            for comments in (first.old.comments, last.new.comments)
         )
+        if not last.new.comments:
+            return f"remove the comment “{old}”"
+        if not first.old.comments:
+            return f"add the comment “{new}”"
+        return f"reword the comment “{old}” to “{new}”"
 
     def _spelled(self, text: str) -> str:
         return self.weave.spelled(text, self.weave.atoms)

@@ -83,7 +83,7 @@ def extract(unit: Unit, move: Move) -> Change:
     callee = f"{'await ' * awaits}{receiver}{'.' * bool(receiver)}{name}"
     call = _called(f"{indent}{use}{callee}", names, "", indent, step)
     return Change(
-        f"extract lines {lines[0] + 1}-{lines[-1] + 1} as `{name}`",
+        f"extract {len(lines)} lines from {source.quoted(module, block[0])} as `{name}`",
         _placed(module, home, helper, source.replacing(module, lines, call), bool(receiver)),
         lines if module.parents[block[0]] is not function else range(0),
     )
@@ -125,10 +125,11 @@ def _ways_out(module: Module, block: list[ast.stmt]) -> tuple[bool, bool]:
     """Whether the lines give their function's result, and whether they await."""
     source.require_no_frame(block)
     nodes = list(walk_own(block))
-    inside = set(nodes)
+    loops = [each for each in nodes if isinstance(each, Loop)]
     for node in nodes:
-        jumps_out = isinstance(node, ast.Break | ast.Continue) and (
-            next(each for each in module.ancestors(node) if isinstance(each, Loop)) not in inside
+        jumps_out = isinstance(node, ast.Break | ast.Continue) and not any(
+            first_line(loop.body[0]) <= first_line(node) <= last_line(loop.body[-1])
+            for loop in loops
         )
         if jumps_out or isinstance(node, ast.Yield | ast.YieldFrom):
             raise RefusedError("the lines leave or suspend the code around them")
