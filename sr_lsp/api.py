@@ -2,7 +2,7 @@
 
 import asyncio
 import sys
-from collections.abc import Callable, Coroutine, Mapping
+from collections.abc import Callable, Coroutine, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from os import PathLike
@@ -69,11 +69,27 @@ def score(path: _Path, *more: _Path, top: int = 10, **settings: Any) -> Scored:
 
 
 def verify(
-    old: _Path, new: _Path, *, function: str | None = None, time: bool = False, **settings: Any
+    old: _Path,
+    new: _Path,
+    *,
+    function: str | None = None,
+    time: bool = False,
+    examples: Sequence[str] = (),
+    setup: _Path | None = None,
+    ask_model: bool = False,
+    **settings: Any,
 ) -> Verified:
-    """Check that two files behave alike, with no model."""
-    wanted = Comparison(Path(old), Path(new), function, time)
-    return _awaited(compare(wanted, _settings(settings)))[0]
+    """Check that two files behave alike. A model is used only with `ask_model`."""
+    if isinstance(examples, str):
+        raise InputError("examples must be a list of texts. Put brackets around it.")
+    wanted = Comparison(Path(old), Path(new), function, time, examples=examples)
+    wanted = replace(wanted, set_up=str(setup) if setup else None, ask_model=ask_model)
+    return _awaited(compare(wanted, _settings(settings), _announce))[0]
+
+
+def _announce(event: Event) -> None:
+    if isinstance(event, Notice):
+        print(event.text, file=sys.stderr)
 
 
 def _settings(given: dict[str, Any]) -> SettingsNear:
@@ -84,11 +100,7 @@ def _settings(given: dict[str, Any]) -> SettingsNear:
 
 
 async def _refined(job: Job[Any, J]) -> Result[J]:
-    def announce(event: Event) -> None:
-        if isinstance(event, Notice):
-            print(event.text, file=sys.stderr)
-
-    async with model_for(job.settings, announce) as model:
+    async with model_for(job.settings, _announce) as model:
         return await Refinement(job).run(model)
 
 

@@ -3,6 +3,7 @@ import os
 import pytest
 from hypothesis import settings
 
+from sr_lsp.checks.recordings import store
 from sr_lsp.engine import shown
 from sr_lsp.model import shared
 from tests.support.scripted import ScriptedServer
@@ -23,6 +24,7 @@ def _no_user_settings(monkeypatch, tmp_path_factory):
 def _no_unfinished_runs(monkeypatch, tmp_path_factory):
     monkeypatch.setattr(shared, "_home", lambda: tmp_path_factory.getbasetemp() / "unfinished")
     monkeypatch.setattr(shown, "_home", lambda: tmp_path_factory.getbasetemp() / "shown")
+    monkeypatch.setattr(store, "_home", lambda: tmp_path_factory.getbasetemp() / "recorded")
 
 
 @pytest.fixture

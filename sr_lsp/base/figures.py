@@ -1,5 +1,8 @@
 """Numbers as people read them."""
 
+from collections.abc import Iterable
+from itertools import groupby
+
 
 def duration(seconds: float) -> str:
     unit, name = next(
@@ -15,3 +18,10 @@ def figure(number: float) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def lines_text(numbers: Iterable[int]) -> str:
+    lines = sorted(set(numbers))
+    runs = ([e for _, e in run] for _, run in groupby(enumerate(lines), lambda e: e[1] - e[0]))
+    listed = ", ".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs)
+    return f"{'lines' if len(lines) > 1 else 'line'} {listed}"

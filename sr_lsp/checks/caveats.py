@@ -56,8 +56,8 @@ async def _judged(evidence: Evidence, site: Site, old: Module, run: RunCaller) -
         (each.path, each.caller): each for each in likeliest if not forbids_running(each.path)
     }
     for mention in [*one_in_each.values()][:_MOST_CALLERS]:
-        if example := (await run(mention)).counterexample:
-            found = differs(example, runs)
+        if example := (there := await run(mention)).counterexample:
+            found = differs(example, runs, there.basis)
             return replace(found, cause=f"Its caller at {mention.place} shows it. {found.cause}")
     return replace(evidence, runs=replace(runs, caveats=tuple(caveats)))
 

@@ -42,8 +42,18 @@ def ended_well(program: Report) -> bool:
     return program["status"] == "returned" and program["seen"]["result"] == ["exit status", 0]
 
 
+def is_comparable(old: Report, new: Report) -> bool:
+    """Not if a scene gave the new version another call, or none. That is its caller's affair."""
+    if "entry" not in old or "seen" not in new:
+        return True
+    likeness = _Likeness(sees_private=False)
+    return "entry" in new and likeness.holds(old["entry"], new["entry"], is_own=True)
+
+
 def difference(old: Report, new: Report, receiver: str | None = None) -> Difference | None:
     """`receiver` is the argument whose private attributes are the code's own affair."""
+    if not is_comparable(old, new):
+        return None
     if new["status"] not in ("returned", "raised"):
         return Difference("result", _outcome(old), _outcome(new), hangs=new["status"] == "slow")
     if not (exact := _Likeness().first_difference(old, new)):

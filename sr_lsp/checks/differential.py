@@ -3,11 +3,11 @@
 import ast
 import asyncio
 import contextlib
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 from sr_lsp.base.errors import InputError
-from sr_lsp.checks import framework, suite
+from sr_lsp.checks import framework, set_up, suite
 from sr_lsp.checks.changes import (
     Version,
     affected_functions,
@@ -18,17 +18,20 @@ from sr_lsp.checks.changes import (
     shared_globals,
 )
 from sr_lsp.checks.compare import Weight
+from sr_lsp.checks.dead import dead_probes
 from sr_lsp.checks.evidence import Counterexample, Evidence, differs, unverified
 from sr_lsp.checks.gated import gated, values_of
 from sr_lsp.checks.inputs.callee import Callee
-from sr_lsp.checks.inputs.examples import argument_texts, written_calls
+from sr_lsp.checks.inputs.examples import written_calls
 from sr_lsp.checks.inputs.functions import FunctionInputs
 from sr_lsp.checks.inputs.generate import Constants
 from sr_lsp.checks.inputs.mishaps import caught_in
 from sr_lsp.checks.inputs.programs import ProgramInputs
+from sr_lsp.checks.inputs.seeds import Seeds, Survey, without_recordings
 from sr_lsp.checks.inputs.source import Input, callee_of
 from sr_lsp.checks.names import rebound
 from sr_lsp.checks.pair import Pair
+from sr_lsp.checks.recordings.store import recorded
 from sr_lsp.checks.render import observed
 from sr_lsp.checks.search import Search, SearchResult
 from sr_lsp.checks.site import Site
@@ -36,11 +39,13 @@ from sr_lsp.checks.static import is_called_otherwise
 from sr_lsp.checks.tree.clashes import Clash
 from sr_lsp.checks.verdicts import Tally, import_trouble
 from sr_lsp.sandbox.process import CannotRunError, Worker
-from sr_lsp.sandbox.worker.protocol import Case, Describe, Evaluate, Recipes, SubjectOptions
-from sr_lsp.syntax.module import Function, Module, last_name, walk
+from sr_lsp.sandbox.worker.probes import line_of
+from sr_lsp.sandbox.worker.protocol import Case, Describe, Recipes, SubjectOptions
+from sr_lsp.syntax.module import Module, last_name, walk
 from sr_lsp.syntax.scopes import parameters
 
 _MOST_CLASH_RUNS = 6
+_MAKERS = (".__init__", ".__post_init__", ".__new__")
 _RENAME = "Give the new one a name that is free."
 
 
@@ -51,10 +56,10 @@ class Plan:
     function: str | None = None
     as_program: bool = False
     stdin: Sequence[str] = ()
-    suggested_calls: str = ""
-    """Text that holds example calls, such as a model's."""
+    set_up: str = ""
+    """A model's code, which builds objects and calls the functions."""
     examples: Sequence[str] = ()
-    """Calls that the user wrote, whose arguments may be any expressions."""
+    """The user's own such code: expressions, and the text of a file."""
     known: Sequence[Input] = ()
     """Inputs from an earlier search, to be run in place of a new one."""
     versions: tuple[Version, Version] | None = None
@@ -135,6 +140,7 @@ class _Comparison:
     before: Worker
     after: Worker
     twin: Worker
+    surveyed: list[Seeds] = field(default_factory=list)
 
     async def run(self) -> Evidence:
         old, new, chosen = self.old, self.new, self.plan.function
@@ -149,6 +155,7 @@ class _Comparison:
         absent = [each for each in self.after.ready.get("outside", ()) if ":" not in each]
         tally = Tally((old, new), changed, self.after.isolation, absent)
         if self.plan.as_program:
+            tally.note(*(unused(e, "the file is run as a program") for e in self.plan.examples))
             tally.add(None, await self._search_program(changed), all_probes(new.module.tree))
             return tally.evidence()
         tally.reach(set(self.before.ready["hits"]), set(self.after.ready["hits"]))
@@ -168,11 +175,12 @@ class _Comparison:
             self.site, subjects[0], [*map(old.name_of, functions)]
         )
         for name in functions:
-            recorded = [arguments for called, arguments in original.calls if called == name]
-            result = await self._search_function(name, recorded, suspects=readers.get(name, ()))
+            tested = [arguments for called, arguments in original.calls if called == name]
+            result = await self._search_function(name, tested, suspects=readers.get(name, ()))
             tally.add(name, result, all_probes(new.functions[name]))
             if result.counterexample:
                 return tally.evidence()
+        tally.note(*self._notes_on_seeds())
         tests = await suite.run_on_candidate(self.site, subjects, original)
         tally.add_tests(original, tests)
         return differs(tests.failure) if tests.failure else tally.evidence()
@@ -230,12 +238,11 @@ class _Comparison:
     async def _search_program(self, changed: tuple[set[int], set[int]]) -> SearchResult:
         constants = Constants.of(walk([self.old.module.tree, self.new.module.tree]))
         source = ProgramInputs(self.old.module, constants, self.plan.stdin)
-        return await self._run(
-            Search(Pair(self.before, self.after, self.twin), source, changed), {}
-        )
+        search = Search(Pair(self.before, self.after, self.twin), source, changed)
+        return await (search.replay(known) if (known := self._known({})) else search.run())
 
     async def _search_function(
-        self, name: str, recorded: list[Recipes], suspects: Iterable[int] = (), receiver: str = ""
+        self, name: str, tested: list[Recipes], suspects: Iterable[int] = (), receiver: str = ""
     ) -> SearchResult:
         """`receiver` is a class that inherits the method, to be `self` in its owner's place."""
         old, new = self.old.functions[name], self.new.functions[name]
@@ -264,11 +271,11 @@ class _Comparison:
             values: list[str | float] = [*constants.texts, *constants.numbers]
             template["rows"] = {"models": models, "counts": (1, 4), "constants": values}
         neighbours = "\n".join(self.site.old.neighbours.lines_calling(old.name))
-        texts = "\n".join([self.plan.suggested_calls, self.old.module.text, neighbours])
+        texts = "\n".join([self.old.module.text, neighbours])
         ledger = self.site.sandbox.gate.ledger
-        ledger.admit("\n".join([self.plan.suggested_calls, neighbours, *self.plan.examples]))
+        ledger.admit(neighbours)
         ledger.suspect(described["values"].values())
-        ledger.withhold(values_of(recorded))
+        ledger.withhold(values_of(tested))
         template["keys"] = list(constants.texts)
         sides = (self.old, self.new)
         caught = [
@@ -286,8 +293,7 @@ class _Comparison:
             [*dict.fromkeys(caught)][:6],
             asks_the_platform,
         )
-        examples = await self._users_examples(old, is_bound)
-        source = FunctionInputs(callee, examples, [*written_calls(texts, old, is_bound)], recorded)
+        written = [*written_calls(texts, old, is_bound)]
         pairs = zip(parameters(old.args), parameters(new.args), strict=False)
         keywords = {before.arg: after.arg for before, after in pairs}
 
@@ -300,23 +306,64 @@ class _Comparison:
             changed[0] & all_probes(old),
             {*changed[1], *suspects} - {*self.after.ready["hits"]},
         )
-        pair = Pair(self.before, self.after, self.twin, for_new)
-        return await self._run(Search(pair, source, inside), template)
+        live = all_probes(new) - dead_probes(new)
+        aim = {each for each in live if each > 0 and line_of(each) == self.plan.target}
 
-    async def _run(self, search: Search, template: Case) -> SearchResult:
-        known = [each for each in self.plan.known if callee_of(each.case) == callee_of(template)]
-        return await (search.replay(known) if known else search.run())
+        def search(seeds: Seeds) -> Search:
+            pair = Pair(self.before, self.after, self.twin, for_new)
+            return Search(pair, FunctionInputs(callee, seeds.found, written, tested), inside, aim)
 
-    async def _users_examples(self, function: Function, is_bound: bool) -> list[Recipes]:
-        found = []
-        for text in self.plan.examples:
-            if (expressions := argument_texts(text, function, is_bound)) is not None:
-                request = Evaluate(do="evaluate", expressions=expressions)
-                try:
-                    found.append((await self.before.ask(request, 20))["arguments"])
-                except CannotRunError as error:
-                    raise InputError(
-                        f"The arguments of {text} cannot be made ({error}). Use literals, builtins "
-                        "and the file's own top-level names."
-                    ) from error
+        if known := self._known(template):
+            return await search(Seeds()).replay(known)
+        found = await search(seeds := await self._seeds(callee, name)).run()
+        if found.shown_by and found.shown_by[0].is_recorded:
+            # A difference on made-up values can be shown in full.
+            shown = await search(without_recordings(seeds)).run()
+            return shown if shown.counterexample else found
         return found
+
+    def _known(self, template: Case) -> list[Input]:
+        return [each for each in self.plan.known if callee_of(each.case) == callee_of(template)]
+
+    async def _seeds(self, callee: Callee, name: str) -> Seeds:
+        function, plan, site = self.old.name_of(name), self.plan, self.site
+        # To vary what only one version reads would set it against what the other reads instead.
+        before, after = (_names_in(each.reach(name)) for each in (self.old, self.new))
+        survey = Survey(callee, self.before, before & after)
+        from_a_model = [plan.set_up, *set_up.kept_for(site.path).get(function, ())]
+        site.sandbox.gate.ledger.admit("\n".join([*plan.examples, *from_a_model]))
+        for code in plan.examples:
+            await survey.add_code(code, "examples")
+        for code in filter(None, dict.fromkeys(from_a_model)):
+            await survey.add_code(code, "set-up code")
+        try:
+            if found := recorded(site.old.path, function) or recorded(site.path, function):
+                makers = [e for e in affected_functions(self.old, self.new) if e.endswith(_MAKERS)]
+                await survey.add_recorded(*found, is_stale=bool({*makers} - {name}))
+        except InputError as error:
+            survey.seeds.notes.append(f"No recorded call was used: {error}")
+        self.surveyed.append(survey.seeds)
+        return survey.seeds
+
+    def _notes_on_seeds(self) -> Iterator[str]:
+        yield from dict.fromkeys(note for each in self.surveyed for note in each.notes)
+        for code in (
+            () if self.plan.known else filter(None, (*self.plan.examples, self.plan.set_up))
+        ):
+            if all(code in each.unused for each in self.surveyed):
+                why = next(filter(None, (each.unused[code] for each in self.surveyed)), "")
+                yield unused(code, why or "it calls none of the functions that have changed")
+
+
+def unused(code: str, why: str) -> str:
+    what = "The set-up code" if "\n" in code.strip() else f"The example `{code.strip()}`"
+    return f"{what} was not used: {why}."
+
+
+def _names_in(statements: list[ast.stmt]) -> set[str]:
+    """Of attributes, and of keys."""
+    nodes = list(walk(statements))
+    texts = {e.value for e in nodes if isinstance(e, ast.Constant) and isinstance(e.value, str)}
+    return {e.attr for e in nodes if isinstance(e, ast.Attribute)} | {
+        e for e in texts if len(e) < 40
+    }

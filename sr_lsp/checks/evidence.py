@@ -79,6 +79,16 @@ class Caveat:
 
 
 @dataclass(frozen=True)
+class Reach:
+    """What one source of inputs has shown."""
+
+    source: str
+    inputs: int
+    lines: frozenset[int]
+    """The new file's changed lines, from 1, that it reached."""
+
+
+@dataclass(frozen=True)
 class Runs:
     inputs: int
     branches: int
@@ -90,6 +100,11 @@ class Runs:
     queries: tuple[int, int] | None
     """Database queries, old and new, on the input that made the original run the most."""
     tried: tuple[Tried, ...] = field(repr=False)
+    sources: tuple[Reach, ...] = ()
+    missed: tuple[frozenset[int], frozenset[int]] = (frozenset(), frozenset())
+    """The changed probes that nothing reached, in the old code and in the new."""
+    functions: tuple[str, ...] = ()
+    """Those that were searched."""
 
     @property
     def telling_inputs(self) -> list[Input]:
@@ -139,5 +154,7 @@ def unverified(cause: str, cure: str = "") -> Evidence:
     return Evidence(Verdict.UNVERIFIED, cause, cure=cure)
 
 
-def differs(example: Counterexample, runs: Runs | None = None) -> Evidence:
-    return Evidence(Verdict.DIFFERENT, str(example), runs=runs, counterexample=example)
+def differs(
+    example: Counterexample, runs: Runs | None = None, basis: Basis | None = Basis.REAL_OBJECTS
+) -> Evidence:
+    return Evidence(Verdict.DIFFERENT, str(example), (), runs, example, basis=basis)

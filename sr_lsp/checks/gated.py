@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sr_lsp.checks.evidence import Caveat, Counterexample, Evidence, differs
+from sr_lsp.checks.evidence import Caveat, Counterexample, Evidence
 from sr_lsp.project.gate.gate import Gate
 from sr_lsp.sandbox.worker.protocol import Recipe
 
@@ -14,7 +14,7 @@ def gated(evidence: Evidence, gate: Gate) -> Evidence:
     runs, example, cause = evidence.runs, evidence.counterexample, evidence.cause
     if example:
         example = gated_example(example, gate)
-        cause = differs(example).cause
+        cause = str(example)
     elif not evidence.verdict.passed:
         cause = gate.observed(cause)
     if runs:
@@ -36,6 +36,12 @@ def gated_example(example: Counterexample, gate: Gate) -> Counterexample:
     if script and (given != example.input or gate.given(script) != script):
         script, no_script = "", "it would hold private values"
     return Counterexample(given, aspect, old, new, summary, tables, script, no_script)
+
+
+def masked(example: Counterexample, gate: Gate) -> Counterexample:
+    """For one that was made from a recorded call."""
+    texts = ("input", "aspect", "old", "new", "summary")
+    return replace(example, tables="", **{e: gate.masked(getattr(example, e)) for e in texts})
 
 
 def values_of(recipe: Recipe) -> Iterator[object]:

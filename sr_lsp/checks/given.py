@@ -1,21 +1,32 @@
-"""Inputs that the user gives: `--stdin-dir` and `--example`."""
+"""Inputs that the user gives: `--stdin-dir`, `--example` and `--setup`."""
 
+import ast
 from collections.abc import Iterable
 from pathlib import Path
 
 from sr_lsp.base.errors import InputError
-from sr_lsp.checks.changes import Version
-from sr_lsp.checks.inputs.examples import called_in
-from sr_lsp.syntax.module import Module
+from sr_lsp.project.files import read_source
+from sr_lsp.syntax.module import compile_quietly
 
 
-def example_calls(texts: list[str], modules: Iterable[Module]) -> list[str]:
-    names = {each.name for module in modules for each in Version(module).functions.values()}
-    for text in texts:
-        if called_in(text) not in names:
-            cure = f"Write it like {min(names)}([1, 2, 3])." if names else "Use --stdin-dir."
-            raise InputError(f"--example {text} is not a call of a function in the file. {cure}")
-    return texts
+def example_codes(examples: Iterable[str], set_up: str | None) -> list[str]:
+    """Each example, and the text of the file of set-up code."""
+    codes = [_compiled(each.strip(), f"--example {each}") for each in examples]
+    return codes + ([_compiled(read_source(Path(set_up)).text, set_up)] if set_up else [])
+
+
+def syntax_trouble(code: str) -> str:
+    try:
+        compile_quietly(code, ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        return str(getattr(error, "msg", error) or "it is nested too deeply")
+    return "" if ast.parse(code).body else "it is empty"
+
+
+def _compiled(code: str, name: str) -> str:
+    if trouble := syntax_trouble(code):
+        raise InputError(f"{name} is not Python: {trouble}. Write a call, like f([1, 2, 3]).")
+    return code
 
 
 def stdin_samples(folder: str | None) -> list[str]:

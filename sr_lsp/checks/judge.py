@@ -8,6 +8,7 @@ from enum import Enum
 from sr_lsp.checks import shrink
 from sr_lsp.checks.compare import Weight, difference
 from sr_lsp.checks.evidence import Caveat, Counterexample
+from sr_lsp.checks.gated import masked
 from sr_lsp.checks.inputs.source import Input, Source
 from sr_lsp.checks.inputs.unusual import Oddity
 from sr_lsp.checks.pair import Pair, Shown
@@ -15,7 +16,8 @@ from sr_lsp.checks.parting import described
 from sr_lsp.checks.render import call_text, place_of
 from sr_lsp.checks.replay import replayed
 from sr_lsp.checks.spelling import events_of
-from sr_lsp.checks.traces import other_way_of_asking
+from sr_lsp.checks.traces import other_request, other_way_of_asking
+from sr_lsp.sandbox.worker.protocol import Report, scene_of
 
 _MOST_SHRINKS, _MOST_PRIVATE = 12, 6
 _MOST_REFUTED, _MOST_ANSWERS, _SEEDS, _SHORT_TRACE = 3, 12, 12, 4
@@ -45,6 +47,12 @@ class Judge:
     counterexample: Counterexample | None = None
     caveats: dict[Oddity | str, Caveat] = field(default_factory=dict)
     doubts: dict[Unreal, Doubt] = field(default_factory=dict)
+    shown_by: tuple[Input, Report] | None = None
+    """The counterexample's input, and the original's run on it."""
+    real: set[str] = field(default_factory=set)
+    """The parameters that have been given real objects."""
+    to_settle: set[int] = field(default_factory=set)
+    """Probes of the runs in which a stand-in for one of those was asked something else."""
     _private: int = 0
     _refuted: int = 0
 
@@ -52,11 +60,11 @@ class Judge:
         """Whether the run still counts as one on which the two behaved alike."""
         if shown.difference.weight is Weight.ROUNDING:
             words = "differs in the last digits of a float"
-            self.caveats.setdefault(words, Caveat(words, True, _example([suspect], shown)))
+            self.caveats.setdefault(words, Caveat(words, True, self._told([suspect], shown)))
             return True
         if shown.difference.weight is Weight.PRIVATE:
             return await self._stays_private(suspect, shown)
-        doubt = _doubt(suspect, shown)
+        doubt = self._doubt(suspect, shown)
         if suspect.oddity in self.caveats or (doubt and doubt.unreal in self.doubts):
             return False
         if confirmed := await self.pair.confirmed([suspect]):
@@ -70,11 +78,13 @@ class Judge:
         )
 
     async def _rule_on(self, suspect: Input, shown: Shown) -> None:
-        oddity, doubt = suspect.oddity, _doubt(suspect, shown)
+        oddity, doubt = suspect.oddity, self._doubt(suspect, shown)
         if doubt:
+            words = self.pair.old.gate.masked(doubt.words) if suspect.is_recorded else doubt.words
+            doubt = Doubt(words, self._told([suspect], shown), doubt.unreal)
             self.doubts |= {} if oddity else {doubt.unreal: doubt}
         elif oddity and not await self._is_allowed(suspect, oddity):
-            example, function = _example([suspect], shown), suspect.case["function"]
+            example, function = self._told([suspect], shown), suspect.case["function"]
             self.caveats[oddity] = Caveat(f"differs when {oddity}", True, example, function, oddity)
         elif self._refuted < _MOST_REFUTED:
             is_final = oddity or shown.difference.hangs
@@ -84,13 +94,26 @@ class Judge:
 
     async def _present(self, inputs: list[Input], shown: Shown) -> None:
         replay = await replayed(self.pair, [each.case for each in inputs], shown)
-        example = _example(inputs, await self._without_idle_answers(inputs[-1], shown))
+        example = self._told(inputs, await self._without_idle_answers(inputs[-1], shown))
         if replay.refutes:
             self._refuted += 1
             words = "a difference in the checker does not show when the call is run by itself"
             self.doubts.setdefault(Unreal.UNSHOWN, Doubt(words, example, Unreal.UNSHOWN))
         else:
             self.counterexample = replace(example, script=replay.script, no_script=replay.obstacle)
+            self.shown_by = inputs[-1], shown.old
+
+    def _doubt(self, given: Input, shown: Shown) -> Doubt | None:
+        """Only a real object can say whether two queries mean the same."""
+        words = not scene_of(given.case) and other_request(shown.old, shown.new, self.real)
+        if not words:
+            return _doubt(given, shown)
+        self.to_settle.update(shown.new["hits"] if shown.new["status"] == "returned" else ())
+        return Doubt(words, _example([given], shown), Unreal.STAND_IN)
+
+    def _told(self, inputs: list[Input], shown: Shown) -> Counterexample:
+        example, is_private = _example(inputs, shown), any(each.is_recorded for each in inputs)
+        return masked(example, self.pair.old.gate) if is_private else example
 
     async def _without_idle_answers(self, given: Input, shown: Shown) -> Shown:
         """An answer is idle if the difference is the very same without it."""
@@ -200,7 +223,7 @@ def _doubt(given: Input, shown: Shown) -> Doubt | None:
     )
     lacks_state = lacks_state or bool(was - now and now - was)
     forged = max(each.get("forged", 0) for each in (shown.old, shown.new))
-    if not words and ((forged > 1 and not given.is_written) or (forged and lacks_state)):
+    if not words and (forged > 1 + given.is_written or (forged and lacks_state)):
         words, unreal = "it differs on an object that its constructor did not make", Unreal.FORGED
     return Doubt(words, _example([given], shown), unreal) if words else None
 

@@ -6,7 +6,17 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from sr_lsp.sandbox.worker.protocol import Case, Observation, Recipe, Recipes, Report, kind_of
+from sr_lsp.sandbox.worker.protocol import (
+    HEARD,
+    Case,
+    Observation,
+    Recipe,
+    Recipes,
+    Report,
+    Scene,
+    kind_of,
+    scene_of,
+)
 
 _LONGEST, _MOST_ANSWERS, _MOST_ROWS = 400, 6, 12
 _SPELLED = {
@@ -55,6 +65,8 @@ def call_text(case: Case, report: Report | None = None) -> str:
         arguments = f" with the arguments {case['argv']}" if case.get("argv") else ""
         return f"standard input {stdin_of(case)!r}{arguments}"
     parts, name = [], case["function"]
+    if scene := scene_of(case):
+        return _of_a_scene(case, scene)
     for parameter, recipe in case["arguments"].items():
         how = case["layout"][parameter]
         if parameter == case.get("keep"):
@@ -64,11 +76,54 @@ def call_text(case: Case, report: Report | None = None) -> str:
             parts.append((f"{how}=" if how.isidentifier() else how) + text)
     then = "".join(f"({', '.join(map(value_text, each))})" for each in case.get("then", ()))
     rows = " on generated rows" if "rows" in case else ""
-    later = "".join(
-        f", then .{k}({', '.join(map(value_text, v))})" for k, v in case.get("later", ())
-    )
+    later = _later_text(case)
     where = "; ".join(_conditions(case, report or {}))
     return f"{name}({', '.join(parts)}){then}{later}{rows}{f', where {where}' if where else ''}"
+
+
+def _of_a_scene(case: Case, scene: Scene) -> str:
+    """Of a recorded call it tells only the types."""
+    now, name = case["arguments"] | case["around"], case["function"]
+    changes = list(
+        _changes("", scene["was"], {k: now[k] for k in now if k[0] != "<" or k == HEARD})
+    )
+    if "file" in scene:
+        kinds = (f"{key}: {_type_text(each)}" for key, each in case["arguments"].items())
+        text, told = (
+            f"a recorded call of {name}({', '.join(kinds)})",
+            [f"{e} is varied" for e, _ in changes],
+        )
+    else:
+        code = scene["code"].strip()
+        where = f"`{code}`" if "\n" not in code else "the set-up code"
+        text = f"call {scene['call'] + 1} of {name} in {where}"
+        told = [f"{place} is {value_text(each)}" for place, each in changes]
+    told = [*told[:_MOST_ANSWERS], *_conditions(case, {})]
+    return text + _later_text(case) + (f", where {'; '.join(told)}" if told else "")
+
+
+def _changes(
+    place: str, was: Recipes, now: Recipes, form: str = "{}"
+) -> Iterator[tuple[str, Recipe]]:
+    for name, each in now.items():
+        before, inner = was.get(name, ()), place + form.format(name)
+        is_opened = kind_of(each) == kind_of(before) in ("real", "row") and "v" in each
+        if is_opened and each.get("n") == before.get("n"):
+            is_attribute = each["t"] == "real" and "items" not in each
+            step = "{}" if name == HEARD else ".{}" if is_attribute else "[{!r}]"
+            yield from _changes("" if name == HEARD else inner, before["v"], each["v"], step)
+        elif repr(each) != repr(before):
+            yield inner, each
+
+
+def _type_text(recipe: Recipe) -> str:
+    kind = {"row": "dict", "fixed": "tuple", "choice": "enum"}.get(kind_of(recipe), kind_of(recipe))
+    return str(recipe["of"].rpartition(":")[2]) if kind in ("real", "object") else kind
+
+
+def _later_text(case: Case) -> str:
+    calls = case.get("later", ())
+    return "".join(f", then .{k}({', '.join(map(value_text, v))})" for k, v in calls)
 
 
 def _conditions(case: Case, report: Report) -> Iterator[str]:
@@ -108,7 +163,9 @@ def is_plain(case: Case, report: Report) -> bool:
     is_set_up = any(map(case.get, _NOT_PLAIN)) or any(
         each["v"] for name, each in case.get("around", {}).items() if name != "<answers>"
     )
-    return not (is_touched or is_set_up) and _is_literal([*case.get("arguments", {}).values()])
+    return not (is_touched or is_set_up or scene_of(case)) and _is_literal(
+        [*case.get("arguments", {}).values()]
+    )
 
 
 def _is_literal(recipe: Recipe) -> bool:
@@ -183,6 +240,8 @@ def _other_text(recipe: Recipe) -> str:
                 for method, given in recipe.get("history", ())
             ]
             return f"<{made} {' '.join(steps)}>" if steps else made
+        case "real":
+            return _described(name, keywords(recipe.get("v", {})))
         case "standin":
             return "<stand-in>"
         case "mapping":

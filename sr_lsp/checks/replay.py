@@ -1,5 +1,6 @@
 """Find a script that shows a difference, by running the very text on both versions."""
 
+import ast
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,7 +11,8 @@ from sr_lsp.checks.render import is_plain, stdin_of
 from sr_lsp.checks.script import RAISES, Options, script_of
 from sr_lsp.checks.spelling import UnspellableError, events_of
 from sr_lsp.sandbox.process import CannotRunError, Worker, side_by_side
-from sr_lsp.sandbox.worker.protocol import Case, Evaluate, Report
+from sr_lsp.sandbox.worker.protocol import Case, Evaluate, Report, scene_of
+from sr_lsp.syntax.module import walk
 
 _SECONDS, _HANG_SECONDS, _PATIENCE = 10, 1, 60
 _MOST_CALLS, _LONGEST = 6, 20_000
@@ -34,6 +36,8 @@ async def replayed(pair: Pair, cases: Sequence[Case], shown: Shown) -> Replay:
     if "function" not in case:
         return _of_a_program(module, cases, shown)
     try:
+        if any(map(scene_of, cases)):
+            return await _of_a_scene(pair, module, case)
         return await _of_a_call(pair, module, cases, shown)
     except UnspellableError:
         return Replay(obstacle="one of its values has no spelling in Python")
@@ -42,6 +46,8 @@ async def replayed(pair: Pair, cases: Sequence[Case], shown: Shown) -> Replay:
 
 
 def _obstacle(cases: Sequence[Case]) -> str:
+    if any("file" in scene_of(each) for each in cases):
+        return "it would hold recorded values"
     if "rows" in cases[-1]:
         return "it needs rows in a database"
     if "platform" in cases[-1]:
@@ -59,6 +65,27 @@ def _of_a_program(module: str, cases: Sequence[Case], shown: Shown) -> Replay:
     command = ", ".join(map(repr, ["-m", module, *cases[0].get("argv", ())]))
     run = f"run = subprocess.run([sys.executable, {command}], input={data!r})"
     return Replay(f'import subprocess, sys\n\n{run}\nprint("exit status", run.returncode)\n')
+
+
+async def _of_a_scene(pair: Pair, module: str, case: Case) -> Replay:
+    """The code itself, with the value of each expression printed."""
+    body = ast.parse(scene_of(case)["code"]).body
+    lines = [f"subject = __import__('importlib').import_module({module!r})"]
+    lines.append("globals().update({k: v for k, v in vars(subject).items() if k[:2] != '__'})")
+    attributes = (e.value for e in walk(body) if isinstance(e, ast.Attribute))
+    roots = sorted({each.id for each in attributes if isinstance(each, ast.Name)})
+    lines[:0] = [f"import {e}" for e in (await _asked(pair.old, f"modules_among({roots})")).split()]
+    lines += [
+        f"print(repr({ast.unparse(each)}))" if isinstance(each, ast.Expr) else ast.unparse(each)
+        for each in body
+    ]
+    request = f"run({(script := chr(10).join([*lines, '']))!r}, {_SECONDS})"
+    old, again, new = await side_by_side(
+        *(_asked(e, request) for e in (pair.old, pair.twin, pair.new))
+    )
+    if old == again != new and old.startswith("ended"):
+        return Replay(script)
+    return Replay(obstacle="the code as it was given does not print the difference")
 
 
 async def _of_a_call(pair: Pair, module: str, cases: Sequence[Case], shown: Shown) -> Replay:

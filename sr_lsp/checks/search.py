@@ -5,15 +5,15 @@ Its budget is counted in work done, so a busy machine tries the same inputs as a
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
-from sr_lsp.checks.compare import difference
+from sr_lsp.checks.compare import difference, is_comparable
 from sr_lsp.checks.evidence import Caveat, Counterexample
-from sr_lsp.checks.inputs.source import Input, Source, Tried, reached_in
+from sr_lsp.checks.inputs.source import Input, Source, Tried, is_isolated, reached_in
 from sr_lsp.checks.judge import Doubt, Judge, Unreal
 from sr_lsp.checks.pair import Pair, Shown
-from sr_lsp.sandbox.worker.protocol import Report
+from sr_lsp.sandbox.worker.protocol import Report, kind_of, scene_of
 
 _ROUNDS = (30, 70, 150, 250)
 """The work in each. An input that does next to nothing counts as one."""
@@ -43,11 +43,21 @@ class SearchResult:
     stand_ins: set[str] = field(default_factory=set)
     queries: list[tuple[int, int]] = field(default_factory=list)
     is_cut_short: bool = False
+    sources: dict[str, tuple[int, set[int]]] = field(default_factory=dict)
+    """For each, how many inputs it gave, and the new code's probes that they reached."""
+    reached_for_real: Probes = field(default_factory=lambda: (set(), set()))
+    """With no stand-in."""
+    shown_by: tuple[Input, Report] | None = None
 
 
 class Search:
-    def __init__(self, pair: Pair, source: Source, changed: Probes) -> None:
-        self._pair, self._source, self._changed = pair, source, changed
+    def __init__(
+        self, pair: Pair, source: Source, changed: Probes, aim: Collection[int] = ()
+    ) -> None:
+        """The `aim` is where in the new code a difference is likeliest."""
+        self._pair, self._source, self._changed, self._aim = pair, source, changed, set(aim)
+        self._seen_whole: Probes = (set(), set())
+        self._is_partial = False
         self._judge, self._found = Judge(pair, source), SearchResult()
         self._known: set[str] = set()
         self._drawn = self._steps = self._too_slow = self._weight = 0
@@ -106,7 +116,8 @@ class Search:
         return bool(self._judge.counterexample) or self._pair.spent > DEADLINE
 
     def _is_settled(self) -> bool:
-        return self._has_reached(self._found.reached) or bool(self._judge.doubts)
+        is_on_target = self._aim <= self._found.reached[1]
+        return (self._has_reached(self._found.reached) and is_on_target) or bool(self._judge.doubts)
 
     def _has_reached(self, reached: Probes) -> bool:
         is_covered = all(wanted <= got for wanted, got in zip(self._changed, reached, strict=True))
@@ -126,11 +137,15 @@ class Search:
 
     def _result(self) -> SearchResult:
         found, judge = self._found, self._judge
+        if self._is_partial and not self._has_reached(self._seen_whole):
+            judge.caveats[_PARTIAL] = Caveat(_PARTIAL, is_open=True)
         found.counterexample, found.caveats = judge.counterexample, [*judge.caveats.values()]
+        found.shown_by = judge.shown_by
         found.doubts = [
             each
             for unreal, each in judge.doubts.items()
             if not self._has_reached(self._reached_without[unreal])
+            or (unreal is Unreal.STAND_IN and judge.to_settle - found.reached_for_real[1])
         ]
         found.unsteady, found.is_cut_short = self._pair.unsteady, self._pair.spent > DEADLINE
         return found
@@ -174,6 +189,7 @@ class Search:
             self._drawn += 1
             is_slow = each.report["status"] == "slow"
             self._steps += max(each.report.get("steps", 0), self._pair.steps if is_slow else 0)
+            self._steps += scene_of(each.input.case).get("cost", 0)
             if each.report["status"] in ("returned", "raised", "unbuildable"):
                 path = frozenset(each.report["hits"])
                 if path not in self._frontier and not each.is_valid:
@@ -207,7 +223,7 @@ class Search:
             if tried.is_valid and ("typed" not in tried.report or self._is_new(tried.input)):
                 valid.append(tried)
             elif not tried.is_valid and not tried.input.oddity:
-                self._found.set_aside[_why_not(tried.report)] += 1
+                self._found.set_aside[why_it_fails(tried)] += 1
                 self._too_slow += 1 if tried.report["status"] == "slow" else 0
         return valid
 
@@ -219,9 +235,12 @@ class Search:
 
     def _record(self, tried: Tried, report: Report) -> None:
         found, old_report = self._found, tried.report
-        if tried.input.oddity:
+        if tried.input.oddity or not is_comparable(old_report, report):
             return
-        if old_report["partial"]:
+        scene = scene_of(tried.input.case)
+        # Real objects are often large. Such a run is only a gain where others saw everything.
+        self._is_partial |= old_report["partial"]
+        if old_report["partial"] and not scene:
             self._judge.caveats[_PARTIAL] = Caveat(_PARTIAL, is_open=True)
         found.valid.append(tried)
         found.stand_ins |= set(report["stand_ins"])
@@ -229,21 +248,31 @@ class Search:
         old, new = tried.reached, reached_in(report)
         is_news = not (old <= found.reached[0] and new <= found.reached[1])
         unreal = {
-            Unreal.STAND_IN: report["questions"],
+            Unreal.STAND_IN: report["questions"] and is_isolated(report),
             Unreal.FORGED: report["forged"] or old_report["forged"],
         }
         for reached in (
             found.reached,
+            *([] if old_report["partial"] else [self._seen_whole]),
+            *([] if is_isolated(report) else [found.reached_for_real]),
             *(self._reached_without[k] for k, v in unreal.items() if not v),
         ):
             reached[0].update(old)
             reached[1].update(new)
+        if scene and not is_isolated(report):
+            arguments = tried.input.case["arguments"]
+            self._judge.real |= {k for k, v in arguments.items() if kind_of(v) == "real"}
+        made_up = "stand-ins" if is_isolated(report) else "generated inputs"
+        source = scene.get("origin") or tried.input.origin or made_up
+        count, probes = found.sources.get(source, (0, set()))
+        found.sources[source] = count + 1, probes | new
         may_fail = {place for place, how, _ in old_report["uses"] if how == "attempt"}
         path = frozenset[int | str]((*old, *(~each for each in new), *may_fail))
         if path not in self._paths and (is_news or len(self._paths) < _MOST_PATHS):
             self._paths.add(path)
             touches_change = bool(old & self._changed[0] or new & self._changed[1])
             weight = (3 if touches_change else 1) + (1 if is_news else 0)
+            weight += (4 if new & self._aim else 0) + (2 if scene else 0)
             self._promising += [tried.input] * weight
             self._follow(tried, report)
 
@@ -252,8 +281,10 @@ class Search:
             self._follow_ups.append(more[::-1])
 
 
-def _why_not(report: Report) -> str:
-    why = str(report.get("why", ""))
+def why_it_fails(tried: Tried) -> str:
+    report, why = tried.report, str(tried.report.get("why", ""))
+    if tried.input.is_recorded:  # A message may quote the call's values.
+        why = "do what the sandbox forbids" if report["status"] == "blocked" else why.split(":")[0]
     return {
         "slow": "it is too slow",
         "crashed": "it crashes the interpreter",

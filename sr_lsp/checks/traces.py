@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Collection
 from itertools import zip_longest
 
 from sr_lsp.checks.render import observed
@@ -25,6 +26,17 @@ def other_way_of_asking(old: Report, new: Report) -> str | None:
         asked = {label for label, _ in instead}
         if is_a_call and (words := _replaced(report, events, others, at, asked)):
             return words
+    return None
+
+
+def other_request(old: Report, new: Report, real: Collection[str]) -> str | None:
+    """If they first part where one call takes another's place, on what is `real` in other runs."""
+    before, after = _events(old), _events(new)
+    for at, (was, now) in enumerate(zip(before, after, strict=False)):
+        if was != now:
+            is_on_it = all(e[0] == "call" and re.split(r"\W", e[1])[0] in real for e in (was, now))
+            is_moved = was in after[at:] or now in before[at:]
+            return f"`{was[1]}` is asked something else" if is_on_it and not is_moved else None
     return None
 
 

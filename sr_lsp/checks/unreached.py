@@ -2,8 +2,9 @@
 
 import ast
 from collections.abc import Iterable, Iterator
-from itertools import groupby, pairwise
+from itertools import pairwise
 
+from sr_lsp.base.figures import lines_text
 from sr_lsp.checks.changes import Version
 from sr_lsp.sandbox.worker.probes import line_of, probe_id, probed_nodes
 from sr_lsp.syntax.module import Function, walk
@@ -12,10 +13,7 @@ _LONGEST_QUOTE = 70
 
 
 def ranges(probes: Iterable[int]) -> str:
-    lines = sorted(set(map(line_of, probes)))
-    runs = ([e for _, e in run] for _, run in groupby(enumerate(lines), lambda e: e[1] - e[0]))
-    listed = ", ".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs)
-    return f"{'lines' if len(lines) > 1 else 'line'} {listed}"
+    return lines_text(map(line_of, probes))
 
 
 def obstacles(version: Version, missed: set[int], reached: set[int]) -> dict[str, str]:

@@ -2,26 +2,30 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from sr_lsp.checks.changes import Version
 from sr_lsp.checks.compare import WHOLLY
 from sr_lsp.checks.evidence import (
     ENOUGH_INPUTS,
+    Basis,
     Caveat,
     Evidence,
+    Reach,
     Runs,
     Verdict,
     differs,
     unverified,
 )
-from sr_lsp.checks.search import DEADLINE, SearchResult
+from sr_lsp.checks.inputs.source import is_isolated
+from sr_lsp.checks.search import DEADLINE, SearchResult, why_it_fails
 from sr_lsp.checks.site import Site
 from sr_lsp.checks.suite import Compared, SuiteRun
 from sr_lsp.checks.unreached import obstacles, ranges
 from sr_lsp.sandbox.process import CannotRunError
 from sr_lsp.sandbox.worker.probes import FILE_LINES, line_of
+from sr_lsp.sandbox.worker.protocol import scene_of
 
 _IMPORT_CURES = {
     r"^it tries to": "Move that into a function, or under `if __name__ == '__main__'`.",
@@ -75,22 +79,31 @@ class Tally:
     """By function. None stands for the file as a program."""
     _reached: tuple[set[int], set[int]] = field(default_factory=lambda: (set(), set()))
     _probes: set[int] = field(default_factory=set)
+    _for_real: tuple[set[int], set[int]] = field(default_factory=lambda: (set(), set()))
+    """What was reached with no stand-in."""
+    _by_tests: set[int] = field(default_factory=set)
     _tests: int = 0
     _notes: list[str] = field(default_factory=list)
 
-    def reach(self, old: set[int], new: set[int]) -> None:
-        self._reached[0].update(old)
-        self._reached[1].update(new)
+    def reach(self, old: set[int], new: set[int], *, is_real: bool = True) -> None:
+        for reached in (self._reached, self._for_real) if is_real else (self._reached,):
+            reached[0].update(old)
+            reached[1].update(new)
+
+    def note(self, *notes: str) -> None:
+        self._notes += notes
 
     def add(self, name: str | None, result: SearchResult, probes: set[int]) -> None:
         self._results[name] = result
         self._probes |= probes
-        self.reach(*result.reached)
+        self.reach(*result.reached, is_real=False)
+        self.reach(*result.reached_for_real)
 
     def add_tests(self, original: SuiteRun, compared: Compared) -> None:
         self._notes += filter(None, (original.trouble, *compared.troubles))
         self._tests, self._caveats = len(compared.tests), compared.caveats
         self.reach(*compared.reached)
+        self._by_tests = compared.reached[1]
 
     def doubt(self, cause: str, cure: str) -> None:
         self._doubts.append((cause, cure))
@@ -109,10 +122,17 @@ class Tally:
             caveats=(*(caveat for each in found for caveat in each.caveats), *self._caveats),
             queries=queries if any(queries) else None,
             tried=tuple(tried for each in found for tried in each.valid),
+            sources=tuple(self._sources()),
+            missed=(
+                frozenset(self.changed[0] - self._reached[0]),
+                frozenset(self.changed[1] - self._reached[1]),
+            ),
+            functions=tuple(self.versions[0].name_of(each) for each in self._results if each),
         )
         for each in found:
             if each.counterexample:
-                return differs(each.counterexample, runs)
+                is_real = not (each.shown_by and is_isolated(each.shown_by[1]))
+                return differs(each.counterexample, runs, _basis(is_real))
         unsteady = sorted(
             {
                 aspect
@@ -125,14 +145,21 @@ class Tally:
             f"Compared only in part, since it varies from run to run: {each}." for each in unsteady
         ]
         doubts = [e for name, each in self._results.items() for e in self._of_search(name, each)]
-        missed = () if doubts or self._doubts else self.changed[1] - self._reached[1]
-        lines = frozenset(line_of(each) for each in missed if abs(each) // 2000 < FILE_LINES)
+        lines = lines_of(() if doubts or self._doubts else runs.missed[1])
         if doubts := [*doubts, *self._unreached(), *self._doubts]:
             cause, cure = (
                 " ".join(filter(None, dict.fromkeys(e))) for e in zip(*doubts, strict=True)
             )
             return replace(unverified(cause, cure), notes=tuple(notes), runs=runs, unreached=lines)
-        return Evidence(Verdict.TESTED, _summary(runs), tuple(notes), runs)
+        is_real = all(a <= b for a, b in zip(self.changed, self._for_real, strict=True))
+        return Evidence(Verdict.TESTED, _summary(runs), tuple(notes), runs, basis=_basis(is_real))
+
+    def _sources(self) -> Iterator[Reach]:
+        found = [each.sources for each in self._results.values()]
+        found += [{"the project's tests": (self._tests, self._by_tests)}] if self._tests else []
+        for name in dict.fromkeys(name for each in found for name in each):
+            counts, probes = zip(*(each[name] for each in found if name in each), strict=True)
+            yield Reach(name, sum(counts), lines_of(self.changed[1] & set[int]().union(*probes)))
 
     def _of_search(self, function: str | None, found: SearchResult) -> Iterator[tuple[str, str]]:
         """Each cause with its cure."""
@@ -189,12 +216,25 @@ class Tally:
         reports = [run.report for run in found.valid]
         worked = sum(1 for e in reports if e["status"] == "returned" or e["on_purpose"])
         tried = len(reports) + found.set_aside.total()
-        return worked <= tried * _FEWEST_SHARE and worked < ENOUGH_INPUTS and not self._tests
+        has_real = self._tests or any(
+            scene_of(each.input.case) and each.report["status"] == "returned"
+            for each in found.valid
+        )
+        return worked <= tried * _FEWEST_SHARE and worked < ENOUGH_INPUTS and not has_real
+
+
+def lines_of(probes: Iterable[int]) -> frozenset[int]:
+    """Those in the file itself."""
+    return frozenset(line_of(each) for each in probes if abs(each) // 2000 < FILE_LINES)
+
+
+def _basis(is_real: bool) -> Basis:
+    return Basis.REAL_OBJECTS if is_real else Basis.ISOLATION
 
 
 def _failures(found: SearchResult) -> Counter[str]:
-    broken = (e.report for e in found.valid if e.report.get("broke_at"))
-    return found.set_aside + Counter(f"it raises {each['why']}" for each in broken)
+    broken = (each for each in found.valid if each.report.get("broke_at"))
+    return found.set_aside + Counter(map(why_it_fails, broken))
 
 
 def _commonest(failures: Counter[str]) -> str:

@@ -21,6 +21,7 @@ def make_parser() -> argparse.ArgumentParser:
         _run,
         _score,
         _verify,
+        _record,
         _rubrics,
         _report,
         _evaluate,
@@ -111,16 +112,28 @@ def _score(commands: _Commands) -> None:
 
 
 def _verify(commands: _Commands) -> None:
-    verify = commands.add_parser(
-        "verify", help="check that two versions behave alike, with no model"
-    )
+    verify = commands.add_parser("verify", help="check that two versions behave alike")
     verify.add_argument("old", nargs="?", metavar="OLD", help="a file or a folder")
     verify.add_argument("new", nargs="?", metavar="NEW")
     verify.add_argument("--git", metavar="REF", help="check all that has changed since REF")
     verify.add_argument("--function", metavar="NAME", help="default: every function that differs")
     verify.add_argument("--time", action="store_true", help="also measure which is faster")
     verify.add_argument("--format", choices=("text", "json"), default="text")
+    verify.add_argument(
+        "--ask-model", action="store_true", help="for set-up code, if no input reaches a change"
+    )
+    _add_model_options(verify)
     _add_running_options(verify)
+
+
+def _record(commands: _Commands) -> None:
+    record = commands.add_parser("record", help="run your command, and keep real calls for checks")
+    record.add_argument("--list", action="store_true", help="show what is kept for this project")
+    record.add_argument("--clear", action="store_true", help="delete it")
+    record.add_argument("--format", choices=("text", "json"), default="text", help="of the list")
+    record.add_argument(
+        "words", nargs=argparse.REMAINDER, metavar="-- COMMAND", help="such as: -- pytest -q"
+    )
 
 
 def _rubrics(commands: _Commands) -> None:
@@ -247,8 +260,11 @@ def _add_running_options(parser: argparse.ArgumentParser) -> None:
         "--example",
         action="append",
         default=[],
-        metavar="CALL",
-        help="a typical call, such as 'f(list(range(9)), 2)'; may be repeated",
+        metavar="EXPRESSION",
+        help="one that calls the code, such as 'f(list(range(9)), 2)'; may be repeated",
+    )
+    parser.add_argument(
+        "--setup", metavar="FILE", help="Python that builds objects and calls the code"
     )
     parser.add_argument("--no-run", action="store_const", const=True, help="never run the code")
     parser.add_argument("--python", metavar="PATH", help="the project's interpreter")

@@ -33,7 +33,9 @@ def run(options: Namespace) -> int:
         check_report_path(Path(options.report))
     is_script = bool(options.script or options.stdin_dir)
     targets = Targets(options.targets, options.top, options.changed, is_script)
-    wanted = Wanted(targets, options.task, options.stdin_dir, options.example, options.write)
+    wanted = Wanted(
+        targets, options.task, options.stdin_dir, options.example, options.setup, options.write
+    )
     command = _Command(options, progress := LiveProgress())
     if not (planned := plan(wanted, settings_near(options), progress.tell)):
         progress.say("There is nothing to refine.")

@@ -2,16 +2,19 @@
 
 import asyncio
 import json
+import sys
 from argparse import Namespace
 from pathlib import Path
 
 from rich.console import Console
 
 from sr_lsp.base.errors import InputError
+from sr_lsp.base.text import printable
 from sr_lsp.cli.arguments import settings_near
 from sr_lsp.cli.chart import show_timing
 from sr_lsp.cli.display import EXIT_STATUS, show_evidence
 from sr_lsp.cli.saving import save_tests_to
+from sr_lsp.engine.events import Event, Notice
 from sr_lsp.engine.verify import Comparison, compare
 
 
@@ -30,6 +33,11 @@ def run(options: Namespace) -> int:
     return verify_trees(options)
 
 
+def _announce(event: Event) -> None:
+    if isinstance(event, Notice):
+        print(printable(event.text), file=sys.stderr)
+
+
 def _verify_files(options: Namespace) -> int:
     wanted = Comparison(
         Path(options.old),
@@ -39,8 +47,10 @@ def _verify_files(options: Namespace) -> int:
         options.script,
         options.stdin_dir,
         options.example,
+        options.setup,
+        options.ask_model,
     )
-    found, checked = asyncio.run(compare(wanted, settings_near(options)))
+    found, checked = asyncio.run(compare(wanted, settings_near(options), _announce))
     if options.format == "json":
         print(json.dumps(found, indent=2))
     else:

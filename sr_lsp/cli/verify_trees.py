@@ -16,7 +16,7 @@ from sr_lsp.engine.branch import Branch
 
 
 def verify_trees(options: Namespace) -> int:
-    for flag in ("function", "example", "stdin_dir", "script", "save_tests"):
+    for flag in ("function", "example", "setup", "ask_model", "stdin_dir", "script", "save_tests"):
         if getattr(options, flag):
             raise InputError(f"--{flag.replace('_', '-')} needs two files. Drop it, or name two.")
     if options.git:

@@ -7,7 +7,7 @@ from typing import Any
 
 from sr_lsp.base.errors import InputError
 from sr_lsp.base.text import Span, unix_newlines
-from sr_lsp.checks.given import example_calls, stdin_samples
+from sr_lsp.checks.given import example_codes, stdin_samples
 from sr_lsp.config.rubric import Rubric
 from sr_lsp.config.rubrics.load import load_rubric, rubric_by_path
 from sr_lsp.config.settings import Settings, SettingsNear, load_settings
@@ -33,6 +33,7 @@ class Wanted:
     task: str = "readability"
     stdin_dir: str | None = None
     examples: Sequence[str] = ()
+    set_up: str | None = None
     will_write: bool = False
 
 
@@ -47,7 +48,7 @@ def plan(wanted: Wanted, settings_near: SettingsNear, tell: Tell) -> list[Planne
     rubric_near = rubric_by_path(wanted.task)
     found = UnitFinder(targets, settings_near, rubric_near, tell).units()
     stdin = stdin_samples(wanted.stdin_dir)
-    examples = example_calls(list(wanted.examples), {file.module for file, _ in found})
+    examples = example_codes(wanted.examples, wanted.set_up)
     planned = []
     for file, unit in found:
         path = file.source.path

@@ -126,6 +126,12 @@ def evidence_json(evidence: Evidence | None) -> EvidenceJson:
     return {
         "verdict": evidence.verdict.value if evidence else None,
         "reason": evidence.reason if evidence else "Nothing better was found.",
+        "basis": evidence.basis.value if evidence and evidence.basis else None,
+        "parting": (evidence.parting or None) if evidence else None,
+        "sources": [
+            {"source": each.source, "inputs": each.inputs, "lines": sorted(each.lines)}
+            for each in (runs.sources if runs else ())
+        ],
         "notes": list(evidence.notes) if evidence else [],
         "inputs": runs.inputs if runs else 0,
         "counterexample": asdict(counterexample) if counterexample else None,

@@ -15,9 +15,19 @@ class Coverage(TypedDict):
     total: int
 
 
+class SourceJson(TypedDict):
+    source: str
+    inputs: int
+    lines: list[int]
+
+
 class EvidenceJson(TypedDict):
     verdict: VerdictName | None
     reason: str
+    basis: NotRequired[str | None]
+    parting: NotRequired[str | None]
+    sources: NotRequired[list[SourceJson]]
+    """These three are missing from the runs that an earlier version saved."""
     notes: list[str]
     inputs: int
     counterexample: dict[str, str] | None
@@ -63,6 +73,22 @@ class Verified(EvidenceJson):
 class VerifiedFunction(Verified):
     path: str
     function: str
+
+
+class RecordedFunction(TypedDict):
+    path: str
+    function: str
+    calls: int
+    kept: int
+    bytes: int
+    largest: dict[str, int]
+
+
+class Recordings(TypedDict):
+    root: str
+    folder: str
+    functions: list[RecordedFunction]
+    files_with_set_up: int
 
 
 class Unchecked(TypedDict):

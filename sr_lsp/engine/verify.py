@@ -7,11 +7,12 @@ from pathlib import Path
 from sr_lsp.base.errors import InputError
 from sr_lsp.checks.changes import Version, affected_functions
 from sr_lsp.checks.check import Checker
-from sr_lsp.checks.differential import DoesNotCompileError, Plan
+from sr_lsp.checks.differential import DoesNotCompileError, Plan, unused
 from sr_lsp.checks.evidence import Counterexample, Evidence, Verdict, differs
-from sr_lsp.checks.given import example_calls, stdin_samples
+from sr_lsp.checks.given import example_codes, stdin_samples
 from sr_lsp.config.settings import Settings
 from sr_lsp.engine.checker import checker_for, timer_for
+from sr_lsp.engine.events import Tell, ignore
 from sr_lsp.engine.pinning import Checked
 from sr_lsp.engine.results import evidence_json, timing_json
 from sr_lsp.engine.schema import Verified
@@ -34,10 +35,12 @@ class Comparison:
     script: bool = False
     stdin_dir: str | None = None
     examples: Sequence[str] = ()
+    set_up: str | None = None
+    ask_model: bool = False
 
 
 async def compare(
-    wanted: Comparison, settings_near: Callable[[Path], Settings]
+    wanted: Comparison, settings_near: Callable[[Path], Settings], tell: Tell = ignore
 ) -> tuple[Verified, Checked]:
     paths = wanted.old, wanted.new
     old, new = (Module(read_source(path).text, shown_name(path)) for path in paths)
@@ -53,10 +56,19 @@ async def compare(
     settings = replace(settings_near(home), no_run=any(settings_near(e).no_run for e in paths))
     snapshot = Snapshot.around(home, settings.ignore)
     script = wanted.script or bool(wanted.stdin_dir) or is_script(old, Neighbours(snapshot, home))
-    plan = replace(_plan(wanted, old, script), examples=example_calls(list(wanted.examples), [old]))
+    plan = replace(
+        _plan(wanted, old, script), examples=example_codes(wanted.examples, wanted.set_up)
+    )
     checker = checker_for(home, settings, snapshot, script=script)
     try:
         evidence = await checker.between(old, new, plan)
+        if wanted.ask_model and evidence.verdict is Verdict.UNVERIFIED and evidence.runs:
+            from sr_lsp.engine.asking import with_a_model  # Without it, no model's code is loaded.
+
+            evidence = await with_a_model(checker, (old, new), plan, evidence, settings, tell)
+        elif not evidence.runs and evidence.verdict is not Verdict.DIFFERENT:
+            idle = (unused(each, "no function was run") for each in plan.examples)
+            evidence = replace(evidence, notes=(*evidence.notes, *idle))
     except DoesNotCompileError as error:
         raise InputError(
             f"{new.name}: {error}. Use syntax that the project's Python has."

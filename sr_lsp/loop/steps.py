@@ -1,6 +1,5 @@
 """The steps that need the model. Each gives an iteration, and leaves the history as it is."""
 
-import contextlib
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,7 +13,7 @@ from sr_lsp.loop.history import Accepted, Attempt, History, Iteration, Rejected
 from sr_lsp.loop.policy import Policy
 from sr_lsp.loop.prompts import Prompts
 from sr_lsp.loop.replies import BadReplyError
-from sr_lsp.loop.task import Candidate, D, Question, RejectedError, Task
+from sr_lsp.loop.task import INPUT_TOKENS, Candidate, D, Question, RejectedError, Task
 
 T = TypeVar("T")
 
@@ -116,10 +115,14 @@ class Steps(Generic[D]):
 
     async def _with_inputs(self, candidate: Candidate[D]) -> Candidate[D]:
         """The model's word is no evidence, but inputs that it suggests can be run."""
-        if self.policy.profile.inputs and (why := self.task.unreached(candidate)):
-            with contextlib.suppress(BadReplyError):
-                question = self.prompts.inputs(candidate, why)
-                return await self.ask(question, partial(self.task.with_inputs, candidate))
+
+        async def ask(why: str, request: str, read: Callable[[str], Awaitable[str]]) -> str:
+            lead = self.prompts.inputs(candidate, why)
+            prompt = f"{lead.prompt.rstrip()}\n{request}"
+            return await self.ask(replace(lead, prompt=prompt, max_tokens=INPUT_TOKENS), read)
+
+        if self.policy.profile.inputs and self.task.unreached(candidate):
+            return await self.task.with_inputs(candidate, ask)
         return candidate
 
 

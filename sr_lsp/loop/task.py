@@ -1,7 +1,7 @@
 """What the loop works on, and what it needs from a task."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -11,6 +11,9 @@ from sr_lsp.model.chat import Schema
 
 D = TypeVar("D")
 """The task's own form of the work."""
+AskForInputs = Callable[[str, str, Callable[[str], Awaitable[str]]], Awaitable[str]]
+"""Given why inputs are needed, the request for them, and how to read the answer."""
+INPUT_TOKENS = 1500
 
 
 @dataclass(frozen=True)
@@ -106,8 +109,8 @@ class Task(ABC, Generic[D]):
         """Why its checks fell short, if inputs from the model could help."""
         return ""
 
-    async def with_inputs(self, candidate: Candidate[D], reply: str) -> Candidate[D]:
-        """Check again, on the inputs that the reply suggests. May raise RejectedError."""
+    async def with_inputs(self, candidate: Candidate[D], ask: AskForInputs) -> Candidate[D]:
+        """Check again, on inputs that the model makes. May raise RejectedError."""
         return candidate
 
     async def confirmed(self, candidate: Candidate[D]) -> Candidate[D]:
@@ -130,8 +133,8 @@ class Wrapped(Task[D]):
     async def revise(self, current: Candidate[D], way: Way, reply: str) -> Candidate[D]:
         return await self.adjusted(await self.inner.revise(current, way, reply))
 
-    async def with_inputs(self, candidate: Candidate[D], reply: str) -> Candidate[D]:
-        return await self.adjusted(await self.inner.with_inputs(candidate, reply))
+    async def with_inputs(self, candidate: Candidate[D], ask: AskForInputs) -> Candidate[D]:
+        return await self.adjusted(await self.inner.with_inputs(candidate, ask))
 
     async def confirmed(self, candidate: Candidate[D]) -> Candidate[D]:
         return await self.inner.confirmed(candidate)

@@ -1,5 +1,6 @@
 """Phrases about a result, which the terminal, the report and the editors share."""
 
+from sr_lsp.base.figures import lines_text
 from sr_lsp.engine.schema import (
     Cost,
     EvidenceJson,
@@ -64,6 +65,7 @@ def details_of(evidence: EvidenceJson) -> list[str]:
     for caveat in evidence["caveats"]:
         is_open = caveat in evidence.get("open_caveats", ())
         lines.append(f"{'Open caveat' if is_open else 'Caveat'}: {caveat}.")
+    lines += filter(None, [evidence.get("parting")])
     if evidence["stand_ins"]:
         lines.append(f"Stand-ins for: {', '.join(evidence['stand_ins'])}.")
     if queries := evidence["queries"]:
@@ -83,7 +85,14 @@ def exhibits_of(evidence: EvidenceJson) -> list[tuple[str, str]]:
 
 
 def isolation_of(evidence: EvidenceJson) -> list[str]:
-    return [f"Isolation: {evidence['isolation']}."] if evidence["isolation"] else []
+    """What the verdict rests on, which source reached what, and what confined the runs."""
+    lines = [f"Basis: {basis}."] if (basis := evidence.get("basis")) else []
+    for each in evidence.get("sources", ()):
+        reached = (
+            f"the change on {lines_text(each['lines'])}" if each["lines"] else "no changed line"
+        )
+        lines.append(f"{each['source'].capitalize()} ({each['inputs']}) reached {reached}.")
+    return lines + ([f"Isolation: {evidence['isolation']}."] if evidence["isolation"] else [])
 
 
 def measures_of(measures: MeasuresJson) -> dict[str, str]:

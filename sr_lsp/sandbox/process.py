@@ -72,6 +72,10 @@ class Worker:
             shutil.rmtree(self._scratch, ignore_errors=True)
 
     @property
+    def gate(self) -> Gate:
+        return self._sandbox.gate
+
+    @property
     def isolation(self) -> str:
         return str(self.ready.get("isolation") or GUARD_ONLY)
 

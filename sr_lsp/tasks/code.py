@@ -3,12 +3,13 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from sr_lsp.base.finding import Finding
 from sr_lsp.checks.check import Checker
 from sr_lsp.checks.evidence import Evidence, Verdict
 from sr_lsp.config.rubric import Profile, Rubric, Way
-from sr_lsp.loop.task import Candidate, RejectedError, Task
+from sr_lsp.loop.task import AskForInputs, Candidate, RejectedError, Task
 from sr_lsp.metrics.findings import measured_findings
 from sr_lsp.metrics.measures import aspect_scores, measure
 from sr_lsp.model.chat import Schema
@@ -19,6 +20,7 @@ from sr_lsp.syntax.units import Unit
 from sr_lsp.tasks.edits.editor import Editor
 from sr_lsp.tasks.edits.rewrites import apply_rewrite
 from sr_lsp.tasks.edits.typed import variable_keys
+from sr_lsp.tasks.set_up import could_help, with_set_up
 from sr_lsp.timing.timing import Timing
 
 
@@ -29,7 +31,7 @@ class Code:
     """For the draft without its interface changes. The original has none."""
     timing: Timing | None = None
     calls: str = ""
-    """The inputs that the model suggested for it."""
+    """The set-up code that the model wrote for it."""
 
 
 def refusal_of(evidence: Evidence) -> str:
@@ -78,11 +80,18 @@ class CodeTask(Task[Code]):
 
     def unreached(self, candidate: Candidate[Code]) -> str:
         evidence = candidate.work.evidence
-        ran_in_vain = evidence and evidence.runs and not evidence.verdict.passed
-        return evidence.reason if evidence and ran_in_vain and not self.checker.script else ""
+        return evidence.reason if evidence and could_help(evidence) else ""
 
-    async def with_inputs(self, candidate: Candidate[Code], reply: str) -> Candidate[Code]:
-        return replace(await self.checked(candidate.work.draft, reply), dropped=candidate.dropped)
+    async def with_inputs(self, candidate: Candidate[Code], ask: AskForInputs) -> Candidate[Code]:
+        draft, evidence, site = candidate.work.draft, candidate.work.evidence, self.checker.site
+        assert evidence and site
+        inner = draft.behind_the_interface
+        check = partial(self.checker.evidence, inner)
+        versions = draft.original.module, inner.unit.module
+        _, code = await with_set_up(ask, check, evidence, versions, site.path)
+        if not code:
+            return candidate
+        return replace(await self.checked(draft, code), dropped=candidate.dropped)
 
     async def checked(self, draft: Draft, calls: str = "") -> Candidate[Code]:
         evidence = await self.checker.evidence(draft.behind_the_interface, calls)

@@ -29,5 +29,5 @@ def test_a_rewrite_that_python_could_not_write_out_is_refused(value):
 
 def test_suggested_inputs_may_hold_numbers_that_no_other_type_can(project):
     old, new = (Module(f"def g(a, b):\n    return [a, {each}]\n") for each in ("b", "*[b]"))
-    plan = Plan(suggested_calls=f"g(1, [1])\ng(1e999, [-1e999])\ng(0.5, [{'9' * 400}])")
+    plan = Plan(set_up=f"g(1, [1])\ng(1e999, [-1e999])\ng(0.5, [{'9' * 400}])")
     assert asyncio.run(Checker(False, site_of("g.py")).between(old, new, plan)).verdict == "tested"

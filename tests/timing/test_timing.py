@@ -147,14 +147,6 @@ def test_the_users_example_is_what_grows(project, capsys):
     assert "characters" in report["timing"]["workload"]
 
 
-@pytest.mark.parametrize(("example", "cure"), [("g(1)", "like f("), ("f(unknown)", "NameError")])
-def test_a_bad_example_is_named(project, capsys, example, cure):
-    (project / "old.py").write_text("def f(n):\n    return n\n")
-    (project / "new.py").write_text("def f(n):\n    return +n\n")
-    assert main(["verify", "old.py", "new.py", "--example", example]) == 2
-    assert cure in capsys.readouterr().err
-
-
 def test_what_cannot_run_is_not_timed(project, capsys):
     status, report = timed(project, capsys, "open('absent')\ndef f(n):\n    return «n→+n»\n")
     assert (status, report["timing"]) == (3, None)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from sr_lsp.checks.inputs import vary
 from sr_lsp.checks.inputs.generate import Constants
-from sr_lsp.sandbox.worker.protocol import Case, Description, Recipes, kind_of
+from sr_lsp.sandbox.worker.protocol import SCENE, Case, Description, Recipes, kind_of
 from sr_lsp.syntax.module import Function, Module, last_name, walk_own
 from sr_lsp.syntax.scopes import parameters
 
@@ -40,6 +40,10 @@ class Callee:
             found.append(inner)
         return found
 
+    @property
+    def whole_layout(self) -> dict[str, str]:
+        return self._layout(dict.fromkeys(each.arg for each in parameters(self.node.args)))
+
     def recipes_of(self, case: Case) -> Recipes:
         """All that can be varied. The names of the surroundings are no parameter's."""
         return case["arguments"] | case.get("around", {})
@@ -53,6 +57,9 @@ class Callee:
         case = self.template | {"arguments": ordered, "layout": self._layout(ordered), "seed": seed}
         if around := {k: v for k, v in arguments.items() if k.startswith("<")}:
             case["around"] = around
+        if SCENE in arguments and self.described["models"]:
+            # A scene brings its own rows.
+            case["rows"] = {"models": [], "counts": (0, 0), "constants": []}
         if rows := case.get("rows"):
             passed = (each for _, each in vary.places(ordered) if kind_of(each) == "framework")
             needed = [each["of"] for each in passed if each["of"]]

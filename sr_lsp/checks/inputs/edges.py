@@ -10,7 +10,7 @@ from sr_lsp.checks.inputs import vary
 from sr_lsp.checks.inputs.generate import Constants
 from sr_lsp.checks.inputs.operations import FAMILIES, Family
 from sr_lsp.checks.inputs.patterns import matching
-from sr_lsp.sandbox.worker.protocol import Recipes, kind_of
+from sr_lsp.sandbox.worker.protocol import HEARD, Recipes, kind_of
 
 _Slot = list[tuple[vary.Path, Any]]
 """A place with its value, or all the answers that a stand-in may give in one place."""
@@ -128,7 +128,7 @@ def _slots(recipes: Recipes, *, in_tables: bool = True) -> dict[str, list[_Slot]
     holders: dict[vary.Path, str] = {}
     for path, value in itertools.islice(vary.places(recipes), _MOST_PLACES):
         holders[path] = kind = kind_of(value)
-        is_answer = path[0] == "<answers>"
+        is_answer = path[0] in ("<answers>", HEARD)
         is_cell = holders[path[:1]] in ("array", "frame", "series")
         if kind != "bytes" and (is_answer or path[0][0] != "<") and (in_tables or not is_cell):
             kind = "bytes" if holders.get(path[:-1]) == "bytes" else kind

@@ -1,4 +1,4 @@
-"""Calls that someone wrote down: in doctests and docstrings, at call sites, or by a model."""
+"""Calls that someone wrote down in doctests, docstrings and call sites."""
 
 import ast
 import contextlib
@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from sr_lsp.sandbox.worker.protocol import Recipes
 from sr_lsp.sandbox.worker.values import recipe_for
-from sr_lsp.syntax.module import Function, compile_quietly, last_name
+from sr_lsp.syntax.module import Function, compile_quietly
 from sr_lsp.syntax.scopes import parameters
 
 _MOST_CALLS, _LONGEST_CALL = 40, 1500
@@ -24,23 +24,6 @@ def written_calls(text: str, function: Function, is_bound: bool) -> Iterator[Rec
                 recipes[name] = recipe_for(ast.literal_eval(node))
         if recipes:
             yield recipes
-
-
-def called_in(example: str) -> str | None:
-    """The name of the function that an example calls, if it is a call."""
-    call = _whole_call(example)
-    return last_name(call) if call else None
-
-
-def argument_texts(example: str, function: Function, is_bound: bool) -> dict[str, str] | None:
-    """The source of each argument, by parameter, if the example is a call of this function."""
-    call = _whole_call(example)
-    if not call or last_name(call) != function.name:
-        return None
-    given = by_parameter(call, function, is_bound)
-    if is_bound and isinstance(call.func, ast.Attribute) and isinstance(call.func.value, ast.Call):
-        given[parameters(function.args)[0].arg] = call.func.value
-    return {name: ast.unparse(node) for name, node in given.items()}
 
 
 def by_parameter(call: ast.Call, function: Function, is_bound: bool) -> dict[str, ast.expr]:

@@ -15,20 +15,24 @@ from sr_lsp.checks.inputs.edges import Edges, json_nulls
 from sr_lsp.checks.inputs.generate import Generator
 from sr_lsp.checks.inputs.hinted import allows
 from sr_lsp.checks.inputs.later import later_calls
+from sr_lsp.checks.inputs.like import shape_like
 from sr_lsp.checks.inputs.mishaps import Mishaps
 from sr_lsp.checks.inputs.off_type import OffType
+from sr_lsp.checks.inputs.seeds import Seed
 from sr_lsp.checks.inputs.shapes import Shape, Shapes, at_rank, vote_for, with_parameter
 from sr_lsp.checks.inputs.source import Input, Source, Tried
 from sr_lsp.checks.inputs.steer import Steering
 from sr_lsp.checks.inputs.trait_reader import TraitReader
 from sr_lsp.checks.inputs.traits import Traits, known
 from sr_lsp.checks.inputs.unusual import Odd, unusual
-from sr_lsp.sandbox.worker.protocol import Case, Recipes, Report, kind_of
+from sr_lsp.sandbox.worker.protocol import SCENE, Case, Recipes, Report, kind_of
 from sr_lsp.syntax.module import Function, last_name
 from sr_lsp.syntax.scopes import parameters
 
 _MOST_TYPINGS, _MOST_PARENTS = 14, 8
 _SAY_NOTHING = {"tested", "shown", "nullable", "inspected"}
+_MEETS = ("int", "float", "str", "key", "has")
+"""The uses of a stand-in whose detail is a value that it met."""
 _LAST_RESORT = 20
 """A cost above any that a guess has."""
 Typing = dict[str, Shape]
@@ -39,14 +43,16 @@ class FunctionInputs(Source):
     def __init__(
         self,
         callee: Callee,
-        given: Sequence[Recipes],
+        seeds: Sequence[Seed],
         examples: Sequence[Recipes],
         recorded: Sequence[Recipes],
     ) -> None:
-        """The arguments come from the user, from the project's text, and from its tests."""
+        """Besides the seeds, arguments come from the project's text and from its tests."""
+        plain = [each.recipes for each in seeds if SCENE not in each.recipes]
+        given = [each.recipes for each in seeds if each.origin == "examples"]
         self._callee, self._rng = callee, Random(0)
         self._optional = {k for k, v in callee.described["parameters"].items() if v["optional"]}
-        traits = self._traits([*given, *examples, *recorded])
+        traits = self._traits([*plain, *examples, *recorded])
         options = self._options(traits)
         self._hints = {k: v.declared for k, v in traits.items() if v.declared and _trusts_hint(v)}
         self._edges, self._steering = Edges(callee.constants, self._rng), Steering(callee)
@@ -57,8 +63,20 @@ class FunctionInputs(Source):
         )
         self._has_parameters = bool(options)
         self._closures = [self._closure_shapes(each) for each in callee.closures]
+        self._examples, self._recorded = examples, recorded
+        self._is_shown = bool(recorded) or any(SCENE not in each for each in given)
+        self._seeds, self._scenes = seeds, [e.recipes for e in seeds if SCENE in e.recipes]
+        like = self._shapes_like([each.recipes for each in seeds if not _is_recorded(each)])
+        # The user's examples say what the function takes. Those of a model only add to that.
+        fixed = {
+            k: v
+            for k, v in self._shapes_like(given).items()
+            if k not in self._hints or v.kind == "frame"
+        }
+        self._typings = [*{(*(e | fixed).values(),): e | fixed for e in self._typings}.values()]
+        if like.keys() - fixed.keys():
+            self._typings.append(self._typings[0] | like)
         self._domain = self._typings[:1]
-        self._given, self._examples, self._recorded = given, examples, recorded
         self._numbers = itertools.count()
         self._piloted: list[int] = []
         self._answers, self._mishaps = Answers(callee.constants.texts), Mishaps(callee, self._rng)
@@ -80,7 +98,7 @@ class FunctionInputs(Source):
         real = {k: v for k, v in by_typing.items() if _cost(self._typings[k]) < _LAST_RESORT}
         resorts = {k: v for k, v in by_typing.items() if k not in real}
         has_returned = any(e.report["status"] == "returned" for runs in real.values() for e in runs)
-        if has_returned or self._given or self._recorded:
+        if has_returned or self._is_shown:
             by_typing = defaultdict(list, real)
         working = [index for index, runs in by_typing.items() if _works(runs)]
         working = working or [k for k, runs in by_typing.items() if any(e.is_valid for e in runs)]
@@ -93,7 +111,7 @@ class FunctionInputs(Source):
             if new and index not in suggested and (cheapest or self._inspects_types()):
                 suggested.append(index)
                 reached |= new
-        for index, runs in () if self._given or self._recorded else resorts.items():
+        for index, runs in () if self._is_shown else resorts.items():
             if index not in suggested and any(each.reached - reached for each in runs):
                 suggested.append(index)
         self._domain = [self._typings[index] for index in suggested] or self._domain
@@ -101,12 +119,13 @@ class FunctionInputs(Source):
     def first(self) -> list[Input]:
         """What people wrote, and then the usual, the empty, the single and the long."""
 
-        def completed(arguments: Recipes) -> Input:
-            return self._input(self._draw(self._domain[0], 2, every=False) | arguments)
+        def completed(arguments: Recipes, origin: str = "") -> Input:
+            made = self._input(self._draw(self._domain[0], 2, every=False) | arguments)
+            return replace(made, is_given=origin == "examples", is_written=True, origin=origin)
 
-        written = [*map(completed, self._examples), *map(self._input, self._recorded)]
-        inputs = [replace(completed(each), is_given=True, is_written=True) for each in self._given]
-        inputs += [replace(each, is_written=True) for each in written]
+        inputs = [completed(each.recipes, each.origin) for each in self._seeds]
+        inputs += map(completed, self._examples)
+        inputs += (replace(self._input(each), is_written=True) for each in self._recorded)
         edges = itertools.product(self._domain, (2, 0, 1, 40))
         return inputs + [self._input(self._draw(typing, size)) for typing, size in edges]
 
@@ -122,12 +141,37 @@ class FunctionInputs(Source):
                     recipes.pop("<answers>", None)
                 if self._keeps_to_hints(recipes, parent):
                     inputs.append(Input(parent | self._input(recipes).case))
+            elif self._scenes and self._rng.random() < 0.6:
+                inputs.append(self._input(self._in_a_scene()))
             else:
                 inputs.append(self._input(self._draw(self._rng.choice(self._domain), None)))
         return inputs
 
+    def _in_a_scene(self) -> Recipes:
+        """Real arguments, of which one is varied, drawn afresh or taken from another call."""
+        rng, recipes = self._rng, self._rng.choice(self._scenes)
+        other, guesses = rng.choice(self._scenes), rng.choice(self._domain)
+        names = sorted(recipes.keys() & guesses.keys() - self._callee.bound_parameters)
+        if names and rng.random() < 0.4:
+            name = rng.choice(names)
+            if not isinstance(other.get(name, {}), dict) and rng.random() < 0.4:
+                return recipes | {name: other[name]}
+            if shape := shape_like([recipes[name]], guesses[name]):
+                return recipes | {name: self._generator().draw(shape)}
+        return vary.mutated(recipes, rng, self._generator())
+
+    def _shapes_like(self, calls: Sequence[Recipes]) -> Typing:
+        guesses = {
+            k: v for k, v in self._typings[0].items() if k not in self._callee.bound_parameters
+        }
+        values = {name: [each[name] for each in calls if name in each] for name in guesses}
+        return {k: shape for k, v in values.items() if v and (shape := shape_like(v, guesses[k]))}
+
     def is_behind(self, given: Input, reports: Sequence[Report]) -> bool:
         uses = [use for each in reports for use in each.get("uses", ())]
+        if given.is_recorded:  # What is learnt here goes into inputs that may be shown.
+            known = {*self._callee.constants.texts, *self._callee.constants.numbers}
+            uses = [(*e[:2], None) if e[1] in _MEETS and e[2] not in known else e for e in uses]
         self._has_stand_ins |= any(each.get("questions") for each in reports)
         self._answers.learn(uses)
         self._steering.learn(given.case, reports)
@@ -390,6 +434,10 @@ class FunctionInputs(Source):
                     TraitReader(module, names | {"self": instance}).read(method)
         for name in instance.attributes.keys() - read:
             instance.attributes[name].vote("unread")
+
+
+def _is_recorded(seed: Seed) -> bool:
+    return seed.origin == "recorded calls"
 
 
 def _parents(promising: Sequence[Input]) -> list[Case]:

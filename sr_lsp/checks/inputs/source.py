@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from sr_lsp.checks.inputs.unusual import Oddity
-from sr_lsp.sandbox.worker.protocol import Case, Report
+from sr_lsp.sandbox.worker.protocol import Case, Report, scene_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +19,13 @@ class Input:
     """Whether the user supplied it, so that a failure on it is behaviour and no accident."""
     is_written: bool = False
     """Whether a person wrote it, so that it shows what real input looks like."""
+    origin: str = ""
+    """Where it comes from, if it was not generated and has no scene to say so."""
+
+    @property
+    def is_recorded(self) -> bool:
+        """Then its values are the user's data, and so is all that is made of them."""
+        return "file" in scene_of(self.case)
 
 
 @dataclass(frozen=True)
@@ -49,6 +56,13 @@ class Tried:
 
 def callee_of(case: Case) -> tuple[str | None, int]:
     return case.get("function"), case.get("occurrence", 0)
+
+
+def is_isolated(report: Report) -> bool:
+    """Whether a stand-in took part."""
+    return bool(report.get("stand_ins")) or any(
+        e[1] != "value" for e in report.get("questions", ())
+    )
 
 
 def reached_in(report: Report) -> set[int]:

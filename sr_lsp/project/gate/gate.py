@@ -24,6 +24,7 @@ _SHORTEST_KEY = 8
 """A stand-in such as "none" is no secret, and taking it out would spoil the text."""
 _QUOTED = r"""(?:(?<!\w)|(?<=\bb))(?:'(?:\\.|[^'\\])*+(?:'|$)|"(?:\\.|[^"\\])*+(?:"|$))"""
 _WORD = re.compile(rf"{PLACEHOLDER.pattern}|\\[nrt\\]|(?P<word>[^\W_]+(?:[+/]+[^\W_]{{4,}})*=*)")
+_FRACTION = re.compile(rf"{PLACEHOLDER.pattern}|(?P<number>\d+\.\d+)")
 _SHORT_WORDS = re.compile(r"(?<![^\W_])(?<!-)(?:[^\W_]{1,3}[ ,'\":.-]{1,4}){5,}[^\W_]{1,3}\b")
 
 
@@ -87,6 +88,24 @@ class Gate:
 
         return self._traced(self._without_spelling(text) if is_strict else text, passes)
 
+    def masked(self, text: str) -> str:
+        """What was made from the user's data. Only the source's words and the types' names pass."""
+        origins = self.ledger.origins()
+        counts = {e[1] for e in re.finditer(r"(?:\[|#|\b(?:attempt|item|call) )(\d{1,3})\b", text)}
+        text = _FRACTION.sub(self._fraction, self.ledger.literals().hidden(text))
+
+        def passes(word: str, is_quoted: bool) -> bool:
+            is_type = re.search(rf"\b{word}\(|: {word}[,)]|raises {word}\b", text)
+            is_ours = word in counts or (word.isalpha() and origins.is_ours(word))
+            return not is_quoted and (is_ours or bool(is_type and word.isalpha()))
+
+        return self._traced(text, passes, always=True)
+
+    def _fraction(self, match: re.Match[str]) -> str:
+        """Its parts may each be in the source, though the whole is not."""
+        is_known = not match["number"] or self._origins.is_in_source(match[0])
+        return match[0] if is_known else self._placeholders.of(match[0])
+
     def said(self, text: str, folder: Path) -> str:
         """The output of a command of the user's, which is not watched as a worker is."""
         origins = self.ledger.origins()
@@ -133,8 +152,8 @@ class Gate:
 
         return _SHORT_WORDS.sub(shown, text)
 
-    def _traced(self, text: str, passes: Callable[[str, bool], bool]) -> str:
-        if not self._origins.has_private:
+    def _traced(self, text: str, passes: Callable[[str, bool], bool], always: bool = False) -> str:
+        if not (always or self._origins.has_private):
             return text
         quoted = [range(*each.span()) for each in re.finditer(_QUOTED, text)]
 

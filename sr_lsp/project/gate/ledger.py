@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sr_lsp.project.gate.credentials import credentials_in
 from sr_lsp.project.gate.literals import Literals
-from sr_lsp.project.gate.origins import Origins, content_of, values_in
+from sr_lsp.project.gate.origins import RECORDED, Origins, content_of, values_in
 from sr_lsp.project.snapshot import Snapshot
 
 _PROJECT_FILES = {"pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini", ".gitignore"}
@@ -76,8 +76,8 @@ class Ledger:
 
     def origins(self) -> Origins:
         origins = self._origins
-        for content in self._private_contents():
-            origins.add_private(content, values_in(content))
+        for path, content in self._private_contents():
+            origins.add_private(content, values_in(content), is_bulk=path.suffix == RECORDED)
             origins.is_exposed = True
         literals, in_reach = self.literals(), list(self._variables.values())
         for source in self._unread.take():
@@ -92,7 +92,7 @@ class Ledger:
                 origins.add_private(value, [value])
         return origins
 
-    def _private_contents(self) -> Iterator[str]:
+    def _private_contents(self) -> Iterator[tuple[Path, str]]:
         """Of the files that were read. Those that are the project's source are admitted."""
         paths = [Path(each) for each in self._files.take()]
         listed = [(each, set(each.paths())) for each in self._snapshots if paths]
@@ -102,4 +102,4 @@ class Ledger:
             elif path.name not in _PROJECT_FILES:
                 changed = (each.changes[path] for each in self._snapshots if path in each.changes)
                 if content := next(changed, None) or content_of(path):
-                    yield content
+                    yield path, content

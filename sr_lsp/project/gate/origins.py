@@ -2,7 +2,10 @@
 
 import builtins
 import contextlib
+import io
+import json
 import keyword
+import pickletools
 import re
 import stat
 import sys
@@ -15,6 +18,7 @@ from sr_lsp.project.gate.credentials import LITERAL
 WORD = re.compile(r"[^\W_]+")
 _PARTS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _SETTING = re.compile(r"(?m)[=:][ \t]*([^\n]{4,300})$|^([^\n=:#][^\n=:]{3,299})$")
+RECORDED = ".call"
 _MOST_BYTES = 2**20
 _PIECE = 4
 """Characters in a row. Fewer match by chance."""
@@ -42,12 +46,13 @@ class Origins:
         self._public.append(text := text.lower())
         self._words.update(WORD.findall(text), WORD.findall(re.sub(r"\\[nrt]", " ", text)))
 
-    def add_private(self, text: str, values: Iterable[str]) -> None:
+    def add_private(self, text: str, values: Iterable[str], *, is_bulk: bool = False) -> None:
+        """Data in bulk has most words somewhere, and must not take them out of our sentences."""
         self._private += f"\n{text.lower()}"
         self._squeezed += f"\n{''.join(WORD.findall(text.lower()))}"
         values = [each for each in values if len(each) >= _PIECE]
         self.values |= dict.fromkeys(values)
-        self._of_values.update(WORD.findall(" ".join(values).lower()))
+        self._of_values.update(() if is_bulk else WORD.findall(" ".join(values).lower()))
 
     def is_in_source(self, text: str) -> bool:
         text = text.lower()
@@ -112,8 +117,20 @@ def content_of(path: Path) -> str | None:
         if not stat.S_ISREG(mode):
             return ""
         with path.open("rb") as file:
+            if path.suffix == RECORDED:
+                return "\n".join(dict.fromkeys(_recorded_values(file)))
             return file.read(_MOST_BYTES).decode(errors="replace")
     return None
+
+
+def _recorded_values(file: io.BufferedReader) -> Iterator[str]:
+    """The texts and numbers in a recorded call, which is read and not loaded."""
+    with contextlib.suppress(ValueError):
+        while file.peek(1):
+            for step, value, _ in pickletools.genops(file):
+                if step.stack_after and step.stack_after[0].name not in ("any", "mark"):
+                    text = value.decode(errors="replace") if type(value) is bytes else value
+                    yield json.dumps(text, ensure_ascii=False) if type(text) is str else str(text)
 
 
 def values_in(content: str) -> Iterator[str]:

@@ -16,7 +16,7 @@ from .guard import Blocked, Guard
 from .observe import Observer
 from .outside import Outside
 from .probes import Coverage, OutOfSteps
-from .protocol import Case, Report
+from .protocol import SET_UP_SECONDS, Case, Report, scene_of
 from .standin import note_comparison, note_type_errors
 from .subject import Subject
 from .surroundings import Surroundings
@@ -91,9 +91,9 @@ class Bench:
     def _tried(self, case: Case, steps: int, seconds: float) -> Trial:
         self._clear_guard()
         self.begin(case)
-        trial = Trial(self._kit, case, steps)
+        trial, extra = Trial(self._kit, case, steps), SET_UP_SECONDS if scene_of(case) else 0
         try:
-            with self._surroundings.of(case, self.subject.own_modules), alarm(seconds):
+            with self._surroundings.of(case, self.subject.own_modules), alarm(seconds + extra):
                 (_weigh if case.get("weigh") else Trial.run)(trial)
         except UnbuildableError as error:
             trial.report |= {"status": "unbuildable", "why": summary(error.__cause__)}

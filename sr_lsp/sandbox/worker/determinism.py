@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import datetime
 import os
 import random
 import sys
 import time
 import types
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from .world import WORLD
@@ -75,6 +76,16 @@ class Determinism:
         return lambda: (
             WORLD.seconds if self._is_own(sys._getframe(1).f_code.co_filename) else real()
         )
+
+
+@contextlib.contextmanager
+def real_dates() -> Iterator[None]:
+    """For an import that comes late. Native code, such as pandas has, needs the real class."""
+    frozen, sys.modules["datetime"] = sys.modules["datetime"], datetime
+    try:
+        yield
+    finally:
+        sys.modules["datetime"] = frozen
 
 
 def _frozen_datetime() -> type:

@@ -18,6 +18,7 @@ from .references import reference_to, resolve
 
 CLOCK_MODULE = "django.utils.timezone"
 BOOKKEEPING = {"_state", "_prefetched_objects_cache", "_django_version", "creation_counter"}
+BOOKKEEPING |= {"_sa_instance_state", "_sa_adapter"}
 """Attributes that are no part of an object's state."""
 DELIBERATE_ERRORS = {"Http404"}
 _FRAMEWORK_APPS = ["django.contrib.contenttypes", "django.contrib.auth", "django.contrib.sessions"]

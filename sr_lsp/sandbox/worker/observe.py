@@ -23,9 +23,10 @@ from . import framework
 from .locks import LOCKS, Watched
 from .protocol import Observation
 from .standin import StandIn, label_of
-from .values import state_of
+from .state import dump_of, state_of
 
 _MOST_NODES, _DEEPEST, _LONGEST_TEXT, _MOST_YIELDS = 20_000, 30, 2000, 200
+_LARGEST_DATABASE = 2**20
 _SAMPLES = (3, "ab", [1, 2])
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 _OPAQUE = (
@@ -37,8 +38,9 @@ _BY_REPR = ("datetime", "decimal", "fractions", "uuid", "pathlib", "zoneinfo", "
 
 
 class Observer:
-    def __init__(self, scratch: str) -> None:
-        self._scratch = scratch
+    def __init__(self, scratch: str, *, is_gentle: bool = False) -> None:
+        """If it `is_gentle`, it uses up no iterator."""
+        self._scratch, self._is_gentle = scratch, is_gentle
         self._places: dict[int, tuple[str, Any]] = {}
         self._left = _MOST_NODES
         self.saw_everything = True
@@ -78,6 +80,9 @@ class Observer:
             return ["function", self._behaviour(value, place, depth)]
         if isinstance(value, _OPAQUE):
             return ["value", f"<{getattr(value, '__name__', kind.__name__)}>"]
+        if hasattr(kind, "_extract_mock_name"):  # Its calls are observed as they are made.
+            own = {k: v for k, v in vars(value).items() if k[0] != "_" and k != "method_calls"}
+            return ["Mock", self._fields(own, place, depth + 3)]
         if framework.is_manager(value):
             return ["value", f"<{kind.__name__} of {getattr(value.model, '__name__', None)}>"]
         if id(value) in self._places:
@@ -105,6 +110,8 @@ class Observer:
             return table
         if library in _BY_REPR or isinstance(value, (re.Pattern, re.Match)):
             return self.text(repr(value))
+        if library == "sqlite3":
+            return self._of_sqlite(value, place, depth)
         if (rows := framework.rows_of(value)) is not None:
             return self._items(rows, place, depth)
         if isinstance(value, (dict, types.MappingProxyType)):
@@ -120,7 +127,7 @@ class Observer:
             read = None if value.closed else getattr(value, "getvalue", None)
             return self.see(read() if read else value.closed, place, depth)
         if _type_name(value) == "iterator":
-            return self._drained(value, place, depth)
+            return [] if self._is_gentle else self._drained(value, place, depth)
         state = state_of(value)
         if isinstance(value, BaseException):
             state["args"] = value.args
@@ -128,6 +135,18 @@ class Observer:
         has_state = state or hasattr(value, "__dict__")
         if isinstance(value, (str, int, float, bytes, bytearray)) or not has_state:
             state["repr"] = repr(value)
+        return self._fields(state, place, depth)
+
+    def _of_sqlite(self, value: Any, place: str, depth: int) -> Any:
+        if type(value).__name__ == "Row":
+            return self._fields(dict(value), place, depth)
+        connection = getattr(value, "connection", value)
+        try:
+            rows = dump_of(connection, _LARGEST_DATABASE)
+        except Exception as error:  # It is closed, or belongs to another thread.
+            return type(error).__name__
+        self.saw_everything &= rows is not None
+        state = {"rows": rows, "in_transaction": connection.in_transaction}
         return self._fields(state, place, depth)
 
     def _items(self, items: Any, place: str, depth: int) -> list[Any]:

@@ -32,8 +32,6 @@ class Outside:
         self._is_own, self._own_names = is_own, own_names
         self.replaced: list[str] = []
         """As `module:name`, or for a module that is not installed, its name alone."""
-        self._stand_ins: list[Callable[..., Any]] = []
-        setattr(builtins, _DISPATCH, self._stand_ins)
         sys.meta_path.append(self)
 
     def mend(self, error: BaseException) -> bool:
@@ -70,13 +68,8 @@ class Outside:
             instead = self._instead(label, target.__init__, real, skipped=1)  # type: ignore[misc]
             target.__new__ = staticmethod(instead)  # type: ignore[method-assign]
         elif isinstance(function := getattr(target, "__func__", target), types.FunctionType):
-            parts = function.__globals__, function.__name__, function.__defaults__
-            copy = types.FunctionType(function.__code__, *parts, function.__closure__)
-            copy.__kwdefaults__ = function.__kwdefaults__
-            is_method = "." in reference.partition(":")[2]
-            self._stand_ins.append(self._instead(label, copy, copy, skipped=int(is_method)))
-            # In place, so that each name that the function has been given leads here too.
-            function.__code__ = _trampoline(len(self._stand_ins) - 1, function.__code__)
+            skipped = int("." in reference.partition(":")[2])
+            diverted(function, lambda copy: self._instead(label, copy, copy, skipped))
         else:
             instead = self._instead(label, target, target)
             for names in (each for each in gc.get_referrers(target) if type(each) is dict):
@@ -159,6 +152,16 @@ def _by_name(
         elif at >= skipped and not is_default:
             keywords[name] = value
     return rest, keywords
+
+
+def diverted(function: Any, instead: Callable[[Any], Callable[..., Any]]) -> Any:
+    """Changed in place, so that each of its names leads to `instead`. Gives it as it was."""
+    parts = function.__globals__, function.__name__, function.__defaults__
+    copy = types.FunctionType(function.__code__, *parts, function.__closure__)
+    copy.__kwdefaults__ = function.__kwdefaults__
+    (targets := vars(builtins).setdefault(_DISPATCH, [])).append(instead(copy))
+    function.__code__ = _trampoline(len(targets) - 1, function.__code__)
+    return copy
 
 
 def _trampoline(number: int, like: types.CodeType) -> types.CodeType:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
-import importlib
+import importlib.util
 import inspect
 import io
 import os
@@ -44,6 +44,10 @@ def absent_modules() -> str:
     """Those that were imported and are not installed."""
     loaders = {k: getattr(v, "__dict__", {}).get("__loader__") for k, v in sys.modules.items()}
     return " ".join(name for name, each in loaders.items() if isinstance(each, Outside))
+
+
+def modules_among(names: list[str]) -> str:
+    return " ".join(each for each in names if each in sys.modules or importlib.util.find_spec(each))
 
 
 def run(script: str, seconds: float) -> str:

@@ -99,6 +99,44 @@ class StdinPlan(TypedDict):
     alphabets: list[str]
 
 
+SCENE, HEARD = "<scene>", "<heard>"
+"""In a case's "around": where its real arguments come from, and the answers that were recorded."""
+Origin = Literal["recorded calls", "examples", "set-up code"]
+
+
+class Scene(TypedDict, total=False):
+    """A recorded call's "file", or the "code" that makes a call. It is a recipe with no parts."""
+
+    t: Literal["scene"]
+    v: Recipes
+    origin: Origin
+    file: str
+    module: str
+    """The name that the subject had when it was recorded."""
+    parameters: dict[str, str]
+    """Each one's name now, by its recorded name."""
+    is_stale: bool
+    """Whether the new version would have made the recorded objects in another way."""
+    code: str
+    layout: dict[str, str]
+    call: int
+    """Which of the code's calls, from 0."""
+    names: list[str]
+    """The attributes and keys that may be varied."""
+    was: Recipes
+    """The surface of the arguments. Without it, the calls are only listed, as `Staged`."""
+    cost: int
+    """Of getting to the call, in steps."""
+
+
+class Staged(TypedDict):
+    call: int
+    was: Recipes
+    plain: Recipes | None
+    """The whole of the arguments, if they can be built from nothing."""
+    is_direct: bool
+
+
 class Case(TypedDict, total=False):
     """One input: to the `function` if one is named, and otherwise to the file as a program."""
 
@@ -116,7 +154,7 @@ class Case(TypedDict, total=False):
     then: list[list[Recipe]]
     rows: RowPlan
     around: Recipes
-    """Rows: the "<answers>" of stand-ins by place, the "<variables>" and the "<files>"."""
+    """Rows: the "<answers>" of stand-ins by place, "<variables>", "<files>", SCENE and HEARD."""
     keys: list[str]
     """The texts that have a place of their own as a stand-in's key."""
     faults: list[Fault]
@@ -134,6 +172,12 @@ class Case(TypedDict, total=False):
     stdin: str
     lazy_stdin: StdinPlan
     argv: list[str]
+
+
+def scene_of(case: Case) -> Scene:
+    """Empty for arguments that are made from their recipes alone."""
+    scene: Scene = case.get("around", {}).get(SCENE, {})
+    return scene
 
 
 def zone_of(case: Case) -> str:
@@ -176,6 +220,9 @@ class Report(TypedDict, total=False):
     seconds: float
     queries: int
     shown: str | None
+    entry: Observation
+    """What a scene gave the call. It is missing if the scene did not get there."""
+    staged: list[Staged]
     typed: str
 
 

@@ -30,6 +30,10 @@ class Reads:
         taken, self._new = self._new[:_MOST_AT_ONCE], self._new[_MOST_AT_ONCE:]
         return taken
 
+    def add(self, paths: list[str]) -> None:
+        """Those that a child has read."""
+        self._new += paths
+
     def _hook(self, event: str, arguments: tuple[Any, ...]) -> None:
         is_listing = event in ("os.listdir", "os.scandir")
         if not (is_listing or event in ("open", "sqlite3.connect")):

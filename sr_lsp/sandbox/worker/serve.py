@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import contextlib
 import importlib.util
 import json
@@ -10,13 +11,18 @@ import signal
 import sys
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import cast
 
 from .bench import Bench
-from .guard import Guard
+from .calling import alarm
+from .guard import Blocked, Guard
 from .kernel import Kernel
-from .protocol import Answer, Options, Read, Ready, Request
+from .probes import OutOfSteps
+from .protocol import SET_UP_SECONDS, Answer, Options, Read, Ready, Report, Request, scene_of
 from .reads import Reads
+from .scenes import import_for
 from .stopwatch import time_cases
 from .subject import Subject
 from .suite import run_tests
@@ -37,7 +43,7 @@ class _Worker:
         options: Options = json.loads(self._requests.readline())
         self._reads = Reads(options["scratch"], options["subject"]["root"])
         ready = self._start(options)
-        forks = ready["forks"] = hasattr(os, "fork") and threading.active_count() == 1
+        self._forks = forks = ready["forks"] = hasattr(os, "fork") and threading.active_count() == 1
         self._send(ready)
         if forks:
             signal.signal(signal.SIGUSR1, self._kill_child)
@@ -130,9 +136,39 @@ class _Worker:
             for reference in request["outside"]:
                 bench.outside.replace(reference)
             for case in request["cases"]:
-                yield (report := bench.run(case, request["steps"], request["seconds"]))
+                run = partial(bench.run, case, request["steps"], request["seconds"])
+                code = scene_of(case).get("code")
+                yield (report := self._apart(code, run) if code else run())
                 if report["status"] == "slow" and request["stop_at_failure"]:
                     return
+
+    def _apart(self, code: str, run: Callable[[], Report]) -> Report:
+        """In a process of its own, since set-up code may patch anything and leave it so."""
+        bench = self._bench
+        with contextlib.suppress(Blocked, OutOfSteps), alarm(4 * SET_UP_SECONDS):
+            import_for(ast.parse(code), vars(bench.subject.module))
+        bench.determinism.freeze_dates_in(bench.subject.own_modules())
+        if not self._forks:
+            return run()
+        bench.guard.is_off = True
+        taken, given = os.pipe()
+        if not (child := os.fork()):
+            try:
+                if self._kernel:
+                    self._kernel.die_with_parent()
+                with os.fdopen(given, "w") as pipe:
+                    json.dump([run(), self._reads.take()], pipe)
+            finally:
+                os._exit(0)
+        os.close(given)
+        with os.fdopen(taken, "rb") as pipe:
+            text, status = pipe.read(), os.waitpid(child, 0)[1]
+        bench.guard.is_off = False
+        with contextlib.suppress(ValueError):
+            report, read = json.loads(text)
+            self._reads.add(read)
+            return cast(Report, report)
+        return {"status": "slow" if status == signal.SIGVTALRM else "crashed"}
 
     def _send(self, answer: Answer) -> None:
         if paths := self._reads.take():

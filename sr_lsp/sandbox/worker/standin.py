@@ -15,6 +15,7 @@ from collections.abc import AsyncIterator, Callable, Generator, Iterator
 from typing import Any
 
 from .references import reference_to
+from .state import state_of
 from .world import WORLD
 
 _LOG_LEVELS = {"debug", "info", "warning", "error", "exception", "critical"}
@@ -29,6 +30,9 @@ def answer(label: str, place: str, *, is_read: bool = False) -> Any:
     """A plain value, if the case has some for the place, and otherwise a stand-in."""
     if label in WORLD.known:
         return WORLD.known[label]
+    if label in WORLD.heard:
+        WORLD.questions.add((label, "value"))
+        return _given(label, WORLD.heard[label])
     moment = WORLD.calls if is_read and WORLD.is_volatile else 0
     try:
         recipe = WORLD.recipe_at(place, f"{label} {moment}")
@@ -37,10 +41,15 @@ def answer(label: str, place: str, *, is_read: bool = False) -> Any:
     if isinstance(recipe, dict) and recipe["t"] == "standin":
         return stand_in(label, place, moment)
     WORLD.questions.add((label, "value"))
-    value = WORLD.build(recipe, label)
-    if isinstance(value, (list, dict)):
-        WORLD.known[label], WORLD.containers[label] = value, (value, WORLD.see(value))
     WORLD.given.setdefault(f"{label}, after {moment} calls" if moment else label, recipe)
+    return _given(label, WORLD.build(recipe, label))
+
+
+def _given(label: str, value: Any) -> Any:
+    """What the code then does to it is observed."""
+    is_real = label in WORLD.heard and not issubclass(type(value), StandIn)
+    if issubclass(type(value), (list, dict)) or (is_real and state_of(value)):
+        WORLD.known[label], WORLD.containers[label] = value, (value, WORLD.see(value))
     return value
 
 
@@ -187,6 +196,8 @@ class StandIn:
         return label in WORLD.known or bool(WORLD.roll(f"has {label}", 2))
 
     def _sr_size(self) -> int:
+        if type(heard := WORLD.heard.get(f"len({self._sr_label})")) is int:
+            return max(0, min(heard, 50))
         return WORLD.roll(f"size {self._sr_label} {WORLD.calls if WORLD.is_volatile else 0}", 4)
 
     def __len__(self) -> int:

@@ -22,7 +22,9 @@ from .calling import alarm, as_main, finished, run_to_its_end, spread
 from .framework import is_query
 from .guard import Blocked
 from .probes import OutOfSteps
-from .protocol import SET_UP_SECONDS, Case, Extras, Time, Timed
+from .protocol import HEARD, SET_UP_SECONDS, Case, Extras, Time, Timed, scene_of
+from .scenes import Live, Play, recorded
+from .surface import Reviser
 from .values import Builder
 from .world import WORLD
 
@@ -143,15 +145,35 @@ class _Stopwatch:
         if not sys.stdout.closed:
             sys.stdout.flush()
 
+    def _builder(self) -> Builder:
+        """Of a scene it has only the arguments: what the code patches is undone by then."""
+        scene, found = scene_of(self._case), list[Live]()
+        if "file" in scene:
+            found.append(recorded(scene, self._bench.subject))
+            WORLD.heard.update(found[0].get(HEARD, {}))
+        elif scene:
+
+            def take(number: int, live: Live, _: bool) -> bool:
+                found.append(live)
+                return number == scene["call"]
+
+            Play(scene, self._bench.subject).run(self._bench.function(self._case), take)
+        return Reviser(found[-1], scene["was"], scene["names"]) if scene else Builder()
+
     def _arguments(self) -> Any:
         """Unpickling is the quickest way to a copy. These bytes never leave this process."""
         if self._copy:
             return pickle.loads(self._copy)
-        builder = Builder()
+        builder = self._builder()
         passed = {k: builder.build(v, k) for k, v in self._case["arguments"].items()}
         if self._copy is None:
             self._copy = b""
-            if not ("rows" in self._case or WORLD.roots or self._bench.console.files()):
+            if not (
+                "rows" in self._case
+                or scene_of(self._case)
+                or WORLD.roots
+                or self._bench.console.files()
+            ):
                 with contextlib.suppress(Exception):
                     self._copy = pickle.dumps(passed)
         return passed

@@ -6,6 +6,7 @@ import builtins
 import contextlib
 import dis
 import inspect
+import re
 import sys
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
@@ -20,14 +21,16 @@ from .lazy_stdin import LazyStdin
 from .locks import locks_watched
 from .observe import Observer
 from .probes import Coverage
-from .protocol import Case, Observation, Recipe, Report, kind_of
+from .protocol import HEARD, Case, Observation, Recipe, Recipes, Report, Scene, kind_of, scene_of
+from .scenes import Live, Play, recorded
 from .standin import StandIn
 from .subject import Subject
+from .surface import Reviser, Surface
 from .surroundings import Surroundings
-from .values import Builder
+from .values import Builder, recipe_for
 from .world import WORLD
 
-_MOST_RECORDS = 500
+_MOST_RECORDS, _MOST_STAGED, _LARGEST_PLAIN = 500, 40, 100_000
 
 
 class UnbuildableError(Exception):
@@ -53,32 +56,82 @@ class Trial:
         self._seen: dict[str, Observation] = {}
         self.report: Report = {"status": "returned", "seen": self._seen}
         self.error: BaseException | None = None
+        self._scene, self._filled = scene_of(case), list[Any]()
+        self._play: Play | None = None
+        self._reach: tuple[set[int], int] | None = None
+        """What the call itself hit, and the steps that it left."""
 
     def run(self) -> None:
         case = self._case
-        if "rows" not in case:
-            self._run_and_observe()
-            return
         with contextlib.ExitStack() as stack:
-            with _building():
-                filled = stack.enter_context(self._kit.rows.lent(case["rows"], case["seed"]))
-            tables = framework.tables(filled, self._run_and_observe())
-            self._seen["database"] = self._observer.see(tables, "rows")
+            if "rows" in case:
+                with _building():
+                    lent = self._kit.rows.lent(case["rows"], case["seed"])
+                    self._filled = stack.enter_context(lent)
+            if "code" in self._scene:
+                self._play = Play(self._scene, self._kit.subject)
+                self._play_to_the_call(self._play)
+            elif "file" in self._scene:
+                with _building():
+                    live = recorded(self._scene, self._kit.subject)
+                WORLD.forged = 3 if self._scene["is_stale"] else 1
+                self._on_call(0, live, False)
+            else:
+                self._run_and_observe()
 
-    def _run_and_observe(self) -> list[str]:
+    def _play_to_the_call(self, play: Play) -> None:
+        coverage = self._kit.coverage
+        play.run(self._function(), self._on_call)
+        coverage.hits, coverage.steps_left = self._reach or (set(), self._steps)
+        errors = [f"line {line} raises {summary(error)}" for line, error in play.errors[:3]]
+        if "was" not in self._scene:
+            self.report["why"] = "; ".join(errors)
+            self.error = next((error for _, error in play.errors), None)
+        elif not self._reach:
+            self.report |= {"status": "unbuildable", "why": "the call was not made"}
+
+    def _on_call(self, number: int, live: Live, is_direct: bool) -> bool:
+        """Says whether it was the call that the case is about."""
+        scene, coverage = self._scene, self._kit.coverage
+        if "was" not in scene:
+            if len(staged := self.report.setdefault("staged", [])) < _MOST_STAGED:
+                was, plain = Surface(live, scene["names"]).recipes, _plain(live, scene)
+                staged.append({"call": number, "was": was, "plain": plain, "is_direct": is_direct})
+            return False
+        if number != scene["call"]:
+            return False
+        with _building():
+            self._builder = Reviser(live, scene["was"], scene["names"])
+            if heard := self._case["around"].get(HEARD):
+                WORLD.heard.update(self._builder.build(heard, HEARD))
+        self._run_and_observe()
+        WORLD.roots |= {re.split(r"[.(\[]", e)[0] for e, how in WORLD.questions if how != "value"}
+        WORLD.roots.discard("")
+        self._reach = set(coverage.hits), coverage.steps_left
+        return True
+
+    def _run_and_observe(self) -> None:
         executed = self._call_function() if "function" in self._case else []
         if self._case.get("only_look"):
             self._observe_effects()
         elif "function" not in self._case:
             self._run_program()
         self.report["partial"] = not self._observer.saw_everything
-        return executed
+        if "rows" in self._case:
+            tables = framework.tables(self._filled, executed)
+            self._seen["database"] = self._observer.see(tables, "rows")
+
+    def _function(self) -> Any:
+        return self._kit.subject.function(self._case["function"], self._case.get("occurrence", 0))
 
     def _call_function(self) -> list[str]:
         """Twice, on equal arguments, so that a cache or a mutable default shows."""
         case, see = self._case, self._observer.see
-        function = self._kit.subject.function(case["function"], case.get("occurrence", 0))
-        passed = self._arguments({})
+        function, passed = self._function(), self._arguments({})
+        if self._scene:
+            # Each version has run the code before the call, and may have left things otherwise.
+            state = [passed, self._play.variables()] if self._play else None
+            self.report["entry"] = Observer(self._kit.scratch, is_gentle=True).see(state, "it")
         self._kit.coverage.start(self._steps)
         counting: Any = framework.statements() if "rows" in case else contextlib.nullcontext([])
         kept = {name: value for name, value in passed.items() if name == case.get("keep")}
@@ -99,7 +152,7 @@ class Trial:
                 self.report["shown"] = _shown(result)
                 self._seen["result"] = see(result, "result")
             if self.report["status"] == "returned" and "later" not in case:
-                again = self._arguments(kept)
+                again = passed if self._scene else self._arguments(kept)
                 self._observe("second result", lambda: self._call(function, again))
             for at, (name, recipes) in enumerate(case.get("later", ())):
                 self._observe(f"then {at + 1}: {name}", partial(self._later, kept, name, recipes))
@@ -120,7 +173,8 @@ class Trial:
         return finished(member(*arguments)) if inspect.ismethod(member) else member
 
     def _globals(self) -> dict[str, Any]:
-        return {name: self._kit.subject.value(name) for name in self._case.get("globals", ())}
+        shared = {name: self._kit.subject.value(name) for name in self._case.get("globals", ())}
+        return {**(self._play.variables() if self._play else {}), **shared}
 
     def _observe(self, aspect: str, action: Callable[[], Any]) -> None:
         see = self._observer.see
@@ -231,6 +285,14 @@ class Trial:
             "globals": {name: see(value, name) for name, value in self._globals().items()},
         }
         self._seen.update({aspect: value for aspect, value in effects.items() if value})
+
+
+def _plain(live: Live, scene: Scene) -> Recipes | None:
+    """One that is not made from an example is of use only if it is small."""
+    most = _LARGEST_PLAIN if scene["origin"] == "examples" else 500
+    with contextlib.suppress(Exception):
+        return {k: recipe_for(v, most) for k, v in live.items()} if "code" in scene else None
+    return None
 
 
 def _answered() -> list[int]:

@@ -22,9 +22,11 @@ from collections.abc import Callable
 from typing import Any
 
 from . import framework
+from .determinism import real_dates
 from .protocol import Recipe, Recipes
 from .references import reference_to, resolve
 from .standin import Mapping, answer, fill_with_stand_ins
+from .state import slots_of, state_of
 from .world import WORLD
 
 _COLLECTIONS: dict[str, Callable[[Any], Any]] = {
@@ -117,22 +119,20 @@ class Builder:
         if recipe["init"] is None and (recipe["v"] or "hollow" in recipe):
             WORLD.forged = WORLD.forged or 1
         for name, each in recipe["v"].items():
-            # A method can fill a container without assigning it.
-            known = _attributes(kind, assigned=not isinstance(each, dict))
-            if name.startswith("_") and name not in known:
+            if is_forged(kind, name, each):
                 WORLD.forged = 2
-            if not hasattr(type(getattr(kind, name, None)), "__get__") or name in _slots(kind):
+            if not hasattr(type(getattr(kind, name, None)), "__get__") or name in slots_of(kind):
                 object.__setattr__(made, name, self.build(each, f"{label}.{name}"))
         for method, arguments in recipe.get("history", ()):
             getattr(made, method)(*arguments)
         return made
 
     def _array(self, recipe: Recipe, label: str) -> Any:
-        numpy = importlib.import_module("numpy")
+        numpy = _library("numpy")
         return numpy.array([self.build(each, label) for each in recipe["v"]], dtype=recipe["dtype"])
 
     def _frame(self, recipe: Recipe, label: str) -> Any:
-        pandas = importlib.import_module("pandas")
+        pandas = _library("pandas")
         rows = [self.build(row, label) for row in recipe["v"]]
 
         def column(name: str, dtype: str) -> Any:
@@ -152,6 +152,17 @@ class Builder:
 
     def _framework(self, recipe: Recipe, label: str) -> Any:
         return framework.build(recipe, self.named(recipe["v"], label))
+
+
+def _library(name: str) -> Any:
+    with real_dates():
+        return importlib.import_module(name)
+
+
+def is_forged(kind: type, name: str, recipe: Recipe) -> bool:
+    """Whether only a constructor sets it. A method can fill a container without assigning it."""
+    is_scalar = not isinstance(recipe, dict)
+    return name.startswith("_") and name not in _attributes(kind, assigned=is_scalar)
 
 
 def _offer_to_constructor(kind: type, state: Recipes) -> None:
@@ -194,27 +205,14 @@ def _attributes(kind: type, *, assigned: bool) -> set[str]:
     }
 
 
-def _slots(kind: type) -> list[str]:
-    return [name for base in kind.__mro__ for name in vars(base).get("__slots__", ())]
-
-
-def state_of(value: Any) -> dict[str, Any]:
-    state = dict(getattr(value, "__dict__", {}))
-    for name in _slots(type(value)):
-        with contextlib.suppress(AttributeError):
-            if not name.startswith("__"):
-                state[name] = object.__getattribute__(value, name)
-    return state
-
-
-def recipe_for(value: Any, most_nodes: int = _MOST_NODES) -> Recipe:
+def recipe_for(value: Any, most_nodes: int = _MOST_NODES, *, of_objects: bool = True) -> Recipe:
     """Raises ValueError for a value that is too large, or that could not be built again."""
-    return _Writer(most_nodes).write(value, 12)
+    return _Writer(most_nodes, of_objects).write(value, 12)
 
 
 class _Writer:
-    def __init__(self, most_nodes: int) -> None:
-        self._left = most_nodes
+    def __init__(self, most_nodes: int, of_objects: bool) -> None:
+        self._left, self._of_objects = most_nodes, of_objects
 
     def write(self, value: Any, depth: int) -> Recipe:
         kind, name = type(value), type(value).__name__.lower()
@@ -254,7 +252,9 @@ class _Writer:
             rows = [self.write(row, depth) for row in value.to_dict("records")]
             dtypes = {name: str(dtype) for name, dtype in value.dtypes.items()}
             return {"t": "frame", "v": rows, "dtypes": dtypes, "index": "range"}
-        if any("__new__" in vars(base) for base in kind.__mro__[:-1]):
+        if kind.__name__ in ("Timestamp", "NaTType") and kind.__module__.startswith("pandas"):
+            return None if value != value else self.write(value.to_pydatetime(), depth)
+        if not self._of_objects or any("__new__" in vars(base) for base in kind.__mro__[:-1]):
             raise ValueError("native state")
         state = {name: self.write(each, depth - 1) for name, each in state_of(value).items()}
         return {"t": "object", "of": _importable(kind), "init": None, "v": state}

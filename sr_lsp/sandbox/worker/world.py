@@ -44,6 +44,8 @@ class World:
         """Each label with a way in which it was asked about."""
         self.known: dict[str, Any] = {}
         """What has been written to stand-ins, and the containers that they have given."""
+        self.heard: dict[str, Any] = {}
+        """What the real things answered when the call was recorded, by label."""
         self.given: dict[str, Any] = {}
         """The plain answers, for people to read."""
         self.containers: dict[str, tuple[Any, Any]] = {}

@@ -1,0 +1,90 @@
+"""Take what a command's processes wrote into the store, within its limits. No call is loaded."""
+
+import contextlib
+import hashlib
+import itertools
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from sr_lsp.checks.recordings.store import Call, Recorded, Store
+from sr_lsp.config.tables import json_lines
+
+MOST_BYTES, _MOST_CALLS = 200 * 10**6, 24
+"""For a project, and for a function."""
+
+
+@dataclass
+class _Heard:
+    module: str = ""
+    count: int = 0
+    sizes: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+    paths: Counter[str] = field(default_factory=Counter)
+    kept: list[dict[str, Any]] = field(default_factory=list)
+
+
+def take_in(spool: Path, store: Store) -> list[Recorded]:
+    """Gives what is now known of each function that was called."""
+    known = store.read()
+    fresh = {}
+    for key, heard in _heard_in(spool).items():
+        calls, earlier = _moved(heard, spool, store), known.get(key)
+        if earlier:
+            heard.count += earlier.count
+            for name, counts in earlier.sizes.items():
+                heard.sizes[name].update(counts)
+            calls += earlier.calls
+        unique = [*{each.name: each for each in reversed(calls)}.values()][::-1]
+        sizes = {name: dict(counts) for name, counts in heard.sizes.items()}
+        fresh[key] = Recorded(*key, heard.module, heard.count, sizes, unique[:_MOST_CALLS])
+    others = [v for k, v in known.items() if k not in fresh and (store.root / v.file).exists()]
+    store.write(functions := _within_the_limit([*fresh.values(), *others]))
+    return functions[: len(fresh)]
+
+
+def _heard_in(spool: Path) -> dict[tuple[str, str], _Heard]:
+    found: dict[tuple[str, str], _Heard] = defaultdict(_Heard)
+    for log in sorted(spool.glob("*.jsonl")):
+        latest = {}
+        for _, line in json_lines(log, may_be_cut="anywhere"):
+            latest[line["file"], line["function"], *line["parameters"]] = line
+            found[line["file"], line["function"]].kept += [line] if "kept" in line else []
+        for line in latest.values():
+            heard = found[line["file"], line["function"]]
+            heard.module, heard.count = line["module"], heard.count + line["calls"]
+            heard.paths.update(line["paths"])
+            for name, counts in line["sizes"].items():
+                heard.sizes[name].update(counts)
+    return found
+
+
+def _moved(heard: _Heard, spool: Path, store: Store) -> list[Call]:
+    """One for each path first, the commonest path before the others."""
+    by_path = defaultdict(list)
+    for line in sorted(heard.kept, key=lambda each: each["kept"]["late"]):
+        by_path[line["kept"]["path"]].append(line)
+    groups = (by_path[each] for each in sorted(by_path, key=lambda each: -heard.paths[each]))
+    calls: dict[str, Call] = {}
+    for line in filter(None, itertools.chain(*itertools.zip_longest(*groups))):
+        kept = line["kept"]
+        with contextlib.suppress(OSError):
+            data = (spool / kept["name"]).read_bytes()
+            name = f"{hashlib.sha256(data).hexdigest()[:24]}.call"
+            share = round(heard.paths[kept["path"]] / max(heard.paths.total(), 1), 6)
+            if len(calls) < _MOST_CALLS and name not in calls:
+                (spool / kept["name"]).replace(store.part("calls") / name)
+                calls[name] = Call(name, len(data), line["parameters"], share, kept["late"])
+    return [*calls.values()]
+
+
+def _within_the_limit(functions: list[Recorded]) -> list[Recorded]:
+    """Each function has its first call before any has its second."""
+    room, kept = MOST_BYTES, set[str]()
+    for call in filter(
+        None, itertools.chain(*itertools.zip_longest(*(e.calls for e in functions)))
+    ):
+        if call.name not in kept and call.size <= room:
+            room -= call.size
+            kept.add(call.name)
+    return [replace(e, calls=[call for call in e.calls if call.name in kept]) for e in functions]
