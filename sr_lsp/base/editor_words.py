@@ -17,6 +17,8 @@ _PHRASES = {
     "Give a sample with --stdin-dir": "Refine it in a terminal, with a sample input",
     "Give a larger one with --stdin-dir": "Refine it in a terminal, which takes larger ones",
     "request-seconds": "the requestSeconds setting",
+    "test-command": "testCommand",
+    "test-seconds": "testSeconds",
     "setup-module": "setupModule",
 }
 _ANY = re.compile("|".join(map(re.escape, _PHRASES)))

@@ -27,6 +27,8 @@ def checker_for(path: Path, settings: Settings, snapshot: Snapshot, *, script: b
         settings.setup_module,
         settings.allow_native,
         gate=Gate(settings, is_english),
+        test_command=settings.test_command,
+        test_seconds=settings.test_seconds,
     )
     site = Site(path, sandbox, snapshot, not settings.no_project_tests)
     return Checker(script, site, neighbours=neighbours)

@@ -8,7 +8,7 @@ import shutil
 import signal
 import sys
 import tempfile
-from collections.abc import Awaitable, Collection, Mapping
+from collections.abc import AsyncIterator, Awaitable, Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar, overload
@@ -35,6 +35,8 @@ class Sandbox:
     system_isolation: bool = True
     gate: Gate = field(default_factory=Gate, compare=False, repr=False)
     """It is told all that the workers are given and read."""
+    test_command: str | None = None
+    test_seconds: float = 60
 
 
 class CannotRunError(Exception):
@@ -133,6 +135,13 @@ class Worker:
         if "error" in answers[0]:
             raise CannotRunError(self._sandbox.gate.observed(str(answers[0]["error"])))
         return answers[0]
+
+    async def stream(self, request: protocol.RunTests, patience: float) -> AsyncIterator[Any]:
+        """Each answer as it comes, from a new worker. Raises TimeoutError if it falls silent."""
+        await self.start()
+        self._write(request)
+        while (answer := await self._read(patience)) and "end" not in answer:
+            yield answer
 
     async def run(
         self,

@@ -84,7 +84,12 @@ class Bench:
         report["outside"] = self.outside.replaced
         report["uses"], report["questions"] = list(WORLD.uses), sorted(WORLD.questions)[:300]
         report["given"] = dict(list(WORLD.given.items())[:30])
-        report["compared"] = list(self.coverage.compared.values())
+        report["compared"] = [
+            # As an input, this worker's own folder would be seen otherwise by the other's.
+            each
+            for each in self.coverage.compared.values()
+            if self.scratch not in str(each)
+        ]
         report["forged"], report["seconds"] = WORLD.forged, time.process_time() - started
         return report
 

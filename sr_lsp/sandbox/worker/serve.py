@@ -57,7 +57,7 @@ class _Worker:
         scratch, isolation = options["scratch"], options["isolation"]
         if self._kernel:
             self._kernel.die_with_parent()
-            if options["use_kernel"] and self._kernel.confine(scratch):
+            if options["use_kernel"] and self._kernel.confine(scratch, options["subject"]):
                 isolation = "Landlock and seccomp"
         ready: Ready = {"isolation": isolation, "python": sys.version.split()[0]}
         _limit("RLIMIT_FSIZE", _LARGEST_FILE)
@@ -113,7 +113,8 @@ class _Worker:
     def _answer(self, request: Request) -> int:
         self._bench.guard.is_off = True
         _limit("RLIMIT_AS", _memory_in_use() + _EXTRA_MEMORY)
-        _limit("RLIMIT_CPU", 120)
+        if request["do"] != "tests":  # They keep to the time that the request gives them.
+            _limit("RLIMIT_CPU", 120)
         self._bench.guard.is_off = False
         try:
             for answer in self._answers_to(request):
@@ -131,7 +132,7 @@ class _Worker:
         elif request["do"] == "time":
             yield from time_cases(bench, request)
         elif request["do"] == "tests":
-            yield run_tests(bench, request)
+            yield run_tests(bench, request, self._send, self._kernel)
         else:
             for reference in request["outside"]:
                 bench.outside.replace(reference)

@@ -66,8 +66,9 @@ class Witness:
         self._left, self._room = 0, _ROOM
         sys.addaudithook(self._audit)
 
-    def begin(self) -> None:
-        self._left = _MOST_CALLS
+    def begin(self, room: int | None = None) -> None:
+        """`room` is for this test's calls, in bytes. Without it, they get what is left."""
+        self._left, self._room = _MOST_CALLS, self._room if room is None else room
 
     def end(self) -> list[Call]:
         """A generator that the test left unfinished counts as far as it got."""
