@@ -4,17 +4,21 @@ from __future__ import annotations
 
 import collections
 from types import CodeType
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
-if TYPE_CHECKING:
-    from .answers import Call
-    from .session import Session
+from .answers import Call
 
 EAR = "\0sr-lsp "
 """A constant that starts so is replaced by a tap, once the code is compiled."""
 _MOST_FOR_PATHS, _MOST_FOR_SHAPES, _MOST_PATHS, _MOST_FAILURES = 24, 8, 2000, 3
 _EVERY, _RETAKES = 12, 3
 _SIZED = (str, bytes, list, tuple, dict, set, frozenset, collections.deque)
+
+
+class Keeper(Protocol):
+    def open(self, arguments: dict[str, Any], tapped: Tapped, is_first: bool) -> Call | None: ...
+
+    def close(self, call: Call, tapped: Tapped, path: int) -> None: ...
 
 
 class Tapped:
@@ -25,7 +29,7 @@ class Tapped:
     """
 
     def __init__(
-        self, session: Session, home: tuple[str, str], signature: str, code: CodeType
+        self, session: Keeper, home: tuple[str, str], signature: str, code: CodeType
     ) -> None:
         self._session, (self.file, self.module), self.code = session, home, code
         self.name, *self.parameters = signature.split(" ")
