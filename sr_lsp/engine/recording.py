@@ -34,9 +34,9 @@ def record(command: Sequence[str]) -> tuple[int, Recordings]:
         ) from error
     variables = {
         "PYTHONPATH": os.pathsep.join(filter(None, [str(_STARTUP), os.getenv("PYTHONPATH")])),
-        "SR_LSP_RECORD_ROOT": str(store.root),
-        "SR_LSP_RECORD_TO": str(spool),
-        "SR_LSP_RECORD_CACHE": str(cache),
+        "_SR_RECORD_ROOT": str(store.root),
+        "_SR_RECORD_TO": str(spool),
+        "_SR_RECORD_CACHE": str(cache),
     }
     try:
         status = _run(command, os.environ | variables)

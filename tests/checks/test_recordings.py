@@ -163,7 +163,7 @@ def test_the_store_keeps_to_its_limit_and_refuses_another_format(shop, capfd, pr
     index = Store(project.resolve()).index
     index.write_text(index.read_text().replace('"version": 1', '"version": 22'))
     assert main(["record", "--list"]) == 2
-    assert "sr-lsp record --clear" in capfd.readouterr().err
+    assert "is not in recordings format 1. Delete it" in capfd.readouterr().err
     assert (
         "No recorded call was used" in verified(capfd, "return []", "return list(())")["notes"][0]
     )

@@ -110,7 +110,7 @@ def _stamp(index: Path) -> tuple[int, int, int]:
 
 @lru_cache(maxsize=4)
 def _read(index: Path, _stamp: object) -> dict[tuple[str, str], Recorded]:
-    cure = "Run `sr-lsp record --clear`, and record again."
+    cure = "Delete it, and record again."
     try:
         record = json.loads(index.read_bytes())
         if record["version"] != FORMAT_VERSION:

@@ -19,7 +19,7 @@ _NOT_OWN = {"site-packages", "dist-packages", "node_modules"}
 
 
 def install() -> None:
-    root, spool, cache = (os.environ[f"SR_LSP_RECORD_{e}"] for e in ("ROOT", "TO", "CACHE"))
+    root, spool, cache = (os.environ[f"_SR_RECORD_{e}"] for e in ("ROOT", "TO", "CACHE"))
     loader, usual = _Loader(root, spool, cache), SourceFileLoader.get_code
 
     def get_code(self: SourceFileLoader, fullname: str) -> Any:

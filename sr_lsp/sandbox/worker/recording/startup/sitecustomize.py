@@ -10,7 +10,7 @@ def _start() -> None:
 
     here = os.path.dirname(os.path.abspath(__file__))
     sys.path[:] = [entry for entry in sys.path if os.path.abspath(entry) != here]
-    if sys.version_info[:2] >= (3, 9) and "SR_LSP_RECORD_TO" in os.environ:
+    if sys.version_info[:2] >= (3, 9) and "_SR_RECORD_TO" in os.environ:
         # As a worker knows itself, since a worker will load what is copied here.
         package = importlib.machinery.ModuleSpec("_sr_worker", None, is_package=True)
         package.submodule_search_locations = [os.path.dirname(os.path.dirname(here))]
