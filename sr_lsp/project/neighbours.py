@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from sr_lsp.project.snapshot import Snapshot
-from sr_lsp.project.testing import collected_near
+from sr_lsp.project.testing import collected_near, is_unittest, run_by_default
 
 
 class Neighbours:
@@ -33,14 +33,20 @@ class Neighbours:
             if function in text and re.search(_word(self.module), text):
                 yield from (match[0].strip() for match in call.finditer(text))
 
-    def tests_mentioning(self, words: list[str]) -> list[Path]:
-        """pytest files that may reach these names, the likeliest first."""
-        scores = {}
-        for path in filter(collected_near(self._path), self._paths()):
-            text = self.snapshot.text(path)
-            named = [word for word in (*words, *words, self.module) if re.search(_word(word), text)]
-            scores[path] = len(named) + (self.module in path.stem)
-        return sorted(filter(scores.get, scores), key=lambda path: (-scores[path], path))
+    def tests(self, words: list[str]) -> dict[Path, int]:
+        """The files of tests, by how likely they are to reach these names, the likeliest first.
+
+        Those of another project, or outside pytest's `testpaths`, count only if they name one.
+        """
+        scores: dict[Path, int] = {}
+        holds_tests, is_usual = collected_near(self._path), run_by_default(self._path)
+        patterns = [re.compile(_word(word)) for word in (*words, *words, self.module)]
+        for path in self._paths():
+            if holds_tests(path) or is_unittest(path, self.snapshot):
+                text = self.snapshot.text(path)
+                score = sum(bool(e.search(text)) for e in patterns) + (self.module in path.stem)
+                scores |= {path: score} if score or is_usual(path) else {}
+        return dict(sorted(scores.items(), key=lambda each: (-each[1], each[0])))
 
     def code_holding(self, word: str, *, tests: bool) -> Iterator[str]:
         """The other Python files with that text in them."""

@@ -82,10 +82,8 @@ TEST = "from sample import f\ndef test_f(secret):\n    assert f() == secret\n"
     ids=["changed", "new conftest", "deleted conftest"],
 )  # fmt: skip
 def test_the_projects_tests_are_read_through_it(site, disk, changes):
-    checker = Checker(False, site({"sample.py": "", **disk}, {**changes, "test_new.py": TEST}))
+    checker = Checker(False, site({"sample.py": "", **disk}, changes))
     modules = map(Module, versions("def f():\n    return «1→int(1)»\n"))
     evidence = asyncio.run(checker.between(*modules, Plan()))
     assert evidence.runs.project_tests == 1
-    assert evidence.notes == (
-        "Not run, since pytest collects only files on the disk: test_new.py.",
-    )
+    assert evidence.notes == ()

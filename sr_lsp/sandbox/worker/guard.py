@@ -19,6 +19,7 @@ _EVENTS = {
     "change its limits": "resource.setrlimit resource.prlimit",
     "edit the registry": "winreg.SetValue winreg.DeleteKey winreg.DeleteValue",
 }
+STARTS_A_PROCESS = frozenset(_EVENTS["start a process"].split())
 _FORBIDDEN = {event: deed for deed, events in _EVENTS.items() for event in events.split()}
 _PATHS_WRITTEN: dict[str, tuple[tuple[int, int | None], ...]] = {
     # event: for each path among its arguments, its place and that of the folder it is relative to
@@ -54,10 +55,16 @@ class Guard:
         self.reserved = range(0)
         """The worker's own descriptors, which a made-up number could name."""
         self.allow_sqlite = allow_native
-        self._scratch = os.path.realpath(scratch)
+        self._writable: tuple[str, ...] = (os.path.join(os.path.realpath(scratch), ""),)
+        self._permitted: tuple[str, ...] = ()
         self._allow_native = allow_native
         self._standard = os.path.dirname(os.path.realpath(sysconfig.get_paths()["stdlib"]))
         sys.addaudithook(self._hook)
+
+    def enclosed(self, folders: list[str]) -> None:
+        """The kernel keeps processes in, and writes to these folders go to a copy."""
+        self._writable += tuple(os.path.join(each, "") for each in folders)
+        self._permitted = ("start a process", "signal a process")
 
     def _hook(self, event: str, arguments: tuple[Any, ...]) -> None:
         if not self.is_off and (reason := self._objection(event, arguments)):
@@ -69,7 +76,8 @@ class Guard:
 
     def _objection(self, event: str, arguments: tuple[Any, ...]) -> str | None:
         if event in _FORBIDDEN:
-            return None if _is_loopback_pair(event) else _FORBIDDEN[event]
+            deed = _FORBIDDEN[event]
+            return None if deed in self._permitted or _is_loopback_pair(event) else deed
         if event == "open" and isinstance(arguments[0], int) and arguments[0] in self.reserved:
             return "open a descriptor that is not its own"
         if event == "open":
@@ -108,7 +116,7 @@ class Guard:
                 return None  # Only shutil.rmtree does this, and its root has been checked.
             path = os.path.join(f"/proc/self/fd/{folder}", path)
         real = os.path.realpath(path)
-        if (real + os.sep).startswith(self._scratch + os.sep) or path == os.devnull:
+        if (real + os.sep).startswith(self._writable) or path == os.devnull:
             return None
         return f"write to {path}"
 

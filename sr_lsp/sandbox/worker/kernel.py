@@ -9,6 +9,7 @@ import platform
 import struct
 import sys
 
+from .enclosure import Enclosure, keep_open
 from .protocol import SubjectOptions
 
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
@@ -29,7 +30,10 @@ _CALLS = {
     "setsid": (112, 157),
     "setpgid": (109, 154),
     "truncate": (76, 45),
+    "add_key": (248, 217),
+    "keyctl": (250, 219),
 }
+_SAFE_IF_ENCLOSED = ("execve", "execveat", "setsid", "setpgid", "truncate")
 _ARCHITECTURES = {"x86_64": (0, 0xC000003E), "aarch64": (1, 0xC00000B7)}
 _LOAD, _IF_EQUAL, _IF_AT_LEAST, _RETURN = 0x20, 0x15, 0x35, 0x06
 _ALLOW, _DENY = 0x7FFF0000, 0x00050000 | errno.EPERM
@@ -40,6 +44,10 @@ class Kernel:
     def __init__(self) -> None:
         self._libc = ctypes.CDLL(None, use_errno=True)
         self._prctl, self._syscall = self._libc.prctl, self._libc.syscall
+        self.writable: list[str] = []
+        """The folders beside the scratch folder, if it is in an enclosure."""
+        self.obstacle = "the kernel's isolation is not in force"
+        """Why it is in none. Empty if it is."""
 
     @staticmethod
     def is_present() -> bool:
@@ -50,10 +58,27 @@ class Kernel:
         self._control(_SET_PDEATHSIG, 9)
 
     def confine(self, scratch: str, subject: SubjectOptions | None = None) -> bool:
-        """Forbid sockets, new programs, and writes outside `scratch`. Says whether all took."""
+        """Forbid sockets, new programs, and writes outside `scratch`. Says whether all took.
+
+        The project's tests get an enclosure where there can be one, and may start programs in it.
+        """
         if self._control(_SET_NO_NEW_PRIVS, 1):
             return False
-        return self._limit_writes(scratch) & self._filter_calls()
+        if subject and subject["mode"] == "tests" and self._landlock_version() >= 1:
+            enclosure = Enclosure(self._libc, scratch, subject)
+            self.obstacle = enclosure.obstacle()
+            if not self.obstacle:
+                enclosure.enter()
+                self.writable = enclosure.writable
+        is_confined = self._limit_writes(scratch) & self._filter_calls()
+        if self.writable:  # Only now: Landlock would keep the worker's death from an earlier fork.
+            keep_open(self.die_with_parent)
+        if not (is_confined or self.obstacle):
+            self.obstacle = "the kernel's isolation is not in force"
+        return is_confined
+
+    def _landlock_version(self) -> int:
+        return self._call(_CREATE_RULESET, None, 0, 1)
 
     def _control(self, option: int, first: int, second: int = 0) -> int:
         return int(self._prctl(option, *map(ctypes.c_ulong, (first, second, 0, 0))))
@@ -63,14 +88,15 @@ class Kernel:
         return int(self._syscall(ctypes.c_long(number), *wide))
 
     def _limit_writes(self, scratch: str) -> bool:
-        version = self._call(_CREATE_RULESET, None, 0, 1)
+        version = self._landlock_version()
         if version < 1:
             return False
         on_files = _WRITE_FILE | (_TRUNCATE if version >= 3 else 0)
         writes = on_files | _MAKE_AND_REMOVE | (_REFER if version >= 2 else 0)
         handled = struct.pack("QQQ", writes, 0, _SCOPE_SIGNALS if version >= 6 else 0)
         ruleset = self._call(_CREATE_RULESET, handled, len(handled), 0)
-        for path, allowed in ((scratch, writes), (os.devnull, on_files)):
+        rules = dict.fromkeys((scratch, *self.writable), writes) | {os.devnull: on_files}
+        for path, allowed in rules.items():
             descriptor = os.open(path, os.O_PATH)
             self._call(_ADD_RULE, ruleset, 1, struct.pack("=Qi", allowed, descriptor), 0)
             os.close(descriptor)
@@ -81,8 +107,9 @@ class Kernel:
         deny = (_RETURN, 0, 0, _DENY)
         program = [(_LOAD, 0, 0, 4), (_IF_EQUAL, 1, 0, architecture), deny]
         program += [(_LOAD, 0, 0, 0), (_IF_AT_LEAST, 0, 1, _X32_CALLS), deny]
-        for numbers in _CALLS.values():
-            program += [(_IF_EQUAL, 0, 1, numbers[column]), deny]
+        for name, numbers in _CALLS.items():
+            if self.obstacle or name not in _SAFE_IF_ENCLOSED:
+                program += [(_IF_EQUAL, 0, 1, numbers[column]), deny]
         program.append((_RETURN, 0, 0, _ALLOW))
         code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *op) for op in program))
         header = ctypes.create_string_buffer(
