@@ -14,7 +14,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from sr_lsp.checks.proof import obstacle_to_proof
+from sr_lsp.checks.proof.compiled import obstacle_to_proof
 from sr_lsp.project.files import read_source
 from sr_lsp.syntax.draft import Draft
 from sr_lsp.syntax.edits import RefusedError, Rename

@@ -7,10 +7,12 @@ from dataclasses import dataclass, field, replace
 from sr_lsp.checks import static
 from sr_lsp.checks.caveats import compare_with_callers
 from sr_lsp.checks.differential import DoesNotCompileError, Plan, compare_by_running
-from sr_lsp.checks.doubts import bearing_on, doubts_about, replaced_data
-from sr_lsp.checks.evidence import Counterexample, Evidence, Verdict, differs, unverified
+from sr_lsp.checks.doubts import Doubt, bearing_on, doubts_about, replaced_data
+from sr_lsp.checks.evidence import Basis, Counterexample, Evidence, Verdict, differs, unverified
 from sr_lsp.checks.inputs.source import Input
-from sr_lsp.checks.proof import obstacle_to_proof
+from sr_lsp.checks.proof.compiled import obstacle_to_proof
+from sr_lsp.checks.proof.flow import obstacle_to_flow
+from sr_lsp.checks.proof.obstacle import ObstacleError
 from sr_lsp.checks.readers import Readers
 from sr_lsp.checks.site import Site
 from sr_lsp.checks.tree import clashes
@@ -22,8 +24,15 @@ from sr_lsp.syntax.edits import Rename
 from sr_lsp.syntax.module import Module
 from sr_lsp.syntax.units import Unit, named, whole_file
 
-PROVED = Evidence(
-    Verdict.PROVED, "Compiles to the same program, apart from local names, comments and docstrings."
+SAME_PROGRAM = Evidence(
+    Verdict.PROVED,
+    "Compiles to the same program, apart from local names, comments and docstrings.",
+    basis=Basis.BYTECODE,
+)
+SAME_FLOW = Evidence(
+    Verdict.PROVED,
+    "Does the same operations in the same order, on every path.",
+    basis=Basis.FLOW,
 )
 
 
@@ -98,37 +107,65 @@ class Checker:
             return replace(evidence, verdict=Verdict.UNVERIFIED, cause=cause, cure="")
         return evidence
 
+    def on_paper(self, old: Module, new: Module) -> Evidence:
+        """With nothing run: `proved`, or else `unverified`."""
+        proof = self._proof(old, new)
+        doubts = doubts_about(old, new, Readers(old, self.neighbours))
+        if doubts:
+            return _doubted(doubts[0])
+        return proof if isinstance(proof, Evidence) else _not_run(proof)
+
+    @property
+    def python(self) -> str | None:
+        return self.site.sandbox.python if self.site else None
+
+    def _proof(self, old: Module, new: Module) -> Evidence | ObstacleError:
+        if not obstacle_to_proof(old, new, script=self.script, python=self.python):
+            return SAME_PROGRAM
+        return obstacle_to_flow(old, new, self.neighbours, python=self.python) or SAME_FLOW
+
     async def _of_texts(
         self, old: Module, new: Module, plan: Plan, *, proof: bool = True, is_final: bool = False
     ) -> Evidence:
         """Unless the new text `is_final`, the user may yet mend what refers to a lost name."""
-        python = self.site.sandbox.python if self.site else None
-        obstacle: str | None = "no proof was sought"
-        if proof:
-            obstacle = obstacle_to_proof(old, new, script=self.script, python=python)
+        found = self._proof(old, new) if proof else None
+        proved = found if isinstance(found, Evidence) else None
+        obstacle = found if isinstance(found, ObstacleError) else None
         doubts = doubts_about(old, new, Readers(old, self.neighbours))
-        if obstacle and plan.function:
+        if plan.function and proved is not SAME_PROGRAM:
             doubts = bearing_on(plan.function, old, doubts)
-        if not (obstacle or doubts):
-            return PROVED
-        evidence = unverified(f"Not run, and {obstacle}.", "Allow running, or run your tests.")
-        if self.site and (obstacle or any(each.a_run_may_show for each in doubts)):
+        if proved and not doubts:
+            return proved
+        evidence = _not_run(obstacle)
+        if self.site and (not proved or any(each.a_run_may_show for each in doubts)):
+            plan = replace(plan, target=obstacle.line if obstacle else None)
             evidence = await _by_running(self.site, old.whole, new.whole, plan)
+            evidence = replace(evidence, parting=_sentence(obstacle))
         if not doubts or evidence.verdict is Verdict.DIFFERENT:
             return evidence
-        doubt = doubts[0]
-        if is_final and doubt.breaks:
-            return static.interface_differs(doubt.cause.rstrip("."))
-        return replace(
-            unverified(doubt.cause, doubt.cure), notes=evidence.notes, interface=doubt.interface
-        )
+        if is_final and doubts[0].breaks:
+            return static.interface_differs(doubts[0].cause.rstrip("."))
+        return replace(_doubted(doubts[0]), notes=evidence.notes)
+
+
+def _sentence(obstacle: ObstacleError | None) -> str:
+    return f"It is not proved: {obstacle}." if obstacle else ""
+
+
+def _not_run(obstacle: ObstacleError | None) -> Evidence:
+    evidence = unverified("It was not run.", "Allow running, or run your tests.")
+    return replace(evidence, parting=_sentence(obstacle))
+
+
+def _doubted(doubt: Doubt) -> Evidence:
+    return replace(unverified(doubt.cause, doubt.cure), interface=doubt.interface)
 
 
 async def _by_running(site: Site, old: Module, new: Module, plan: Plan) -> Evidence:
     """The unit, and then all that the file's new names may befall."""
     if plan.as_program:
         return await compare_with_callers(site, old, new, plan)
-    trees = clashes.trees_at(site, old, new)
+    trees = clashes.trees_at(site.neighbours, old, new)
     before, after, path = trees
     plan = replace(
         plan,

@@ -7,7 +7,7 @@ from sr_lsp.base.errors import InputError
 from sr_lsp.checks.check import Checker
 from sr_lsp.checks.compare import ended_well
 from sr_lsp.checks.differential import DoesNotCompileError, Plan
-from sr_lsp.checks.evidence import Verdict
+from sr_lsp.checks.evidence import Basis, Verdict
 from sr_lsp.config.rubric import Rubric
 from sr_lsp.evaluate.dataset import Problem
 from sr_lsp.loop.policy import weighted_score
@@ -61,11 +61,11 @@ class Judge:
     async def _compared(self, text: str) -> Judgement:
         old, new = self._problem.unit.module, Module(text, "the answer")
         try:
-            verdict = (await self._checker.between(old, new, self._plan)).verdict
+            evidence = await self._checker.between(old, new, self._plan)
         except (DoesNotCompileError, InputError):
             return Judgement(passes_tests=False)
-        judgement = Judgement(True, verdict)
-        if verdict is Verdict.PROVED or not self._rubric.timed:
+        judgement = Judgement(True, verdict := evidence.verdict)
+        if evidence.basis is Basis.BYTECODE or not self._rubric.timed:
             return judgement
         with contextlib.suppress(CannotRunError):
             functions = list(filter(None, [self._problem.function]))

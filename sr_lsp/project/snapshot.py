@@ -1,6 +1,7 @@
 """A project's Python files at one moment, with any set of changed files laid over them."""
 
 import contextlib
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -70,6 +71,11 @@ class Snapshot:
     def of(cls, folder: Path, ignore: Sequence[str] = ()) -> "Snapshot":
         """Of all that is below a folder, which may hold several projects."""
         return cls(_Disk(folder.resolve(), False, ignore))
+
+    @classmethod
+    def empty(cls) -> "Snapshot":
+        """For code that belongs to no project."""
+        return cls(_Disk(Path(os.devnull).resolve(), True, ()))
 
     @property
     def top(self) -> Path:

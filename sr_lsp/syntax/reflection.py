@@ -119,6 +119,21 @@ def spelled_out(module: Module, binding: Binding, name: str) -> str | None:
     return None
 
 
+def evaluates_text(module: Module, function: ast.AST) -> str | None:
+    """A call in it that may look the words of a string up among its variables."""
+    nodes = list(ast.walk(function))
+    calls = [each for each in nodes if isinstance(each, ast.Call)]
+    texts = [e.value for e in nodes if isinstance(e, ast.Constant) and isinstance(e.value, str)]
+    has_marks = any(re.search(r"(?<!\w)@\w", each) for each in texts)
+    for call in calls:
+        given = [getattr(e, "value", e) for e in (*call.args, *(e.value for e in call.keywords))]
+        if (has_marks and last_name(call) in _EVALUATORS) or any(
+            isinstance(each, str) and _evaluates(module, call, each) for each in given
+        ):
+            return f"{last_name(call)}()"
+    return None
+
+
 def opaque_decorator(owner: ast.AST) -> str | None:
     """A decorator that may act on parameter names or the docstring, as click's and pytest's do."""
     names = (last_name(decorator) for decorator in getattr(owner, "decorator_list", ()))

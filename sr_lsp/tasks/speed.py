@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from sr_lsp.base.finding import Finding
-from sr_lsp.checks.evidence import Counterexample, Verdict, differs
+from sr_lsp.checks.evidence import Basis, Counterexample, differs
 from sr_lsp.config.rubric import Way
 from sr_lsp.loop.task import Advice, Candidate, RejectedError, Wrapped
 from sr_lsp.sandbox.process import CannotRunError
@@ -66,9 +66,9 @@ class SpeedTask(Wrapped[Code]):
         assert evidence
         if not self._timer:
             return await self._profiled(candidate)
-        if evidence.verdict is Verdict.PROVED:
+        if evidence.basis is Basis.BYTECODE:
             raise RejectedError("It is the same program, and no faster.", candidate=candidate)
-        if evidence.verdict is not Verdict.TESTED:
+        if not evidence.verdict.passed:
             raise RejectedError(f"It could not be checked. {evidence.cause}", candidate=candidate)
         self._on_stage("race")
         winner = await _if_faster(candidate, self._timer.screen(_unit(candidate).module))

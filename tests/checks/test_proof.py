@@ -1,5 +1,5 @@
 from sr_lsp.checks.doubts import doubts_about
-from sr_lsp.checks.proof import obstacle_to_proof
+from sr_lsp.checks.proof.compiled import obstacle_to_proof
 from sr_lsp.checks.readers import Readers
 from sr_lsp.syntax.module import Module
 from tests.support.cases import cases

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sr_lsp.checks import names
-from sr_lsp.checks.site import Site
 from sr_lsp.checks.tree.source import Source
 from sr_lsp.checks.tree.symbols import OUTSIDE, Symbol, Tree
+from sr_lsp.project.neighbours import Neighbours
 from sr_lsp.project.paths import shown_name
 from sr_lsp.syntax.module import Definition, Function, Module, last_name, walk
 
@@ -26,11 +26,11 @@ class Clash:
     """That class and its bases, as far as they are in the changed file."""
 
 
-def trees_at(site: Site, old: Module, new: Module) -> tuple[Tree, Tree, Path]:
+def trees_at(near: Neighbours, old: Module, new: Module) -> tuple[Tree, Tree, Path]:
     """The project with each version of the file in it, and the file's path there."""
-    path = site.path.resolve()
+    path = near._path
     parsed: dict[str, Source | None] = {each.text: Source(each) for each in (old, new)}
-    before, after = (Tree(site.snapshot.overlaid({path: e.text}), parsed) for e in (old, new))
+    before, after = (Tree(near.snapshot.overlaid({path: e.text}), parsed) for e in (old, new))
     return before, after, path
 
 

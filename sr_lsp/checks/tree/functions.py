@@ -8,7 +8,7 @@ from pathlib import Path
 from sr_lsp.checks import static
 from sr_lsp.checks.caveats import compare_with_callers
 from sr_lsp.checks.changes import Version
-from sr_lsp.checks.check import Checker
+from sr_lsp.checks.check import SAME_FLOW, Checker
 from sr_lsp.checks.differential import DoesNotCompileError, Plan
 from sr_lsp.checks.evidence import Evidence, Verdict, unverified
 from sr_lsp.checks.tree import paper
@@ -189,6 +189,8 @@ class Judge:
         may_prove = not symbol.owner.name or after.owner == pair.successor(symbol.owner)
         if read and read.verdict is Verdict.PROVED and may_prove and not pair.rebound(symbol):
             evidence = read
+        elif not read and may_prove and paper.is_proved_in_place(pair, checker, symbol, after):
+            evidence = SAME_FLOW
         else:
             evidence = worst([await self.run(symbol), *([read] if read else [])])
         notes = static.notes(whole_file(old), whole_file(alone)) if alone else []

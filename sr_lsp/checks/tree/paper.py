@@ -12,11 +12,9 @@ from pathlib import Path
 
 from sr_lsp.base.errors import InputError
 from sr_lsp.base.text import Replacement, Span, apply, unix_newlines
-from sr_lsp.checks.check import PROVED, Checker
-from sr_lsp.checks.doubts import doubts_about
-from sr_lsp.checks.evidence import Evidence, unverified
-from sr_lsp.checks.proof import obstacle_to_proof
-from sr_lsp.checks.readers import Readers
+from sr_lsp.checks.check import Checker
+from sr_lsp.checks.evidence import Evidence
+from sr_lsp.checks.proof.flow import obstacle_to_flow
 from sr_lsp.checks.tree.pair import Pair
 from sr_lsp.checks.tree.symbols import Symbol, Tree
 from sr_lsp.syntax.module import Module, docstring_of, walk
@@ -25,10 +23,24 @@ from sr_lsp.syntax.units import unit_of
 
 def on_paper(checker: Checker, old: Module, new: Module) -> Evidence | None:
     """A proof, or a doubt that no run can clear. None if only a run can tell."""
-    python = checker.site.sandbox.python if checker.site else None
-    if doubts := doubts_about(old, new, Readers(old, checker.neighbours)):
-        return unverified(doubts[0].cause, doubts[0].cure)
-    return None if obstacle_to_proof(old, new, script=False, python=python) else PROVED
+    evidence = checker.on_paper(old, new)
+    return None if evidence.parting else evidence
+
+
+def is_proved_in_place(pair: Pair, checker: Checker, symbol: Symbol, after: Symbol) -> bool:
+    """By flow, with the helpers and constants that only one version of its file has."""
+    gone = [e for e in pair.old.symbols(symbol.path) if not pair.by_name(e)]
+    if after != symbol or pair.rebound(symbol) or any(map(pair.rebound, gone)):
+        return False
+    used = {e.spelled: e.symbol for each in (symbol, *gone) for e in pair.old.references(each)}
+    fresh = filter(pair.is_fresh, pair.new.symbols(after.path))
+    for use in (e for each in (after, *fresh) for e in pair.new.references(each)):
+        if use.spelled in used and not pair.means_the_same(used[use.spelled], use.symbol):
+            return False
+    old, new = pair.old[symbol.path].module, pair.new[after.path].module
+    return not obstacle_to_flow(
+        old, new, checker.neighbours, python=checker.python, only=symbol.name
+    )
 
 
 def texts(tree: Tree, symbol: Symbol) -> list[str]:

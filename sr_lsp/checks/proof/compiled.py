@@ -8,7 +8,7 @@ import json
 import subprocess
 import tempfile
 
-from sr_lsp.checks import bytecode
+from sr_lsp.checks.proof import bytecode
 from sr_lsp.sandbox.interpreter import environment
 from sr_lsp.syntax.module import Module
 from sr_lsp.syntax.narrow import narrowed

@@ -1,0 +1,1 @@
+"""The two proofs, which run nothing: the same compiled program, and the same flow of events."""

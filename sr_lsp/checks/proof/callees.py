@@ -1,0 +1,184 @@
+"""What the project's functions do that no event shows: clean up on being freed, or look upwards.
+
+Two things of one name are taken to be one, which errs towards "not proved".
+"""
+
+import ast
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache, cached_property, lru_cache
+
+from sr_lsp.checks.proof.core.frames import is_generator
+from sr_lsp.project.neighbours import Neighbours
+from sr_lsp.syntax.module import Function, InvalidSyntaxError, Module, last_name, walk, walk_own
+
+_MAKERS = {
+    *("open", "fdopen", "popen", "Popen", "scandir", "mmap", "urlopen", "connect", "cursor"),
+    *("TemporaryFile", "NamedTemporaryFile", "SpooledTemporaryFile", "TemporaryDirectory"),
+    *("socket", "socketpair", "create_connection", "create_server", "makefile", "Pipe"),
+    *("ZipFile", "GzipFile", "TextIOWrapper", "Pool", "Manager", "SharedMemory", "FileLock"),
+    *("create_task", "ensure_future", "PhotoImage", "QApplication"),
+}
+"""What a library makes, that acts when it is freed."""
+_WEAK = re.compile(r"weakref|\bWeak[A-Z]|getrefcount|\bgc\.")
+_STACK = {"_getframe", "currentframe", "stack", "extract_stack", "format_stack", "print_stack"}
+_STACK_WORDS = ("stacklevel", "_getframe", "currentframe", "stack(", "warn(")
+_HEAD = re.compile(r"(?m)^(?:[ \t]*(?:async def|def|class) (\w+)|(\w+) ?=(?!=))")
+_DEEPEST = 3
+
+
+class Callees:
+    def __init__(self, module: Module, neighbours: Neighbours, code: Sequence[Function]) -> None:
+        """`code` is all that is proved, in both versions."""
+        self._module, self._neighbours, self._code = module, neighbours, code
+        self._makes, self._sees = cache(self._is_maker), cache(self._frames_seen)
+        self._nodes = list(walk(code))
+        self._managed = {e.context_expr for e in self._nodes if isinstance(e, ast.withitem)}
+
+    def cleans_up(self, node: ast.AST) -> bool:
+        """A `with` block closes what it is given, so when that is freed does not matter."""
+        if not isinstance(node, ast.Call):
+            return self._has_weak_near or any(last_name(e) == "connect" for e in self._nodes)
+        if node in self._managed and not any(self._defined(last_name(node), "__del__")):
+            return False
+        is_new = last_name(node)[:1].isupper() or isinstance(node.func, ast.Name)
+        return (is_new and self._has_weak_near) or self._makes(last_name(node), _DEEPEST)
+
+    def pinned(self, moved: Iterable[ast.AST]) -> ast.AST | None:
+        """Of the code that has moved to another frame, what may notice."""
+        if not (moved := list(walk(moved))):
+            return None
+        is_possible = any(self._texts(word) for word in _STACK_WORDS)
+        callees = {each.func for each in self._nodes if isinstance(each, ast.Call)}
+        # One that is handed on may be called from anywhere.
+        handed_on = (e for e in self._nodes if isinstance(e, ast.Name) and e not in callees)
+        for node in sorted({*moved, *handed_on}, key=lambda each: getattr(each, "lineno", 0)):
+            if is_possible and self._looks_up(node, _DEEPEST) >= 1:
+                return node
+        return None
+
+    @cached_property
+    def _has_weak_near(self) -> bool:
+        names = {last_name(each) for each in self._nodes if isinstance(each, ast.Call)}
+        texts = {text for word in ("weakref", "getrefcount", "gc.") for text in self._texts(word)}
+        near = (e for e in texts if e is self._module.text or names & _heads(e).keys())
+        return any(map(_WEAK.search, near))
+
+    def _is_maker(self, name: str, depth: int) -> bool:
+        if name in _MAKERS or any(each in _MAKERS for each in self._aliases(name)):
+            return True
+        return depth > 0 and any(self._gives_one(each, depth - 1) for each in self._defined(name))
+
+    def _gives_one(self, node: ast.stmt, depth: int) -> bool:
+        if isinstance(node, ast.Assign):
+            return any(self._makes(last_name(each), depth) for each in ast.walk(node.value))
+        methods = [e for e in getattr(node, "body", ()) if isinstance(e, Function)]
+        if isinstance(node, ast.ClassDef):
+            starts = [each for each in methods if each.name in ("__init__", "__post_init__")]
+            return (
+                any(each.name == "__del__" for each in methods)
+                or any(last_name(each) == "finalize" for each in walk(methods))
+                or any(self._makes(last_name(each), depth) for each in node.bases)
+                or any(self._held_in(each, depth)[0] for each in starts)
+            )
+        assert isinstance(node, Function)
+        guards = (
+            e for e in walk_own(node.body) if isinstance(e, ast.With | ast.AsyncWith | ast.Try)
+        )
+        return (is_generator(node) and any(guards)) or self._held_in(node, depth)[1]
+
+    def _held_in(self, function: Function, depth: int) -> tuple[bool, bool]:
+        """Whether it keeps such an object in a variable or attribute, and whether it gives one."""
+        holders: set[str] = set()
+
+        def holds(node: ast.AST | None) -> bool:
+            if isinstance(node, ast.Call):
+                given = (*node.args, *node.keywords) if last_name(node)[:1].isupper() else ()
+                return self._makes(last_name(node), depth) or any(map(holds, given))
+            if isinstance(node, ast.Name | ast.Attribute):
+                return last_name(node) in holders
+            return bool(node) and any(map(holds, ast.iter_child_nodes(node)))  # type: ignore[arg-type]
+
+        nodes = list(walk_own(function.body))
+        for node in nodes:
+            if isinstance(node, ast.Assign | ast.AnnAssign | ast.NamedExpr) and holds(node.value):
+                targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+                holders |= {last_name(each) for each in walk(targets)} - {"self"}
+        given = (each.value for each in nodes if isinstance(each, ast.Return | ast.Yield))
+        return bool(holders), any(map(holds, given))
+
+    def _looks_up(self, node: ast.AST, depth: int) -> float:
+        """How many frames it may see above the one that runs it."""
+        if isinstance(node, ast.Call):
+            levels = [each.value for each in node.keywords if each.arg == "stacklevel"]
+            levels += node.args[2:3] if last_name(node) == "warn" else []
+            if levels:
+                level = getattr(levels[0], "value", None)
+                return level - 1 if isinstance(level, int) else math.inf
+            if last_name(node) in _STACK and ast.unparse(node.func).split(".")[0] in (
+                *_STACK,
+                "sys",
+                "inspect",
+                "traceback",
+            ):
+                return math.inf
+        if depth and isinstance(node, ast.Name | ast.Attribute):
+            return self._sees(last_name(node), depth - 1) - 1
+        return 0
+
+    def _frames_seen(self, name: str, depth: int) -> float:
+        found = (e for each in (name, *self._aliases(name)) for e in self._defined(each))
+        seen = 0.0
+        for node in found:
+            inside = (
+                [e for e in node.body if getattr(e, "name", "") == "__init__"]
+                if isinstance(node, ast.ClassDef)
+                else [node]
+            )
+            used = (
+                e.func if isinstance(e, ast.Call) and at else e
+                for e in walk(inside)
+                for at in (0, 1)
+                if isinstance(e, ast.Call) or isinstance(node, ast.Assign)
+            )
+            most = max((self._looks_up(each, depth) for each in used), default=0)
+            seen = max(seen, most + isinstance(node, ast.Assign))
+        return seen
+
+    def _aliases(self, name: str) -> list[str]:
+        texts = self._texts(f" as {name}") if name else ()
+        return [each for text in texts for each in re.findall(rf"(\w+) as {name}\b", text)]
+
+    def _defined(self, name: str, word: str = "") -> Iterator[ast.stmt]:
+        for text in self._texts(name) if name else ():
+            for start in _heads(text).get(name, ()) if word in text else ():
+                yield from _statement_at(text, start)
+
+    def _texts(self, word: str) -> list[str]:
+        own = [self._module.text] if word in self._module.text else []
+        return [*own, *self._neighbours.code_holding(word, tests=False)]
+
+
+@lru_cache(maxsize=2048)
+def _heads(text: str) -> dict[str, list[int]]:
+    """Where each definition or top-level assignment begins. No file is parsed whole for this."""
+    found: dict[str, list[int]] = {}
+    for match in _HEAD.finditer(text):
+        found.setdefault(match[1] or match[2], []).append(match.start())
+    return found
+
+
+@lru_cache(maxsize=2048)
+def _statement_at(text: str, start: int) -> list[ast.stmt]:
+    """It ends at the first line that is no further in and at which it parses."""
+    indent = len(re.match(r"[ \t]*", text[start : start + 200])[0])  # type: ignore[index]
+    ends = re.compile(rf"\n(?=[ \t]{{0,{indent}}}[^\s#)\]}}])|\Z").finditer(text, start)
+    for end, _ in zip(ends, range(50), strict=False):
+        with suppress(InvalidSyntaxError):
+            piece = text[start : end.start()]
+            tree = Module(f"if 1:\n{piece}\n" if indent else f"{piece}\n").tree
+            found = getattr(tree.body[0], "body", []) if indent else tree.body
+            return [e for e in found[:1] if isinstance(e, Function | ast.ClassDef | ast.Assign)]
+    return []

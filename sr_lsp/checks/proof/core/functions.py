@@ -1,0 +1,232 @@
+"""Lower a whole function. Its helpers are inlined, and each closure is a program of its own."""
+
+import ast
+from collections.abc import Callable, Set
+from functools import cache
+
+from sr_lsp.checks.proof.core import frames
+from sr_lsp.checks.proof.core.frames import Frame, Function, World
+from sr_lsp.checks.proof.core.statements import Statements
+from sr_lsp.checks.proof.core.steps import Closure, Operand, Place, Program
+from sr_lsp.checks.proof.core.values import NONE, Known, Made, NotModelledError, literal
+
+_Code = Function | ast.Lambda | ast.GeneratorExp
+_USE_UP = {"any", "all", "sum", "min", "max", "sorted", "list", "set", "tuple", "dict", "next"}
+"""They are done with a generator, or a `key`, by the time that they return."""
+_DEEPEST = 12
+
+
+def lowered(world: World, function: Function, owner: str) -> Program:
+    frame = frames.frame_of("f", function, owner, None)
+    frame.receiver = frames.receiver_of(function) if owner else ""
+    frame.helpers = frames.only_called(function, world.nested)
+    return _program(world, function, frame, frozenset(), "")
+
+
+def _program(world: World, code: _Code, frame: Frame, cells: Set[str], source: str) -> Program:
+    """A closure takes the value of a variable that will not change. The rest live in cells."""
+    while True:
+        lowering = _Lowering(world, Place(frame), code, cells)
+        program = lowering.program(code, source)
+        if not (more := (program.set_after_capture() | lowering.set_by_closures) - cells):
+            return program
+        cells = cells | more
+
+
+class _Lowering(Statements):
+    def program(self, code: _Code, source: str) -> Program:
+        """`source` holds the iterator with which a generator expression begins."""
+        self.set_by_closures: set[str] = set()
+        self._used_up: set[ast.AST] = set()
+        frame = self.place.frame
+        names = [] if isinstance(code, ast.GeneratorExp) else frames.parameters(code.args)
+        given = {each.arg: self.name() for each in names}
+        with self.entered(frame, ""):
+            for name, register in given.items():
+                self.bind(name, register)
+            if isinstance(code, ast.GeneratorExp):
+                self.clauses(code.generators, source, lambda: self._yield(code.elt))
+            elif isinstance(code, ast.Lambda):
+                self.leave(self.value(code.body))
+            else:
+                self.block(code.body)
+            self.leave(NONE)
+        escape = self.exit()
+        self.mark(escape.label)
+        self.emit("throw", escape.register)
+        return Program(tuple(given.values()), self.steps, escape)
+
+    def _yield(self, node: ast.expr) -> None:
+        self.emit("suspend", self.value(node), detail="Yield")
+
+    def member(self, node: ast.Attribute) -> Operand | None:
+        found = self._member(node)
+        return found[0] if found and isinstance(found[0], Known | Made) else None
+
+    def _member(self, node: ast.expr) -> tuple[Function | Known | Made, str, str] | None:
+        """One that only this version has, with its class, and what it is reached through."""
+        frame = self.place.frame
+        if not (isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name)):
+            return None
+        name = frame.mangled(node.value.id)
+        if home := frame.home_of(name):
+            owner, through = home.owner, home.receiver if name == home.first else ""
+        else:
+            owner, through = name, "class" if name in self.world.steady else ""
+        found = self.world.own.get((owner, frame.mangled(node.attr))) if owner else None
+        return (found, owner, through) if found and through else None
+
+    def inlined(self, call: ast.Call, how: type[ast.expr]) -> Operand | None:
+        self._note_used_up(call)
+        frame, parent, owner, receiver = self.place.frame, None, "", ""
+        helper: Function | Known | Made | None = None
+        given: list[Operand] = []
+        if isinstance(call.func, ast.Name):
+            name = frame.mangled(call.func.id)
+            parent = frame.home_of(name)
+            helper = parent.helpers.get(name) if parent else self.world.own.get(("", name))
+            owner = parent.owner if parent else ""
+        elif found := self._member(call.func):
+            helper, owner, through = found
+        if not isinstance(helper, Function) or _called_by(helper) is not how:
+            if isinstance(helper, Function) and how is ast.Call:
+                raise NotModelledError(f"this call of `{helper.name}`")
+            return None
+        kinds = frames.decorators(helper)
+        if parent:
+            self.load(helper.name)
+        elif isinstance(call.func, ast.Attribute) and kinds != ["staticmethod"]:
+            receiver, given = frames.receiver_of(helper), [self.value(call.func.value)]
+            if kinds == ["classmethod"] and through == "instance":
+                given = [self.emit("class of", *given)]
+            elif not kinds and through != "instance":
+                raise NotModelledError(f"this call of `{helper.name}`")
+        inner = frames.frame_of(self.name(), helper, owner, parent)
+        inner.receiver, inner.helpers = receiver, frames.only_called(helper, self.world.nested)
+        return self._body(helper, inner, self._arguments(helper, inner, call, given))
+
+    def _arguments(
+        self, helper: Function, frame: Frame, call: ast.Call, given: list[Operand]
+    ) -> dict[str, Operand]:
+        takes, refusal = helper.args, NotModelledError(f"this call of `{helper.name}`")
+        if takes.vararg or takes.kwarg or any(isinstance(e, ast.Starred) for e in call.args):
+            raise refusal
+        placed = [frame.mangled(each.arg) for each in (*takes.posonlyargs, *takes.args)]
+        named = [frame.mangled(each.arg) for each in takes.kwonlyargs]
+        given = [*given, *map(self.value, call.args)]
+        values = dict(zip(placed, given, strict=False))
+        for each in call.keywords:
+            if each.arg in values or each.arg not in placed[len(takes.posonlyargs) :] + named:
+                raise refusal
+            values[each.arg] = self.value(each.value)
+        defaults = [*zip(placed[::-1], takes.defaults[::-1], strict=False)]
+        for name, default in (*defaults, *zip(named, takes.kw_defaults, strict=True)):
+            if isinstance(default, ast.Constant):
+                values.setdefault(name, literal(default.value))
+        if len(given) > len(placed) or len(values) < len(placed + named):
+            raise refusal
+        return values
+
+    def _body(self, helper: Function, frame: Frame, values: dict[str, Operand]) -> str:
+        if len(self.place.calls) > _DEEPEST or helper.name in self.place.calls:
+            raise NotModelledError(f"`{helper.name}` calling itself")
+        if frames.is_generator(helper) and any(
+            isinstance(each, ast.Try | ast.With) for each in frames.own_nodes(helper)
+        ):
+            raise NotModelledError(f"what closing the generator `{helper.name}` does")
+        done = self.exit()
+        with (
+            self.stops(_called_by(helper) is not ast.Call),
+            self.entered(frame, helper.name),
+            self.within(returning=done, loop=None),
+        ):
+            for name, value in values.items():
+                self.bind(name, value)
+            self.block(helper.body)
+            self.leave(NONE)
+        self.mark(done.label)
+        return done.register
+
+    def _note_used_up(self, call: ast.Call) -> None:
+        match call.func:
+            case ast.Name(name) if not self.place.frame.home_of(name):
+                is_sure = name in _USE_UP and name in self.world.builtins
+                is_sure = is_sure and (len(call.args) == 1 or name in ("sum", "next"))
+            case _:
+                is_sure = ast.unparse(call.func).endswith("'.join") and isinstance(
+                    getattr(call.func, "value", None), ast.Constant
+                )
+        if not is_sure or any(isinstance(each, ast.NamedExpr) for each in ast.walk(call)):
+            return
+        given = [each for each in call.args[:1] if isinstance(each, ast.GeneratorExp)]
+        is_keyed = getattr(call.func, "id", "") in ("min", "max", "sorted")
+        for each in (*given, *(e.value for e in call.keywords if e.arg == "key" and is_keyed)):
+            if sum(isinstance(e, ast.Lambda | ast.GeneratorExp) for e in ast.walk(each)) == 1:
+                self._used_up.add(each)
+
+    def define(self, node: Function) -> None:
+        if self.place.frame.helpers.get(node.name) is node:
+            self._header(node)
+            self.bind(node.name, Known("mark", "helper"))
+            return
+        decorators = [self.value(each) for each in node.decorator_list]
+        made = self.closure(node)
+        for each in reversed(decorators):
+            made = self.emit("call", each, made, detail=((False,), ()))
+        self.bind(node.name, made)
+
+    def _header(self, node: Function | ast.Lambda) -> tuple[list[Operand], tuple[str, ...]]:
+        """What defining it evaluates, and its hints as text."""
+        if getattr(node, "type_params", None):
+            raise NotModelledError("type parameters")
+        takes = node.args
+        hints = [
+            *(each.annotation for each in frames.parameters(takes)),
+            getattr(node, "returns", None),
+        ]
+        evaluated = [*takes.defaults, *takes.kw_defaults, *(hints * self.world.evaluates_hints)]
+        values = [self.value(each) for each in evaluated if each]
+        return values, tuple(ast.dump(each) if each else "" for each in hints)
+
+    def closure(self, node: _Code) -> Operand:
+        outer, header = self.place.frame, tuple[object, ...]()
+        values: list[Operand]
+        if isinstance(node, ast.GeneratorExp):
+            source, values, frame = self.iterator(node.generators[0]), [], self.frame_for(node)
+            header = (
+                any(isinstance(e, ast.Await) or getattr(e, "is_async", 0) for e in ast.walk(node)),
+            )
+            first = node.generators[0]
+            inside: list[ast.AST] = [node.elt, first.target, *first.ifs, *node.generators[1:]]
+        else:
+            source, (values, hints) = "", self._header(node)
+            frame = frames.frame_of(self.name(), node, outer.owner, outer)
+            names = tuple(outer.mangled(each.arg) for each in frames.parameters(node.args))
+            header = frames.signature(node), names, hints
+            inside = [*node.body] if isinstance(node, Function) else [node.body]
+            if isinstance(node, Function):
+                header += node.name, ast.get_docstring(node, clean=False)
+
+        def around(names: Callable[[ast.AST], Set[str] | list[str]]) -> list[str]:
+            free = (
+                name for each in inside for name in names(each) if frame.home_of(name) is not frame
+            )
+            return list(dict.fromkeys(filter(None, map(frame.register, free))))
+
+        self.set_by_closures.update(around(frames.set_from_inside))
+        if isinstance(node, ast.GeneratorExp):
+            self.set_by_closures.update(
+                filter(None, map(frame.register, frames.set_from_inside(node)))
+            )
+        captured = (*filter(None, [source]), *around(frames.mentioned))
+        world, cells = self.world, self.cells
+        program = cache(lambda: _program(world, node, frame, cells, source))
+        detail = Closure(header, captured, node in self._used_up, program)
+        return self.emit("closure", *captured, *values, detail=detail)
+
+
+def _called_by(helper: Function) -> type[ast.expr] | None:
+    """What makes its body run."""
+    if isinstance(helper, ast.AsyncFunctionDef):
+        return None if frames.is_generator(helper) else ast.Await
+    return ast.YieldFrom if frames.is_generator(helper) else ast.Call

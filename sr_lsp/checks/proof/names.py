@@ -1,0 +1,214 @@
+"""What may be assumed of a file's top-level names while one of its functions runs."""
+
+import ast
+import builtins
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from sr_lsp.checks.proof.core.frames import Key, decorators, mangled, receiver_of
+from sr_lsp.checks.proof.core.values import Known, Made, folded, literal
+from sr_lsp.checks.proof.obstacle import ObstacleError
+from sr_lsp.checks.proof.outline import PLAIN_DECORATORS, Part, Side, on_import
+from sr_lsp.project.neighbours import Neighbours
+from sr_lsp.project.references import reference_to
+from sr_lsp.syntax.module import Definition, Function, walk
+from sr_lsp.syntax.reflection import opaque_decorator
+
+_SEES_EVERY_NAME = re.compile(r"\b(?:globals|vars|dir)\(\)|\bmodules\[__name__\]|\bexec\(")
+_SET_BY_PYTHON = {"_", "__debug__", "__doc__", "__name__", "__package__", "__spec__", "__loader__"}
+_STORE = r"(?:\s*(?:[-+*/|&%]|//)?=(?!=)|\s*,[\w\s.,]*=(?!=))"
+
+
+def values_of(side: Side) -> dict[Key, Function | Known | Made]:
+    """Of its own helpers and constants, whose making must do nothing else."""
+    found: dict[Key, Function | Known | Made] = {}
+
+    def constant(node: ast.expr | None, owner: str) -> Known | Made | None:
+        operands: list[ast.expr] = []
+        match node:
+            case ast.Constant(value):
+                return literal(value)
+            case ast.Name(name):
+                known = found.get((owner, mangled(owner, name)))
+                return known if isinstance(known, Known | Made) else None
+            case ast.Tuple(operands):
+                pass
+            case ast.UnaryOp(_, operand):
+                operands = [operand]
+            case ast.BinOp(left, _, right):
+                operands = [left, right]
+            case _:
+                return None
+        parts = tuple(filter(None, (constant(each, owner) for each in operands)))
+        if len(parts) != len(operands):
+            return None
+        return (
+            Made("tuple", parts)
+            if isinstance(node, ast.Tuple)
+            else folded(type(node.op).__name__, parts)
+        )
+
+    for (owner, name), part in side.own.items():
+        value: Function | Known | Made | None
+        if isinstance(node := part.node, Function):
+            defaults = filter(None, (*node.args.defaults, *node.args.kw_defaults))
+            kinds = decorators(node)
+            is_plain = not kinds or (owner and len(kinds) == 1 and kinds[0] in PLAIN_DECORATORS)
+            is_plain = is_plain and not any(map(side.binds, kinds))
+            value = node if is_plain and all(constant(e, owner) for e in defaults) else None
+        else:
+            is_field = owner and isinstance(node, ast.AnnAssign)
+            value = None if is_field else constant(getattr(node, "value", None), owner)
+        if value is None or re.fullmatch(r"_\w+_", name):
+            words = f"`{name}` is in only one version, and is no plain function or literal"
+            raise ObstacleError(words, node.lineno)
+        found[owner, name] = value
+    return found
+
+
+@dataclass(frozen=True)
+class Names:
+    side: Side
+    neighbours: Neighbours
+
+    def builtins(self, wanted: set[str]) -> set[str]:
+        found = {
+            e for e in wanted - _SET_BY_PYTHON if hasattr(builtins, e) and not self.side.binds(e)
+        }
+        return set() if "*" in self.side.binders else found
+
+    def is_steady(self, name: str, function: Part) -> bool:
+        """A function, class, import or constant that is bound once, and that nothing replaces."""
+        side, binders = self.side, self.side.binders.get(name, [])
+        if not binders or "*" in side.binders or name in side.declared_global:
+            return False
+        statements = [side.module.tree.body[at] for at, _ in binders]
+        is_plain = all(isinstance(each, ast.Import) for each in statements) or (
+            len(binders) == 1
+            and name not in side.module.hidden_names
+            and (
+                statements[0] is binders[0][1]
+                or isinstance(statements[0], ast.ImportFrom)
+                or (name.isupper() and isinstance(statements[0], ast.Assign | ast.AnnAssign))
+            )
+            and getattr(statements[0], "value", True)
+        )
+        word = re.escape(name)
+        replaced = re.compile(rf"""\.{word}{_STORE}|(?:attr|patch|__dict__).*[."']{word}["']""")
+        texts = (side.module.text, *self.neighbours.code_holding(name, tests=False))
+        return (
+            bool(is_plain)
+            and self.is_ready(binders[-1][0], function)
+            and not _SEES_EVERY_NAME.search(side.module.text)
+            and not any(map(replaced.search, texts))
+        )
+
+    def is_ready(self, top: int, function: Part) -> bool:
+        """Whether that top-level statement has run before anything can call the function."""
+        if top < function.top:
+            return True
+        body, text = self.side.module.tree.body, self.side.module.text
+        home = body[function.top]
+        if not isinstance(home, Definition) or _may_run_at_once(home, function.node):
+            return False
+        inside = self.side.module.lines_of(home)
+        above = text[: inside.start] + text[inside.end : self.side.module.lines_of(body[top]).end]
+        is_known = re.search(rf"\b{home.name}\b", above)
+        for node in (
+            e for each in body[function.top + 1 : top + 1] for e in on_import(each, classes=True)
+        ):
+            is_hidden = "ǂ" in getattr(node, "name", "") if isinstance(node, Function) else False
+            may_call = is_hidden or isinstance(node, ast.Call) or opaque_decorator(node)
+            if isinstance(node, ast.alias) or (
+                is_known and (may_call or getattr(node, "bases", None))
+            ):
+                return False
+        return True
+
+    def require_free(self, key: Key, *, is_new: bool, is_whole: bool) -> None:
+        """That nothing but the code which is proved can see the name come or go, or replace it."""
+        part = self.side.own[key]
+        name = getattr(part.node, "name", key[1])
+        for cause in self._claims(key[0], {name, key[1]}, is_new, is_whole):
+            words = f"`{name}` is {'new' if is_new else 'gone'}, and {cause}"
+            raise ObstacleError(words, part.node.lineno if is_new else None)
+
+    def _claims(self, owner: str, names: set[str], is_new: bool, is_whole: bool) -> Iterator[str]:
+        side, name = self.side, min(names, key=len)
+        word = rf"\b(?:{'|'.join(names)})\b"
+        is_public = not name.startswith("_")
+        mentions = sum(len(re.findall(word, side.text_of(each))) for each in side.code)
+        is_used = mentions > any(each.name == name for each in side.code)
+        if is_whole and is_public and not (is_new and is_used):
+            yield "other code may look for it"
+        if _SEES_EVERY_NAME.search(side.module.text) and not owner:
+            yield "the file looks its own names up as text"
+        if not owner and (len(side.binders[name]) > 1 or name in side.declared_global):
+            yield "the file binds that name elsewhere too"
+        if not owner and any(at > side.binders[name][0][0] for at, _ in side.binders.get("*", ())):
+            yield "a star import may hide it"
+        if any(isinstance(e, ast.Constant) and e.value in names for e in walk(side.code)):
+            yield "a string spells it"
+        for each in (e for e in side.rest if re.search(word, side.text_of(e))):
+            if any(_uses(node, names, bool(owner), is_whole) for node in ast.walk(each)):
+                yield f"line {getattr(each, 'lineno', 1)} has that name too"
+        yield from self._claims_elsewhere(owner, name, word, is_new, is_whole)
+
+    def _claims_elsewhere(
+        self, owner: str, name: str, word: str, is_new: bool, is_whole: bool
+    ) -> Iterator[str]:
+        stem = self.neighbours.module
+        taken = rf"""[."']{word}|\bimport\b[^\n(]*(?:\([^)]*)?{word}"""
+        for text in (
+            e for e in self.neighbours.code_holding(name, tests=True) if re.search(word, e)
+        ):
+            is_near = bool(owner or re.search(rf"\b{re.escape(stem)}\b", text))
+            if is_near and re.search(rf"\.{word}{_STORE}", text) and not (owner and is_new):
+                yield "another file may set it"
+            if is_whole and not owner and name[0] != "_" and re.search(r"\bimport\s*\*", text):
+                yield "another file may get it by a star import"
+            if is_near and (
+                (owner and not is_new) or (is_whole and not owner and re.search(taken, text))
+            ):
+                yield "another file may use that name"
+        path = (owner.rpartition(".")[2], name) if owner else (name,)
+        if found := reference_to(self.neighbours, path):
+            yield f"{found.path.name} may refer to it by name"
+        if self.neighbours._path.stem == "__init__" and name in self.neighbours.snapshot.packages:
+            yield "a module has that name"
+
+
+def _uses(node: ast.AST, names: set[str], is_member: bool, reads_count: bool) -> bool:
+    is_read = isinstance(getattr(node, "ctx", None), ast.Load)
+    match node:
+        case ast.FunctionDef(name) if "ǂ" in name:  # Its code is out of focus.
+            return True
+        case ast.Constant(str(text)):
+            return text in names
+        case ast.Attribute(_, name):
+            return is_member and name in names and (reads_count or not is_read)
+        case ast.Name(name):
+            return name in names and (reads_count or not is_read)
+    return is_member and isinstance(node, Definition) and node.name in names
+
+
+def _may_run_at_once(home: Definition, function: ast.stmt) -> bool:
+    """Whether defining it, or its class, may call the function."""
+    assert isinstance(function, Function)
+    if opaque_decorator(home) or opaque_decorator(function):
+        return True
+    if not isinstance(home, ast.ClassDef):
+        return False
+    made = (each for statement in home.body for each in on_import(statement, classes=True))
+    siblings = {each.name for each in home.body if isinstance(each, Definition)}
+    if any(
+        isinstance(e, ast.Call) and siblings & {getattr(n, "id", "") for n in ast.walk(e)}
+        for e in made
+    ):
+        return True
+    bases = " ".join(map(ast.unparse, home.bases))
+    is_hooked = (
+        home.keywords or re.search("Enum|Flag", bases) or receiver_of(function) != "instance"
+    )
+    return bool((bases or home.keywords) and is_hooked)
