@@ -25,6 +25,8 @@ _MAKERS = {
 _WEAK = re.compile(r"weakref|\bWeak[A-Z]|getrefcount|\bgc\.")
 _STACK = {"_getframe", "currentframe", "stack", "extract_stack", "format_stack", "print_stack"}
 _STACK_WORDS = ("stacklevel", "_getframe", "currentframe", "stack(", "warn(")
+_READERS = {"locals", "vars", "dir", "eval", "exec", "_getframe", "currentframe"}
+_COMPILERS = re.compile(r"jit\b|vectorize|\b(?:script|compile|kernel|cython|tf\.function)\b")
 _HEAD = re.compile(r"(?m)^(?:[ \t]*(?:async def|def|class) (\w+)|(\w+) ?=(?!=))")
 _DEEPEST = 3
 
@@ -44,7 +46,41 @@ class Callees:
         if node in self._managed and not any(self._defined(last_name(node), "__del__")):
             return False
         is_new = last_name(node)[:1].isupper() or isinstance(node.func, ast.Name)
-        return (is_new and self._has_weak_near) or self._makes(last_name(node), _DEEPEST)
+        return (is_new and (self._has_weak_near or self._holds_a_maker)) or self._makes(
+            last_name(node), _DEEPEST
+        )
+
+    def reader(self) -> str | None:
+        """A decorator that compiles the code, or what reads a frame under another name."""
+        for each in (ast.unparse(e) for code in self._code for e in code.decorator_list):
+            if _COMPILERS.search(each):
+                return f"@{each.partition('(')[0]}"
+        for name in sorted({each.id for each in self._nodes if isinstance(each, ast.Name)}):
+            spelled = rf"(?m)\b(\w+) as {name}\b|^\s*{name} = [\w.]*?(\w+)\s*$"
+            others = re.findall(spelled, self._module.text) if self._has_readers else ()
+            if name in ("builtins", "__builtins__") or _READERS & set(map("".join, others)):
+                return name
+        return None
+
+    @cached_property
+    def _has_readers(self) -> bool:
+        return bool(re.search(rf"(?m)\b(?:{'|'.join(_READERS)})(?: as |\s*$)", self._module.text))
+
+    @cached_property
+    def _holds_a_maker(self) -> bool:
+        """As a value, so that it may be called by any name."""
+        inner = {
+            getattr(each, "func", None) or getattr(each, "value", None)
+            for each in self._nodes
+            if isinstance(each, ast.Call | ast.Attribute)
+        }
+        values = (
+            e for e in self._nodes if isinstance(e, ast.Name | ast.Attribute) and e not in inner
+        )
+        return any(
+            last_name(e) in _MAKERS and (last_name(e) == "open" or last_name(e)[0].isupper())
+            for e in values
+        )
 
     def pinned(self, moved: Iterable[ast.AST]) -> ast.AST | None:
         """Of the code that has moved to another frame, what may notice."""
@@ -129,22 +165,16 @@ class Callees:
         return 0
 
     def _frames_seen(self, name: str, depth: int) -> float:
-        found = (e for each in (name, *self._aliases(name)) for e in self._defined(each))
         seen = 0.0
-        for node in found:
-            inside = (
-                [e for e in node.body if getattr(e, "name", "") == "__init__"]
-                if isinstance(node, ast.ClassDef)
-                else [node]
-            )
-            used = (
-                e.func if isinstance(e, ast.Call) and at else e
-                for e in walk(inside)
-                for at in (0, 1)
-                if isinstance(e, ast.Call) or isinstance(node, ast.Assign)
-            )
-            most = max((self._looks_up(each, depth) for each in used), default=0)
-            seen = max(seen, most + isinstance(node, ast.Assign))
+        for node in (e for each in (name, *self._aliases(name)) for e in self._defined(each)):
+            if isinstance(node, ast.Assign):  # Another name for it, and no frame of its own.
+                seen = max(
+                    seen, *(self._looks_up(each, depth) + 1 for each in ast.walk(node.value))
+                )
+                continue
+            inside = [e for e in getattr(node, "body", ()) if getattr(e, "name", "") == "__init__"]
+            for call in (e for e in walk(inside or [node]) if isinstance(e, ast.Call)):
+                seen = max(seen, self._looks_up(call, depth), self._looks_up(call.func, depth))
         return seen
 
     def _aliases(self, name: str) -> list[str]:

@@ -10,7 +10,9 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from sr_lsp.checks.proof.outline import Side
+from sr_lsp.checks.proof.core.frames import decorators, receiver_of
+from sr_lsp.checks.proof.names import may_spell
+from sr_lsp.checks.proof.outline import Side, on_import
 from sr_lsp.checks.tree import clashes
 from sr_lsp.checks.tree.symbols import OUTSIDE, Symbol, Tree
 from sr_lsp.project.neighbours import Neighbours
@@ -30,7 +32,8 @@ def claims(
     """`other` is the version without it. Each claim is a clause."""
     (owner, name), node = key, side.classes[key[0]]
     is_method = isinstance(side.own[key].node, Function)
-    yield from _hooks(node, side.text_of(node))
+    yield from _hooks(node, side.text_of(node), name)
+    yield from _borrowed(side, owner, neighbours)
     near = (side.module.text, *neighbours.code_holding("__getattribute__", tests=True))
     if any("__getattribute__" in text and node.name in text for text in near):
         yield "a subclass may have `__getattribute__`"
@@ -45,7 +48,7 @@ def claims(
     if elsewhere:
         found = clashes.among_members(without, having, path)
         yield from (e.cause.partition(", and ")[2].rstrip(".") for e in found if e.name == name)
-    for base in _outside_bases(having, Symbol(path, owner)):
+    for base in _outside_bases(having, Symbol(path, owner), name):
         if isinstance(base, str):
             yield base
         elif base.name not in _PLAIN_BASES:
@@ -53,14 +56,35 @@ def claims(
             yield from [] if is_free else [f"the base class `{base.name}` may have a use for it"]
 
 
-def _hooks(node: ast.ClassDef, text: str) -> Iterator[str]:
+def _hooks(node: ast.ClassDef, text: str, name: str) -> Iterator[str]:
     """What may wrap every method, or find them all."""
     metaclasses = [last_name(each.value) for each in node.keywords if each.arg == "metaclass"]
     if opaque_decorator(node) or set(metaclasses) - {"ABCMeta"} or _HOOKS.search(text):
         yield f"`{node.name}` may act on every member"
+    if may_spell(text, name) or re.search(rf"__slots__[^=]*=[^=]*\b{name}\b[^=]*?[\"']", text):
+        yield f"`{node.name}` may have that name as a string"
 
 
-def _outside_bases(tree: Tree, owner: Symbol) -> Iterator[Symbol | str]:
+def _borrowed(side: Side, owner: str, neighbours: Neighbours) -> Iterator[str]:
+    """A method that is taken from its class may be given any `self`."""
+    node = side.classes[owner]
+    methods = (e.node for e in side.changed if e.owner == owner and isinstance(e.node, Function))
+    bare = {
+        getattr(e, "id", "")
+        for each in node.body
+        for e in on_import(each)
+        if isinstance(getattr(e, "ctx", None), ast.Load)
+    }
+    for method in (each for each in methods if receiver_of(each) == "instance"):
+        spelled = f"{node.name}.{method.name}"
+        texts = (side.module.text, *neighbours.code_holding(spelled, tests=True))
+        taken = re.compile(rf"(?<![\w`'\".]){re.escape(spelled)}\b(?!\(\s*self\b)")
+        is_accessor = any(each.endswith(("property", "setter")) for each in decorators(method))
+        if (method.name in bare and not is_accessor) or any(map(taken.search, texts)):
+            yield f"`{spelled}` may be given another `self`"
+
+
+def _outside_bases(tree: Tree, owner: Symbol, name: str) -> Iterator[Symbol | str]:
     """With the claims of the bases in the project. One that cannot be followed has no name."""
     lineage = [owner]
     for each in lineage:
@@ -68,7 +92,7 @@ def _outside_bases(tree: Tree, owner: Symbol) -> Iterator[Symbol | str]:
         if not (node := source.owner(each.name)):
             yield Symbol(OUTSIDE, each.name)
             continue
-        yield from _hooks(node, source.module.source(node))
+        yield from _hooks(node, source.module.source(node), name)
         if len(bases := tree.bases(each)) < len(node.bases):
             yield Symbol(OUTSIDE, ", ".join(map(ast.unparse, node.bases)))
         yield from (base for base in bases if base.path == OUTSIDE)

@@ -1,7 +1,6 @@
 """Prove that two versions of a file make the same events, by checking what `core` must assume."""
 
 import ast
-import copy
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -9,9 +8,9 @@ from functools import cached_property
 
 from sr_lsp.checks.proof import family
 from sr_lsp.checks.proof.callees import Callees
-from sr_lsp.checks.proof.core.frames import Key, World, mangled
+from sr_lsp.checks.proof.core.frames import Key, World, decorators, mangled, signature
 from sr_lsp.checks.proof.core.functions import lowered
-from sr_lsp.checks.proof.core.values import NotModelledError
+from sr_lsp.checks.proof.core.values import Known, NotModelledError
 from sr_lsp.checks.proof.core.walk import PartedError, Proof
 from sr_lsp.checks.proof.headers import Headers, are_postponed
 from sr_lsp.checks.proof.names import Names, values_of
@@ -20,7 +19,7 @@ from sr_lsp.checks.proof.outline import Outline, Part, Side, require_our_syntax
 from sr_lsp.checks.readers import Readers
 from sr_lsp.project.neighbours import Neighbours
 from sr_lsp.project.snapshot import Snapshot
-from sr_lsp.syntax.module import Function, Module, walk
+from sr_lsp.syntax.module import Function, Module, last_name, walk
 from sr_lsp.syntax.narrow import narrowed
 from sr_lsp.syntax.reflection import evaluates_text
 
@@ -70,13 +69,19 @@ class _Files:
         for side, other in ((old, new), (new, old)):
             require_our_syntax(side)
             self._require_own_names(side, other)
-        renamed = _renamed(old, new)
-        worlds = [self._world(old, new, {}), self._world(new, old, renamed)]
+        worlds = [self._world(old, new), self._world(new, old)]
         Headers(self.outline, self.neighbours, self.python).require_harmless()
         callees = Callees(old.module, self.neighbours, [*old.code, *new.code])
-        for before, after in zip(old.changed, new.changed, strict=True):
-            self._prove_function((before, after), worlds, callees)
-        self._require_no_reader()
+        self._require_no_reader(callees)
+        pairs = list(zip(old.changed, new.changed, strict=True))
+        for keys in _renamed(old, new):
+            pairs.append((old.own[keys[0]], new.own[keys[1]]))
+            same = Known("global", keys[0])
+            worlds = [
+                replace(e, own={**e.own, key: same}) for e, key in zip(worlds, keys, strict=True)
+            ]
+        for parts in pairs:
+            self._prove_function(parts, worlds, callees)
 
     def _require_own_names(self, side: Side, other: Side) -> None:
         names, is_new = Names(side, self.neighbours), side is self.outline.new
@@ -84,6 +89,9 @@ class _Files:
             names.require_free(key, is_new=is_new, is_whole=not self.outline.only)
             line = part.node.lineno if is_new else None
             if key[0]:
+                owners = {e[0] for e in (*side.own, *other.own) if e[0] and e[1] == key[1]}
+                if len(owners) > 1:
+                    raise ObstacleError(f"`{key[1]}` has changed in more than one class", line)
                 for claim in family.claims(side, other.module, key, self.neighbours, self.python):
                     raise ObstacleError(
                         f"`{key[1]}` is {'new' if is_new else 'gone'}, and {claim}", line
@@ -95,12 +103,11 @@ class _Files:
                 )
                 raise ObstacleError(words, line)
 
-    def _world(self, side: Side, other: Side, renamed: dict[Key, str]) -> World:
+    def _world(self, side: Side, other: Side) -> World:
         nested = (e for each in other.code for e in walk(each.body) if isinstance(e, Function))
         return World(
             values_of(side),
             Names(side, self.neighbours).builtins(self._words),
-            renamed=renamed,
             nested={each.name for each in nested},
             evaluates_hints=not are_postponed(side.module),
         )
@@ -128,9 +135,11 @@ class _Files:
                 raise
             _compare(parts, [replace(each, steady=steady) for each in worlds], callees)
 
-    def _require_no_reader(self) -> None:
+    def _require_no_reader(self, callees: Callees) -> None:
         """The proof takes it that no other code can see a function's variables."""
         old, new = self._sides
+        if words := callees.reader():
+            raise ObstacleError(f"`{words}` may read the code or its variables")
         readers = Readers(old.module, self.neighbours)
         for side, module in zip(self._sides, narrowed(old.module, new.module), strict=True):
             names = {each.name for each in side.code}
@@ -170,36 +179,25 @@ def _keep_what_is_used(side: Side) -> None:
     side.own = {key: each for key, each in side.own.items() if key in used}
 
 
-def _renamed(old: Side, new: Side) -> dict[Key, str]:
+def _renamed(old: Side, new: Side) -> Iterator[tuple[Key, Key]]:
     """A function that is the same but for its name is no helper, and so need not be inlined."""
-    found = {}
     gone = {shape: key for key, shape in _nameless(old)}
-    for key, shape in list(_nameless(new)):
-        if not (was := gone.pop(shape, None)):
-            continue
-        is_called = _is_only_called(old, was[1]) and _is_only_called(new, key[1])
-        if is_called and not (_is_mentioned(new, was[1]) or _is_mentioned(old, key[1])):
-            found[key] = was[1]
-            old.changed.append(old.own.pop(was))
-            new.changed.append(new.own.pop(key))
-    return found
+    for key, shape in _nameless(new):
+        if was := gone.pop(shape, None):
+            yield was, key
 
 
-def _nameless(side: Side) -> Iterator[tuple[Key, tuple[str, str]]]:
-    for key, part in side.own.items():
-        if isinstance(part.node, Function) and part.node.name == key[1]:
-            bare = copy.copy(part.node)
-            bare.name = ""
-            yield key, (key[0], ast.dump(bare).replace(f"'{key[1]}'", "''"))
-
-
-def _is_mentioned(side: Side, name: str) -> bool:
-    return any(re.search(rf"\b{name}\b", ast.unparse(each)) for each in side.code)
-
-
-def _is_only_called(side: Side, name: str) -> bool:
-    """For a method, on `self`, since another object may have one of that name."""
-    nodes = list(walk(side.code))
+def _nameless(side: Side) -> Iterator[tuple[Key, tuple[object, ...]]]:
+    """Those that are only called, since whoever is handed a function can read its name."""
+    nodes = list(walk(side.code)) if side.own else []
     callees = {each.func for each in nodes if isinstance(each, ast.Call)}
-    uses = (each for each in nodes if name in (getattr(each, "id", 0), getattr(each, "attr", 0)))
-    return all(each in callees and ast.unparse(each) in (name, f"self.{name}") for each in uses)
+    values = {
+        last_name(e) for e in nodes if isinstance(e, ast.Name | ast.Attribute) and e not in callees
+    }
+    for key, part in side.own.items():
+        if isinstance(node := part.node, Function) and node.name not in values:
+            defaults = [*node.args.defaults, *filter(None, node.args.kw_defaults)]
+            if all(isinstance(each, ast.Constant) for each in defaults):
+                header = signature(node), *decorators(node), *map(ast.dump, defaults)
+                body = " ".join(map(ast.dump, node.body)).replace(f"'{node.name}'", "''")
+                yield key, (key[0], *header, body)

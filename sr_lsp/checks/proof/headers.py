@@ -12,7 +12,7 @@ from sr_lsp.checks.proof.obstacle import ObstacleError
 from sr_lsp.checks.proof.outline import Outline, Part, Side
 from sr_lsp.checks.readers import Readers
 from sr_lsp.project.neighbours import Neighbours
-from sr_lsp.syntax.module import Function, Module
+from sr_lsp.syntax.module import Function, Module, walk
 
 _READ_HINTS = ("__annotations__", "get_type_hints", "get_annotations", "signature(", "argspec(")
 _ADMITS_3_9 = re.compile(
@@ -46,6 +46,8 @@ class Headers:
             if reader := self._reader(old, before.node):
                 words = f"the hints of `{before.node.name}` changed, and {reader} may read them"
                 raise ObstacleError(words, after.node.lineno)
+            if any(isinstance(each, ast.Call) for each in walk(filter(None, was))):
+                raise ObstacleError(f"a hint of `{before.node.name}` makes a call")
             kept = {ast.dump(each) for each in was if each}
             self._require_evaluable(new, after, (e for e in now if e and ast.dump(e) not in kept))
 

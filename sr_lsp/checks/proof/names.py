@@ -15,8 +15,14 @@ from sr_lsp.project.references import reference_to
 from sr_lsp.syntax.module import Definition, Function, walk
 from sr_lsp.syntax.reflection import opaque_decorator
 
-_SEES_EVERY_NAME = re.compile(r"\b(?:globals|vars|dir)\(\)|\bmodules\[__name__\]|\bexec\(")
-_SET_BY_PYTHON = {"_", "__debug__", "__doc__", "__name__", "__package__", "__spec__", "__loader__"}
+_SEES_EVERY_NAME = re.compile(
+    r"(?m)\b(?:globals|vars|dir)\(\)|\bmodules\[[\w.]*__|__globals__|\bexec\(|^\S.*\blocals\(\)"
+)
+_UNSURE_BUILTINS = {
+    *("aiter", "anext", "EncodingWarning", "ExceptionGroup", "BaseExceptionGroup", "WindowsError"),
+    *("PythonFinalizationError", "exit", "quit", "help", "copyright", "credits", "license"),
+}
+"""The project's Python may lack them."""
 _STORE = r"(?:\s*(?:[-+*/|&%]|//)?=(?!=)|\s*,[\w\s.,]*=(?!=))"
 
 
@@ -74,7 +80,9 @@ class Names:
 
     def builtins(self, wanted: set[str]) -> set[str]:
         found = {
-            e for e in wanted - _SET_BY_PYTHON if hasattr(builtins, e) and not self.side.binds(e)
+            e
+            for e in wanted - _UNSURE_BUILTINS
+            if e[0] != "_" and hasattr(builtins, e) and not self.side.binds(e)
         }
         return set() if "*" in self.side.binders else found
 
@@ -120,8 +128,11 @@ class Names:
         ):
             is_hidden = "ǂ" in getattr(node, "name", "") if isinstance(node, Function) else False
             may_call = is_hidden or isinstance(node, ast.Call) or opaque_decorator(node)
-            if isinstance(node, ast.alias) or (
-                is_known and (may_call or getattr(node, "bases", None))
+            is_named = getattr(node, "id", "") == home.name
+            if (
+                is_named
+                or isinstance(node, ast.alias)
+                or (is_known and (may_call or getattr(node, "bases", None)))
             ):
                 return False
         return True
@@ -150,6 +161,8 @@ class Names:
             yield "a star import may hide it"
         if any(isinstance(e, ast.Constant) and e.value in names for e in walk(side.code)):
             yield "a string spells it"
+        if may_spell(side.module.text, name):
+            yield "the file may put that name together from strings"
         for each in (e for e in side.rest if re.search(word, side.text_of(e))):
             if any(_uses(node, names, bool(owner), is_whole) for node in ast.walk(each)):
                 yield f"line {getattr(each, 'lineno', 1)} has that name too"
@@ -179,6 +192,15 @@ class Names:
             yield "a module has that name"
 
 
+def may_spell(text: str, name: str) -> bool:
+    """Whether code that looks names up has a string with which this one begins or ends."""
+    if not re.search(r"""attr\([^,]+,\s*(?!["']\w+["']\s*[,)])\S""", text):
+        return False
+    starts = re.findall(r"""["'](\w+)(?:[{%]|["']\s*\+)|["'](\w+_)["']""", text)
+    ends = re.findall(r"""(?:\}|%s|\+\s*["'])(\w{2,})["']""", text)
+    return name.startswith(tuple(map("".join, starts))) or name.endswith(tuple(ends))
+
+
 def _uses(node: ast.AST, names: set[str], is_member: bool, reads_count: bool) -> bool:
     is_read = isinstance(getattr(node, "ctx", None), ast.Load)
     match node:
@@ -186,7 +208,7 @@ def _uses(node: ast.AST, names: set[str], is_member: bool, reads_count: bool) ->
             return True
         case ast.Constant(str(text)):
             return text in names
-        case ast.Attribute(_, name):
+        case ast.keyword(str(name)) | ast.Attribute(_, name):
             return is_member and name in names and (reads_count or not is_read)
         case ast.Name(name):
             return name in names and (reads_count or not is_read)

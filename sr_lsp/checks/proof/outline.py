@@ -54,7 +54,9 @@ class Side:
     @cached_property
     def declared_global(self) -> set[str]:
         lines = re.findall(r"\bglobal\b((?:[\w \t,]|\\\r?\n)+)", self.module.text)
-        return set(re.findall(r"\w+", " ".join(lines)))
+        names = set(re.findall(r"\w+", " ".join(lines)))
+        private = tuple(each for each in names if each.startswith("__"))  # A class mangles them.
+        return names | {each for each in self.binders if each.endswith(private)}
 
     def binds(self, name: str) -> bool:
         return name in self.binders or name in self.declared_global | self.module.hidden_names
@@ -95,8 +97,9 @@ class Outline:
             for part in block:
                 name, other = _name(part.node), named[1 - at]
                 if name and _is_alone(part.node, other.get(name)) and self._may_own(owner, name):
-                    if side.own.setdefault((owner, mangled(owner, name)), part) is not part:
+                    if any([_name(e.node) for e in each].count(name) > 1 for each in blocks):
                         raise ObstacleError(f"`{name}` is defined twice")
+                    side.own[owner, mangled(owner, name)] = part
                 elif owner or not typing_imports(part.node):
                     kept[at].append(part)
         if self.only:

@@ -51,7 +51,6 @@ class Expressions(Builder, ABC):
             if not isinstance(own, Known | Made):
                 raise NotModelledError(f"the use of `{name}` as a value")
             return own
-        name = self.world.renamed.get(("", name), name)
         if name in self.world.builtins:
             return Known("builtin", name)
         if name in self.world.steady:
@@ -73,8 +72,7 @@ class Expressions(Builder, ABC):
         name = self.place.frame.mangled(node.attr)
         if any(owner and name == each for owner, each in self.world.own):
             raise NotModelledError(f"this use of `{node.attr}`")
-        renamed = (old for (owner, new), old in self.world.renamed.items() if owner and new == name)
-        return next(renamed, name)
+        return name
 
     def store(self, target: ast.expr, value: Operand) -> None:
         with self.at(target):
@@ -129,11 +127,11 @@ class Expressions(Builder, ABC):
                 return self.emit("not", self.truth(operand))
             case ast.UnaryOp(op, operand):
                 return self.emit("operator", self.value(operand), detail=type(op).__name__)
-            case ast.BinOp(ast.Constant(str(text)), ast.Mod(), ast.Tuple(parts)) if _has_events(
-                parts[1:]
+            case ast.BinOp(left, ast.Mod(), ast.Tuple(parts)) if _has_events(parts[1:]) and not any(
+                isinstance(each, ast.Name) for each in ast.walk(left)
             ):
                 # Since 3.11, each part may be formatted before the next is evaluated.
-                return self.emit("format all", literal(text), *self._in_turn(parts, 0))
+                return self.emit("format all", self.value(left), *self._in_turn(parts, 0))
             case ast.BinOp(left, op, right):
                 operands = self.value(left), self.value(right)
                 return self.emit("operator", *operands, detail=type(op).__name__)
@@ -233,6 +231,8 @@ class Expressions(Builder, ABC):
             items, keys = node.elts, node.elts if isinstance(node, ast.Set) else []
         stars = _stars(items)
         is_hashed = not all(isinstance(each, ast.Constant) for each in keys)
+        if kind == "set" and not is_hashed:  # The compiler makes it, maybe in another order.
+            return self.emit("build", *map(self.value, items), detail="literal set")
         if any(stars) or (is_hashed and len(keys) > _LONGEST_DISPLAY):
             start = 0 if is_hashed else stars.index(True)
             return self.emit("build", *self._in_turn(items, start), detail=(kind, stars))

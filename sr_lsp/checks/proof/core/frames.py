@@ -17,13 +17,14 @@ class World:
     """What the caller vouches for about one version's file."""
 
     own: Mapping[Key, Function | Known | Made] = field(default_factory=dict)
-    """The helpers and constants that only this version has, and that nothing replaces."""
+    """The helpers and constants that only this version has, and that nothing replaces.
+
+    A function that is only renamed is a `global`, the same on both sides.
+    """
     builtins: Set[str] = frozenset()
     """The builtins that the file does not hide."""
     steady: Set[str] = frozenset()
     """The globals that are bound, and keep their value, while the function runs."""
-    renamed: Mapping[Key, str] = field(default_factory=dict)
-    """The other version's names for functions that are only ever called."""
     nested: Set[str] = frozenset()
     """The names of the nested functions that the other version has."""
     evaluates_hints: bool = True
@@ -150,7 +151,7 @@ def receiver_of(method: Function) -> str:
     if not first or first[0].arg in bound_by(inside) or "staticmethod" in decorators(method):
         return ""
     is_implied = method.name in ("__new__", "__init_subclass__", "__class_getitem__")
-    is_of_class = is_implied or any("class" in each for each in decorators(method))
+    is_of_class = is_implied or decorators(method) == ["classmethod"]
     return "class" if is_of_class else "instance" if first[0].arg == "self" else ""
 
 

@@ -8,7 +8,7 @@ from sr_lsp.checks.proof.core import frames
 from sr_lsp.checks.proof.core.frames import Frame, Function, World
 from sr_lsp.checks.proof.core.statements import Statements
 from sr_lsp.checks.proof.core.steps import Closure, Operand, Place, Program
-from sr_lsp.checks.proof.core.values import NONE, Known, Made, NotModelledError, literal
+from sr_lsp.checks.proof.core.values import NONE, Known, Made, NotModelledError, is_named, literal
 
 _Code = Function | ast.Lambda | ast.GeneratorExp
 _USE_UP = {"any", "all", "sum", "min", "max", "sorted", "list", "set", "tuple", "dict", "next"}
@@ -61,7 +61,9 @@ class _Lowering(Statements):
 
     def member(self, node: ast.Attribute) -> Operand | None:
         found = self._member(node)
-        return found[0] if found and isinstance(found[0], Known | Made) else None
+        if not (found and isinstance(value := found[0], Known | Made)):
+            return None
+        return self.emit("tuple", value, self.value(node.value)) if is_named(value) else value
 
     def _member(self, node: ast.expr) -> tuple[Function | Known | Made, str, str] | None:
         """One that only this version has, with its class, and what it is reached through."""
@@ -130,10 +132,8 @@ class _Lowering(Statements):
     def _body(self, helper: Function, frame: Frame, values: dict[str, Operand]) -> str:
         if len(self.place.calls) > _DEEPEST or helper.name in self.place.calls:
             raise NotModelledError(f"`{helper.name}` calling itself")
-        if frames.is_generator(helper) and any(
-            isinstance(each, ast.Try | ast.With) for each in frames.own_nodes(helper)
-        ):
-            raise NotModelledError(f"what closing the generator `{helper.name}` does")
+        if _called_by(helper) is not ast.Call and _may_outlive_closing(helper):
+            raise NotModelledError(f"what closing `{helper.name}` does")
         done = self.exit()
         with (
             self.stops(_called_by(helper) is not ast.Call),
@@ -156,12 +156,24 @@ class _Lowering(Statements):
                 is_sure = ast.unparse(call.func).endswith("'.join") and isinstance(
                     getattr(call.func, "value", None), ast.Constant
                 )
-        if not is_sure or any(isinstance(each, ast.NamedExpr) for each in ast.walk(call)):
+        later = (
+            e
+            for e in (*call.args[1:], *call.keywords)
+            if not isinstance(getattr(e, "value", e), ast.Lambda)
+        )
+        may_set = any(
+            isinstance(e, ast.Call | ast.NamedExpr) for each in later for e in ast.walk(each)
+        )
+        if not is_sure or may_set:
             return
         given = [each for each in call.args[:1] if isinstance(each, ast.GeneratorExp)]
         is_keyed = getattr(call.func, "id", "") in ("min", "max", "sorted")
         for each in (*given, *(e.value for e in call.keywords if e.arg == "key" and is_keyed)):
-            if sum(isinstance(e, ast.Lambda | ast.GeneratorExp) for e in ast.walk(each)) == 1:
+            is_closure = isinstance(each, ast.Lambda | ast.GeneratorExp)
+            if (
+                is_closure
+                and sum(isinstance(e, ast.Lambda | ast.GeneratorExp) for e in ast.walk(each)) == 1
+            ):
                 self._used_up.add(each)
 
     def define(self, node: Function) -> None:
@@ -184,6 +196,8 @@ class _Lowering(Statements):
             *(each.annotation for each in frames.parameters(takes)),
             getattr(node, "returns", None),
         ]
+        if any(isinstance(e, ast.Call) for each in filter(None, hints) for e in ast.walk(each)):
+            raise NotModelledError("a hint with a call in it")  # Since 3.14, it comes later.
         evaluated = [*takes.defaults, *takes.kw_defaults, *(hints * self.world.evaluates_hints)]
         values = [self.value(each) for each in evaluated if each]
         return values, tuple(ast.dump(each) if each else "" for each in hints)
@@ -230,3 +244,16 @@ def _called_by(helper: Function) -> type[ast.expr] | None:
     if isinstance(helper, ast.AsyncFunctionDef):
         return None if frames.is_generator(helper) else ast.Await
     return ast.YieldFrom if frames.is_generator(helper) else ast.Call
+
+
+def _may_outlive_closing(helper: Function) -> bool:
+    """Its caller is closed too, even if it goes on as if nothing had happened."""
+    nodes = list(frames.own_nodes(helper))
+    if frames.is_generator(helper):
+        return any(isinstance(each, ast.Try | ast.With) for each in nodes)
+    caught = (
+        ast.unparse(e.type) if e.type else "BaseException"
+        for e in nodes
+        if isinstance(e, ast.ExceptHandler)
+    )
+    return any("BaseException" in each or "GeneratorExit" in each for each in caught)

@@ -62,8 +62,6 @@ class State:
             return False
         if other not in SINGLETONS and not (_has_identity(one) and _has_identity(other)):
             raise NotModelledError("`is` on a tuple, a string or a number")
-        if one == other:
-            return True
         return self.answers.get((kind, one, other), self.answers.get((kind, other, one)))
 
     def resolved(self, value: Value) -> Value:

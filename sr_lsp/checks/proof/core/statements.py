@@ -22,7 +22,7 @@ class Statements(Expressions):
 
     def _statement(self, node: ast.stmt) -> None:  # noqa: C901 - one case for each kind of node
         match node:
-            case ast.Pass() | ast.Global() | ast.Nonlocal() | ast.AnnAssign(ast.Name(), _, None):
+            case ast.Pass() | ast.Global() | ast.Nonlocal() | ast.AnnAssign(_, _, None, 1):
                 pass
             case ast.Expr(value):
                 self.value(value)
@@ -108,7 +108,7 @@ class Statements(Expressions):
     def _delete(self, target: ast.expr) -> None:
         match target:
             case ast.Name(name) if self.place.frame.register(name):
-                self.load(name)
+                self.emit("delete", self.load(name))  # It is written so that something is freed.
                 self.bind(name, UNBOUND)
             case ast.Attribute(owner):
                 self.emit("delete", self.value(owner), detail=self.attribute(target))
