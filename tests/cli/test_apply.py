@@ -21,7 +21,7 @@ SOURCE = code(f"""
             return None
 """)
 RENAMED = SOURCE.replace(" t ", " body ").replace(" t:", " body:").replace("(t,", "(body,")
-FLAT = f'def sign(text):\n    body = text.strip()\n    return digest(body, "{TOKEN}") if body else None\n'
+FLAT = f'def sign(text):\n    body = text.strip()\n    return digest(body, "{TOKEN}") if len(body) else None\n'
 
 
 @pytest.fixture

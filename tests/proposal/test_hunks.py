@@ -54,8 +54,8 @@ def test_a_bolder_change_does_not_cost_a_tested_one_beneath_it(project):
     source = (
         "def sign(value: int):\n    if value < 0:\n        return -1\n    else:\n        return 1\n"
     )
-    safe = rewrite(source, "sign", "def sign(value: int):\n    return -1 if value < 0 else 1")
-    bold = "def sign(value: int):\n    return 0 if value is ... else -1 if value < 0 else 1"
+    safe = rewrite(source, "sign", "def sign(value: int):\n    return -1 if 0 > value else 1")
+    bold = "def sign(value: int):\n    return 0 if value is ... else -1 if 0 > value else 1"
     hunks = proposal_for(apply_rewrite(safe, bold), run=True).hunks
     assert [(e.evidence.verdict, e.needs) for e in hunks] == [
         ("tested", set()),

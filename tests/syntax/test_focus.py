@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from sr_lsp.checks import check
+from sr_lsp.checks.proof.obstacle import ObstacleError
 from sr_lsp.cli.main import main
 from sr_lsp.loop.task import RejectedError
 from sr_lsp.syntax.draft import Draft
@@ -112,15 +113,15 @@ def test_proposals_land_together_only_if_the_merged_text_is_proved(project, serv
     function = "def {}(prices):\n    t = len(prices)\n    return t\n"
     Path("a.py").write_text("".join(map(function.format, "fgh")))
     server.replies += [critique(findings=[("t = len", "naming")]), renames(t="size"), PASS] * 3
-    proof, proved = check.obstacle_to_proof, []
+    proof, proved = check.Checker._proof, []
 
-    def objecting(old, new, **options):
+    def objecting(checker, old, new):
         if new.text.count("size = ") == 3:
-            return "all three are too many"
+            return ObstacleError("all three are too many")
         proved.append(new.text)
-        return proof(old, new, **options)
+        return proof(checker, old, new)
 
-    monkeypatch.setattr(check, "obstacle_to_proof", objecting)
+    monkeypatch.setattr(check.Checker, "_proof", objecting)
     assert main(["refine", "a.py", "--write", "--no-run", "--base-url", server.url]) == 0
     assert Path("a.py").read_text().count("size = ") == 2
     assert Path("a.py").read_text() in proved
