@@ -180,7 +180,7 @@ def picked(editor, run, iteration):
     return review(editor, holds=lambda review: review["reveal"] == "asked")
 
 
-INLINED = "def first():\n    text = load()\n    return text, parse(text)\n"
+INLINED = "def first():\n    text = load()\n    return text, parse(text[:])\n"
 SECOND = SOURCE[SOURCE.index("\n\ndef second") :]
 
 
@@ -276,7 +276,7 @@ def unchecked(proposal):
 def test_where_nothing_ran_a_whole_rewrite_is_unchecked_and_can_be_left(editor, server):
     run = proposed(editor, server)["run"]
     proposal = again(editor, server, run, INLINED)["proposal"]
-    assert unchecked(proposal) == ["return text, parse(text)"]
+    assert unchecked(proposal) == ["return text, parse(text[:])"]
     assert [each["checked"] for each in proposal["hunks"]] == [True, True, False]
     editor.command("sr-lsp.accept", run=run, checked=True)
     assert "    tree = parse(text)\n    return text, tree\n" in editor.apply_edit()
