@@ -45,7 +45,7 @@ def _listed(found: Recordings) -> str:
 def _summary(found: Recordings) -> str:
     if not (rows := found["functions"]):
         return ""
-    kept, size = (sum(each[key] for each in rows) for key in ("kept", "bytes"))
+    kept, size = sum(each["kept"] for each in rows), found["bytes"]
     none = sum(not each["kept"] for each in rows)
     return (
         f"{counted(kept, 'call')} of {counted(len(rows) - none, 'function')} kept in "

@@ -86,7 +86,6 @@ def _told(store: Store, functions: list[Recorded]) -> Recordings:
             function=each.function,
             calls=each.count,
             kept=len(each.calls),
-            bytes=sum(call.size for call in each.calls),
             largest={name: max(map(int, counts)) for name, counts in each.sizes.items()},
         )
         for each in sorted(functions, key=lambda each: (each.file, each.function))
@@ -94,6 +93,7 @@ def _told(store: Store, functions: list[Recorded]) -> Recordings:
     return {
         "root": str(store.root),
         "folder": str(store.folder),
+        "bytes": store.size_of(call for each in functions for call in each.calls),
         "functions": rows,
         "files_with_set_up": set_up.count_in(store),
     }

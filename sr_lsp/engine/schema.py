@@ -80,13 +80,13 @@ class RecordedFunction(TypedDict):
     function: str
     calls: int
     kept: int
-    bytes: int
     largest: dict[str, int]
 
 
 class Recordings(TypedDict):
     root: str
     folder: str
+    bytes: int
     functions: list[RecordedFunction]
     files_with_set_up: int
 

@@ -13,7 +13,7 @@ from sr_lsp.sandbox.worker.protocol import SCENE, Origin, Recipes, Report, Scene
 from sr_lsp.syntax.scopes import parameters
 
 _MOST_CALLS, _MOST_BYTES, _SECONDS = 24, 2**22, 10
-_STEPS_A_PROCESS, _CALLS_A_STEP, _STEPS_A_BYTE = 9000, 4, 2
+_STEPS_A_PROCESS, _CALLS_A_STEP = 9000, 4
 
 
 @dataclass(frozen=True)
@@ -74,14 +74,13 @@ class Survey:
             self._scene("recorded calls")
             | {"file": str(store.path_of(call)), "module": recorded.module, "is_stale": is_stale}
             | {"parameters": dict(_matched(call.parameters, names))}
-            | {"cost": call.size * _STEPS_A_BYTE}
             for call, total in zip(calls, totals, strict=True)
             if total <= _MOST_BYTES
         ]
         failures = []
         for scene, report in zip(scenes, await self._run(scenes), strict=True):
             for call in report.get("staged", ()):
-                self._add(scene, call)
+                self._add(scene | {"cost": report.get("weight", 0)}, call)
             failures += [] if "staged" in report else [report.get("why", report["status"])]
         if failures:
             self.seeds.notes.append(
@@ -97,8 +96,10 @@ class Survey:
         self.seeds.found.append(Seed(call["was"] | {SCENE: whole}, scene["origin"]))
 
     async def _run(self, scenes: Sequence[Scene]) -> list[Report]:
-        cases = [self.callee.case({SCENE: e}, 0) | {"weigh": "code" in e} for e in scenes]
-        return await self.worker.run(cases, 2**40, _SECONDS)
+        cases = [self.callee.case({SCENE: e}, 0) | {"weigh": True} for e in scenes]
+        # The first may have modules to import, which is no part of its weight.
+        warm_up = [each | {"weigh": False} for each in cases[:1] if "file" in scenes[0]]
+        return (await self.worker.run([*warm_up, *cases], 2**40, _SECONDS))[len(warm_up) :]
 
 
 def without_recordings(seeds: Seeds) -> Seeds:

@@ -39,7 +39,7 @@ def take_in(spool: Path, store: Store) -> list[Recorded]:
         sizes = {name: dict(counts) for name, counts in heard.sizes.items()}
         fresh[key] = Recorded(*key, heard.module, heard.count, sizes, unique[:_MOST_CALLS])
     others = [v for k, v in known.items() if k not in fresh and (store.root / v.file).exists()]
-    store.write(functions := _within_the_limit([*fresh.values(), *others]))
+    store.write(functions := _within_the_limit([*fresh.values(), *others], store))
     return functions[: len(fresh)]
 
 
@@ -74,17 +74,25 @@ def _moved(heard: _Heard, spool: Path, store: Store) -> list[Call]:
             share = round(heard.paths[kept["path"]] / max(heard.paths.total(), 1), 6)
             if len(calls) < _MOST_CALLS and name not in calls:
                 (spool / kept["name"]).replace(store.part("calls") / name)
-                calls[name] = Call(name, len(data), line["parameters"], share, kept["late"])
+                calls[name] = Call(
+                    name, len(data), line["parameters"], share, kept["late"], kept["tables"]
+                )
+                for table in (e for e in kept["tables"] if (spool / e).exists()):
+                    (spool / table).replace(store.part("calls") / table)
     return [*calls.values()]
 
 
-def _within_the_limit(functions: list[Recorded]) -> list[Recorded]:
+def _within_the_limit(functions: list[Recorded], store: Store) -> list[Recorded]:
     """Each function has its first call before any has its second."""
     room, kept = MOST_BYTES, set[str]()
     for call in filter(
         None, itertools.chain(*itertools.zip_longest(*(e.calls for e in functions)))
     ):
-        if call.name not in kept and call.size <= room:
-            room -= call.size
-            kept.add(call.name)
-    return [replace(e, calls=[call for call in e.calls if call.name in kept]) for e in functions]
+        files = {call.name, *call.tables} - kept
+        if (size := sum(map(store.size_of_file, files))) <= room:
+            room -= size
+            kept |= files
+    return [
+        replace(e, calls=[call for call in e.calls if kept >= {call.name, *call.tables}])
+        for e in functions
+    ]

@@ -5,7 +5,7 @@ import hashlib
 import json
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -27,6 +27,8 @@ class Call:
     """Of the function's calls, those that took the same path."""
     is_late: bool
     """Whether its arguments were copied as the call left them."""
+    tables: list[str]
+    """The files that hold the database's rows. Calls share them."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,15 @@ class Store:
     def path_of(self, call: Call) -> Path:
         return self.folder / "calls" / call.name
 
+    def size_of(self, calls: Iterable[Call]) -> int:
+        names = {name for each in calls for name in (each.name, *each.tables)}
+        return sum(self.size_of_file(each) for each in names)
+
+    def size_of_file(self, name: str) -> int:
+        with contextlib.suppress(OSError):
+            return (self.folder / "calls" / name).stat().st_size
+        return 0
+
     def read(self) -> dict[tuple[str, str], Recorded]:
         """By file and function. Raises InputError."""
         return _read(self.index, _stamp(self.index)) if self.index.is_file() else {}
@@ -80,7 +91,7 @@ class Store:
         calls, fresh = self.part("calls"), self.index.with_suffix(f".{os.getpid()}")
         fresh.write_text(json.dumps(record), "utf-8")
         fresh.replace(self.index)
-        named = {call.name for each in functions for call in each.calls}
+        named = {e for each in functions for call in each.calls for e in (call.name, *call.tables)}
         for each in (each for each in calls.iterdir() if each.name not in named):
             each.unlink(missing_ok=True)
 

@@ -222,6 +222,13 @@ def statements() -> Iterator[list[str]]:
         yield seen
 
 
+def put_rows(recorded: list[str]) -> None:
+    """A table that has changed since they were recorded is left empty."""
+    for statement in recorded:
+        with contextlib.suppress(Exception):
+            sys.modules["django.db"].connection.connection.execute(statement)
+
+
 def tables(filled: list[Any], executed: list[str]) -> dict[str, Any]:
     """The rows of each table that was filled or written to, and the mail that was sent."""
     from django.apps import apps

@@ -8,6 +8,9 @@ from .references import resolve
 from .state import put_attribute
 from .world import WORLD
 
+ROWS = "<rows>"
+"""The label, among the answers, of the files that fill the framework's database."""
+
 
 def bare(kind: Any, reference: str | None) -> Any:
     """A module's own object keeps its identity, and is given the state that it had."""

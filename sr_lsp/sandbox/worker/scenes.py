@@ -18,11 +18,13 @@ import types
 from collections.abc import Callable
 from typing import Any
 
+from . import framework
 from .determinism import real_dates
 from .fakes import FILE, watch_fakes
 from .outside import diverted
 from .protocol import HEARD, Scene
 from .references import MOVED
+from .revival import ROWS
 from .subject import Subject
 from .world import WORLD
 
@@ -38,6 +40,9 @@ def recorded(scene: Scene, subject: Subject) -> Live:
         given, heard = pickle.load(file), dict[str, Any]()
         while file.peek(1):
             heard.update([pickle.load(file)])
+    for table in heard.pop(ROWS, ()):
+        with open(os.path.join(os.path.dirname(scene["file"]), table), "rb") as file:
+            framework.put_rows(pickle.load(file) if subject.options["framework"] else [])
     live = {name: given[was] for was, name in scene["parameters"].items()}
     return {**live, HEARD: heard} if heard else live
 

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 from typing import Any
 
 
-def slots_of(kind: type) -> list[str]:
+@functools.lru_cache(maxsize=4096)
+def slots_of(kind: Any) -> list[str]:
     """As they are stored: a private one has its class's name before it."""
     return [
         name
@@ -21,14 +23,16 @@ def state_of(value: Any) -> dict[str, Any]:
     state: dict[str, Any] = {}
     with contextlib.suppress(AttributeError, TypeError):
         state.update(object.__getattribute__(value, "__dict__"))
-    for name in slots_of(type(value)):
+    kind: Any = type(value)
+    for name in slots_of(kind):
         with contextlib.suppress(AttributeError):
             state[name] = object.__getattribute__(value, name)
     return state
 
 
 def put_attribute(owner: Any, name: str, value: Any) -> None:
-    if name in slots_of(type(owner)):
+    kind: Any = type(owner)
+    if name in slots_of(kind):
         object.__setattr__(owner, name, value)
     else:
         object.__getattribute__(owner, "__dict__")[name] = value

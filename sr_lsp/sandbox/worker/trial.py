@@ -97,6 +97,8 @@ class Trial:
             if len(staged := self.report.setdefault("staged", [])) < _MOST_STAGED:
                 was, plain = Surface(live, scene["names"]).recipes, _plain(live, scene)
                 staged.append({"call": number, "was": was, "plain": plain, "is_direct": is_direct})
+            if len(staged) == 1:  # So that its weight includes that of observing them.
+                Observer(self._kit.scratch, is_gentle=True).see(live, "it")
             return False
         if number != scene["call"]:
             return False

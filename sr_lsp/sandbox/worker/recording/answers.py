@@ -30,6 +30,7 @@ class Call:
 
     def __init__(self, arguments: dict[str, Any], names: Names, used: Sequence[str]) -> None:
         self.is_wanted = self.is_late = False
+        self.tables: dict[str, bytes] = {}
         self.labels: dict[int, tuple[type, str]] = {}
         """By id. To hold the objects would keep them open longer than the code does."""
         self._names, self._used = names, used
@@ -58,14 +59,14 @@ class Call:
         self._counts[asked + step] += 1
         count = self._counts[asked + step]
         if step == "await":
-            self._keep(f"(await {asked})", answer)
+            self.keep(f"(await {asked})", answer)
         elif step != "[]":
-            self._keep(f"{asked}{step}()#{count}".removesuffix("#1"), answer)
+            self.keep(f"{asked}{step}()#{count}".removesuffix("#1"), answer)
         elif count <= _MOST_ITEMS:
-            self._keep(f"{asked}[{count - 1}]", answer)
-            self._keep(f"len({asked})", count)
+            self.keep(f"{asked}[{count - 1}]", answer)
+            self.keep(f"len({asked})", count)
 
-    def _keep(self, label: str, value: Any, depth: int = 2) -> None:
+    def keep(self, label: str, value: Any, depth: int = 2) -> None:
         if len(self._answers) < _MOST_ANSWERS:
             with contextlib.suppress(Exception):
                 most = min(_LARGEST_ANSWER, self._room)
@@ -89,7 +90,7 @@ class Call:
             state = state_of(part)
             for key, each in list({**state.get("_mock_children", {}), **state}.items()):
                 if key in self._used or (type(each) in _PLAIN and not key.startswith("_")):
-                    self._keep(f"{name}.{key}", each, depth - 1)
+                    self.keep(f"{name}.{key}", each, depth - 1)
         return data
 
     def _fresh(self, name: str) -> str:

@@ -26,6 +26,7 @@ _LAZY = ("_fetch_all", "_setup")
 _RESOURCES = {"socket", "_socket", "ssl", "selectors", "select", "subprocess", "asyncio"}
 _NATIVE = (types.WrapperDescriptorType, types.MethodDescriptorType, types.BuiltinFunctionType)
 _VIEWS: Any = (type({}.keys()), type({}.values()), type({}.items()))
+_PLAIN = {str, int, bool, float, type(None), list, dict, tuple, types.FunctionType}
 _LOCKS = {_thread.LockType: _thread.allocate_lock, _thread.RLock: _thread.RLock}
 
 
@@ -53,6 +54,7 @@ class _Sink(io.BytesIO):
 class _Copier(pickle.Pickler):
     def __init__(self, sink: _Sink, names: Names, label: Callable[[Any], str]) -> None:
         super().__init__(sink, 4)
+        self._cleared: set[int] = set()
         self._names, self._label, self._left, self._most = names, label, _MOST_OBJECTS, sink.most
 
     def reducer_override(self, value: Any) -> Any:
@@ -66,7 +68,7 @@ class _Copier(pickle.Pickler):
             raise
         except Exception:
             reduced = None
-        return reduced or (revival.absent, (self._label(value),))
+        return (revival.absent, (self._label(value),)) if reduced is None else reduced
 
     def _reduced(self, value: Any, kind: Any) -> Any:
         names = self._names
@@ -90,7 +92,7 @@ class _Copier(pickle.Pickler):
             kind = next(each for each in kind.__mro__ if names.of_definition(each))
             if not (is_own := names.is_own(kind)) or not _is_pure(kind):
                 return None
-        if not is_own and _holds_a_resource(value):
+        if not is_own and _holds_a_resource(value, self._cleared):
             return None
         hooks = (base for base in kind.__mro__[:-1] if not vars(base).keys().isdisjoint(_HOOKS))
         is_hooked = not all(map(names.is_own, hooks)) and not any(hasattr(kind, e) for e in _LAZY)
@@ -121,17 +123,18 @@ def _is_pure(kind: type) -> bool:
     ) and all(base.__flags__ & 1 << 9 for base in kind.__mro__[:-1])
 
 
-def _holds_a_resource(value: Any) -> bool:
+def _holds_a_resource(value: Any, cleared: set[int]) -> bool:
     """A library's client is better left out whole than copied with a stand-in for its socket."""
-    found = [value]
-    for at, each in enumerate(found):
+    found = [] if id(value) in cleared else [value]
+    for each in found:
         kind: Any = type(each)
         library = str(kind.__module__).partition(".")[0]
         is_native_link = kind.__name__.lower().endswith("connection") and not _is_pure(kind)
         if library in _RESOURCES or is_native_link or kind.__name__ == "Thread":
             return not kind.__name__.endswith(("Error", "Process", "Queue", "Lock", "Event"))
-        if at < _MOST_LOOKED_AT and len(found) < _MOST_LOOKED_AT:
-            found += (e for e in _parts(each) if type(e) not in (str, int, bool, type(None)))
+        if len(found) < _MOST_LOOKED_AT:
+            found += (e for e in _parts(each) if type(e) not in _PLAIN and id(e) not in cleared)
+    cleared.update(map(id, found))
     return False
 
 

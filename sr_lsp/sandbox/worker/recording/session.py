@@ -15,11 +15,13 @@ from collections.abc import Callable, Iterator
 from types import CodeType
 from typing import Any
 
+from ..revival import ROWS
 from .answers import Call, Ear
 from .names import Names
+from .rows import Rows
 from .tapped import Tapped
 
-_FIRST_SHARE, _LATER_SHARE, _GRACE = 0.25, 0.12, 0.25
+_FIRST_SHARE, _LATER_SHARE, _GRACE = 0.33, 0.25, 0.25
 """Of the time so far, what copying may take: for a function's first call, and for others."""
 _MOST_BYTES = 2**28
 
@@ -27,6 +29,7 @@ _MOST_BYTES = 2**28
 class Session:
     def __init__(self, spool: str, is_own: Callable[[str], bool]) -> None:
         self._spool, self._names, self.ear = spool + os.sep, Names(is_own), Ear(self.at_work)
+        self._rows, self._tables = Rows(), set[str]()
         self._functions: dict[tuple[str, str], Tapped] = {}
         self._now, self._json = time.perf_counter, json.JSONEncoder().encode
         self._files = os.open, os.write, os.close
@@ -61,6 +64,10 @@ class Session:
     def open(self, arguments: dict[str, Any], tapped: Tapped, is_first: bool) -> Call | None:
         with self.at_work(_FIRST_SHARE if is_first else _LATER_SHARE) as may:
             call = Call(arguments, self._names, tapped.code.co_names) if may else None
+            with contextlib.suppress(Exception):
+                if call and (rows := self._rows.now()):
+                    call.tables = rows
+                    call.keep(ROWS, [*rows])
         if call:
             self.ear.listen_for(call)
         return call
@@ -71,9 +78,18 @@ class Session:
         if call.is_wanted:
             self._written += len(data := call.data())
             name = f"{self._process}-{self._written}.call"
-            kept = {"name": name, "path": f"{path:x}", "late": call.is_late}
+            kept = {
+                "name": name,
+                "path": f"{path:x}",
+                "late": call.is_late,
+                "tables": [*call.tables],
+            }
             with contextlib.suppress(Exception):
-                self._append(name, data)
+                self._write(name, data)
+                for table in call.tables.keys() - self._tables:  # Most calls share most of them.
+                    self._tables.add(table)
+                    self._written += len(call.tables[table])
+                    self._write(table, call.tables[table], os.O_CREAT)
                 self._log([{**_counts(tapped), "kept": kept}])
 
     def _save_counts(self) -> None:
@@ -87,11 +103,11 @@ class Session:
 
     def _log(self, lines: list[dict[str, Any]]) -> None:
         text = "".join(f"{self._json(each)}\n" for each in lines)
-        self._append(f"{self._process}.jsonl", text.encode())
+        self._write(f"{self._process}.jsonl", text.encode())
 
-    def _append(self, name: str, data: bytes) -> None:
+    def _write(self, name: str, data: bytes, how: int = os.O_CREAT | os.O_APPEND) -> None:
         start, write, close = self._files
-        flags = os.O_WRONLY | os.O_CREAT | os.O_APPEND | getattr(os, "O_BINARY", 0)
+        flags = os.O_WRONLY | how | getattr(os, "O_BINARY", 0)
         file = start(self._spool + name, flags, 0o600)
         try:
             write(file, data)

@@ -71,15 +71,16 @@ class Tapped:
         return call
 
     def leave(self, call: Call | None, path: int, given: tuple[Any, ...]) -> None:
-        is_new, has_room = path not in self.paths, self._kept < _MOST_FOR_PATHS
-        if len(self.paths) < _MOST_PATHS or not is_new:
-            self.paths[path] = self.paths.get(path, 0) + 1
+        has_room = self._kept < _MOST_FOR_PATHS and self._failures < _MOST_FAILURES
         if call:
             call.is_wanted |= has_room and path not in self._exact
             self._exact.add(path)
-        elif is_new and has_room and (call := self._copied(given)):
+        elif has_room and (call := self._copied(given)):
             call.is_wanted = call.is_late = True
             self._eager, self.due = _RETAKES, 0
+        # One that there was no time to copy stays new.
+        if (call or not has_room) and (path in self.paths or len(self.paths) < _MOST_PATHS):
+            self.paths[path] = self.paths.get(path, 0) + 1
         if call:
             self._kept += 1 if call.is_wanted else 0
             self._session.close(call, self, path)
