@@ -4,6 +4,7 @@ import pytest
 from hypothesis import settings
 
 from sr_lsp.checks.recordings import store
+from sr_lsp.checks.suite import reach
 from sr_lsp.engine import shown
 from sr_lsp.model import shared
 from tests.support.scripted import ScriptedServer
@@ -23,6 +24,7 @@ def _no_user_settings(monkeypatch, tmp_path_factory):
 @pytest.fixture(autouse=True)
 def _no_unfinished_runs(monkeypatch, tmp_path_factory):
     monkeypatch.setattr(shared, "_home", lambda: tmp_path_factory.getbasetemp() / "unfinished")
+    monkeypatch.setattr(reach, "_home", lambda: tmp_path_factory.getbasetemp() / "reach")
     monkeypatch.setattr(shown, "_home", lambda: tmp_path_factory.getbasetemp() / "shown")
     monkeypatch.setattr(store, "_home", lambda: tmp_path_factory.getbasetemp() / "recorded")
 

@@ -238,7 +238,9 @@ def _bound_by(statement: ast.stmt) -> set[str]:
 
 
 def _listing(statements: Iterable[ast.stmt]) -> list[_Probed]:
-    return sorted({node for each in statements for node in probed_nodes(each)}, key=probe_id)
+    nodes = {node for each in statements for node in probed_nodes(each)}
+    # Two may start at one place, and the set's order would then differ between the versions.
+    return sorted(nodes, key=lambda each: (probe_id(each), each.end_lineno, each.end_col_offset))
 
 
 def _header(node: ast.AST) -> str:

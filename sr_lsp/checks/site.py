@@ -7,7 +7,6 @@ from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from sr_lsp.checks import framework
 from sr_lsp.checks.static import imported_packages
@@ -31,8 +30,6 @@ class Site:
     """Other files whose changes must be reached, each with what is added to its lines."""
     moved: Mapping[str, str] = field(default_factory=dict)
     """The name here of what the old version knows by another, as the worker's `moved`."""
-    suite_runs: dict[tuple[str, ...], Any] = field(default_factory=dict, init=False, compare=False)
-    """The project's tests on an original, which need not run again for each candidate."""
 
     def __post_init__(self) -> None:
         self.sandbox.gate.ledger.include(self.snapshot)

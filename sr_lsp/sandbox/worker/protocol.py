@@ -295,21 +295,11 @@ class Evaluated(TypedDict):
 
 
 class RunTests(TypedDict):
+    """The rest of it, and its answers, are in `suite.messages`."""
+
     do: Literal["tests"]
     targets: list[str]
     only: list[str] | None
-
-
-class TestResult(TypedDict):
-    passed: bool
-    why: str
-
-
-class TestResults(TypedDict):
-    tests: dict[str, TestResult]
-    calls: list[tuple[str, Recipes]]
-    not_run: dict[str, list[str]]
-    """By the cause, the tests or files that did not pass."""
 
 
 class Failure(TypedDict):
@@ -326,6 +316,6 @@ class End(TypedDict):
 
 
 Request = Union[Run, Time, Describe, Evaluate, RunTests]
-Answer = Union[Ready, Report, Timed, Description, Evaluated, TestResults, Failure, End]
+Answer = Union[Ready, Report, Timed, Description, Evaluated, Failure, End]
 SET_UP_SECONDS = 5
 """What a timing's warm-up may take."""

@@ -132,7 +132,7 @@ class _Worker:
         elif request["do"] == "time":
             yield from time_cases(bench, request)
         elif request["do"] == "tests":
-            yield run_tests(bench, request, self._send, self._kernel)
+            run_tests(bench, request, self._send, self._kernel)
         else:
             for reference in request["outside"]:
                 bench.outside.replace(reference)

@@ -17,10 +17,10 @@ from typing import Any, TypedDict
 
 from .bench import Bench
 from .observe import Observer
-from .protocol import Observation, Report, TestResult
+from .protocol import Observation, Report
 from .trial import summary
 
-_MOST_CALLS, _ROOM, _LARGEST_CALL, _LONGEST_FILE = 50, 1_200_000, 60_000, 100_000
+_MOST_CALLS, _LARGEST_CALL, _LONGEST_FILE = 50, 60_000, 100_000
 _SUSPENDS = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 _UNTOUCHED = ("_pytest", "django.db.models.query", "sqlalchemy", "asyncio", "threading", "logging")
 """To look into their objects would run a query, or show the test run itself."""
@@ -31,10 +31,6 @@ class Call(TypedDict):
     receiver: str | None
     given: dict[str, Observation]
     report: Report
-
-
-class WatchedTest(TestResult):
-    calls: list[Call]
 
 
 class _Onlooker(Observer):
@@ -63,12 +59,12 @@ class Witness:
         self.running: _Watch | None = None
         self._watches: dict[FrameType, _Watch] = {}
         self._calls: list[Call] = []
-        self._left, self._room = 0, _ROOM
+        self._left = self._room = 0
         sys.addaudithook(self._audit)
 
-    def begin(self, room: int | None = None) -> None:
-        """`room` is for this test's calls, in bytes. Without it, they get what is left."""
-        self._left, self._room = _MOST_CALLS, self._room if room is None else room
+    def begin(self, room: int) -> None:
+        """`room` is for this test's calls, in bytes."""
+        self._left, self._room = _MOST_CALLS, room
 
     def end(self) -> list[Call]:
         """A generator that the test left unfinished counts as far as it got."""

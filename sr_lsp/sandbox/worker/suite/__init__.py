@@ -12,7 +12,7 @@ from typing import Any, cast
 from ..bench import Bench
 from ..guard import Blocked
 from ..kernel import Kernel
-from ..protocol import RunTests, TestResults
+from ..protocol import RunTests
 from ..trial import summary
 from .messages import Request
 from .recorder import Recorder
@@ -20,7 +20,7 @@ from .recorder import Recorder
 
 def run_tests(
     bench: Bench, request: RunTests, send: Callable[[Any], None], kernel: Kernel | None
-) -> TestResults:
+) -> None:
     """All that it finds goes to `send`."""
     options = bench.subject.options
     obstacle = kernel.obstacle if kernel else "only Linux can confine that"
@@ -39,7 +39,6 @@ def run_tests(
         why = f"the runner stopped ({recorder.cause(summary(error, 300))})"
         recorder.say({"kind": "stopped", "why": why})
     recorder.finish()
-    return {"tests": {}, "calls": [], "not_run": {}}
 
 
 def _put_first(variable: str, folders: list[str]) -> None:
