@@ -179,6 +179,20 @@ def all_probes(function: ast.AST) -> set[int]:
     return set(map(probe_id, nodes)) | skips
 
 
+def probes_at(line: int | None, statements: Iterable[ast.stmt]) -> set[int]:
+    """The live ones of the innermost statement on that line, within any of these functions."""
+    for function in (each for each in statements if line and isinstance(each, Function)):
+        around = [
+            each
+            for each in _listing(function.body)
+            if isinstance(each, ast.stmt) and each.lineno <= (line or 0) <= (each.end_lineno or 0)
+        ]
+        if around:
+            ways = _ways_out(around[-1]) if isinstance(around[-1], _Fork) else []
+            return {probe_id(around[-1]), *ways} - dead_probes(function)
+    return set()
+
+
 def affected_functions(old: Version, new: Version) -> list[str]:
     """Those that both have, and that differ or use a top-level value that differs.
 

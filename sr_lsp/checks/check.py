@@ -1,7 +1,7 @@
 """The verdict on a new text: the one check behind the loop, each hunk, and `sr-lsp verify`."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 
 from sr_lsp.checks import static
@@ -14,6 +14,8 @@ from sr_lsp.checks.proof.compiled import obstacle_to_proof
 from sr_lsp.checks.proof.flow import obstacle_to_flow
 from sr_lsp.checks.proof.obstacle import ObstacleError
 from sr_lsp.checks.readers import Readers
+from sr_lsp.checks.recordings.store import stamp_of
+from sr_lsp.checks.set_up import kept_for
 from sr_lsp.checks.site import Site
 from sr_lsp.checks.tree import clashes
 from sr_lsp.checks.verdicts import import_trouble
@@ -44,10 +46,12 @@ class Checker:
     """Where the code may be run. With none, nothing is."""
     stdin: Sequence[str] = ()
     examples: Sequence[str] = ()
-    """Inputs that the user gave: samples for a script, and calls of a function."""
+    """Inputs that the user gave: samples for a script, and code that calls a function."""
     neighbours: Neighbours | None = None
     """The project, which may read names and docstrings. It is only read, so it needs no site."""
-    _verdicts: dict[tuple[bytes, bytes], Evidence] = field(default_factory=dict, compare=False)
+    _verdicts: dict[tuple[bytes, bytes, Hashable], Evidence] = field(
+        default_factory=dict, compare=False
+    )
 
     def problems(self, draft: Draft) -> list[str]:
         """Why the draft must not be proposed at all."""
@@ -70,15 +74,22 @@ class Checker:
         return None
 
     async def evidence(
-        self, draft: Draft, suggested_calls: str = "", known: Sequence[Input] = ()
+        self, draft: Draft, set_up: str = "", known: Sequence[Input] = ()
     ) -> Evidence:
         """With `known` inputs, no others are sought."""
-        key = _digest(draft.original.module.text), _digest(draft.text)
-        if suggested_calls or key not in self._verdicts:
-            plan = Plan(None, self.script, self.stdin, suggested_calls, self.examples, known)
+        key = _digest(draft.original.module.text), _digest(draft.text), self._sources(set_up)
+        if key not in self._verdicts:
+            plan = Plan(None, self.script, self.stdin, set_up, self.examples, known)
             self._verdicts[key] = await self._of_draft(draft, plan)
         notes = static.notes(draft.original, draft.base) if draft.is_rewrite else []
         return replace(self._verdicts[key], notes=(*notes, *self._verdicts[key].notes))
+
+    def _sources(self, set_up: str) -> Hashable:
+        """Of inputs. They may change while a checker lives, and a verdict with them."""
+        if not self.site:
+            return None
+        kept = (code for codes in kept_for(self.site.path).values() for code in codes)
+        return frozenset(filter(None, (set_up, *kept))), stamp_of(self.site.path)
 
     async def _of_draft(self, draft: Draft, plan: Plan) -> Evidence:
         old, new = draft.original.module, draft.unit.module
@@ -88,7 +99,8 @@ class Checker:
         try:
             return await self._of_texts(old, new, plan)
         except DoesNotCompileError as error:
-            return differs(Counterexample("compiling the file", "result", "works", str(error)))
+            example = Counterexample("compiling the file", "result", "works", str(error))
+            return differs(example, basis=None)
 
     async def between(
         self, old: Module, new: Module, plan: Plan, *, proof: bool = True
@@ -104,7 +116,7 @@ class Checker:
         doubts = static.doubts(before, after)
         if doubts and evidence.verdict is not Verdict.DIFFERENT:
             cause = f"A static check failed: {'; '.join(doubts)}."
-            return replace(evidence, verdict=Verdict.UNVERIFIED, cause=cause, cure="")
+            return replace(evidence, verdict=Verdict.UNVERIFIED, cause=cause, cure="", basis=None)
         return evidence
 
     def on_paper(self, old: Module, new: Module) -> Evidence:

@@ -14,11 +14,11 @@ from sr_lsp.checks.changes import (
     all_probes,
     changed_in,
     changed_probes,
+    probes_at,
     readers_of_rebound,
     shared_globals,
 )
 from sr_lsp.checks.compare import Weight
-from sr_lsp.checks.dead import dead_probes
 from sr_lsp.checks.evidence import Counterexample, Evidence, differs, unverified
 from sr_lsp.checks.gated import gated, values_of
 from sr_lsp.checks.inputs.callee import Callee
@@ -39,7 +39,6 @@ from sr_lsp.checks.static import is_called_otherwise
 from sr_lsp.checks.tree.clashes import Clash
 from sr_lsp.checks.verdicts import Tally, import_trouble
 from sr_lsp.sandbox.process import CannotRunError, Worker
-from sr_lsp.sandbox.worker.probes import line_of
 from sr_lsp.sandbox.worker.protocol import Case, Describe, Recipes, SubjectOptions
 from sr_lsp.syntax.module import Module, last_name, walk
 from sr_lsp.syntax.scopes import parameters
@@ -306,8 +305,7 @@ class _Comparison:
             changed[0] & all_probes(old),
             {*changed[1], *suspects} - {*self.after.ready["hits"]},
         )
-        live = all_probes(new) - dead_probes(new)
-        aim = {each for each in live if each > 0 and line_of(each) == self.plan.target}
+        aim = probes_at(self.plan.target, self.new.reach(name))
 
         def search(seeds: Seeds) -> Search:
             pair = Pair(self.before, self.after, self.twin, for_new)

@@ -65,7 +65,8 @@ def details_of(evidence: EvidenceJson) -> list[str]:
     for caveat in evidence["caveats"]:
         is_open = caveat in evidence.get("open_caveats", ())
         lines.append(f"{'Open caveat' if is_open else 'Caveat'}: {caveat}.")
-    lines += filter(None, [evidence.get("parting")])
+    if (parting := evidence.get("parting")) and evidence["verdict"] != "different":
+        lines.append(parting)
     if evidence["stand_ins"]:
         lines.append(f"Stand-ins for: {', '.join(evidence['stand_ins'])}.")
     if queries := evidence["queries"]:

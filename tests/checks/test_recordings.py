@@ -1,8 +1,10 @@
 """`sr-lsp record`, and the checks that its calls seed."""
 
+import asyncio
 import hashlib
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -10,10 +12,12 @@ from pathlib import Path
 
 import pytest
 
+from sr_lsp.checks.check import Checker
 from sr_lsp.checks.recordings import spool
 from sr_lsp.checks.recordings.store import Store
 from sr_lsp.cli.main import main
-from tests.support.helpers import ROOT, code, lay_out, until
+from tests.support.helpers import ROOT, code, lay_out, rewrite, site_of, until, versions
+from tests.support.scripted import block, critique
 
 SECRET = "zebrafish7quokka"
 SHOP = code("""
@@ -99,6 +103,7 @@ def listed(capfd):
     return found, {each["function"]: each for each in found["functions"]}
 
 
+@pytest.mark.slow
 def test_a_rare_call_with_cyclic_arguments_reaches_what_nothing_else_does(shop, capfd):
     change = (
         "[node.name] * (weights[node.name] > 17)",
@@ -112,6 +117,7 @@ def test_a_rare_call_with_cyclic_arguments_reaches_what_nothing_else_does(shop, 
     assert verified(capfd, *change)["verdict"] == "unverified"
 
 
+@pytest.mark.slow
 def test_a_recorded_call_is_varied_and_its_values_are_never_shown(shop, capfd):
     found = verified(capfd, "> 17", ">= 17")
     assert found["verdict"] == "different"
@@ -120,12 +126,14 @@ def test_a_recorded_call_is_varied_and_its_values_are_never_shown(shop, capfd):
     assert not found["counterexample"]["script"]
 
 
+@pytest.mark.slow
 def test_the_answers_of_a_socket_are_replayed_in_turn(shop, capfd):
     found = verified(capfd, 'first + b":" + second', 'second + b":" + first')
     assert (found["verdict"], found["basis"]) == ("different", "isolation")
     assert "a recorded call of greeting" in found["reason"]
 
 
+@pytest.mark.slow
 def test_another_query_is_checked_on_the_recorded_rows(shop, capfd):
     was = SHOP[SHOP.index("    rows = db") : SHOP.index("\n\ndef greeting")]
     now = '    return [e for e, in db.execute("SELECT name FROM bills WHERE days > ? ORDER BY 1", [days])]\n'
@@ -134,12 +142,92 @@ def test_another_query_is_checked_on_the_recorded_rows(shop, capfd):
     assert verified(capfd, was, now.replace("> ?", ">= ?"))["verdict"] == "different"
 
 
+@pytest.mark.slow
 def test_recordings_survive_an_edit_and_a_renamed_parameter(shop, capfd):
     edited = f"# A new first line.\n{SHOP}".replace("weights", "table")
     lay_out({"shop.py": edited, "new.py": edited.replace("> 17", "> 10**6")})
     assert main(["verify", "shop.py", "new.py"]) == 1
     assert "a recorded call of label(node: Node, table: dict)" in " ".join(
         capfd.readouterr().out.split()
+    )
+
+
+def test_no_recorded_value_reaches_the_model_a_report_or_a_saved_run(shop, capfd, server):
+    def reply(test):
+        old = SHOP[SHOP.index("def label") : SHOP.index("\n\ndef overdue")]
+        return block(old.replace("[node.name] * (weights[node.name] > 17)", test))
+
+    server.replies += [
+        critique(aspects=("algorithm", "waste")),
+        reply("[weights, node.name.upper()]"),
+        *[reply("[]")] * 3,
+    ]
+    kept = ["--save-runs", "runs", "--report", "run.html", "--max-iterations", "2"]
+    flags = ["--base-url", server.url, "--task", "optimization", *kept]
+    assert main(["refine", "shop.py::label", *flags]) == 0
+    files = [Path("run.html"), *Path("runs").iterdir()]
+    for text in (json.dumps(server.requests), *(each.read_text() for each in files)):
+        assert "a recorded call of label" in text
+        assert not re.search(r"(?i)zebra|quokka|leaf\d|\b4171\b", text)
+
+
+def test_a_cached_verdict_is_not_used_once_there_are_recordings(project):
+    source = "import zlib\ndef f(n):\n    return 1 if zlib.crc32(b'%d' % n) == 3421780262 else 0\n"
+    lay_out({"sample.py": source})
+    checker, draft = (
+        Checker(False, site_of("sample.py")),
+        rewrite(source, "f", source[12:].replace("1 if", "2 if")),
+    )
+    assert asyncio.run(checker.evidence(draft)).verdict == "unverified"
+    main(["record", "--", sys.executable, "-c", "import sample; sample.f(123456789)"])
+    evidence = asyncio.run(checker.evidence(draft))
+    assert evidence.verdict == "different"
+    assert "123456789" not in evidence.reason
+
+
+@pytest.mark.slow
+def test_a_django_call_brings_its_rows(project, capfd):
+    models = code("""
+        from django.db import models
+        class Bill(models.Model):
+            code = models.CharField(max_length=40)
+        def count():
+            return «7→8» if Bill.objects.filter(code__regex="^Q.{9}Z$").exists() else 0
+    """)
+    settings = "SECRET_KEY = 'x'\nINSTALLED_APPS = ['app']\nDATABASES = {'default': {'ENGINE': 'django.db.backends.sqlite3', 'NAME': ':memory:'}}"
+    manage = code("""
+        import os, django
+        os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config")
+        django.setup()
+        from app.models import Bill, count
+        with django.db.connection.schema_editor() as editor:
+            editor.create_model(Bill)
+        Bill.objects.create(code="Q123456789Z")
+        count()
+    """)
+    old, new = versions(models)
+    lay_out(
+        {
+            "app/__init__.py": "",
+            "app/models.py": old,
+            "new.py": new,
+            "config.py": settings,
+            "manage.py": manage,
+        }
+    )
+    assert main(["record", "--", sys.executable, "manage.py"]) == 0
+    assert main(["verify", "app/models.py", "new.py"]) == 1
+    assert "a recorded call of count" in capfd.readouterr().out
+
+
+@pytest.mark.other_python
+@pytest.mark.parametrize("name", ["OLD_PYTHON", "NEW_PYTHON"])
+def test_other_pythons_record_and_replay(project, capfd, name):
+    lay_out({"shop.py": SHOP, "use.py": USE})
+    assert main(["record", "--", os.environ[name], "use.py", SECRET]) == 5
+    capfd.readouterr()
+    assert (
+        verified(capfd, "> 17", "> 10**6", "--python", os.environ[name])["verdict"] == "different"
     )
 
 

@@ -102,6 +102,7 @@ def test_what_the_code_does_to_a_set_up_s_things_is_compared(project, capsys, ch
     assert said in found["reason"]
 
 
+@pytest.mark.slow
 def test_set_up_code_cannot_write_outside_the_sandbox(project, capsys):
     lay_out(
         {
@@ -136,6 +137,7 @@ def test_the_model_sees_the_lines_tries_again_and_what_helps_is_kept(project, ca
     assert verified(capsys, "return door.uses «+→-» 1")["verdict"] == "different"
 
 
+@pytest.mark.slow
 def test_code_that_does_not_help_is_not_kept(project, capsys, server):
     server.replies += [block("opened(Door('no'))"), "I cannot.", "It is just too hard."]
     found = verified(capsys, SAME, "--ask-model", "--base-url", server.url)

@@ -43,7 +43,8 @@ class Surface:
         is_short = kind is str and len(value) < _LONGEST_TEXT
         if is_short or value is None or kind in (bool, float) or (kind is int and value < 10**99):
             return value
-        self.objects[number := zlib.crc32(place.encode(errors="replace"))] = value
+        number = zlib.crc32(place.encode(errors="replace"))
+        self.objects[number] = value
         is_open = self._left > 0 and depth < _DEEPEST and id(value) not in self._seen
         self._seen.add(id(value))
         content = self._content(value, place, depth + 1) if is_open else {}

@@ -94,7 +94,8 @@ class Call:
         return data
 
     def _fresh(self, name: str) -> str:
-        self._counts[key := f"<{name}>"] += 1
+        key = f"<{name}>"
+        self._counts[key] += 1
         return f"{name}{self._counts[key]}" if self._counts[key] > 1 else name
 
 
