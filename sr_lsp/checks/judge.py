@@ -169,7 +169,8 @@ class Judge:
             answers = shrink.with_simpler_answers(best.case, shown.old)
             groups = (
                 map(Input, shrink.barer(best.case)),
-                itertools.islice(self.source.smaller(best), 40),
+                # A real call is at its simplest as it was made.
+                itertools.islice(self.source.smaller(best), 0 if scene_of(best.case) else 40),
                 map(Input, itertools.islice(answers, _MOST_ANSWERS)),
             )
             for group in groups:

@@ -125,15 +125,19 @@ class Search:
 
     def _inputs_for(self, work: int) -> int:
         own = self._steps / max(1, self._drawn) / _STEPS_AS_ONE
-        return max(3, int(work / (1 + own + min(self._weight, _HEAVIEST))))
+        return max(3, int(work / (1 + own + self._weight)))
 
     async def _weigh(self) -> None:
         """Work in other files takes no steps. The second run of each has nothing left to import."""
-        valid = [] if self._is_over else self._found.valid[-3:]
+        every = [] if self._is_over else self._found.valid
+        # A real call may render a whole page, where a made-up one ends at the first check.
+        real = [each for each in every if scene_of(each.input.case)][:3]
+        valid = real or every[-3:]
         weighed = [Input(each.input.case | {"weigh": True}) for each in valid]
         tried = await self._pair.on_original([*(each.input for each in valid), *weighed])
         weights = sorted(each.report.get("weight", 0) for each in tried[len(valid) :])
-        self._weight = weights[len(weights) // 2] // _CALLS_AS_ONE if weights else 0
+        weight = weights[len(weights) // 2] // _CALLS_AS_ONE if weights else 0
+        self._weight = min(weight, _HEAVIEST * (3 if real else 1))
 
     def _result(self) -> SearchResult:
         found, judge = self._found, self._judge

@@ -5,13 +5,18 @@ from typing import Any, cast
 
 from sr_lsp.checks.inputs import vary
 from sr_lsp.checks.render import place_of
-from sr_lsp.sandbox.worker.protocol import Case, Recipe, Report
+from sr_lsp.sandbox.worker.protocol import HEARD, Case, Recipe, Report, scene_of
 
 
 def barer(case: Case) -> Iterator[Case]:
     for key in ("platform", "throw", "stop"):
         if key in case:
             yield cast(Case, {k: v for k, v in case.items() if k != key})
+    for name, was in scene_of(case).get("was", {}).items():
+        if name in case["arguments"] and repr(case["arguments"][name]) != repr(was):
+            yield case | {"arguments": case["arguments"] | {name: was}}
+        elif name == HEARD and repr(case["around"].get(name)) != repr(was):
+            yield case | {"around": case["around"] | {name: was}}
     faults = case.get("faults", [])
     for at, (place, first, count, kind) in enumerate(faults):
         rest = [*faults[:at], *faults[at + 1 :]]

@@ -64,7 +64,7 @@ USE = code("""
     last = shop.Node(secret, root)
     for _ in range(500):
         shop.label(root, {})
-    print(len(shop.label(last, {secret: 4171})))
+    print(len(shop.label(last, {secret: 43 * 97})))
 
     db = sqlite3.connect(":memory:")
     db.execute("CREATE TABLE bills (name, days)")
@@ -168,7 +168,7 @@ def test_no_recorded_value_reaches_the_model_a_report_or_a_saved_run(shop, capfd
     files = [Path("run.html"), *Path("runs").iterdir()]
     for text in (json.dumps(server.requests), *(each.read_text() for each in files)):
         assert "a recorded call of label" in text
-        assert not re.search(r"(?i)zebra|quokka|leaf\d|\b4171\b", text)
+        assert not re.findall(r"(?i).{0,99}(?:zebra|quokka|leaf\d|\b4171\b).{0,30}", text)
 
 
 def test_a_cached_verdict_is_not_used_once_there_are_recordings(project):
