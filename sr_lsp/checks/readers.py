@@ -3,13 +3,22 @@
 import ast
 import builtins
 import re
+import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 from sr_lsp.project.neighbours import Neighbours
 from sr_lsp.project.references import setting_that_names
-from sr_lsp.syntax.flows import ANY, MODULE, Flows, flows_in, may_read_docstrings, only_uses
+from sr_lsp.syntax.flows import (
+    ANY,
+    MODULE,
+    Flows,
+    flows_in,
+    is_local,
+    may_read_docstrings,
+    only_uses,
+)
 from sr_lsp.syntax.module import Definition, Function, Module, last_name
 from sr_lsp.syntax.reflection import PEEKING_WORDS, Reader, name_reader, opaque_decorator
 from sr_lsp.syntax.scopes import Scope
@@ -18,6 +27,11 @@ _LITERALS = (
     *(ast.Constant, ast.JoinedStr, ast.List, ast.Dict, ast.Set, ast.Tuple),
     *(ast.ListComp, ast.DictComp, ast.SetComp),
 )
+_READS_HINTS = re.compile(
+    r"__annotations__|get_type_hints|get_annotations|\.(?:return_)?annotations?\b"
+    r"|(?:str\(|print\(|\{)[\w.]*signature\("
+)
+_READ_NO_HINTS = frozenset({"django", "flask", "cmd", "doctest", "unittest"})
 _LOOKS_UP = re.compile(
     r"getmembers|import_module|__import__|__dict__|__subclasses__|\b(?:vars|dir|globals)\("
     r"""|getattr\([^,]+,\s*[^\s"']"""
@@ -28,6 +42,8 @@ _LOOKS_UP = re.compile(
 class Readers:
     original: Module
     neighbours: Neighbours | None
+    quiet: frozenset[str] = frozenset()
+    """More packages that are known not to read what is asked about."""
 
     def of_variables(self, module: Module, scope: Scope) -> Reader | None:
         """`module` is any version of the file, or a part of one."""
@@ -38,7 +54,7 @@ class Readers:
         is_handed_on = any(self._uses_as_value(name) for name in peeking)
         for node in ast.walk(scope.node) if peeking else ():
             is_named_so = isinstance(node, ast.Name | ast.Attribute) and last_name(node) in peeking
-            if is_named_so and not _is_a_builtins_method(module, node):
+            if is_named_so and not (is_local(module, node) or _is_a_builtins_method(module, node)):
                 return Reader(f"`{last_name(node)}`, which reads its caller's frame,")
             if is_handed_on and isinstance(node, ast.Call) and self._is_callback(module, node):
                 return Reader(f"`{last_name(node)}`, which may read its caller's frame,")
@@ -83,6 +99,45 @@ class Readers:
             return self._taker_of(parent.name, set())
         if MODULE in own.escaped or self._is_module_a_value(stem):
             return "code that is given the whole module"
+        return None
+
+    def of_hints(self, function: Function, owner: str) -> str | None:
+        """What may act on its type hints. `owner` is the name of its class, if it has one."""
+        if decorator := opaque_decorator(function):
+            return decorator
+        for word in ("annotation", "get_type_hints", "signature("):
+            for found in filter(None, map(_READS_HINTS.search, self._texts(word, tests=False))):
+                return f"code that uses `{found[0].strip('.')}`"
+        readers = replace(self, quiet=_READ_NO_HINTS)
+        is_the_class = function.name in ("__init__", "__new__", "__call__")
+        stem = self.neighbours.module if self.neighbours else MODULE
+        for name in (owner if is_the_class else function.name, stem):
+            for flows in self._flows(name, tests=False):
+                if found := readers._curious_taker(flows, name):
+                    return found
+        if found := readers._curious_taker(flows_in(self.original.origin.text), MODULE):
+            return found
+        return readers._outside_base(owner, set()) if owner else None
+
+    def _curious_taker(self, flows: Flows, name: str) -> str | None:
+        """Where it is not plain who gets a value, any package that the file uses may."""
+        for taker, root in sorted(
+            {*flows.escaped.get(name, ()), *flows.escaped.get(f".{name}", ())}
+        ):
+            package = flows.made.get(root) or self._maker_of(root) if root else ""
+            package = package or flows.imports.get(root, "")
+            is_plain = (
+                package and not self._is_own(package) and package not in sys.stdlib_module_names
+            )
+            if any(
+                map(
+                    self._is_curious,
+                    [package]
+                    if is_plain
+                    else [*flows.imports.values(), *map(self._maker_of, flows.imports)],
+                )
+            ):
+                return f"`{taker}()`" if taker else f"code that is given `{name}`"
         return None
 
     def _reader_of(self, name: str) -> str | None:
@@ -144,7 +199,7 @@ class Readers:
         return bool(self.neighbours and package in self.neighbours.snapshot.packages)
 
     def _is_curious(self, package: str) -> bool:
-        return may_read_docstrings(package) and not self._is_own(package)
+        return may_read_docstrings(package) and not (self._is_own(package) or package in self.quiet)
 
     def _is_module_a_value(self, stem: str) -> bool:
         return any(stem in e.escaped and stem in e.modules for e in self._flows(stem, tests=False))

@@ -78,6 +78,12 @@ def only_uses(package: str) -> bool:
     return package not in {"", *_PASSING_ON} and not may_read_docstrings(package)
 
 
+def is_local(module: Module, node: ast.AST) -> bool:
+    """A function's own variable is no namesake's. What it holds is named where it is set."""
+    binding = module.scopes.binding_of(node)
+    return bool(binding and binding.scope.kind == "function" and binding.kinds == {"variable"})
+
+
 @lru_cache(maxsize=1024)
 def flows_in(text: str) -> Flows:
     try:
@@ -122,7 +128,9 @@ class _Reader:
                     self._made_by[last_name(target)] = value
                 if isinstance(value, ast.Lambda):
                     self.flows.peeking[last_name(target)] = frames_read(value)
-                elif not isinstance(value, ast.Call) or not self._around(node, Function):
+                elif not self._around(node, Function) or not (
+                    isinstance(value, ast.Call) or self._is_local(target)
+                ):
                     for part in (value, *getattr(value, "args", ())):
                         self.flows.aliases[last_name(part)].add(last_name(target))
 
@@ -157,7 +165,7 @@ class _Reader:
 
     def _note_use(self, node: ast.Name | ast.Attribute) -> None:
         name, flows = self._name(node), self.flows
-        if function := self._around(node, Function):
+        if (function := self._around(node, Function)) and not self._is_local(node):
             flows.users[name].add(self._called_as(function))
         if name == "__doc__":
             statement = self._module.statement_of(node)
@@ -224,6 +232,9 @@ class _Reader:
     def _is_variable(self, node: ast.AST) -> bool:
         binding = self._module.scopes.binding_of(node)
         return bool(binding and binding.is_variable)
+
+    def _is_local(self, node: ast.AST) -> bool:
+        return is_local(self._module, node)
 
     def _name(self, node: ast.AST) -> str:
         return self._real.get(last_name(node), last_name(node))

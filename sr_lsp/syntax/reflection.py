@@ -15,10 +15,11 @@ _EVALUATING_PACKAGES = re.compile(
 """These look up the words of a text among the variables of whoever calls them."""
 _THEIR_CALLS = _EVALUATORS | {"execute", "dmatrix", "model_matrix", "ols", "glm", "logit", "wls"}
 _FRAME_GETTERS = {"_getframe", "currentframe", "getouterframes", "walk_stack", "f_back"}
-_VARIABLE_READERS = {
-    *("f_locals", "getargvalues", "capture_locals", "co_varnames", "co_freevars", "co_cellvars"),
-    *("code_context", "getclosurevars", "getsource", "getsourcelines"),
+_CODE_READERS = {
+    *("co_varnames", "co_freevars", "co_cellvars", "getclosurevars", "getsource", "getsourcelines")
 }
+"""Unless it comes from a frame, the code that these read has to be handed to them."""
+_VARIABLE_READERS = {"f_locals", "getargvalues", "capture_locals", "code_context", *_CODE_READERS}
 PEEKING_WORDS = (*_FRAME_GETTERS, *_VARIABLE_READERS, "level=", "eval_env")
 """A file with none of these reads no frame but its own."""
 _PLACE_READERS = {"co_name", "co_filename", "f_lineno", "f_globals", "function", "lineno"}
@@ -72,6 +73,8 @@ def frames_read(function: ast.AST) -> float:
         return math.inf
     if not words & _VARIABLE_READERS and (words & _PLACE_READERS or not words & _FRAME_GETTERS):
         return 0
+    if not words & (_VARIABLE_READERS - _CODE_READERS | _FRAME_GETTERS | {"stack", "tb_frame"}):
+        return 1
     starts = [
         getattr(each.args[0], "value", None) if each.args else 0
         for each in calls

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, cached_property, lru_cache
 
-from sr_lsp.checks.proof.core.frames import is_generator
+from sr_lsp.checks.proof.core.frames import is_generator, parameters
 from sr_lsp.project.neighbours import Neighbours
 from sr_lsp.syntax.module import Function, InvalidSyntaxError, Module, last_name, walk, walk_own
 
@@ -48,6 +48,31 @@ class Callees:
         is_new = last_name(node)[:1].isupper() or isinstance(node.func, ast.Name)
         return (is_new and (self._has_weak_near or self._holds_a_maker)) or self._makes(
             last_name(node), _DEEPEST
+        )
+
+    def calls_at_once(self, decorator: ast.expr) -> bool:
+        """Whether it may call what it decorates. A library's is taken not to."""
+        if not (name := last_name(decorator)):
+            return True
+        for found in (e for each in (name, *self._aliases(name)) for e in self._defined(each)):
+            parts = walk_own(found.body) if isinstance(found, Function | ast.ClassDef) else ()
+            inner = [each for each in parts if isinstance(each, Function)]
+            is_direct = isinstance(found, Function) and not isinstance(decorator, ast.Call)
+            for function in [found] if is_direct and isinstance(found, Function) else inner:
+                given = {each.arg for each in parameters(function.args)}
+                calls = (e for e in walk_own(function.body) if isinstance(e, ast.Call))
+                if any(getattr(each.func, "id", "") in given for each in calls):
+                    return True
+        return False
+
+    def is_plain_metaclass(self, name: str) -> bool:
+        """One of the project's that only has a say in making instances, as a singleton's does."""
+        found = list(self._defined(name))
+        return bool(found) and all(
+            isinstance(each, ast.ClassDef)
+            and set(map(last_name, each.bases)) <= {"type", "ABCMeta"}
+            and all(e.name == "__call__" for e in each.body if isinstance(e, Function))
+            for each in found
         )
 
     def reader(self) -> str | None:

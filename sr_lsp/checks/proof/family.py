@@ -10,13 +10,14 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from sr_lsp.checks.proof.core.frames import decorators, receiver_of
+from sr_lsp.checks.proof.callees import Callees
+from sr_lsp.checks.proof.core.frames import receiver_of
 from sr_lsp.checks.proof.names import may_spell
 from sr_lsp.checks.proof.outline import Side, on_import
 from sr_lsp.checks.tree import clashes
 from sr_lsp.checks.tree.symbols import OUTSIDE, Symbol, Tree
 from sr_lsp.project.neighbours import Neighbours
-from sr_lsp.syntax.module import Function, Module, last_name
+from sr_lsp.syntax.module import Function, InvalidSyntaxError, Module, last_name
 from sr_lsp.syntax.reflection import opaque_decorator
 
 _HOOKS = re.compile(
@@ -31,8 +32,9 @@ def claims(
 ) -> Iterator[str]:
     """`other` is the version without it. Each claim is a clause."""
     (owner, name), node = key, side.classes[key[0]]
+    callees = Callees(side.module, neighbours, ())
     is_method = isinstance(side.own[key].node, Function)
-    yield from _hooks(node, side.text_of(node), name)
+    yield from _hooks(node, side.text_of(node), name, callees)
     yield from _borrowed(side, owner, neighbours)
     near = (side.module.text, *neighbours.code_holding("__getattribute__", tests=True))
     if any("__getattribute__" in text and node.name in text for text in near):
@@ -48,7 +50,7 @@ def claims(
     if elsewhere:
         found = clashes.among_members(without, having, path)
         yield from (e.cause.partition(", and ")[2].rstrip(".") for e in found if e.name == name)
-    for base in _outside_bases(having, Symbol(path, owner), name):
+    for base in _outside_bases(having, Symbol(path, owner), name, callees):
         if isinstance(base, str):
             yield base
         elif base.name not in _PLAIN_BASES:
@@ -56,10 +58,11 @@ def claims(
             yield from [] if is_free else [f"the base class `{base.name}` may have a use for it"]
 
 
-def _hooks(node: ast.ClassDef, text: str, name: str) -> Iterator[str]:
+def _hooks(node: ast.ClassDef, text: str, name: str, callees: Callees) -> Iterator[str]:
     """What may wrap every method, or find them all."""
-    metaclasses = [last_name(each.value) for each in node.keywords if each.arg == "metaclass"]
-    if opaque_decorator(node) or set(metaclasses) - {"ABCMeta"} or _HOOKS.search(text):
+    metaclasses = {last_name(each.value) for each in node.keywords if each.arg == "metaclass"}
+    is_hooked = not all(map(callees.is_plain_metaclass, metaclasses - {"ABCMeta"}))
+    if opaque_decorator(node) or is_hooked or _HOOKS.search(text):
         yield f"`{node.name}` may act on every member"
     if may_spell(text, name) or re.search(rf"__slots__[^=]*=[^=]*\b{name}\b[^=]*?[\"']", text):
         yield f"`{node.name}` may have that name as a string"
@@ -69,22 +72,34 @@ def _borrowed(side: Side, owner: str, neighbours: Neighbours) -> Iterator[str]:
     """A method that is taken from its class may be given any `self`."""
     node = side.classes[owner]
     methods = (e.node for e in side.changed if e.owner == owner and isinstance(e.node, Function))
-    bare = {
-        getattr(e, "id", "")
-        for each in node.body
-        for e in on_import(each)
-        if isinstance(getattr(e, "ctx", None), ast.Load)
-    }
+    nodes = [each for statement in node.body for each in on_import(statement)]
+    properties = (e for e in nodes if isinstance(e, ast.Call) and "property" in last_name(e))
+    bound = {each for call in properties for each in call.args}
+    bound |= {each.value for each in nodes if isinstance(each, ast.Attribute)}
+    bare = {e.id for e in nodes if isinstance(e, ast.Name) and e not in bound}
     for method in (each for each in methods if receiver_of(each) == "instance"):
         spelled = f"{node.name}.{method.name}"
         texts = (side.module.text, *neighbours.code_holding(spelled, tests=True))
-        taken = re.compile(rf"(?<![\w`'\".]){re.escape(spelled)}\b(?!\(\s*self\b)")
-        is_accessor = any(each.endswith(("property", "setter")) for each in decorators(method))
-        if (method.name in bare and not is_accessor) or any(map(taken.search, texts)):
+        if method.name in bare or any(_takes(text, spelled) for text in texts):
             yield f"`{spelled}` may be given another `self`"
 
 
-def _outside_bases(tree: Tree, owner: Symbol, name: str) -> Iterator[Symbol | str]:
+def _takes(text: str, method: str) -> bool:
+    """Other than to call it on `self`, as a subclass does."""
+    if not re.search(rf"\b{re.escape(method)}\b(?!\(\s*self\b)", text):
+        return False
+    with suppress(InvalidSyntaxError):
+        nodes = list(ast.walk(Module(text).tree))
+        calls = (e for e in nodes if isinstance(e, ast.Call) and e.args)
+        on_self = {each.func for each in calls if getattr(each.args[0], "id", "") == "self"}
+        taken = (e for e in nodes if isinstance(e, ast.Attribute) and e not in on_self)
+        return any(f"{last_name(each.value)}.{each.attr}" == method for each in taken)
+    return True
+
+
+def _outside_bases(
+    tree: Tree, owner: Symbol, name: str, callees: Callees
+) -> Iterator[Symbol | str]:
     """With the claims of the bases in the project. One that cannot be followed has no name."""
     lineage = [owner]
     for each in lineage:
@@ -92,7 +107,7 @@ def _outside_bases(tree: Tree, owner: Symbol, name: str) -> Iterator[Symbol | st
         if not (node := source.owner(each.name)):
             yield Symbol(OUTSIDE, each.name)
             continue
-        yield from _hooks(node, source.module.source(node), name)
+        yield from _hooks(node, source.module.source(node), name, callees)
         if len(bases := tree.bases(each)) < len(node.bases):
             yield Symbol(OUTSIDE, ", ".join(map(ast.unparse, node.bases)))
         yield from (base for base in bases if base.path == OUTSIDE)

@@ -71,8 +71,7 @@ class _Files:
             self._require_own_names(side, other)
         worlds = [self._world(old, new), self._world(new, old)]
         Headers(self.outline, self.neighbours, self.python).require_harmless()
-        callees = Callees(old.module, self.neighbours, [*old.code, *new.code])
-        self._require_no_reader(callees)
+        self._require_no_reader()
         pairs = list(zip(old.changed, new.changed, strict=True))
         for keys in _renamed(old, new):
             pairs.append((old.own[keys[0]], new.own[keys[1]]))
@@ -81,10 +80,10 @@ class _Files:
                 replace(e, own={**e.own, key: same}) for e, key in zip(worlds, keys, strict=True)
             ]
         for parts in pairs:
-            self._prove_function(parts, worlds, callees)
+            self._prove_function(parts, worlds)
 
     def _require_own_names(self, side: Side, other: Side) -> None:
-        names, is_new = Names(side, self.neighbours), side is self.outline.new
+        names, is_new = Names(side, self.neighbours, self._callees), side is self.outline.new
         for key, part in side.own.items():
             names.require_free(key, is_new=is_new, is_whole=not self.outline.only)
             line = part.node.lineno if is_new else None
@@ -107,25 +106,28 @@ class _Files:
         nested = (e for each in other.code for e in walk(each.body) if isinstance(e, Function))
         return World(
             values_of(side),
-            Names(side, self.neighbours).builtins(self._words),
+            Names(side, self.neighbours, self._callees).builtins(self._words),
             nested={each.name for each in nested},
             evaluates_hints=not are_postponed(side.module),
         )
+
+    @cached_property
+    def _callees(self) -> Callees:
+        old, new = self._sides
+        return Callees(old.module, self.neighbours, [*old.code, *new.code])
 
     @cached_property
     def _words(self) -> set[str]:
         nodes = walk(each for side in self._sides for each in side.code)
         return {each.id for each in nodes if isinstance(each, ast.Name)}
 
-    def _prove_function(
-        self, parts: tuple[Part, Part], worlds: list[World], callees: Callees
-    ) -> None:
+    def _prove_function(self, parts: tuple[Part, Part], worlds: list[World]) -> None:
         """First with every read of a global as an event, which assumes and searches for least."""
         try:
-            _compare(parts, worlds, callees)
+            _compare(parts, worlds, self._callees)
         except (ObstacleError, NotModelledError):
             views = [
-                (Names(side, self.neighbours), e)
+                (Names(side, self.neighbours, self._callees), e)
                 for side, e in zip(self._sides, parts, strict=True)
             ]
             steady = {
@@ -133,12 +135,12 @@ class _Files:
             }
             if not steady:
                 raise
-            _compare(parts, [replace(each, steady=steady) for each in worlds], callees)
+            _compare(parts, [replace(each, steady=steady) for each in worlds], self._callees)
 
-    def _require_no_reader(self, callees: Callees) -> None:
+    def _require_no_reader(self) -> None:
         """The proof takes it that no other code can see a function's variables."""
         old, new = self._sides
-        if words := callees.reader():
+        if words := self._callees.reader():
             raise ObstacleError(f"`{words}` may read the code or its variables")
         readers = Readers(old.module, self.neighbours)
         for side, module in zip(self._sides, narrowed(old.module, new.module), strict=True):

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from types import FunctionType
 
 from sr_lsp.checks.proof.core.frames import parameters
 from sr_lsp.checks.proof.hints import builtin_type, is_harmless, typing_imports
@@ -14,7 +15,6 @@ from sr_lsp.checks.readers import Readers
 from sr_lsp.project.neighbours import Neighbours
 from sr_lsp.syntax.module import Function, Module, walk
 
-_READ_HINTS = ("__annotations__", "get_type_hints", "get_annotations", "signature(", "argspec(")
 _ADMITS_3_9 = re.compile(
     r"""(?:requires-python|python_requires|\bpython)\s*=\s*["']?[>=~^ ]+3\.\d\b"""
 )
@@ -43,7 +43,8 @@ class Headers:
             if [e and ast.dump(e) for e in was] == [e and ast.dump(e) for e in now]:
                 continue
             assert isinstance(before.node, Function)
-            if reader := self._reader(old, before.node):
+            readers = Readers(old.module, self.neighbours)
+            if reader := readers.of_hints(before.node, before.owner.rpartition(".")[2]):
                 words = f"the hints of `{before.node.name}` changed, and {reader} may read them"
                 raise ObstacleError(words, after.node.lineno)
             if any(isinstance(each, ast.Call) for each in walk(filter(None, was))):
@@ -85,13 +86,6 @@ class Headers:
             if not is_fine:
                 raise ObstacleError(f"the import of `{name}` has changed")
 
-    def _reader(self, side: Side, function: Function) -> str | None:
-        for word in _READ_HINTS:
-            if word in side.module.text or any(self.neighbours.code_holding(word, tests=False)):
-                return f"code that uses `{word.rstrip('(')}`"
-        # What gets hold of a function to read its docstring may read its hints as well.
-        return Readers(side.module, self.neighbours).of_docstring(side.module, function)
-
     def _require_evaluable(self, side: Side, part: Part, hints: Iterator[ast.expr | None]) -> None:
         body = side.module.tree.body
         members = side.classes[part.owner].body if part.owner else []
@@ -100,6 +94,16 @@ class Headers:
         }
 
         def meaning(name: str) -> object:
+            if "." in name:  # What the original spells out is taken to be there.
+                root = name.partition(".")[0]
+                is_module = isinstance(meaning(root), FunctionType) and isinstance(
+                    body[side.binders[root][-1][0]], ast.Import | ast.ImportFrom
+                )
+                if is_module and re.search(
+                    rf"(?<![\w.]){re.escape(name)}\b", self.outline.old.module.text
+                ):
+                    return lambda: None
+                raise KeyError(name)
             if name in hidden or name in side.declared_global:
                 raise KeyError(name)
             if not side.binds(name):

@@ -30,7 +30,7 @@ def typing_imports(statement: ast.AST) -> dict[str, object]:
 def is_harmless(hint: ast.expr, meaning: Callable[[str], object], *, has_unions: bool) -> bool:
     """No code of the user's runs: only builtin types and those of `typing` are put together.
 
-    `meaning` gives a stand-in for a top-level name, and raises KeyError if it may be unbound.
+    `meaning` gives a stand-in for a name, dotted or not, and raises KeyError if it is unsure.
     """
 
     def value(node: ast.expr) -> Any:
@@ -41,6 +41,8 @@ def is_harmless(hint: ast.expr, meaning: Callable[[str], object], *, has_unions:
                 return meaning(name)
             case ast.Attribute(owner, name) if value(owner) is typing and _member(typing, name):
                 return _member(typing, name)
+            case ast.Attribute():
+                return meaning(ast.unparse(node))
             case ast.Tuple(parts):
                 return tuple(map(value, parts))
             case ast.List(parts):

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from sr_lsp.checks.proof.callees import Callees
 from sr_lsp.checks.proof.core.frames import Key, decorators, mangled, receiver_of
 from sr_lsp.checks.proof.core.values import Known, Made, folded, literal
 from sr_lsp.checks.proof.obstacle import ObstacleError
@@ -77,6 +78,7 @@ def values_of(side: Side) -> dict[Key, Function | Known | Made]:
 class Names:
     side: Side
     neighbours: Neighbours
+    callees: Callees
 
     def builtins(self, wanted: set[str]) -> set[str]:
         found = {
@@ -120,9 +122,13 @@ class Names:
         home = body[function.top]
         if not isinstance(home, Definition) or _may_run_at_once(home, function.node):
             return False
+        applied = {*home.decorator_list, *getattr(function.node, "decorator_list", ())}
+        if any(map(self.callees.calls_at_once, applied)):
+            return False
         inside = self.side.module.lines_of(home)
         above = text[: inside.start] + text[inside.end : self.side.module.lines_of(body[top]).end]
-        is_known = re.search(rf"\b{home.name}\b", above)
+        is_known = opaque_decorator(home) or opaque_decorator(function.node)
+        is_known = is_known or (home.name if re.search(rf"\b{home.name}\b", above) else None)
         for node in (
             e for each in body[function.top + 1 : top + 1] for e in on_import(each, classes=True)
         ):
@@ -218,8 +224,6 @@ def _uses(node: ast.AST, names: set[str], is_member: bool, reads_count: bool) ->
 def _may_run_at_once(home: Definition, function: ast.stmt) -> bool:
     """Whether defining it, or its class, may call the function."""
     assert isinstance(function, Function)
-    if opaque_decorator(home) or opaque_decorator(function):
-        return True
     if not isinstance(home, ast.ClassDef):
         return False
     made = (each for statement in home.body for each in on_import(statement, classes=True))
