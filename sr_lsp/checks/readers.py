@@ -112,8 +112,9 @@ class Readers:
         is_the_class = function.name in ("__init__", "__new__", "__call__")
         stem = self.neighbours.module if self.neighbours else MODULE
         for name in (owner if is_the_class else function.name, stem):
-            for flows in self._flows(name, tests=False):
-                if found := readers._curious_taker(flows, name):
+            as_value = re.compile(rf"(?m)^(?!\s*(?:import|from) ).*\b{name}\b(?![(.])")
+            for text in filter(as_value.search, self._texts(name, tests=False)):
+                if found := readers._curious_taker(flows_in(text), name):
                     return found
         if found := readers._curious_taker(flows_in(self.original.origin.text), MODULE):
             return found
@@ -124,17 +125,16 @@ class Readers:
         for taker, root in sorted(
             {*flows.escaped.get(name, ()), *flows.escaped.get(f".{name}", ())}
         ):
-            package = flows.made.get(root) or self._maker_of(root) if root else ""
-            package = package or flows.imports.get(root, "")
+            package = flows.made.get(root) or flows.imports.get(root, "")
+            if root in flows.imports and (not package or self._is_own(package)):
+                package = self._maker_of(root)
             is_plain = (
                 package and not self._is_own(package) and package not in sys.stdlib_module_names
             )
             if any(
                 map(
                     self._is_curious,
-                    [package]
-                    if is_plain
-                    else [*flows.imports.values(), *map(self._maker_of, flows.imports)],
+                    [package] if is_plain else flows.imports.values(),
                 )
             ):
                 return f"`{taker}()`" if taker else f"code that is given `{name}`"

@@ -17,7 +17,7 @@ from sr_lsp.checks.proof.outline import Side, on_import
 from sr_lsp.checks.tree import clashes
 from sr_lsp.checks.tree.symbols import OUTSIDE, Symbol, Tree
 from sr_lsp.project.neighbours import Neighbours
-from sr_lsp.syntax.module import Function, InvalidSyntaxError, Module, last_name
+from sr_lsp.syntax.module import Function, InvalidSyntaxError, Module, last_name, walk
 from sr_lsp.syntax.reflection import opaque_decorator
 
 _HOOKS = re.compile(
@@ -85,12 +85,14 @@ def _borrowed(side: Side, owner: str, neighbours: Neighbours) -> Iterator[str]:
 
 
 def _takes(text: str, method: str) -> bool:
-    """Other than to call it on `self`, as a subclass does."""
-    if not re.search(rf"\b{re.escape(method)}\b(?!\(\s*self\b)", text):
-        return False
+    """Other than for a subclass to call it on `self`."""
     with suppress(InvalidSyntaxError):
-        nodes = list(ast.walk(Module(text).tree))
-        calls = (e for e in nodes if isinstance(e, ast.Call) and e.args)
+        nodes = list(ast.walk(Module(text).tree)) if method in text else []
+        owner = method.partition(".")[0]
+        heirs = (
+            e for e in nodes if isinstance(e, ast.ClassDef) and owner in map(last_name, e.bases)
+        )
+        calls = (e for e in walk(heirs) if isinstance(e, ast.Call) and e.args)
         on_self = {each.func for each in calls if getattr(each.args[0], "id", "") == "self"}
         taken = (e for e in nodes if isinstance(e, ast.Attribute) and e not in on_self)
         return any(f"{last_name(each.value)}.{each.attr}" == method for each in taken)

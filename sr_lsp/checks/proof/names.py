@@ -5,6 +5,7 @@ import builtins
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from sr_lsp.checks.proof.callees import Callees
 from sr_lsp.checks.proof.core.frames import Key, decorators, mangled, receiver_of
@@ -24,7 +25,7 @@ _UNSURE_BUILTINS = {
     *("PythonFinalizationError", "exit", "quit", "help", "copyright", "credits", "license"),
 }
 """The project's Python may lack them."""
-_STORE = r"(?:\s*(?:[-+*/|&%]|//)?=(?!=)|\s*,[\w\s.,]*=(?!=))"
+_STORE = r"(?=\s*(?:[-+*/|&%]|//)?=(?!=)|,[\w .,]* = )"
 
 
 def values_of(side: Side) -> dict[Key, Function | Known | Made]:
@@ -104,14 +105,12 @@ class Names:
             )
             and getattr(statements[0], "value", True)
         )
-        word = re.escape(name)
-        replaced = re.compile(rf"""\.{word}{_STORE}|(?:attr|patch|__dict__).*[."']{word}["']""")
         texts = (side.module.text, *self.neighbours.code_holding(name, tests=False))
         return (
             bool(is_plain)
             and self.is_ready(binders[-1][0], function)
             and not _SEES_EVERY_NAME.search(side.module.text)
-            and not any(map(replaced.search, texts))
+            and not any(name in _replaced_in(text) for text in texts)
         )
 
     def is_ready(self, top: int, function: Part) -> bool:
@@ -196,6 +195,14 @@ class Names:
             yield f"{found.path.name} may refer to it by name"
         if self.neighbours._path.stem == "__init__" and name in self.neighbours.snapshot.packages:
             yield "a module has that name"
+
+
+@lru_cache(maxsize=4096)
+def _replaced_in(text: str) -> set[str]:
+    """The names that it sets as attributes, or spells where it may patch something."""
+    lines = re.findall(r"(?:attr|patch|__dict__).*", text)
+    spelled = (name for line in lines for name in re.findall(r"""[."'](\w+)["']""", line))
+    return {*re.findall(rf"\.(\w+){_STORE}", text), *spelled}
 
 
 def may_spell(text: str, name: str) -> bool:

@@ -10,6 +10,8 @@ Function = ast.FunctionDef | ast.AsyncFunctionDef
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 Key = tuple[str, str]
 """The class, which is empty at the top of the file, and the name as Python mangles it."""
+Receiver = tuple[str, str]
+"""A class, and `instance` or `class`."""
 
 
 @dataclass(frozen=True)
@@ -41,8 +43,8 @@ class Frame:
     is_comprehension: bool = False
     first: str = ""
     """The first parameter."""
-    receiver: str = ""
-    """`instance` or `class`, if `first` is sure to hold one of `owner`."""
+    receivers: dict[str, Receiver] = field(default_factory=dict)
+    """The parameters that are sure to hold a class of the file, or one of its instances."""
     helpers: Mapping[str, Function] = field(default_factory=dict)
     """The nested functions that are inlined where they are called."""
 
@@ -145,14 +147,19 @@ def signature(function: Function | ast.Lambda) -> tuple[object, ...]:
 
 
 def receiver_of(method: Function) -> str:
-    """What its first parameter is sure to hold."""
+    """What its first parameter is sure to be given."""
     first = [*method.args.posonlyargs, *method.args.args][:1]
-    inside = (each for statement in method.body for each in ast.walk(statement))
-    if not first or first[0].arg in bound_by(inside) or "staticmethod" in decorators(method):
+    if not first or "staticmethod" in decorators(method):
         return ""
     is_implied = method.name in ("__new__", "__init_subclass__", "__class_getitem__")
     is_of_class = is_implied or decorators(method) == ["classmethod"]
     return "class" if is_of_class else "instance" if first[0].arg == "self" else ""
+
+
+def never_set(function: Function, given: Mapping[str, Receiver | None]) -> dict[str, Receiver]:
+    inside = (each for statement in function.body for each in ast.walk(statement))
+    bound = set(bound_by(inside)) if any(given.values()) else set()
+    return {name: e for name, e in given.items() if e and name not in bound and "__" not in name}
 
 
 def decorators(function: Function) -> list[str]:

@@ -5,12 +5,13 @@ from collections.abc import Callable, Set
 from functools import cache
 
 from sr_lsp.checks.proof.core import frames
-from sr_lsp.checks.proof.core.frames import Frame, Function, World
+from sr_lsp.checks.proof.core.frames import Frame, Function, Receiver, World
 from sr_lsp.checks.proof.core.statements import Statements
 from sr_lsp.checks.proof.core.steps import Closure, Operand, Place, Program
 from sr_lsp.checks.proof.core.values import NONE, Known, Made, NotModelledError, is_named, literal
 
 _Code = Function | ast.Lambda | ast.GeneratorExp
+_Argument = tuple[Operand, Receiver | None]
 _USE_UP = {"any", "all", "sum", "min", "max", "sorted", "list", "set", "tuple", "dict", "next"}
 """They are done with a generator, or a `key`, by the time that they return."""
 _DEEPEST = 12
@@ -18,7 +19,8 @@ _DEEPEST = 12
 
 def lowered(world: World, function: Function, owner: str) -> Program:
     frame = frames.frame_of("f", function, owner, None)
-    frame.receiver = frames.receiver_of(function) if owner else ""
+    if owner and (kind := frames.receiver_of(function)):
+        frame.receivers = frames.never_set(function, {frame.first: (owner, kind)})
     frame.helpers = frames.only_called(function, world.nested)
     return _program(world, function, frame, frozenset(), "")
 
@@ -65,66 +67,66 @@ class _Lowering(Statements):
             return None
         return self.emit("tuple", value, self.value(node.value)) if is_named(value) else value
 
-    def _member(self, node: ast.expr) -> tuple[Function | Known | Made, str, str] | None:
-        """One that only this version has, with its class, and what it is reached through."""
-        frame = self.place.frame
-        if not (isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name)):
+    def _member(self, node: ast.expr) -> tuple[Function | Known | Made, Receiver] | None:
+        """One that only this version has, with what it is reached through."""
+        if not (isinstance(node, ast.Attribute) and (receiver := self._receiver(node.value))):
             return None
-        name = frame.mangled(node.value.id)
-        if home := frame.home_of(name):
-            owner, through = home.owner, home.receiver if name == home.first else ""
-        else:
-            owner, through = name, "class" if name in self.world.steady else ""
-        found = self.world.own.get((owner, frame.mangled(node.attr))) if owner else None
-        return (found, owner, through) if found and through else None
+        found = self.world.own.get((receiver[0], self.place.frame.mangled(node.attr)))
+        return (found, receiver) if found else None
+
+    def _receiver(self, node: ast.expr) -> Receiver | None:
+        if not isinstance(node, ast.Name):
+            return None
+        if home := self.place.frame.home_of(node.id):
+            return home.receivers.get(node.id)
+        return (node.id, "class") if node.id in self.world.steady else None
 
     def inlined(self, call: ast.Call, how: type[ast.expr]) -> Operand | None:
         self._note_used_up(call)
-        frame, parent, owner, receiver = self.place.frame, None, "", ""
+        parent, (owner, through) = None, ("", "")
         helper: Function | Known | Made | None = None
-        given: list[Operand] = []
         if isinstance(call.func, ast.Name):
-            name = frame.mangled(call.func.id)
-            parent = frame.home_of(name)
+            name = self.place.frame.mangled(call.func.id)
+            parent = self.place.frame.home_of(name)
             helper = parent.helpers.get(name) if parent else self.world.own.get(("", name))
             owner = parent.owner if parent else ""
         elif found := self._member(call.func):
-            helper, owner, through = found
-        if not isinstance(helper, Function) or _called_by(helper) is not how:
-            if isinstance(helper, Function) and how is ast.Call:
-                raise NotModelledError(f"this call of `{helper.name}`")
+            helper, (owner, through) = found
+        if not isinstance(helper, Function) or how not in (ast.Call, _called_by(helper)):
             return None
-        kinds = frames.decorators(helper)
+        kinds, given = frames.decorators(helper), list[_Argument]()
+        if _called_by(helper) is not how or (through == "class" and not kinds):
+            raise NotModelledError(f"this call of `{helper.name}`")
         if parent:
             self.load(helper.name)
         elif isinstance(call.func, ast.Attribute) and kinds != ["staticmethod"]:
-            receiver, given = frames.receiver_of(helper), [self.value(call.func.value)]
-            if kinds == ["classmethod"] and through == "instance":
-                given = [self.emit("class of", *given)]
-            elif not kinds and through != "instance":
-                raise NotModelledError(f"this call of `{helper.name}`")
-        inner = frames.frame_of(self.name(), helper, owner, parent)
-        inner.receiver, inner.helpers = receiver, frames.only_called(helper, self.world.nested)
-        return self._body(helper, inner, self._arguments(helper, inner, call, given))
+            first = self.value(call.func.value)
+            first = self.emit("class of", first) if kinds and through == "instance" else first
+            given = [(first, (owner, "class" if kinds else "instance"))]
+        frame = frames.frame_of(self.name(), helper, owner, parent)
+        values = self._arguments(helper, frame, call, given)
+        frame.helpers = frames.only_called(helper, self.world.nested)
+        frame.receivers = frames.never_set(helper, {name: e[1] for name, e in values.items()})
+        return self._body(helper, frame, {name: each[0] for name, each in values.items()})
 
     def _arguments(
-        self, helper: Function, frame: Frame, call: ast.Call, given: list[Operand]
-    ) -> dict[str, Operand]:
+        self, helper: Function, frame: Frame, call: ast.Call, given: list[_Argument]
+    ) -> dict[str, _Argument]:
         takes, refusal = helper.args, NotModelledError(f"this call of `{helper.name}`")
         if takes.vararg or takes.kwarg or any(isinstance(e, ast.Starred) for e in call.args):
             raise refusal
         placed = [frame.mangled(each.arg) for each in (*takes.posonlyargs, *takes.args)]
         named = [frame.mangled(each.arg) for each in takes.kwonlyargs]
-        given = [*given, *map(self.value, call.args)]
+        given = [*given, *((self.value(each), self._receiver(each)) for each in call.args)]
         values = dict(zip(placed, given, strict=False))
         for each in call.keywords:
             if each.arg in values or each.arg not in placed[len(takes.posonlyargs) :] + named:
                 raise refusal
-            values[each.arg] = self.value(each.value)
+            values[each.arg] = self.value(each.value), self._receiver(each.value)
         defaults = [*zip(placed[::-1], takes.defaults[::-1], strict=False)]
         for name, default in (*defaults, *zip(named, takes.kw_defaults, strict=True)):
             if isinstance(default, ast.Constant):
-                values.setdefault(name, literal(default.value))
+                values.setdefault(name, (literal(default.value), None))
         if len(given) > len(placed) or len(values) < len(placed + named):
             raise refusal
         return values
