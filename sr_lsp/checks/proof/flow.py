@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from sr_lsp.checks.proof import family
 from sr_lsp.checks.proof.callees import Callees
 from sr_lsp.checks.proof.core.frames import Key, World, decorators, mangled, signature
 from sr_lsp.checks.proof.core.functions import lowered
 from sr_lsp.checks.proof.core.values import Known, NotModelledError
 from sr_lsp.checks.proof.core.walk import PartedError, Proof
+from sr_lsp.checks.proof.family import Member
 from sr_lsp.checks.proof.headers import Headers, are_postponed
 from sr_lsp.checks.proof.names import Names, values_of
 from sr_lsp.checks.proof.obstacle import ObstacleError, parting
@@ -91,7 +91,8 @@ class _Files:
                 owners = {e[0] for e in (*side.own, *other.own) if e[0] and e[1] == key[1]}
                 if len(owners) > 1:
                     raise ObstacleError(f"`{key[1]}` has changed in more than one class", line)
-                for claim in family.claims(side, other.module, key, self.neighbours, self.python):
+                member = Member(side, key, is_new, self.neighbours, self._callees, self.python)
+                for claim in member.claims(other.module):
                     raise ObstacleError(
                         f"`{key[1]}` is {'new' if is_new else 'gone'}, and {claim}", line
                     )

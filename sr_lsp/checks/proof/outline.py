@@ -156,6 +156,8 @@ class Outline:
             if not self._is_same(_header, old, new):
                 raise _outside(new)
             owner = f"{old.owner}.{before.name}".lstrip(".")
+            if owner in self.old.classes:
+                raise ObstacleError(f"`{owner}` is defined twice")
             self.old.classes[owner], self.new.classes[owner] = before, after
             self.pair(
                 owner,

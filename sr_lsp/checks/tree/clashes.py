@@ -52,7 +52,7 @@ def among_members(old: Tree, new: Tree, path: Path) -> Iterator[Clash]:
         stored = _stored(new, owner) - _stored(old, owner) - _declared(old, owner)
         if not (added := sorted(e for e in declared | stored if not _is_mangled(e))):
             continue
-        heirs = _heirs(old, owner)
+        heirs = heirs_of(old, owner)
         for name in (each for each in added if each != "__init__"):
             # To set an attribute that a base has is to use it, and the runs compare that.
             is_inherited = any(name in _held(old, each) for each in _lineage(old, owner))
@@ -93,7 +93,7 @@ def _lineage(tree: Tree, owner: Symbol) -> list[Symbol]:
     return found
 
 
-def _heirs(tree: Tree, owner: Symbol) -> list[Symbol]:
+def heirs_of(tree: Tree, owner: Symbol) -> list[Symbol]:
     """The class itself first."""
     found = [owner]
     for each in found:

@@ -20,6 +20,7 @@ from sr_lsp.checks.proof.core.values import (
 _READ_THE_FRAME = {"locals", "vars", "dir", "eval", "exec", "breakpoint", "super", "__class__"}
 _LONGEST_DISPLAY = 15
 """In a longer one, each version of Python has its own idea of when to hash."""
+_INLINE = "<comprehension>"
 _KINDS = {ast.ListComp: "list", ast.SetComp: "set", ast.DictComp: "dict"}
 
 
@@ -43,7 +44,9 @@ class Expressions(Builder, ABC):
         frame = self.place.frame
         if register := frame.register(name):
             value = self.emit("read cell", register) if register in self.cells else register
-            return self.emit("read", value, detail=frame.home_of(name) is frame)
+            # If it is unbound, the error depends on which kind of frame reads it.
+            where = frame.home_of(name) is frame or (self.place.calls[-1] == _INLINE and _INLINE)
+            return self.emit("read", value, detail=where)
         name = frame.mangled(name)
         if name in _READ_THE_FRAME and not is_plain_call:
             raise NotModelledError(f"`{name}`, which reads the frame")
@@ -249,7 +252,7 @@ class Expressions(Builder, ABC):
         made = self.emit("new", detail=_KINDS[type(node)])
         parts = [node.key, node.value] if isinstance(node, ast.DictComp) else [node.elt]
         awaits = any(isinstance(e, ast.Await) or getattr(e, "is_async", 0) for e in ast.walk(node))
-        with self.entered(self.frame_for(node), "<comprehension>"), self.stops(awaits, "maybe"):
+        with self.entered(self.frame_for(node), _INLINE), self.stops(awaits, "maybe"):
             self.clauses(
                 node.generators, first, lambda: self.emit("add", made, *map(self.value, parts))
             )
@@ -259,7 +262,7 @@ class Expressions(Builder, ABC):
         outer = self.place.frame
         targets = (each for clause in node.generators for each in ast.walk(clause.target))
         variables = set(map(outer.mangled, bound_by(targets)))
-        return Frame(self.name(), outer.owner, variables, outer, is_comprehension=True)
+        return Frame(self.name(), outer.owner, variables, outer)
 
     def clauses(
         self, clauses: Sequence[ast.comprehension], iterator: str, body: Callable[[], object]

@@ -40,7 +40,6 @@ class Frame:
     variables: Set[str]
     parent: "Frame | None" = None
     globals: Set[str] = frozenset()
-    is_comprehension: bool = False
     first: str = ""
     """The first parameter."""
     receivers: dict[str, Receiver] = field(default_factory=dict)

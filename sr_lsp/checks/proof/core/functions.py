@@ -163,9 +163,8 @@ class _Lowering(Statements):
             for e in (*call.args[1:], *call.keywords)
             if not isinstance(getattr(e, "value", e), ast.Lambda)
         )
-        may_set = any(
-            isinstance(e, ast.Call | ast.NamedExpr) for each in later for e in ast.walk(each)
-        )
+        may_set = any(isinstance(e, ast.Call) for each in later for e in ast.walk(each))
+        may_set = may_set or any(isinstance(each, ast.NamedExpr) for each in ast.walk(call))
         if not is_sure or may_set:
             return
         given = [each for each in call.args[:1] if isinstance(each, ast.GeneratorExp)]
