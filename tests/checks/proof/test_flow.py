@@ -60,11 +60,11 @@ def test_another_file_can_stand_in_the_way(project, marked, other, words):
 
 
 def test_work_and_not_time_ends_a_hard_case():
-    picks = "".join(f"    v{at} = p if a{at} is None else q\n    g()\n" for at in range(40))
-    takes = ", ".join(f"a{at}" for at in range(40))
-    early = f"def f(g, p, q, {takes}):\n{picks}" + "".join(f"    g(v{at})\n" for at in range(40))
-    late = f"def f(g, p, q, {takes}):\n" + "    g()\n" * 40
-    late += "".join(f"    g(p if a{at} is None else q)\n" for at in range(40))
+    picks = "".join(f"    v{at} = p if a{at} is None else q\n    g()\n" for at in range(12))
+    takes = ", ".join(f"a{at}" for at in range(12))
+    early = f"def f(g, p, q, {takes}):\n{picks}" + "".join(f"    g(v{at})\n" for at in range(12))
+    late = f"def f(g, p, q, {takes}):\n" + "    g()\n" * 12
+    late += "".join(f"    g(p if a{at} is None else q)\n" for at in range(12))
     assert "so many paths" in str(obstacle_to_flow(Module(early), Module(late)))
 
 
@@ -75,7 +75,7 @@ def test_one_function_of_a_tree_is_proved_with_its_new_helper(project, capsys, l
     new += "def send(box):\n    return _done(box, box.flush())\n"
     other = "def size(box):\n    return {}\n"
     lay_out({"a/mail.py": old + other.format("len(box)"), "b/mail.py": new + other.format("box.n")})
-    main(["verify", "a", "b", "--no-run", "--json"])
+    main(["verify", "a", "b", "--no-run", "--format", "json"])
     rows = json.loads(capsys.readouterr().out)["functions"]
     assert {each["function"]: each["verdict"] for each in rows} == {
         "send": verdict,

@@ -131,7 +131,7 @@ class _Walk:
             return
         others = self._seen.setdefault(tuple(state.at), [])
         size = 1 + len(state.registers[0]) + len(state.answers)
-        self._proof.spend(size * (1 + len(others)) // 4)
+        self._proof.spend(2 * size * (1 + len(others)))
         for at, other in enumerate(others):
             merge = joined(other, state)
             if merge and not merge.is_wider:
