@@ -1,4 +1,4 @@
-"""The code actions. An editor asks on every move of the cursor, so nothing is analysed here."""
+"""The code actions. An editor asks on every move of the cursor, so nothing is checked here."""
 
 from __future__ import annotations
 
@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 from lsprotocol import types
 
 from sr_lsp.base.text import printable
-from sr_lsp.lsp.documents import Document, as_json
+from sr_lsp.lsp.documents import Document, Revision, as_json
 from sr_lsp.lsp.questions import Questions
 from sr_lsp.lsp.session import Session
 
 if TYPE_CHECKING:
+    from sr_lsp.analysis.mends import Mend
     from sr_lsp.lsp.runs import Run
 
 Action = dict[str, Any]
@@ -20,6 +21,7 @@ Action = dict[str, Any]
 
 REFINE_KIND = f"{types.CodeActionKind.RefactorRewrite.value}.selfRefine"
 FIX_KIND = f"{types.CodeActionKind.QuickFix.value}.selfRefine"
+MEND_KIND = f"{FIX_KIND}.mend"
 _MOST_FIXES = 5
 
 
@@ -28,7 +30,7 @@ def code_actions(session: Session, params: types.CodeActionParams) -> list[Actio
     if not (document := session.documents.get(uri)):
         return []
     where = {"uri": uri, "range": as_json(params.range)}
-    waiting = [*_answers(session.client.questions), *_fixes(document, params.range)]
+    waiting = [*_answers(session.client.questions), *_fixes(session, document, params.range)]
     starting = [
         _action(f"Self-Refine selection: {task}", "refine", where | {"task": task}, task)
         for task in session.offers[uri].names()
@@ -57,22 +59,36 @@ def _answers(questions: Questions) -> Iterator[Action]:
             yield _action(title, "answer", {"question": key, "choice": choice})
 
 
-def _fixes(document: Document, where: types.Range) -> Iterator[Action]:
+def _fixes(session: Session, document: Document, where: types.Range) -> Iterator[Action]:
     if not (shown := document.diagnostics()):
         return
     revision = document.current
     span = revision.span_of(where)
     start, end = span.start, span.end
     touched = [each for each in shown if each.span.start <= end and start <= each.span.end]
+    offered = set()
     for each in touched[:_MOST_FIXES]:
         diagnostic, quote = (
             revision.diagnostic_json(each),
             " ".join(each.span.of(revision.text).split()),
         )
+        for mend in session.live[revision.uri].mends(each.finding):
+            if mend.move not in offered:
+                offered.add(mend.move)
+                yield _mend(session, revision, mend) | {"diagnostics": [diagnostic]}
         argument = {"uri": revision.uri, "range": diagnostic["range"], "task": each.task}
         title = f"Self-Refine: fix this finding ({quote[:30]})"
         action = _action(title, "fix", argument | {"finding": each.finding.message})
         yield action | {"kind": FIX_KIND, "diagnostics": [diagnostic]}
+
+
+def _mend(session: Session, revision: Revision, mend: Mend) -> Action:
+    """Its edit is made and proved only once it is chosen."""
+    title = f"Self-Refine: {printable(mend.title)}"
+    argument = {"uri": revision.uri, "version": revision.version, "move": vars(mend.move)}
+    if session.client.resolves_edits:
+        return {"title": title, "kind": MEND_KIND, "data": argument}
+    return _action(title, "mend", argument) | {"kind": MEND_KIND}
 
 
 def _about(run: Run) -> Iterator[Action]:

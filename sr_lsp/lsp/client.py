@@ -40,6 +40,12 @@ class Client:
     def shows_questions(self) -> bool:
         return self.can("window.show_message")
 
+    @property
+    def resolves_edits(self) -> bool:
+        """Whether it asks for an action's edit only when it needs it."""
+        lazy = self._declared("text_document.code_action.resolve_support.properties") or ()
+        return "edit" in lazy and self.can("text_document.code_action.data_support")
+
     def declares(self, extension: str) -> bool:
         extras = self._server.client_capabilities.experimental
         return isinstance(extras, dict) and extras.get(extension) is True
@@ -119,18 +125,19 @@ class Client:
         """Change that version of the document, in one undo step."""
         if not self.can("workspace.apply_edit"):
             raise InputError("this editor takes no edits from a server. Apply the diff yourself.")
+        with contextlib.suppress(JsonRpcException):
+            params = types.ApplyWorkspaceEditParams(self.as_edit(revision, changes), label)
+            return (await self._server.workspace_apply_edit_async(params)).applied
+        return False
+
+    def as_edit(self, revision: Revision, changes: Sequence[Replacement]) -> types.WorkspaceEdit:
         if not self.can("general.position_encodings"):
             changes = revision.in_any_encoding(changes)
         edits = [types.TextEdit(revision.range_of(each.span), each.text) for each in changes]
         target = types.OptionalVersionedTextDocumentIdentifier(revision.uri, revision.version)
         if self.can("workspace.workspace_edit.document_changes"):
-            edit = types.WorkspaceEdit(document_changes=[types.TextDocumentEdit(target, edits)])
-        else:
-            edit = types.WorkspaceEdit(changes={revision.uri: edits})
-        with contextlib.suppress(JsonRpcException):
-            params = types.ApplyWorkspaceEditParams(edit, label)
-            return (await self._server.workspace_apply_edit_async(params)).applied
-        return False
+            return types.WorkspaceEdit(document_changes=[types.TextDocumentEdit(target, edits)])
+        return types.WorkspaceEdit(changes={revision.uri: edits})
 
     async def settings(self, uri: str) -> dict[str, Any]:
         layers = [self.initial_settings, self.pushed_settings]

@@ -12,6 +12,7 @@ from pygls.exceptions import JsonRpcInvalidParams
 
 from sr_lsp.base.errors import InputError
 from sr_lsp.lsp.background import in_background
+from sr_lsp.lsp.mending import apply_mend
 from sr_lsp.lsp.session import Session
 
 if TYPE_CHECKING:
@@ -99,6 +100,16 @@ async def _cancel(call: Call) -> None:
             run.cancel()
 
 
+async def _mend(call: Call) -> None:
+    async def mend() -> None:
+        with call.session.client.telling_errors():
+            await apply_mend(call.session, call.argument)
+
+    mending = in_background(mend())
+    if call.session.client.draws_reviews:  # As for `_accept`.
+        await mending
+
+
 async def _answer(call: Call) -> None:
     call.session.client.questions.answer(call.get("question", str, ""), call.get("choice", str, ""))
 
@@ -107,6 +118,7 @@ COMMANDS: dict[str, Callable[[Call], Awaitable[Any]]] = {
     "sr-lsp.refine": partial(_begin, "refine"),
     "sr-lsp.critique": partial(_begin, "critique"),
     "sr-lsp.fix": partial(_begin, "fix"),
+    "sr-lsp.mend": _mend,
     "sr-lsp.again": _again,
     "sr-lsp.pick": _pick,
     "sr-lsp.show": _show,

@@ -5,6 +5,7 @@ import itertools
 import os
 import sys
 from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
 from typing import Any, Protocol
 
 from sr_lsp.base.completion import Failure, Prompt
@@ -13,6 +14,7 @@ from sr_lsp.base.finding import Finding
 from sr_lsp.base.signals import on_termination
 from sr_lsp.base.text import Replacement
 from sr_lsp.engine.events import Event, Iterated, ModelReady, Notice, Preparing, Working, Writing
+from sr_lsp.engine.mend import proved_edits
 from sr_lsp.engine.models import Models
 from sr_lsp.engine.review import Review
 from sr_lsp.engine.schema import Looped
@@ -84,6 +86,11 @@ class EngineProcess:
 
     async def restore(self, run: str, hunks: Collection[int]) -> None:
         self._review(run).restore(hunks)
+
+    async def mend(
+        self, path: Path, text: str, buffers: dict[Path, str], move: dict[str, Any]
+    ) -> list[Replacement]:
+        return await asyncio.to_thread(proved_edits, path, text, buffers, move)
 
     def forget(self, run: str) -> None:
         if review := self._reviews.pop(run, None):

@@ -1,6 +1,7 @@
 """A document's diagnostics as it is typed in, and its functions' scores. No model is involved."""
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, cast
 
@@ -8,11 +9,13 @@ from lsprotocol import types
 
 from sr_lsp.base import limits
 from sr_lsp.base.errors import UserError
+from sr_lsp.base.finding import Finding
 from sr_lsp.lsp.background import Refresher
 from sr_lsp.lsp.client import Client
 from sr_lsp.lsp.documents import Diagnostic, Document, Revision
 
 if TYPE_CHECKING:
+    from sr_lsp.analysis.mends import Mend
     from sr_lsp.analysis.outline import Outline
     from sr_lsp.engine.schema import MeasuresJson
 
@@ -52,6 +55,14 @@ class Live:
         content = types.MarkupContent(types.MarkupKind.PlainText, f"Self-Refine: {figures}")
         return types.Hover(content, revision.range_of(span))
 
+    def mends(self, finding: Finding) -> "Sequence[Mend]":
+        """Nothing, while the analysis is behind the text."""
+        if not (self._outline and self._outline.text == self._document.current.text):
+            return ()
+        from sr_lsp.analysis.mends import mends_for
+
+        return mends_for(self._outline, finding)
+
     async def _refresh(self) -> None:
         if self._enabled is None:
             self._enabled = False
@@ -82,6 +93,8 @@ class Live:
             return False
 
     def _hints(self, revision: Revision) -> list[Diagnostic]:
+        import sr_lsp.analysis.mends  # noqa: F401 - here, so that no request waits for it
+
         return [
             Diagnostic(each, "readability", types.DiagnosticSeverity.Hint)
             for each in self._analysed(revision).findings()

@@ -18,6 +18,7 @@ from sr_lsp.lsp.actions import Action, code_actions
 from sr_lsp.lsp.client import Client
 from sr_lsp.lsp.commands import COMMANDS, Call
 from sr_lsp.lsp.documents import Revision
+from sr_lsp.lsp.mending import resolved
 from sr_lsp.lsp.places import path_of
 from sr_lsp.lsp.session import Session
 
@@ -135,10 +136,15 @@ def _follow_documents(server: LanguageServer, session: Session) -> None:
 
 def _answer_requests(server: LanguageServer, session: Session) -> None:
     kinds = [types.CodeActionKind.RefactorRewrite, types.CodeActionKind.QuickFix]
+    options = types.CodeActionOptions(list(kinds), resolve_provider=True)
 
-    @server.feature(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions(list(kinds)))
+    @server.feature(types.TEXT_DOCUMENT_CODE_ACTION, options)
     def actions(params: types.CodeActionParams) -> list[Action]:
         return code_actions(session, params)
+
+    @server.feature(types.CODE_ACTION_RESOLVE)
+    async def resolve(action: types.CodeAction) -> types.CodeAction:
+        return await resolved(session, action)
 
     @server.feature(types.TEXT_DOCUMENT_HOVER)
     async def hover(params: types.HoverParams) -> types.Hover | None:

@@ -123,11 +123,17 @@ class Session:
         if run.was_accepted:
             self.accepted.append(run.id)
         self.publish(run.document)
+        self.rest()
+
+    def rest(self) -> None:
+        """Let the engine's process end in a while, unless a run needs it."""
+        if self._idle:
+            self._idle.cancel()
         if not self.runs:
             self._idle = asyncio.get_running_loop().call_later(_IDLE_SECONDS, self.stop_engine)
 
     def engine(self) -> EngineProcess:
-        """Started by the first run, and ended some minutes after the last."""
+        """Started by the first run or quick fix, and ended some minutes after the last."""
         from sr_lsp.lsp.link import Link
 
         if self._idle:

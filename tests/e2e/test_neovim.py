@@ -420,3 +420,24 @@ def test_completion_health_and_help(nvim):
     assert "ERROR" not in report
     nvim.command("help :SelfRefine")
     assert nvim.current.buffer.name.endswith("sr-lsp.txt")
+
+
+def test_a_quick_fix_needs_no_model(nvim, server):
+    source = code("""
+        def tidy(rows):
+            for row in rows:
+                if row.due:
+                    for item in row.items:
+                        with item.lock:
+                            if item.late:
+                                chase("🐍", item)
+    """)
+    write(nvim, source)
+    until(lambda: nvim.exec_lua("return #vim.diagnostic.get(0, { lnum = 5 }) > 0"))
+    nvim.input("6G^gra")
+    pick(nvim, "Self-Refine: make a guard clause of `if row.due`")
+    until(lambda: nvim.buffers[1][2:4] == ["        if not row.due:", "            continue"])
+    assert nvim.buffers[1][-1] == '                    chase("🐍", item)'
+    nvim.input("u")
+    holds(nvim, source)
+    assert server.requests == []

@@ -55,7 +55,7 @@ function M.rubrics()
   local params = vim.tbl_extend("force", vim.lsp.util.make_range_params(0, "utf-16"), { context = { diagnostics = {} } })
   local reply = client and client:request_sync("textDocument/codeAction", params, 1000, 0)
   for _, action in ipairs(reply and reply.result or {}) do
-    if action.command.command == "sr-lsp.refine" then
+    if action.command and action.command.command == "sr-lsp.refine" then
       table.insert(names, action.command.arguments[1].task)
     end
   end

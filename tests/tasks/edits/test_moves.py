@@ -1,5 +1,6 @@
 import pytest
 
+from sr_lsp.checks.check import Checker
 from sr_lsp.syntax.moves.catalog import moved, moves_in
 from tests.support.cases import cases
 from tests.support.helpers import code, edit, problems, proposal_for, unit_in, versions
@@ -7,10 +8,13 @@ from tests.support.helpers import code, edit, problems, proposal_for, unit_in, v
 
 @cases("syntax/moves.toml", "made")
 @pytest.mark.parametrize("end", ["\n", "\r\n"])
-def test_moves_are_made_with_comments_and_line_ends_intact(edits, source, end):
+def test_moves_are_proved_and_keep_comments_and_line_ends(edits, source, end):
     old, new = (each.replace("\n", end) for each in versions(source))
     draft, refused = edit(old, "f", **edits)
     assert (draft.text, refused, problems(draft)) == (new, [], [])
+    assert (
+        Checker(script=False).on_paper(draft.original.module, draft.unit.module).verdict == "proved"
+    )
 
 
 @cases("syntax/moves.toml", "refused")
