@@ -28,8 +28,8 @@ _LITERALS = (
     *(ast.ListComp, ast.DictComp, ast.SetComp),
 )
 _READS_HINTS = re.compile(
-    r"__annotations__|get_type_hints|get_annotations|\.(?:return_)?annotations?\b"
-    r"|(?:str\(|print\(|\{)[\w.]*signature\("
+    r"__annotations__|get_type_hints|get_annotations|\.(?:return_)?annotation\b"
+    r"|spec\w*(?:\(.*\))?\.annotations|(?:str\(|print\(|\{)[\w.]*signature\("
 )
 _READ_NO_HINTS = frozenset({"django", "flask", "cmd", "doctest", "unittest"})
 _LOOKS_UP = re.compile(
@@ -106,15 +106,17 @@ class Readers:
         if decorator := opaque_decorator(function):
             return decorator
         for word in ("annotation", "get_type_hints", "signature("):
-            for found in filter(None, map(_READS_HINTS.search, self._texts(word, tests=False))):
-                return f"code that uses `{found[0].strip('.')}`"
+            for use in filter(None, map(_READS_HINTS.search, self._texts(word, tests=False))):
+                return f"code that uses `{use[0].strip('.')}`"
         readers = replace(self, quiet=_READ_NO_HINTS)
         is_the_class = function.name in ("__init__", "__new__", "__call__")
         stem = self.neighbours.module if self.neighbours else MODULE
         for name in (owner if is_the_class else function.name, stem):
             as_value = re.compile(rf"(?m)^(?!\s*(?:import|from) ).*\b{name}\b(?![(.])")
-            for text in filter(as_value.search, self._texts(name, tests=False)):
-                if found := readers._curious_taker(flows_in(text), name):
+            is_imported = re.compile(rf"\bimport\b[^\n(]*(?:\([^)]*)?\b{name}\b").search
+            for text in self._texts(name, tests=False):
+                is_meant = (name != stem or is_imported(text)) and as_value.search(text)
+                if is_meant and (found := readers._curious_taker(flows_in(text), name)):
                     return found
         if found := readers._curious_taker(flows_in(self.original.origin.text), MODULE):
             return found

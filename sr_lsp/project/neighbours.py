@@ -12,8 +12,8 @@ class Neighbours:
     """Searches for users err towards "it may be used", and so include ignored files."""
 
     def __init__(self, snapshot: Snapshot, path: Path) -> None:
-        self.snapshot, self._path = snapshot, path.resolve()
-        self.module = self._path.parent.name if path.stem == "__init__" else path.stem
+        self.snapshot, self.path = snapshot, path.resolve()
+        self.module = self.path.parent.name if path.stem == "__init__" else path.stem
 
     def importer(self) -> Path | None:
         module = _word(self.module)
@@ -39,7 +39,7 @@ class Neighbours:
         Those of another project, or outside pytest's `testpaths`, count only if they name one.
         """
         scores: dict[Path, int] = {}
-        holds_tests, is_usual = collected_near(self._path), run_by_default(self._path)
+        holds_tests, is_usual = collected_near(self.path), run_by_default(self.path)
         patterns = [re.compile(_word(word)) for word in (*words, *words, self.module)]
         for path in self._paths():
             if holds_tests(path) or is_unittest(path, self.snapshot):
@@ -51,7 +51,7 @@ class Neighbours:
     def code_holding(self, word: str, *, tests: bool) -> Iterator[str]:
         """The other Python files with that text in them."""
         found = self.snapshot.holding(word).items()
-        return (e for path, e in found if path != self._path and (tests or not is_test(path)))
+        return (e for path, e in found if path != self.path and (tests or not is_test(path)))
 
     def _matching(self, *patterns: str) -> Path | None:
         for path, text in self._texts(ignored_too=True):
@@ -60,7 +60,7 @@ class Neighbours:
         return None
 
     def _paths(self, *, ignored_too: bool = False) -> list[Path]:
-        return [e for e in self.snapshot.paths(ignored_too=ignored_too) if e != self._path]
+        return [e for e in self.snapshot.paths(ignored_too=ignored_too) if e != self.path]
 
     def _texts(self, *, ignored_too: bool = False) -> Iterator[tuple[Path, str]]:
         return ((each, self.snapshot.text(each)) for each in self._paths(ignored_too=ignored_too))

@@ -15,7 +15,7 @@ from sr_lsp.project.neighbours import Neighbours
 from sr_lsp.syntax.module import Function, InvalidSyntaxError, Module, last_name, walk, walk_own
 
 _MAKERS = {
-    *("open", "fdopen", "popen", "Popen", "scandir", "mmap", "urlopen", "connect", "cursor"),
+    *("open", "fdopen", "popen", "Popen", "scandir", "mmap", "connect"),
     *("TemporaryFile", "NamedTemporaryFile", "SpooledTemporaryFile", "TemporaryDirectory"),
     *("socket", "socketpair", "create_connection", "create_server", "makefile", "Pipe"),
     *("ZipFile", "GzipFile", "TextIOWrapper", "Pool", "Manager", "SharedMemory", "FileLock"),
@@ -156,7 +156,7 @@ class Callees:
 
         def holds(node: ast.AST | None) -> bool:
             if isinstance(node, ast.Call):
-                given = (*node.args, *node.keywords) if last_name(node)[:1].isupper() else ()
+                given = (*node.args, *node.keywords) if wraps(node) else ()
                 return self._makes(last_name(node), depth) or any(map(holds, given))
             if isinstance(node, ast.Name | ast.Attribute):
                 return last_name(node) in holders
@@ -214,6 +214,12 @@ class Callees:
     def _texts(self, word: str) -> list[str]:
         own = [self._module.text] if word in self._module.text else []
         return [*own, *self._neighbours.code_holding(word, tests=False)]
+
+
+def wraps(node: ast.AST) -> bool:
+    """A closure, or what is named as a class is."""
+    name = last_name(node)
+    return not isinstance(node, ast.Call) or name.lstrip("_")[:1].isupper() or name == "partial"
 
 
 @lru_cache(maxsize=2048)

@@ -18,7 +18,8 @@ from sr_lsp.syntax.module import Function, InvalidSyntaxError, Module, last_name
 from sr_lsp.syntax.reflection import opaque_decorator
 
 _HOOKS = re.compile(
-    r"__getattribute__|__init_subclass__|\bdir\(|getmembers|\bcls\.__dict__|\bvars\((?:cls|type)"
+    r"__getattribute__|__init_subclass__|\bdir\(|getmembers|\bvars\((?:cls|type)"
+    r"|\bcls\.__dict__\.(?:items|keys|values)|\bfor .* in .*\bcls\.__dict__"
 )
 _PLAIN_BASES = {"object", "abc.ABC", "typing.Generic"}
 _OF_NAMED_TUPLES = {"_make", "_asdict", "_replace", "_fields", "_field_defaults"}

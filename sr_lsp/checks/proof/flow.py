@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from sr_lsp.checks.proof.callees import Callees
+from sr_lsp.checks.proof.callees import Callees, wraps
 from sr_lsp.checks.proof.core.frames import Key, World, decorators, mangled, signature
 from sr_lsp.checks.proof.core.functions import lowered
 from sr_lsp.checks.proof.core.values import Known, NotModelledError
@@ -160,7 +160,7 @@ def _compare(parts: tuple[Part, Part], worlds: list[World], callees: Callees) ->
     for part, world in zip(parts, worlds, strict=True):
         assert isinstance(part.node, Function)
         programs.append(lowered(world, part.node, part.owner))
-    proof = Proof(callees.cleans_up)
+    proof = Proof(callees.cleans_up, wraps)
     try:
         proof.compare(programs[0], programs[1])
     except PartedError as parted:

@@ -193,7 +193,7 @@ class Names:
         path = (owner.rpartition(".")[2], name) if owner else (name,)
         if found := reference_to(self.neighbours, path):
             yield f"{found.path.name} may refer to it by name"
-        if self.neighbours._path.stem == "__init__" and name in self.neighbours.snapshot.packages:
+        if self.neighbours.path.stem == "__init__" and name in self.neighbours.snapshot.packages:
             yield "a module has that name"
 
 

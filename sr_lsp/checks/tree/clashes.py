@@ -28,7 +28,7 @@ class Clash:
 
 def trees_at(near: Neighbours, old: Module, new: Module) -> tuple[Tree, Tree, Path]:
     """The project with each version of the file in it, and the file's path there."""
-    path = near._path
+    path = near.path
     parsed: dict[str, Source | None] = {each.text: Source(each) for each in (old, new)}
     before, after = (Tree(near.snapshot.overlaid({path: e.text}), parsed) for e in (old, new))
     return before, after, path

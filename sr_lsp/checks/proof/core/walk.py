@@ -2,7 +2,7 @@
 
 import ast
 import heapq
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import count
 
@@ -46,6 +46,8 @@ class PartedError(Exception):
 class Proof:
     cleans_up: Callable[[ast.AST], bool]
     """Whether a call or a closure may be an object on whose freeing something happens."""
+    wraps: Callable[[ast.AST], bool]
+    """Whether what it makes may keep what it is given."""
     moved: set[ast.AST] = field(default_factory=set)
     """The code that the two versions run in different frames."""
     work: int = 0
@@ -162,15 +164,23 @@ class _Walk:
         if old.op in _ENDS or new.op in _ENDS:
             self._match(state, steps, old, new)
             return
-        cleans_up = state.cleans_up(old.operands) or any(
-            each.op in ("call", "closure") and self._proof.cleans_up(each.node) for each in steps
-        )
+        cleans_up = self._may_clean_up(state, steps, old)
         self._match(state, steps, old, new)
         self._last = steps[0], False
         for answer in answers(old, cleans_up):
             self._advance(_after(state.copy(), steps, (old, new), answer))
         self._last = steps[0], True
         self._raise(state, steps)
+
+    def _may_clean_up(self, state: State, steps: tuple[Step, Step], event: Event) -> bool:
+        """What is got from such an object may be all that holds it, unless a variable does."""
+        made = [each.node for each in steps if each.op in ("call", "closure")]
+        if any(map(self._proof.cleans_up, made)):
+            return True
+        if not (given := _cleaning(state, event.operands)):
+            return False
+        kept = _cleaning(state, (e for name, e in state.registers[0].items() if ":" in name))
+        return not given <= kept or any(map(self._proof.wraps, made))
 
     def _raise(self, state: State, steps: tuple[Step, Step]) -> None:
         if not any(each.place.handler for each in steps):
@@ -199,7 +209,8 @@ class _Walk:
         require(all(e.filling in state.contents for e in (old, new) if e.filling), "values")
         handled = (_handled(e.place, state.registers[at]) for at, e in enumerate(steps))
         require(state.unify([(next(handled), next(handled))]), "handling")
-        require(_held(state, 0) == _held(state, 1), "lifetime")
+        held = (_cleaning(state, each.values()) for each in state.registers)
+        require(next(held) == next(held), "lifetime")
         if steps[0].place.calls != steps[1].place.calls:
             self._proof.moved.update(each.node for each in steps)
 
@@ -241,9 +252,8 @@ def _read(operand: Operand, registers: dict[str, Value]) -> Value:
     return registers.get(operand, UNBOUND) if isinstance(operand, str) else operand
 
 
-def _held(state: State, side: int) -> set[Value]:
-    inside = state.within(state.registers[side].values())
-    return {each for each in inside if isinstance(each, Unknown) and each.cleans_up}
+def _cleaning(state: State, values: Iterable[Value]) -> set[Value]:
+    return {each for each in state.within(values) if isinstance(each, Unknown) and each.cleans_up}
 
 
 def _after(
