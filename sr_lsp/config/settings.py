@@ -39,6 +39,9 @@ class Settings:
     critic_model: str | None = None
     critic_api_key: str | None = field(default=None, repr=False)
     profile: Literal["small", "capable"] | None = None
+    reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = (
+        None
+    )
     context_tokens: int | None = None
     request_seconds: float = 900
     max_iterations: int | None = None

@@ -1,6 +1,8 @@
 """What a server's refusal means, and how to tell the user."""
 
+import difflib
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import httpx2
@@ -15,6 +17,8 @@ _STATED_CONTEXT = re.compile(
     r"(?:n_ctx\W+|context (?:length|size) (?:is |of (?:only )?|\()|tokens allowed \(?|tokens > )"
     r"(\d+)"
 )
+_ABOUT_EFFORT = re.compile(r"reasoning|effort|\bthink", re.I)
+_MOST_OFFERED = 12
 _CURES = {
     401: "Set SR_LSP_API_KEY, or the editor's key, to a key for this endpoint.",
     402: "Add credit to the account.",
@@ -42,6 +46,24 @@ def is_overflow(error: Exception) -> bool:
 def stated_context(error: Exception) -> int | None:
     match = _STATED_CONTEXT.search(complaint_in(error))
     return int(match[1]) if match else None
+
+
+def is_about_effort(error: Exception) -> bool:
+    is_refusal = getattr(error, "status_code", 0) in (400, 422)
+    return is_refusal and bool(_ABOUT_EFFORT.search(_message(getattr(error, "body", None))))
+
+
+def is_about_the_name(error: Exception) -> bool:
+    status, said = getattr(error, "status_code", 0), _message(getattr(error, "body", None))
+    return status in (404, 410) or (status in (400, 422) and "model" in said.lower())
+
+
+def offered(served: Sequence[str], wanted: str = "") -> str:
+    """A server's models, with the nearest to the wanted one first. Some serve hundreds."""
+    names = difflib.get_close_matches(wanted, served, len(served), 0) if wanted else sorted(served)
+    more = len(names) - _MOST_OFFERED
+    rest = f", and {more} more that `sr-lsp doctor` lists" if more > 0 else ""
+    return ", ".join(names[:_MOST_OFFERED]) + rest
 
 
 def explained(error: Exception, *, proxied: bool) -> tuple[str, str, str, Cure | None]:

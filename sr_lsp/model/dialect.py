@@ -6,7 +6,10 @@ import sys
 from dataclasses import dataclass, replace
 from typing import Any
 
-from sr_lsp.model.chat import Request
+from sr_lsp.model.chat import Request, estimate_prompt
+
+_ROOMS = (8000, 24_000, 60_000)
+"""For thinking, on top of the answer's limit. The last keeps within most models' 64,000."""
 
 
 @dataclass(frozen=True)
@@ -17,14 +20,32 @@ class Dialect:
     takes_stop: bool = True
     reports_usage: bool = True
     json_mode: str = "json_schema"
-    thinks: bool = False
-    thinking_tokens: int = 8000
+    effort: str | None = None
+    thinking_tokens: int = 0
     """Room on top of the answer's limit, for a model that thinks before it answers."""
     most_tokens: int = sys.maxsize
+    context_tokens: int | None = None
+    """As the server has stated it, in refusing a limit that did not fit."""
+
+    @classmethod
+    def at(cls, effort: str | None) -> "Dialect":
+        if effort in (None, "none"):
+            return cls(effort=effort)
+        return cls(effort=effort, thinking_tokens=_ROOMS[effort in ("high", "xhigh", "max")])
+
+    def thinking(self) -> "Dialect":
+        return replace(self, thinking_tokens=self.thinking_tokens or _ROOMS[0])
+
+    def with_more_room(self) -> "Dialect":
+        room = next((each for each in _ROOMS if each > self.thinking_tokens), _ROOMS[-1])
+        return replace(self, thinking_tokens=room)
 
     def limit(self, request: Request) -> int:
-        room = self.thinking_tokens if self.thinks else 0
-        return min(request.max_tokens + room, self.most_tokens)
+        limit = request.max_tokens + self.thinking_tokens
+        if self.context_tokens:
+            spare = self.context_tokens - estimate_prompt(request.messages)
+            limit = min(limit, max(spare, request.max_tokens))
+        return min(limit, self.most_tokens)
 
     def parameters(self, request: Request) -> dict[str, Any]:
         messages = [{"role": each.role, "content": each.content} for each in request.messages]
@@ -32,12 +53,14 @@ class Dialect:
             "messages": messages,
             self.limit_key: self.limit(request),
         }
+        if self.effort:
+            sent["reasoning_effort"] = self.effort
         if self.takes_temperature:
             sent["temperature"] = request.temperature
         if self.takes_seed and request.seed is not None:
             sent["seed"] = request.seed
         # Servers apply it to the thinking too, which would end the reply before its answer.
-        if self.takes_stop and request.stop and not self.thinks:
+        if self.takes_stop and request.stop and not self.thinking_tokens:
             sent["stop"] = [request.stop]
         if self.reports_usage:
             sent["stream_options"] = {"include_usage": True}
@@ -55,9 +78,13 @@ class Dialect:
     def after_refusal(self, complaint: str, request: Request) -> "Dialect | None":
         """The dialect to try next, or None if no parameter of ours explains the complaint."""
         complaint = complaint.lower()
-        most = re.search(r"at most (\d+) completion tokens", complaint)
-        if most and int(most[1]) < self.limit(request):
-            return replace(self, most_tokens=int(most[1]))
+        if re.search(r"max_?(completion_|output_?)?tokens|completion tokens", complaint):
+            # Each server words its ceiling in its own way, and may quote our limit beside it.
+            stated = map(int, re.findall(r"(?<![\w.-])\d{4,6}(?![\w-])", complaint))
+            if lower := [each for each in stated if each < self.limit(request)]:
+                return replace(self, most_tokens=max(lower))
+        if "max_tokens" in complaint and self.limit_key == "max_tokens":
+            return replace(self.thinking(), limit_key="max_completion_tokens")
         for words, change in _FALLBACKS:
             if any(word in complaint for word in words):
                 changed = replace(self, **change)
@@ -71,7 +98,6 @@ class Dialect:
 
 _JSON_WORDS = ("response_format", "json", "schema", "grammar")
 _FALLBACKS: list[tuple[tuple[str, ...], dict[str, Any]]] = [
-    (("max_tokens",), {"limit_key": "max_completion_tokens", "thinks": True}),
     (("temperature",), {"takes_temperature": False}),
     (("seed",), {"takes_seed": False}),
     (("stop",), {"takes_stop": False}),

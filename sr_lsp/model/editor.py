@@ -12,7 +12,7 @@ from sr_lsp.base.text import printable
 from sr_lsp.model.chat import Reply, Request, estimate_prompt, estimate_tokens
 from sr_lsp.model.dialect import Dialect
 
-_DIALECT = Dialect(json_mode="", thinks=True)
+_DIALECT = Dialect(json_mode="").thinking()
 """An editor does not say whether its model thinks, so there is room for that."""
 _OVERFLOW = re.compile(r"token limit|too many tokens|too long|context.(size|length|window)", re.I)
 _REFUSALS = {

@@ -70,7 +70,7 @@ class ModelHost:
             yield model, f"{name}, through the editor"
             return
         where = settings.base_url, settings.model, settings.api_key
-        key = (*where, settings.context, settings.request_seconds)
+        key = (*where, settings.context, settings.request_seconds, settings.reasoning_effort)
         async with self._loading:
             loaded = self._loaded.get(key)
             if loaded and loaded.unloading:
@@ -121,17 +121,32 @@ async def _unload(loaded: _Loaded) -> None:
     await loaded.endpoint.close()
 
 
-async def _connect(settings: Settings) -> _Loaded:
+async def served_models(settings: Settings) -> list[str]:
+    endpoint = _endpoint(settings)
+    try:
+        return await endpoint.served_models()
+    finally:
+        await endpoint.close()
+
+
+def _endpoint(settings: Settings) -> "Endpoint":
     from sr_lsp.model.endpoint import Endpoint
 
     assert settings.base_url
-    endpoint = Endpoint(
+    return Endpoint(
         settings.base_url,
         settings.model or "",
         settings.api_key,
         settings.context,
         settings.request_seconds,
+        settings.reasoning_effort,
     )
+
+
+async def _connect(settings: Settings) -> _Loaded:
+    from sr_lsp.model.complaints import offered
+
+    endpoint = _endpoint(settings)
     if not settings.model:
         async with contextlib.AsyncExitStack() as on_failure:
             on_failure.push_async_callback(endpoint.close)
@@ -139,7 +154,7 @@ async def _connect(settings: Settings) -> _Loaded:
             if len(served) != 1:
                 raise InputError(
                     f"{endpoint.address} serves {len(served)} models. Name one with --model or "
-                    f"SR_LSP_MODEL{', such as ' + served[0] if served else ''}.",
+                    f"SR_LSP_MODEL{': ' + offered(served) if served else ''}.",
                     cure="model",
                 )
             endpoint.name = served[0]
@@ -162,7 +177,12 @@ async def _embed(settings: Settings, how: Preparation) -> _Loaded:
     runtime = await start_runtime(weights.path, settings.context)
     why = f", since {weights.why}" if weights.why else ""
     endpoint = Endpoint(
-        runtime.base_url, weights.name, runtime.token, settings.context, settings.request_seconds
+        runtime.base_url,
+        weights.name,
+        runtime.token,
+        settings.context,
+        settings.request_seconds,
+        settings.reasoning_effort,
     )
     return _Loaded(endpoint, runtime, f"{weights.name} (embedded{why})")
 
