@@ -24,15 +24,15 @@ class Request:
     stop: str | None = None
     """Text at which the reply may end."""
     is_critique: bool = False
-    form: Literal["json"] | None = None
-    """Of a reply that the prompt alone describes, with no schema.
+    described_by: Literal["prompt"] | None = None
+    """Set if the prompt's own words describe the schema, which is then not sent.
 
     OpenAI puts a schema before the messages, so each other schema is another cached prefix.
     """
 
     @property
-    def is_json(self) -> bool:
-        return bool(self.schema or self.form)
+    def sent_schema(self) -> Schema | None:
+        return None if self.described_by else self.schema
 
 
 @dataclass(frozen=True)

@@ -49,5 +49,6 @@ class Cuts:
             for earlier, read in self._whole
             if (length := len(earlier.messages)) < len(request.messages)
             and earlier.messages == request.messages[:length]
-            and earlier.schema in (None, request.schema)  # A server may count the schema too.
+            # A server may count the schema too.
+            and earlier.sent_schema in (None, request.sent_schema)
         ]

@@ -64,12 +64,12 @@ class Dialect:
             sent["stop"] = [request.stop]
         if self.reports_usage:
             sent["stream_options"] = {"include_usage": True}
-        if request.schema and self.json_mode == "json_schema":
-            schema = {"name": "reply", "strict": True, "schema": request.schema}
+        if request.sent_schema and self.json_mode == "json_schema":
+            schema = {"name": "reply", "strict": True, "schema": request.sent_schema}
             sent["response_format"] = {"type": "json_schema", "json_schema": schema}
-        elif request.schema:
+        elif request.sent_schema:
             messages[-1]["content"] += (
-                f"\nReply in json, to this schema: {json.dumps(request.schema)}"
+                f"\nReply in json, to this schema: {json.dumps(request.sent_schema)}"
             )
             if self.json_mode:
                 sent["response_format"] = {"type": self.json_mode}
@@ -91,7 +91,7 @@ class Dialect:
                 if changed != self:
                     return changed
         about_json = any(word in complaint for word in _JSON_WORDS)
-        if request.schema and self.json_mode and about_json:
+        if request.sent_schema and self.json_mode and about_json:
             return replace(self, json_mode="json_object" if self.json_mode == "json_schema" else "")
         return None
 

@@ -22,7 +22,7 @@ class Gated:
         reply = await self._model.complete(
             replace(request, messages=messages, schema=schema), on_text
         )
-        text = self._gate.restored(reply.text, is_json=request.is_json)
+        text = self._gate.restored(reply.text, is_json=bool(schema))
         # What a model makes up may look like a credential, and must come back to it whole too.
         self._gate.ledger.admit(PLACEHOLDER.sub("", text))
         return replace(reply, text=text)

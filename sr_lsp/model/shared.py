@@ -79,7 +79,7 @@ class _Replaying:
 
     async def complete(self, request: Request, on_text: Callable[[str], None]) -> Reply:
         # Once a run asks for another kind of answer, no later reply of the journal fits.
-        self._key.append(request.is_json)
+        self._key.append(bool(request.schema))
         path = self._folder / f"{_digest(self._key)}.json"
         reply, _ = await remembered(path, self._model, request, on_text)
         return reply
