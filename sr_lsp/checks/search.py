@@ -253,7 +253,8 @@ class Search:
         is_news = not (old <= found.reached[0] and new <= found.reached[1])
         unreal = {
             Unreal.STAND_IN: report["questions"] and is_isolated(report),
-            Unreal.FORGED: report["forged"] or old_report["forged"],
+            # A recorded object has its state put in too, but its constructor made that state.
+            Unreal.FORGED: max(report["forged"], old_report["forged"]) > tried.input.is_recorded,
         }
         for reached in (
             found.reached,

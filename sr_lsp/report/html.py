@@ -12,6 +12,7 @@ from sr_lsp.report.wording import (
     cost_of_iteration,
     critique_of,
     details_of,
+    isolation_of,
     problem_of,
     summary_of,
     title_of,
@@ -102,7 +103,7 @@ def _finding(finding: FindingJson) -> str:
 
 def _evidence(evidence: EvidenceJson, timing: TimingJson | None) -> Iterator[str]:
     yield _verdict(str(evidence["verdict"]), evidence["reason"])
-    yield _list(details_of(evidence), "warning")
+    yield _list(details_of(evidence), "warning") + _list(isolation_of(evidence))
     if timing:
         yield _verdict(timing["verdict"], timing["summary"])
         yield _list(timing["details"]) + _list(timing["warnings"], "warning")

@@ -171,6 +171,16 @@ def test_no_recorded_value_reaches_the_model_a_report_or_a_saved_run(shop, capfd
         assert not re.findall(r"(?i).{0,99}(?:zebra|quokka|leaf\d|\b4171\b).{0,30}", text)
 
 
+@pytest.mark.slow
+def test_a_branch_is_checked_with_the_recordings(shop, capfd):
+    git = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.com"]
+    for step in (["init"], ["add", "."], ["commit", "-m", "Begin"]):
+        subprocess.run([*git, *step], check=True, capture_output=True)
+    lay_out({"shop.py": SHOP.replace("> 17", "> 10**6")})
+    assert main(["verify", "--git", "HEAD"]) == 1
+    assert "a recorded call of label" in " ".join(capfd.readouterr().out.split())
+
+
 def test_a_cached_verdict_is_not_used_once_there_are_recordings(project):
     source = "import zlib\ndef f(n):\n    return 1 if zlib.crc32(b'%d' % n) == 3421780262 else 0\n"
     lay_out({"sample.py": source})

@@ -58,6 +58,12 @@ def test_an_example_may_call_a_caller_and_each_unused_one_is_reported(project, c
     assert "NameError" in broken
 
 
+def test_an_example_of_a_method_may_leave_its_object_out(project, capsys):
+    source = f"import hashlib\nclass Lock:\n    def fits(self, key):\n        return «1→2» if hashlib.md5(key).hexdigest() == '{DIGEST}' else 0\n"
+    found = verified(capsys, "", "--example", "fits(b'open sesame')", source=source)
+    assert found["counterexample"]["input"] == "Lock().fits(b'open sesame')"
+
+
 def test_an_example_s_objects_are_varied(project, capsys):
     found = verified(
         capsys, "return door.uses «>→>=» 40", "--example", "opened(Door('open sesame'))"

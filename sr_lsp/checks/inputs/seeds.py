@@ -10,6 +10,7 @@ from sr_lsp.checks.inputs.callee import Callee
 from sr_lsp.checks.recordings.store import Recorded, Store
 from sr_lsp.sandbox.process import Worker
 from sr_lsp.sandbox.worker.protocol import SCENE, Origin, Recipes, Report, Scene, Staged
+from sr_lsp.syntax.module import last_name
 from sr_lsp.syntax.scopes import parameters
 
 _MOST_CALLS, _MOST_BYTES, _SECONDS = 24, 2**22, 10
@@ -56,10 +57,25 @@ class Survey:
             is_plain = call["plain"] is not None and "'object'" not in repr(call["plain"])
             if not (is_plain and is_alone and call["is_direct"]):
                 self._add(scene | {"cost": cost}, call)
-        if not staged:
+        if not staged and (plain := await self._without_its_object(code, scene)):
+            self.seeds.found.append(Seed(plain, origin))
+        elif not staged:
             self.seeds.unused[code] = _why_not(report)
         elif trouble := _why_not(report) if origin != "examples" else "":
             self.seeds.notes.append(f"In the set-up code, {trouble}.")
+
+    async def _without_its_object(self, code: str, scene: Scene) -> Recipes | None:
+        """For a call such as `total([1, 2])` of a method, whose `self` is then made up."""
+        template = self.callee.template
+        match ast.parse(code).body:
+            case [ast.Expr(value=ast.Call() as call)] if "." in template["function"]:
+                if last_name(call) == self.callee.node.name:
+                    call.func = ast.Name(template["function"])
+                    call.args[:0] = [ast.Constant(None)] if "keep" in template else []
+                    (report,) = await self._run([scene | {"code": ast.unparse(call)}])
+                    plain = next((each["plain"] for each in report.get("staged", ())), None) or {}
+                    return {k: v for k, v in plain.items() if k != template.get("keep")}
+        return None
 
     async def add_recorded(self, store: Store, recorded: Recorded, *, is_stale: bool) -> None:
         names = [each.arg for each in parameters(self.callee.node.args)]

@@ -16,6 +16,11 @@ from .session import Session
 from .tapped import EAR
 
 _NOT_OWN = {"site-packages", "dist-packages", "node_modules"}
+_FOREIGN = tuple(
+    os.path.dirname(os.path.realpath(each)) + os.sep
+    for each in (os.__file__, os.path.dirname(__file__))
+)
+"""Python's own modules and ours, which may lie below the project too."""
 
 
 def install() -> None:
@@ -62,7 +67,7 @@ class _Loader:
         real = os.path.realpath(path)
         parts = real[len(self._root) :].split(os.sep)
         is_foreign = any(each in _NOT_OWN or each.startswith(".") for each in parts)
-        if is_foreign or not real.startswith(self._root) or real.startswith(_HOME):
+        if is_foreign or not real.startswith(self._root) or real.startswith(_FOREIGN):
             return ""
         is_test = any(map(is_of_the_tests, [*parts[:-1], parts[-1].removesuffix(".py")]))
         return "" if is_test else "/".join(parts)
@@ -107,6 +112,3 @@ class _Loader:
             return self._session.tapped(home, constant[len(EAR) :], code)
 
         return code.replace(co_consts=tuple(map(bound, code.co_consts)))
-
-
-_HOME = os.path.join(os.path.dirname(os.path.dirname(os.path.realpath(__file__))), "")
