@@ -40,7 +40,7 @@ def main() -> None:
         clock, processor = (statistics.median(e[at][k] / e[0][k] for e in runs) for k in (0, 1))
         _, seconds, status, said = runs[-1][at]
         print(f"{name}: {clock:.2f} by the clock, {processor:.2f} in processor time")
-        print(f"  {seconds:.1f} s, exit status {status}: {said}")
+        print(f"  {seconds:.1f} s of it, exit status {status}: {said}")
 
 
 if __name__ == "__main__":

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import ast
 import builtins
+import contextlib
+import gc
 import itertools
 import warnings
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from types import CodeType
 from typing import Any
 
 from .tapped import EAR
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
-_SCOPES = (*_FUNCTIONS, ast.ClassDef, ast.Lambda)
+_CLOSED = {*_FUNCTIONS, ast.ClassDef, ast.Lambda, ast.Name, ast.Constant, ast.JoinedStr}
+_HEARD = {ast.Call, ast.Await, ast.For, ast.AsyncFor, ast.With, ast.AsyncWith}
 _READ_LOCALS = {"locals": 0, "vars": 0, "dir": 0, "eval": 1, "exec": 1}
 """Called with no more arguments than that, each would see the taps' variables."""
 _COMPILERS = ("jit", "vectorize", "compile", "script", "kernel", "cfunc", "function")
@@ -36,7 +39,10 @@ _LOAD = ast.Load()
 
 
 def with_taps(source: bytes, path: str) -> CodeType:
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), contextlib.ExitStack() as stack:
+        if gc.isenabled():  # A tree has no cycles, and so many nodes would set it off often.
+            gc.disable()
+            stack.callback(gc.enable)
         warnings.simplefilter("ignore")
         tree = ast.parse(source, path)
         for name, function in _functions(tree, ""):
@@ -65,8 +71,9 @@ def _tap(name: str, function: Any) -> None:
         return
     blocks = itertools.count()
     for node in nodes:
-        _listen(node)
-        for block in _blocks(node):
+        if type(node) in _HEARD:
+            _listen(node)
+        for block in () if isinstance(node, ast.expr) else _blocks(node):
             bit = ast.Constant(1 << next(blocks) % _MOST_BLOCKS, **_place(node))
             path = ast.Name("_sr_path", ast.Store(), **_place(node))
             block.insert(0, ast.AugAssign(path, ast.BitOr(), bit, **_place(node)))
@@ -76,13 +83,13 @@ def _tap(name: str, function: Any) -> None:
     tap = repr(EAR + " ".join([name, *names]))
     around: Any = ast.parse(_AROUND.format(tap=tap, given="".join(f"{e}, " for e in names)))
     place = _place(body[0])
-    for each in ast.walk(around):
-        vars(each).update(place if "lineno" in each._attributes else ())
+    for each in _own_nodes(around.body, ()) or ():
+        vars(each).update(place)
     around.body[-1].body = body
     function.body[start:] = around.body
 
 
-def _own_nodes(body: list[ast.stmt]) -> list[Any] | None:
+def _own_nodes(body: list[ast.stmt], closed: Container[type] = _CLOSED) -> list[Any] | None:
     """None if the function reads its own variables by name."""
     nodes: list[Any] = list(body)
     for node in nodes:
@@ -90,8 +97,11 @@ def _own_nodes(body: list[ast.stmt]) -> list[Any] | None:
         name = getattr(node.func, "id", "") if kind is ast.Call else ""
         if name in _READ_LOCALS and len(node.args) <= _READ_LOCALS[name]:
             return None
-        if kind not in _SCOPES and kind not in (ast.Name, ast.Constant, ast.JoinedStr):
-            nodes += ast.iter_child_nodes(node)
+        for part in () if kind in closed else vars(node).values():
+            if type(part) is list:
+                nodes += [each for each in part if isinstance(each, ast.AST)]
+            elif isinstance(part, ast.expr) and type(part) not in closed:
+                nodes.append(part)
     return nodes
 
 
