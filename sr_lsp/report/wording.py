@@ -88,7 +88,8 @@ def exhibits_of(evidence: EvidenceJson) -> list[tuple[str, str]]:
 def isolation_of(evidence: EvidenceJson) -> list[str]:
     """What the verdict rests on, which source reached what, and what confined the runs."""
     lines = [f"Basis: {basis}."] if (basis := evidence.get("basis")) else []
-    for each in evidence.get("sources", ()):
+    # A search stops at a difference, so what it had reached by then says little.
+    for each in evidence.get("sources", ()) if evidence["verdict"] != "different" else ():
         reached = (
             f"the change on {lines_text(each['lines'])}" if each["lines"] else "no changed line"
         )
