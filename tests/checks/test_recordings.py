@@ -181,6 +181,7 @@ def test_a_branch_is_checked_with_the_recordings(shop, capfd):
     assert "a recorded call of label" in " ".join(capfd.readouterr().out.split())
 
 
+@pytest.mark.slow
 def test_a_cached_verdict_is_not_used_once_there_are_recordings(project):
     source = "import zlib\ndef f(n):\n    return 1 if zlib.crc32(b'%d' % n) == 3421780262 else 0\n"
     lay_out({"sample.py": source})

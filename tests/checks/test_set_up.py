@@ -130,6 +130,7 @@ def test_an_example_fixes_a_table_s_columns(project, capsys):
     assert all(f"'{each}'" in found["counterexample"]["input"] for each in ("city", "load", "at"))
 
 
+@pytest.mark.slow
 def test_the_model_sees_the_lines_tries_again_and_what_helps_is_kept(project, capsys, server):
     server.replies += [
         block("opened(Door(unknown))"),
