@@ -181,6 +181,8 @@ class Readers:
         for flows in self._flows(name, tests=False):
             for base, package, root in sorted(flows.bases.get(name, ())):
                 package = self._maker_of(root) or package
+                if not self._is_class(base):  # It may be another name for one.
+                    base = next((k for k, e in flows.aliases.items() if base in e and k), base)
                 is_outside = package and not self._is_own(package)
                 is_known = is_outside or self._is_class(base) or hasattr(builtins, base)
                 if self._is_curious(package) or not is_known:

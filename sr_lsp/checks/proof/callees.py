@@ -23,7 +23,7 @@ _MAKERS = {
 }
 """What a library makes, that acts when it is freed."""
 _WEAK = re.compile(r"weakref|\bWeak[A-Z]|getrefcount|\bgc\.")
-_STACK = {"_getframe", "currentframe", "stack", "extract_stack", "format_stack", "print_stack"}
+_STACK = {"_getframe", "currentframe", "stack", "extract_stack"}
 _STACK_WORDS = ("stacklevel", "_getframe", "currentframe", "stack(", "warn(")
 _READERS = {"locals", "vars", "dir", "eval", "exec", "_getframe", "currentframe"}
 _COMPILERS = re.compile(r"jit\b|vectorize|\b(?:script|compile|kernel|cython|tf\.function)\b")

@@ -176,7 +176,8 @@ def only_called(function: Function, others: Set[str]) -> dict[str, Function]:
         for each in nested
         if each.name not in others and bound.count(each.name) == 1 and not each.decorator_list
     }
-    closures = (e for e in everything if isinstance(e, Function | ast.Lambda | ast.GeneratorExp))
+    kinds = Function | ast.Lambda | ast.GeneratorExp | ast.ClassDef
+    closures = (each for each in everything if isinstance(each, kinds))
     captured = {name for each in closures for name in mentioned(each)}
     callees = {each.func for each in everything if isinstance(each, ast.Call)}
     values = {each.id for each in everything if isinstance(each, ast.Name) and each not in callees}

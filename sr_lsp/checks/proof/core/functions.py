@@ -188,6 +188,20 @@ class _Lowering(Statements):
             made = self.emit("call", each, made, detail=((False,), ()))
         self.bind(node.name, made)
 
+    def define_class(self, node: ast.ClassDef) -> None:
+        """It is one event, which must have the same text and be given the same variables."""
+        frame, text = self.place.frame, ast.dump(node)
+        if any(name.rpartition("__")[2] in text for _, name in self.world.own):
+            raise NotModelledError(f"the class `{node.name}` using a helper")
+        names = [each for each in frames.mentioned(node) if frame.home_of(each)]
+        captured = tuple(filter(None, map(frame.register, names)))
+        self.set_by_closures.update(filter(None, map(frame.register, frames.set_from_inside(node))))
+        header = text, frame.owner, self.place.calls, *names
+        nothing = ast.Lambda(ast.arguments([], [], None, [], [], None, []), ast.Constant(None))
+        program = _program(self.world, nothing, Frame(self.name(), "", set()), set(), "")
+        detail = Closure(header, captured, False, lambda: program)
+        self.bind(node.name, self.emit("closure", *captured, *captured, detail=detail))
+
     def _header(self, node: Function | ast.Lambda) -> tuple[list[Operand], tuple[str, ...]]:
         """What defining it evaluates, and its hints as text."""
         if getattr(node, "type_params", None):

@@ -15,6 +15,9 @@ class Statements(Expressions):
     @abstractmethod
     def define(self, node: Function) -> None: ...
 
+    @abstractmethod
+    def define_class(self, node: ast.ClassDef) -> None: ...
+
     def block(self, statements: Sequence[ast.stmt]) -> None:
         for each in statements:
             with self.at(each):
@@ -76,6 +79,8 @@ class Statements(Expressions):
                 self._import(node)
             case ast.FunctionDef() | ast.AsyncFunctionDef():
                 self.define(node)
+            case ast.ClassDef():
+                self.define_class(node)
             case _:
                 raise NotModelledError(f"a {type(node).__name__} in a function")
 
