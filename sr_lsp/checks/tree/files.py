@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from sr_lsp.checks.differential import DoesNotCompileError, Plan, compare_by_running
-from sr_lsp.checks.evidence import Evidence, Verdict, unverified
-from sr_lsp.checks.tree import clashes, importing, interface, paper
+from sr_lsp.checks.evidence import Basis, Evidence, Verdict, unverified
+from sr_lsp.checks.tree import clashes, importing, interface, moving, paper
 from sr_lsp.checks.tree.functions import Judge, worst
 from sr_lsp.checks.tree.pair import Pair
 from sr_lsp.checks.tree.source import EFFECTS, MAIN
@@ -83,8 +83,19 @@ async def _top_level(judge: Judge, path: Path, *, was_imported: bool) -> AsyncIt
     must_look = importing.has_to_be_looked_at(pair, path)
     has_lost = not all(map(pair.by_name, pair.old.symbols(path)))
     must_load = not was_imported and (has_lost or importing.loads_otherwise(pair, path))
-    if must_look or must_load or path != place:
+    if path == place and (must_look or must_load) and _loads_the_same(judge, path, must_look):
+        yield Evidence(Verdict.PROVED, "Importing it does what it did.", basis=Basis.FLOW)
+    elif must_look or must_load or path != place:
         yield await _imported(judge, path)
+
+
+def _loads_the_same(judge: Judge, path: Path, must_look: bool) -> bool:
+    pair = judge.pair
+    if not must_look and moving.only_lost_functions(pair, path):
+        return True
+    modules = pair.old[path].module, pair.new[path].module
+    is_proved = judge.checker(path, path).on_paper(*modules).verdict is Verdict.PROVED
+    return is_proved and not importing.changed_values(pair, path)
 
 
 async def _imported(judge: Judge, path: Path) -> Evidence:

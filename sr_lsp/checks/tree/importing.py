@@ -2,7 +2,7 @@
 
 import ast
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from sr_lsp.checks.compare import real_difference, steadied
@@ -25,22 +25,21 @@ _BY_HAND = "Check it by hand, or with your tests."
 def loads_otherwise(pair: Pair, path: Path) -> bool:
     """Whether importing it does anything new, besides defining more functions."""
     old, new = pair.old[path], pair.new[pair.place(path)]
-
-    def outline(source: Source) -> list[object]:
-        nodes = (e for e in walk_own(source.module.tree.body) if isinstance(e, ast.stmt))
-        return [
-            shape(
-                [node, *getattr(node, "decorator_list", ()), *getattr(node, "bases", ())],
-                inside=False,
-            )
-            for node in nodes
-            if not (is_text(node) or _is_plain_addition(node, source, old))
-        ]
-
-    return outline(old) != outline(new)
+    added = [each for each in walk_own(new.module.tree.body) if _is_plain_addition(each, new, old)]
+    return outline(old.module.tree.body) != outline(new.module.tree.body, added)
 
 
-def _is_plain_addition(node: ast.stmt, source: Source, old: Source) -> bool:
+def outline(body: Sequence[ast.stmt], left_out: Sequence[ast.AST] = ()) -> list[object]:
+    """Equal for statements that do the same on import."""
+    nodes = (e for e in walk_own(body) if isinstance(e, ast.stmt) and e not in left_out)
+    return [
+        shape([e, *getattr(e, "decorator_list", ()), *getattr(e, "bases", ())], inside=False)
+        for e in nodes
+        if not is_text(e)
+    ]
+
+
+def _is_plain_addition(node: ast.AST, source: Source, old: Source) -> bool:
     if not isinstance(node, Function) or node.decorator_list:
         return False
     return qualified_name(source.module, node) not in old.parts

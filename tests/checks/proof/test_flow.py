@@ -81,3 +81,16 @@ def test_one_function_of_a_tree_is_proved_with_its_new_helper(project, capsys, l
         "send": verdict,
         "size": "unverified",
     }
+
+
+@pytest.mark.parametrize(("also", "verdict"), [("", "proved"), ("print('loaded')\n", "unverified")])
+def test_a_private_function_moves_to_a_module_that_does_nothing_else(
+    project, capsys, also, verdict
+):
+    helper = "def _root(n: int):\n    return math.sqrt(n)\n"
+    user = "def side(area):\n    return _root(area)\n"
+    lay_out({"a/shapes.py": f"import math\n{helper}{user}"})
+    lay_out({"b/shapes.py": f"import math\nfrom _maths import _root\n{user}"})
+    lay_out({"b/_maths.py": f"import math\n{helper}{also}"})
+    main(["verify", "a", "b", "--no-run", "--format", "json"])
+    assert json.loads(capsys.readouterr().out)["verdict"] == verdict
