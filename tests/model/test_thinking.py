@@ -5,6 +5,7 @@ import asyncio
 import pytest
 
 from sr_lsp.base.errors import ContextOverflowError, ModelError
+from sr_lsp.cli.main import main
 from sr_lsp.model.chat import Message, Request
 from sr_lsp.model.endpoint import Endpoint
 from tests.support.scripted import Refusal, Stream
@@ -98,6 +99,19 @@ def test_a_wrong_name_gets_the_servers_own_list(server, status):
     server.replies.append(Refusal(status, {"error": "No such model"}))
     with pytest.raises(ModelError, match=r"its models: coder-3, other-.*9 more"):
         talk(server, HELLO, name="coder-2")
+
+
+@pytest.mark.usefixtures("project")
+def test_doctor_lists_the_models_and_passes_one_that_thinks(server, capsys, monkeypatch):
+    monkeypatch.setenv("SR_LSP_NO_RUN", "1")
+    server.models, flags = ["b", "a"], ["doctor", "--base-url", server.url]
+    assert main(flags) == 2
+    assert "SR_LSP_MODEL: a, b." in capsys.readouterr().err
+    server.replies += [STARVED["apart"], '{"ready": true}']
+    assert main([*flags, "--model", "a"]) == 0
+    printed = capsys.readouterr().out
+    assert "models         a, b\n" in printed
+    assert "s, in the JSON" in printed
 
 
 def words(*counts):
