@@ -9,11 +9,13 @@ from typing import Any
 from sr_lsp.base.errors import ContextOverflowError, InputError, ModelError, UnusableRepliesError
 from sr_lsp.base.text import printable
 from sr_lsp.cli.arguments import settings_from
+from sr_lsp.cli.drafts import lines_about
 from sr_lsp.cli.given import is_batch, require_one_input, standard_input, text_of
 from sr_lsp.cli.progress import LiveProgress
 from sr_lsp.cli.saving import check_report_path, save_report
 from sr_lsp.config.rubrics.load import load_rubric
 from sr_lsp.config.tables import json_lines, keyed
+from sr_lsp.engine.events import Event, Iterated
 from sr_lsp.engine.models import model_for
 from sr_lsp.engine.refinement import Refinement
 from sr_lsp.engine.schema import Ran
@@ -71,13 +73,20 @@ def _jobs(options: Namespace) -> _Jobs:
 async def _run_all(
     options: Namespace, jobs: _Jobs, progress: LiveProgress, results: list[Ran]
 ) -> None:
+    def tell(event: Event) -> None:
+        if isinstance(event, Iterated):
+            for line, style in lines_about(event.iteration):
+                progress.say(line, style)
+        else:
+            progress.tell(event)
+
     async with model_for(jobs[0][1].settings, progress.tell) as model:
         for place, (kept, job) in enumerate(jobs, 1):
             if kept:
                 progress.say(f"\n{kept['id']} ({place} of {len(jobs)})", "bold")
             try:
                 with progress:
-                    result = (await Refinement(job, progress.tell).run(model)).told
+                    result = (await Refinement(job, tell).run(model)).told
             except (UnusableRepliesError, ContextOverflowError) as error:
                 if not is_batch(options.input):
                     raise
@@ -85,7 +94,7 @@ async def _run_all(
                 print(json.dumps(kept | {"error": str(error)}), flush=True)
                 continue
             results.append(result)
-            progress.say(summary_of(f"Iteration {result['best_iteration']} is the best", result))
+            progress.say(summary_of(f"\nIteration {result['best_iteration']} is the best", result))
             if not result["valid"]:
                 progress.say("No draft passed the checks.", "yellow")
             print(_shown(kept, result, options), flush=True)
@@ -94,4 +103,8 @@ async def _run_all(
 def _shown(kept: dict[str, Any], result: Ran, options: Namespace) -> str:
     if is_batch(options.input) or options.format == "json":
         return json.dumps({**kept, **result}, indent=None if is_batch(options.input) else 2)
+    if answer := result.get("answer"):
+        # As a comment, so that what is printed is still the program.
+        doubt = "" if result["valid"] else " (failed the checks)"
+        return printable(f"{result['output']}\n# Answer: {answer}{doubt}")
     return printable(result["output"])

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,11 @@ from sr_lsp.loop.task import Task
 from sr_lsp.proposal.proposal import Excerpt, Proposal, TextProposal
 from sr_lsp.tasks.text import TextTask, example_turns
 from sr_lsp.tasks.validated import Validated, Validator, command_validator
+
+
+class Solved(Ran):
+    answer: str
+    """The number that the output, a program, prints."""
 
 
 @dataclass(frozen=True)
@@ -67,10 +73,15 @@ class TextJob(Job[str, Ran]):
         """The output is what the user asked for, so it is whole, as a patch is."""
         return super().public(told) | {"output": told["output"]}
 
+    @cached_property
+    def _task(self) -> TextTask:
+        given = self.rubric.defaults | dict(self.given)
+        return TextTask(self.limited, self.profile, given, self.draft)
+
     async def set_up(self, tell: Tell) -> Setup[str]:
         rubric, profile = self.limited, self.profile
         self.gate.ledger.admit("\n".join(self.given.values()))
-        task: Task[str] = TextTask(rubric, profile, rubric.defaults | dict(self.given), self.draft)
+        task: Task[str] = self._task
         command = self.settings.validator_for(rubric.name)
         if validator := self.validator or (
             command_validator(command, self.folder, self.gate) if command else None
@@ -105,7 +116,7 @@ class TextJob(Job[str, Ran]):
             history.iterations[looped["best_iteration"]].candidate,
         )
         assert best
-        return {
+        ran: Ran = {
             **looped,
             "input": dict(self.given),
             "first": first.text,
@@ -113,6 +124,8 @@ class TextJob(Job[str, Ran]):
             "changed": best.text != first.text,
             "valid": best.is_valid,
         }
+        answer = self._task.answers.get(best.text)
+        return Solved(**ran, answer=answer) if answer else ran
 
 
 def text_job(

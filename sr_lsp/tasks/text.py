@@ -24,15 +24,24 @@ class TextTask(Task[str]):
         self._rubric, self._given, self._draft = rubric, given, draft
         self.context = _context(rubric, given)
         self.opening = None if draft else _opening(rubric, profile, self.context)
+        self.answers: dict[str, str] = {}
+        """For each draft, the number that it prints if it is a program."""
 
     async def original(self, reply: str = "") -> Candidate[str]:
         return await self._candidate(self._draft or draft_in(reply, self._rubric))
 
     async def revise(self, current: Candidate[str], way: Way, reply: str) -> Candidate[str]:
         candidate = await self._candidate(draft_in(reply, self._rubric))
-        if current.is_valid and not candidate.is_valid:
+        if not candidate.is_valid and (current.is_valid or self._fails_worse(candidate, current)):
             raise RejectedError(*(each.message for each in candidate.findings), candidate=candidate)
         return candidate
+
+    def _fails_worse(self, new: Candidate[str], old: Candidate[str]) -> bool:
+        return any(
+            new.measured[name] < old.measured[name]
+            for name, aspect in self._rubric.aspects.items()
+            if aspect.measures and aspect.measures.keys() <= set(self._rubric.checks)
+        )
 
     async def _candidate(self, text: str) -> Candidate[str]:
         rubric = self._rubric
@@ -41,6 +50,7 @@ class TextTask(Task[str]):
             for aspect in rubric.aspects.values()
             for name, target in aspect.measures.items()
         }
+        self.answers[text] = "".join(each.answer for each in readings.values())
         findings = tuple(
             Finding(rubric.measures[name], Span(0, 0), each.report, each.fix)
             for name, each in readings.items()

@@ -23,6 +23,8 @@ class Reading:
     """One or more sentences for the critic."""
     fix: str = ""
     """Empty if there is no fault."""
+    answer: str = ""
+    """The number that a program prints."""
 
 
 async def read(name: str, text: str, given: Mapping[str, str], target: float) -> Reading:
@@ -41,16 +43,11 @@ async def read(name: str, text: str, given: Mapping[str, str], target: float) ->
 
 
 def _concepts(text: str, concepts: str, target: float) -> Reading:
-    import simplemma
+    from sr_lsp.tasks.inflections import missing_from
 
-    def forms(word: str) -> set[str]:
-        stem = re.sub(r"(?<=\w{3})(ing|ed|s)$", "", word)
-        return {word, stem, simplemma.lemmatize(word, "en").lower()}
-
-    used = {form for word in re.findall(r"\w+", text.lower()) for form in forms(word)}
     listed = re.split(r"[,\n]" if "," in concepts else r"\s", concepts)
     wanted = [each.strip() for each in listed if each.strip()]
-    missing = [each for each in wanted if not used.issuperset(re.findall(r"\w+", each.lower()))]
+    missing = missing_from(text, wanted)
     share = 1 - len(missing) / max(len(wanted), 1)
     report = f"It uses {len(wanted) - len(missing)} of the {len(wanted)} words."
     fix = f"Work in: {', '.join(missing)}." if share < target else ""
@@ -89,9 +86,10 @@ async def _program(text: str, answer: str) -> Reading:
         return Reading(0, f"It fails: {str(error).rstrip('.')}.", "Make it run.")
     if (result := _number(printed.strip().rpartition("\n")[2])) is None:
         return Reading(0, "It prints no number.", "Print the answer.")
-    if (known := _number(answer)) is not None and not math.isclose(result, known, rel_tol=1e-6):
-        return Reading(0, f"It prints {result:.10g}, which is wrong.", "Check each step.")
-    return Reading(1, f"It prints {result:.10g}{'' if known is None else ', which is right'}.")
+    known, shown = _number(answer), f"{result:.15g}"
+    if known is not None and not math.isclose(result, known, rel_tol=1e-6):
+        return Reading(0, f"It prints {shown}, which is wrong.", "Check each step.", shown)
+    return Reading(1, f"It prints {shown}{'' if known is None else ', which is right'}.", "", shown)
 
 
 async def _output_of(program: Module) -> str:

@@ -12,6 +12,7 @@ import sr_lsp
 from sr_lsp.cli.main import main
 from sr_lsp.config.rubrics.load import load_rubric
 from sr_lsp.config.settings import user_config_path
+from sr_lsp.tasks.inflections import missing_from
 from sr_lsp.tasks.text_measures import read
 from tests.support.helpers import refine
 from tests.support.scripted import PASS, ScriptedServer, block, critique, renames
@@ -94,7 +95,51 @@ def test_the_critics_praise_does_not_make_up_for_a_lost_concept(server, capsys):
         "A dog, a ball.",
         "--max-iterations=1",
     )
-    assert run(server, capsys, "constrained", *flags).out == "A dog, a ball.\n"
+    printed = run(server, capsys, "constrained", *flags, status=1)
+    assert printed.out == "A dog, a ball.\n"
+    assert "  | A dog.\n  Refused. It uses 1 of the 6 words." in printed.err
+
+
+@pytest.mark.parametrize(
+    ("concept", "forms", "others"),
+    [
+        ("leaf", "leaves leafs", "leaflet left"),
+        ("leave", "leaves left leaving", "leaf"),
+        ("life", "lives", "lived"),
+        ("see", "saw seen seeing", "sing"),
+        ("rise", "rose risen rising", "rice"),
+        ("grind", "ground", "grin"),
+        ("hop", "hopped hopping", "hoped hoping"),
+        ("car", "cars car's", "cared caring"),
+        ("axis", "axes", "axle"),
+        ("lie", "lying lay lied", "lid"),
+        ("picnic", "picnicking", "pick"),
+        ("work", "working", "worker"),
+    ],
+)
+def test_a_concept_is_found_in_each_of_its_forms(concept, forms, others):
+    found = [each for each in f"{forms} {others}".split() if not missing_from(each, [concept])]
+    assert found == forms.split()
+
+
+def test_each_draft_is_shown_with_what_was_said_of_it(server, capsys):
+    aspect, *_ = aspects = load_rubric("sentiment").aspects
+    said = json.loads(critique(findings=[("Fair", aspect)], aspects=aspects))
+    said["summary"] = "Too mild."
+    better = f"Great. {'Really. ' * 40}\nCome back."
+    server.replies += ["Fair.", json.dumps(said), better, review("sentiment", "PASS", 5)]
+    shown = run(server, capsys, "sentiment", "--input", "Bad.").err
+    parts = "| Fair.", f"{aspect} 2/5", "Too mild.", "Make it clear.", "| Come back.", "5/5"
+    places = [shown.index(each) for each in parts]
+    assert places == sorted(places)
+
+
+def test_maths_gives_the_answer_of_the_best_program(server, capsys):
+    replies = [block("print(6 + 7)"), review("maths"), block("print(6 * 7)")]
+    server.replies += [*replies, review("maths", "PASS", 5)] * 2
+    flags = "maths", "--input", "Six sevens?"
+    assert run(server, capsys, *flags).out == "print(6 * 7)\n# Answer: 42\n"
+    assert json.loads(run(server, capsys, *flags, "--format", "json").out)["answer"] == "42"
 
 
 def test_a_rewrite_that_copies_the_example_is_asked_for_again(server, capsys):
