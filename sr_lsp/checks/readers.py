@@ -178,7 +178,7 @@ class Readers:
 
     def _outside_base(self, name: str, seen: set[str]) -> str | None:
         seen.add(name)
-        for flows in self._flows(name, tests=False):
+        for flows in self._flows(f"class {name}", tests=False):
             for base, package, root in sorted(flows.bases.get(name, ())):
                 package = self._maker_of(root) or package
                 if not self._is_class(base):  # It may be another name for one.
@@ -193,11 +193,12 @@ class Readers:
 
     def _maker_of(self, variable: str) -> str:
         """The one package whose calls make it in the project, as for the `db` of `db.Model`."""
-        packages = {e.made[variable] for e in self._flows(variable) if variable in e.made}
+        makers = (e for word in (" =", "=", ":") for e in self._flows(variable + word))
+        packages = {each.made[variable] for each in makers if variable in each.made}
         return packages.pop() if len(packages) == 1 else ""
 
     def _is_class(self, name: str) -> bool:
-        return any(name in flows.classes for flows in self._flows(name))
+        return any(name in flows.classes for flows in self._flows(f"class {name}"))
 
     def _is_own(self, package: str) -> bool:
         return bool(self.neighbours and package in self.neighbours.snapshot.packages)

@@ -2,13 +2,14 @@
 
 import ast
 import re
+import typing
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from types import FunctionType
 
 from sr_lsp.checks.proof.core.frames import parameters
-from sr_lsp.checks.proof.hints import builtin_type, is_harmless, typing_imports
+from sr_lsp.checks.proof.hints import builtin_type, is_harmless, member, typing_imports
 from sr_lsp.checks.proof.obstacle import ObstacleError
 from sr_lsp.checks.proof.outline import Outline, Part, Side
 from sr_lsp.checks.readers import Readers
@@ -93,10 +94,14 @@ class Headers:
             getattr(e, "name", None) or ast.unparse(e).split()[0].rstrip(":") for e in members
         }
 
-        def meaning(name: str) -> object:
+        def meaning(name: str, is_type: bool = True) -> object:
             if "." in name:  # What the original spells out is taken to be there.
                 root = name.partition(".")[0]
-                is_module = isinstance(meaning(root), FunctionType) and isinstance(
+                if meaning(root, is_type=False) is typing and (
+                    found := member(typing, name[len(root) + 1 :])
+                ):
+                    return found
+                is_module = isinstance(meaning(root, is_type=False), FunctionType) and isinstance(
                     body[side.binders[root][-1][0]], ast.Import | ast.ImportFrom
                 )
                 if is_module and re.search(
@@ -115,6 +120,8 @@ class Headers:
             if isinstance(
                 statement, ast.If | ast.Try | ast.Delete | ast.For | ast.While | ast.With
             ):
+                raise KeyError(name)
+            if isinstance(statement, ast.Import) and is_type and not typing_imports(statement):
                 raise KeyError(name)
             is_class = isinstance(statement, ast.ClassDef) and not statement.decorator_list
             # An import may be a function, as `Queue` of multiprocessing is, and then `|` fails.

@@ -22,7 +22,7 @@ def typing_imports(statement: ast.AST) -> dict[str, object]:
         case ast.Import([ast.alias("typing", name)]):
             return {name or "typing": typing}
         case ast.ImportFrom(str(module), names, 0) if module in _MODULES:
-            found = {e.asname or e.name: _member(_MODULES[module], e.name) for e in names}
+            found = {e.asname or e.name: member(_MODULES[module], e.name) for e in names}
             return found if None not in found.values() else {}
     return {}
 
@@ -39,8 +39,6 @@ def is_harmless(hint: ast.expr, meaning: Callable[[str], object], *, has_unions:
                 return constant
             case ast.Name(name):
                 return meaning(name)
-            case ast.Attribute(owner, name) if value(owner) is typing and _member(typing, name):
-                return _member(typing, name)
             case ast.Attribute():
                 return meaning(ast.unparse(node))
             case ast.Tuple(parts):
@@ -66,6 +64,6 @@ def builtin_type(name: str) -> type:
     return found
 
 
-def _member(module: object, name: str) -> object:
+def member(module: object, name: str) -> object:
     is_offered = name in getattr(module, "__all__", ()) and name not in _TOO_NEW
     return getattr(module, name) if is_offered else None

@@ -25,7 +25,8 @@ _UNSURE_BUILTINS = {
     *("PythonFinalizationError", "exit", "quit", "help", "copyright", "credits", "license"),
 }
 """The project's Python may lack them."""
-_STORE = r"(?=\s*(?:[-+*/|&%]|//)?=(?!=)|,[\w .,]* = )"
+_STORE = r"(?=\s*(?:[-+*/|&%^@<>]{0,2}|:[^=\n]+)(?<![<>])=(?!=)|\s*(?:<<|>>)=|[,)][\w .,()]* = )"
+_OTHER_STORES = r"(?m)\bdel .*|\bas [\w.]+|\bfor [\w., ()]+? in "
 
 
 def values_of(side: Side) -> dict[Key, Function | Known | Made]:
@@ -111,7 +112,15 @@ class Names:
             and self.is_ready(binders[-1][0], function)
             and not _SEES_EVERY_NAME.search(side.module.text)
             and not any(name in _replaced_in(text) for text in texts)
+            and not self._is_given_to("setattr|vars", self.neighbours.module)
         )
+
+    def _is_given_to(self, calls: str, name: str) -> bool:
+        """Whether the project hands the module or class of that name to one of these."""
+        use = re.compile(rf"\b(?:{calls})\(\s*[\w.]*\b{name}\s*[,)]|\b{name}\.__dict__")
+        words = (f"{each}(" for each in calls.split("|"))
+        texts = {e for word in words for e in self.neighbours.code_holding(word, tests=False)}
+        return any(name in text and use.search(text) for text in texts)
 
     def is_ready(self, top: int, function: Part) -> bool:
         """Whether that top-level statement has run before anything can call the function."""
@@ -181,7 +190,7 @@ class Names:
         for text in (
             e for e in self.neighbours.code_holding(name, tests=True) if re.search(word, e)
         ):
-            is_near = bool(owner or re.search(rf"\b{re.escape(stem)}\b", text))
+            is_near = bool(owner or not is_new or re.search(rf"\b{re.escape(stem)}\b", text))
             if is_near and re.search(rf"\.{word}{_STORE}", text) and not (owner and is_new):
                 yield "another file may set it"
             if is_whole and not owner and name[0] != "_" and re.search(r"\bimport\s*\*", text):
@@ -191,6 +200,8 @@ class Names:
             ):
                 yield "another file may use that name"
         path = (owner.rpartition(".")[2], name) if owner else (name,)
+        if self._is_given_to("dir|vars|getmembers|from_object", path[0] if owner else stem):
+            yield "another file lists the names there"
         if found := reference_to(self.neighbours, path):
             yield f"{found.path.name} may refer to it by name"
         if self.neighbours.path.stem == "__init__" and name in self.neighbours.snapshot.packages:
@@ -202,7 +213,8 @@ def _replaced_in(text: str) -> set[str]:
     """The names that it sets as attributes, or spells where it may patch something."""
     lines = re.findall(r"(?:attr|patch|__dict__).*", text)
     spelled = (name for line in lines for name in re.findall(r"""[."'](\w+)["']""", line))
-    return {*re.findall(rf"\.(\w+){_STORE}", text), *spelled}
+    targets = re.findall(r"\.(\w+)", " ".join(re.findall(_OTHER_STORES, text)))
+    return {*re.findall(rf"\.(\w+){_STORE}", text), *targets, *spelled}
 
 
 def may_spell(text: str, name: str) -> bool:

@@ -134,7 +134,9 @@ class Expressions(Builder, ABC):
                 isinstance(each, ast.Name) for each in ast.walk(left)
             ):
                 # Since 3.11, each part may be formatted before the next is evaluated.
-                return self.emit("format all", self.value(left), *self._in_turn(parts, 0))
+                given = self.value(left), *self._in_turn(parts, 0)
+                # Since 3.14, only if the text is written as one literal.
+                return self.emit("format all", *given, detail=isinstance(left, ast.Constant))
             case ast.BinOp(left, op, right):
                 operands = self.value(left), self.value(right)
                 return self.emit("operator", *operands, detail=type(op).__name__)

@@ -1,6 +1,7 @@
 """Which variable, helper or global each name means."""
 
 import ast
+import re
 from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, field
 
@@ -150,6 +151,8 @@ def receiver_of(method: Function) -> str:
     first = [*method.args.posonlyargs, *method.args.args][:1]
     if not first or "staticmethod" in decorators(method):
         return ""
+    if any(re.search(r"class(?!method)|hybrid|declared", each) for each in decorators(method)):
+        return ""  # Such a decorator may give it either.
     is_implied = method.name in ("__new__", "__init_subclass__", "__class_getitem__")
     is_of_class = is_implied or decorators(method) == ["classmethod"]
     return "class" if is_of_class else "instance" if first[0].arg == "self" else ""
