@@ -137,6 +137,8 @@ class Writer:
         self.names = 0
         self.spare_rules = chance.choice((0, 0, 1, 2, 4))
         self.wrappers = chance.choice((0, 0, 1, 1, 1, 2))
+        # A slip in the order of two holes shows only if both make events.
+        self.atoms = "busy_atom" if chance.random() < 0.5 and flaw == "slip" else "atom"
         self.helpers = {"module": ([], []), "class": ([], [])}
 
     def fresh(self, stem):
@@ -144,7 +146,7 @@ class Writer:
         return f"{stem}{self.names}"
 
     def grown(self, table, scope):
-        form = self.chance.choice(_templates(table, scope.may))
+        form = self.chance.choice(_templates(self.atoms if table == "atom" else table, scope.may))
         if "$" not in form:
             return _both(form)
         if _nests(form):

@@ -66,6 +66,8 @@ class World:
         self.space, self.risk, self.numbers, self.log = space, risk, {}, []
         self.draw = iter(TAPE[start : start + 2000]).__next__
         self.tested = self.truth = None
+        # None ends most runs early, so it is common in only some worlds.
+        self.nones = 60 if self.draw() < 70 else 0
         self.name((H, act))
         self.turns = self.idle = 0
         self.is_poking = self.was_thrown_into = self.is_cut = self.spent = False
@@ -206,6 +208,8 @@ class World:
 
     def value(self):
         drawn = self.draw()
+        if drawn < self.nones:
+            return None
         if drawn < 205:
             return Thing()
         if drawn < 225:
