@@ -36,7 +36,7 @@ def answer(request: dict[str, Any]) -> str:
     said = json.dumps(request["messages"])
     if "doubled_sum" in said:
         return PASS
-    if "extractions" not in json.dumps(request.get("response_format")):
+    if "extractions" not in request["messages"][-1]["content"]:
         return critique(findings=[("t += p * 2", "naming")])
     name = re.findall(r"def (total_\d+)", said)[0]
     return json.dumps(EDITS | {"docstrings": {name: "Add up twice each price, from a base."}})

@@ -29,12 +29,17 @@ _Path = str | PathLike[str]
 
 
 def refine(
-    path: _Path, name: str | None = None, *, rubric: str = "readability", **settings: Any
+    path: _Path,
+    name: str | None = None,
+    *,
+    rubric: str = "readability",
+    instruction: str | None = None,
+    **settings: Any,
 ) -> RefinedSource:
     """Refine the function or class with that name, or else the whole file. Nothing is written."""
     path = Path(path)
     job = job_for_name(path, name, load_rubric(rubric, path), _settings(settings)(path))
-    result = _awaited(_refined(job))
+    result = _awaited(_refined(job, instruction))
     return {
         **result.told,
         "diff": job.gate.restored(result.told["diff"]),
@@ -99,9 +104,9 @@ def _settings(given: dict[str, Any]) -> SettingsNear:
     return settings_by_path(plain, "the arguments")
 
 
-async def _refined(job: Job[Any, J]) -> Result[J]:
+async def _refined(job: Job[Any, J], instruction: str | None = None) -> Result[J]:
     async with model_for(job.settings, _announce) as model:
-        return await Refinement(job).run(model)
+        return await Refinement(job).run(model, instruction)
 
 
 def _awaited(work: Coroutine[Any, Any, T]) -> T:

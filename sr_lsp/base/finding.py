@@ -7,6 +7,8 @@ from sr_lsp.base.text import Span
 
 Address = tuple[tuple[str, ...], str]
 """A scope's path and a name. It finds the same variable again after edits to the text."""
+BUG = "bug"
+"""The aspect of a suspected bug, which belongs to no rubric and is never put right."""
 
 
 @dataclass(frozen=True)

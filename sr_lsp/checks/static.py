@@ -14,12 +14,13 @@ from sr_lsp.syntax.scopes import parameters
 from sr_lsp.syntax.units import Unit, definitions, qualified_name
 
 _PLACEHOLDER = re.compile(
-    r"^#\s*(\.\.\.|…)|\b(rest|remainder) of\b|\bunchanged\b|\bas (before|above)\b|\bgoes here\b"
+    r"\b(rest|remainder) of\b|\bunchanged\b|\bas (before|above)\b|\bgoes here\b"
     r"|\b(same|existing|original|previous|remaining|other|your) "
     r"(code|logic|methods|implementation)\b"
-    r"|\b(remains?|stays?) the same\b|\bomitted\b|\bfor brevity\b",
+    r"|\b(remains?|stays?) the same\b|\bomitted\b",
     re.IGNORECASE,
 )
+_ELISION = re.compile(r"^#\s*(\.\.\.|…)|\bfor brevity\b", re.IGNORECASE)
 _SILENCER = re.compile(r"#\s*(noqa|(type|pyright|ty):\s*ignore|pylint:\s*disable)", re.IGNORECASE)
 _ALWAYS_DEFINED = {"__file__", "__path__", "__class__", "__builtins__", "__annotations__"}
 _REACHES = {
@@ -263,10 +264,34 @@ def _newer_syntax(old: Module, new: Module) -> Iterator[str]:
 
 
 def _placeholders(old: Unit, new: Unit) -> Iterator[str]:
+    """Words that may also be plain prose count only where some of the code has gone."""
     known = {comment.text for comment in old.module.comments}
-    for comment in new.comments:
-        if comment.text not in known and _PLACEHOLDER.search(comment.text):
-            yield f"`{comment.text}` stands for code that is left out"
+    for comment in (each for each in new.comments if each.text not in known):
+        text = comment.text
+        if _ELISION.search(text) or (_PLACEHOLDER.search(text) and _has_lost_code(old, new)):
+            yield f"`{text}` stands for code that is left out"
+
+
+def _has_lost_code(old: Unit, new: Unit) -> bool:
+    """Whether a call, attribute, operator or constant has gone from the unit altogether."""
+
+    def marks(nodes: Iterable[ast.AST]) -> Counter[str]:
+        return Counter(filter(None, map(_mark_of, nodes)))
+
+    own, before = marks(walk(old.statements)), marks(ast.walk(old.module.tree))
+    after = marks(ast.walk(new.module.tree))
+    return any(after[each] <= before[each] - count for each, count in own.items())
+
+
+def _mark_of(node: ast.AST) -> str:
+    match node:
+        case ast.Call() | ast.Attribute():
+            return last_name(node)
+        case ast.operator():
+            return type(node).__name__
+        case ast.Constant(value=value) if type(value) in (int, float, str):
+            return ast.dump(node)
+    return ""
 
 
 def _omissions(old: Unit, new: Unit) -> Iterator[str]:

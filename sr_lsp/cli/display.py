@@ -40,6 +40,7 @@ def show_evidence(console: Console, evidence: EvidenceJson) -> None:
 
 def show_result(console: Console, result: Refined) -> None:
     _show_critique(console, result)
+    show_bugs(console, result)
     if result["changed"]:
         console.print()
         _show_diff(console, result["diff"])
@@ -53,6 +54,18 @@ def show_result(console: Console, result: Refined) -> None:
         console.print(plain(f"\nNothing better was found for {result['unit']}.", "bold"))
     cost = f"Calls: {result['usage']['calls']}, {cost_of(result['usage'])}."
     console.print(plain(f"{result['stopped']} {cost}", "dim"))
+
+
+def show_bugs(console: Console, result: Refined) -> None:
+    """Those of the original. Nothing that is proposed is meant to change them."""
+    if bugs := result["iterations"][0].get("bugs"):
+        console.print(plain(f"\nSuspected bugs in {result['unit']}, left as they are", "bold red"))
+    for bug in bugs:
+        console.print(plain(f"{bug['line']:>4}  `{bug['quote']}`: {bug['problem']}"))
+        failure = f"This {bug['failure']}:" if bug["failure"] else "No run has confirmed it."
+        console.print(plain(f"      {failure}", "dim"))
+        for line in (bug["failing_input"] or "").splitlines():
+            console.print(plain(line), soft_wrap=True)
 
 
 def show_hunk(console: Console, result: Refined, hunk: HunkJson) -> None:

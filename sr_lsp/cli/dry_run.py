@@ -9,8 +9,13 @@ from sr_lsp.engine.dry_run import first_request
 from sr_lsp.engine.plan import Planned
 
 
-def show_first_request(planned: Sequence[Planned], form: str, say: Callable[[str], None]) -> int:
-    body = asyncio.run(first_request(planned))
+def show_first_request(
+    planned: Sequence[Planned],
+    form: str,
+    say: Callable[[str], None],
+    instruction: str | None = None,
+) -> int:
+    body = asyncio.run(first_request(planned, instruction))
     if form == "json":
         print(json.dumps(body, indent=2))
     elif body:

@@ -46,9 +46,13 @@ def _refine(commands: _Commands) -> None:
         metavar="NAME",
         help="a rubric: readability (default), optimization, docstring, or your own",
     )
+    refine.add_argument(
+        "--instruction", metavar="TEXT", help="make this change, in place of the critic's"
+    )
     refine.add_argument("--format", choices=("text", "diff", "json"), default="text")
     refine.add_argument("--write", action="store_true", help="apply the checked hunks")
     _add_choosing_options(refine)
+    refine.set_defaults(has_model=True)
     refine.add_argument(
         "--dry-run", action="store_true", help="print the first request, and send nothing"
     )
@@ -72,6 +76,7 @@ def _refine(commands: _Commands) -> None:
 def _apply(commands: _Commands) -> None:
     apply = commands.add_parser("apply", help="apply what refine last showed, with no model")
     _add_choosing_options(apply)
+    apply.set_defaults(has_model=False)
 
 
 def _run(commands: _Commands) -> None:
@@ -233,6 +238,9 @@ def _add_model_options(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--model", metavar="NAME", help="the server's model; if embedded, a hub name or .gguf file"
+    )
+    parser.add_argument(
+        "--reasoning-effort", metavar="LEVEL", help="how long a model thinks: none, low, high, ..."
     )
     parser.add_argument("--critic-base-url", metavar="URL", help="another server for the critique")
     parser.add_argument("--critic-model", metavar="NAME", help="another model for the critique")

@@ -1,7 +1,5 @@
 """Live progress on standard error: a download bar, the reply as it is written, each critique."""
 
-import textwrap
-
 from rich.console import Console
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 from rich.table import Column
@@ -91,10 +89,6 @@ class LiveProgress:
         name, refused = f"Iteration {iteration['number']}", iteration["refused"]
         if iteration["score"] is None:
             self.say(f"{name} failed. {' '.join(refused)}", "yellow")
-        elif text := iteration.get("text"):
-            self.say(f"{name}: {textwrap.shorten(text, 200)}", "none")
-            if iteration["measured"]:
-                self.say(f"  {iteration['measured']}")
         elif iteration["number"]:
             timing = iteration["timing"]
             speed = f", {figure(timing['speedup'])} times faster" if timing else ""

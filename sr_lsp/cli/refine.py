@@ -16,13 +16,11 @@ from sr_lsp.cli.progress import LiveProgress
 from sr_lsp.cli.saving import check_report_path, save_report, save_tests_to
 from sr_lsp.cli.settling import Settler
 from sr_lsp.engine.batch import Batch
-from sr_lsp.engine.plan import Planned, Wanted, plan
-from sr_lsp.engine.refinement import Result
+from sr_lsp.engine.plan import Wanted, plan
 from sr_lsp.engine.schema import Refined
 from sr_lsp.engine.shown import Offered, OfferedFile, Shown
 from sr_lsp.engine.targets import Targets
 
-_Finished = list[tuple[Planned, Result[Refined]]]
 _TO_APPLY = "Nothing was written. Run `sr-lsp apply` for the checked hunks, or add -i to choose."
 _THE_REST = "To decide on the hunks that were held back, run `sr-lsp apply -i`."
 
@@ -39,10 +37,13 @@ def run(options: Namespace) -> int:
     command = _Command(options, progress := LiveProgress())
     if not (planned := plan(wanted, settings_near(options), progress.tell)):
         progress.say("There is nothing to refine.")
-        return command.finish([])
+        return command.finish(None)
     if options.dry_run:
-        return show_first_request(planned, options.format, progress.say)
-    return command.run(Batch(wanted, planned, progress.tell, options.jobs))
+        return show_first_request(planned, options.format, progress.say, options.instruction)
+    asked, may_go_on = options.instruction, options.interactive
+    return command.run(
+        Batch(wanted, planned, progress.tell, options.jobs, asked, may_go_on=may_go_on)
+    )
 
 
 class _Command:
@@ -58,11 +59,11 @@ class _Command:
             # What was finished is worth having. Writing it would change what --top chooses next.
             if batch.finished:
                 options.write = options.interactive = False
-                self.finish(batch.finished)
+                self.finish(batch)
             if batch.can_resume:
                 say("No file was written. Run the same command again to resume.")
             raise
-        status = self.finish(batch.finished)
+        status = self.finish(batch)
         if batch.is_out_of_budget:
             say(
                 f"The token budget is spent, with {batch.left} left to do. Run again to go on.",
@@ -71,8 +72,9 @@ class _Command:
         batch.close()
         return status or (ModelError.exit_status if batch.failures else 0)
 
-    def finish(self, finished: _Finished) -> int:
-        options, settler = self._options, Settler(self._options, self._progress)
+    def finish(self, batch: Batch | None) -> int:
+        options, settler = self._options, Settler(self._options, self._progress, batch)
+        finished = batch.finished if batch else []
         proposed = [each for each in finished if each[1].proposal]
         by_file = sorted(proposed, key=lambda each: each[0].source.path)
         files = [
@@ -82,6 +84,7 @@ class _Command:
         is_any_left = Shown(options.task, options.stdin_dir).keep([*map(settler.settled, files)])
         if is_any_left and options.format == "text" and not options.interactive:
             self._progress.say(_THE_REST if options.write else _TO_APPLY)
+        finished = batch.finished if batch else []  # The user may have asked for others.
         told = [result.told for _, result in finished]
         if options.format == "json":
             print(json.dumps({"results": told}, indent=2))

@@ -5,16 +5,26 @@ import sys
 from argparse import Namespace
 from dataclasses import replace
 
-from sr_lsp.base.errors import InputError
+from rich.console import Console
+
+from sr_lsp.base.errors import InputError, ModelError
+from sr_lsp.cli.again import AgainError, instruction_from_user
 from sr_lsp.cli.choosing import Chooser
+from sr_lsp.cli.display import show_bugs
 from sr_lsp.cli.progress import LiveProgress
+from sr_lsp.engine.batch import Batch
+from sr_lsp.engine.refinement import Result
+from sr_lsp.engine.schema import Refined
 from sr_lsp.engine.settle import Merged, merge
-from sr_lsp.engine.shown import OfferedFile
+from sr_lsp.engine.shown import Offered, OfferedFile
 
 
 class Settler:
-    def __init__(self, options: Namespace, progress: LiveProgress) -> None:
-        self._options, self._progress = options, progress
+    def __init__(
+        self, options: Namespace, progress: LiveProgress, batch: Batch | None = None
+    ) -> None:
+        """`batch` made the proposals, and can make others."""
+        self._options, self._progress, self._batch = options, progress, batch
         self._chooser = Chooser(options, progress.say)
         self.status = 0
 
@@ -23,7 +33,9 @@ class Settler:
         options = self._options
         if not (options.write or options.format == "diff"):
             return file
-        chosen = [(e.result, self._chooser.choose(e.result, e.written)) for e in file.offers]
+        decided = [each for each in map(self._decided, file.offers) if each[0].result.proposal]
+        file = replace(file, offers=[offer for offer, _ in decided])
+        chosen = [(offer.result, hunks) for offer, hunks in decided]
         original = replace(file.source, text=file.original)
         merged = asyncio.run(merge(original, chosen, self._progress.tell))
         merged = replace(merged, source=file.source)
@@ -42,6 +54,28 @@ class Settler:
             offers.append(replace(offer, written=hunks) if is_in else offer)
         source = replace(file.source, text=merged.text) if is_written else file.source
         return OfferedFile(source, file.original, offers)
+
+    def _decided(self, offer: Offered) -> tuple[Offered, set[int]]:
+        """The offer that the user came to, and the hunks of it that are to be taken."""
+        while True:
+            if self._options.interactive:
+                show_bugs(Console(stderr=True, highlight=False), offer.result.told)
+            try:
+                return offer, self._chooser.choose(offer.result, offer.written)
+            except AgainError:
+                offer = replace(offer, result=self._again(offer.result, instruction_from_user()))
+
+    def _again(self, result: Result[Refined], instruction: str) -> Result[Refined]:
+        assert self._batch
+        self._progress.say("Asking the model...")
+        try:
+            later = asyncio.run(self._batch.again(result, instruction))
+        except ModelError as error:
+            self._progress.say(f"sr-lsp: {error}", "yellow")
+            return result
+        if later.told["diff"] == result.told["diff"]:
+            self._progress.say(f"The proposal is as it was. {later.told['stopped']}", "yellow")
+        return later
 
     def _write(self, merged: Merged, file: OfferedFile) -> bool:
         name = file.offers[0].result.told["path"]

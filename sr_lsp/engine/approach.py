@@ -1,5 +1,6 @@
 """The one place that knows of `tasks.guided`, which only a profile for small models loads."""
 
+from dataclasses import replace
 from typing import Any
 
 from sr_lsp.base.finding import Address
@@ -9,6 +10,7 @@ from sr_lsp.engine.job import Setup
 from sr_lsp.loop.dialogue import Dialogue
 from sr_lsp.loop.policy import Policy
 from sr_lsp.loop.prompts import Prompts
+from sr_lsp.loop.reviewing import ReviewingPolicy
 from sr_lsp.loop.steps import Steps
 from sr_lsp.model.chat import Model
 from sr_lsp.project.neighbours import Neighbours
@@ -38,15 +40,19 @@ def steps_for(setup: Setup[Any], model: Model, candidates: int, tell: Tell) -> S
     if not (
         profile.guided or profile.naming or profile.needs_measured_gain or profile.starts_afresh
     ):
-        return Steps(task, dialogue, prompts, Policy(*about, setup.measured_loss_vetoes))
+        if setup.rubric.kind == "python" and not setup.rubric.timed and not _is_one_name(setup):
+            prompts = replace(prompts, said=dialogue.in_view)
+            return Steps(task, dialogue, prompts, ReviewingPolicy(*about))
+        return Steps(task, dialogue, prompts, Policy(*about))
     from sr_lsp.tasks.guided.policy import GuidedPolicy
     from sr_lsp.tasks.guided.prompts import GuidedPrompts
     from sr_lsp.tasks.guided.steps import GuidedSteps, NamingSteps
 
-    prompts, policy = (
-        GuidedPrompts(*about, candidates),
-        GuidedPolicy(*about, setup.measured_loss_vetoes),
-    )
+    prompts, policy = GuidedPrompts(*about, candidates), GuidedPolicy(*about)
     if profile.naming and isinstance(setup.editor, TypedEdits):
         return NamingSteps(task, dialogue, prompts, policy, setup.editor)
     return GuidedSteps(task, dialogue, prompts, policy)
+
+
+def _is_one_name(setup: Setup[Any]) -> bool:
+    return isinstance(setup.editor, TypedEdits) and bool(setup.editor.only)

@@ -52,11 +52,12 @@ async def with_a_model(
 
 
 def _shown(checker: Checker, versions: tuple[Module, Module], names: tuple[str, ...]) -> str:
-    assert checker.site
-    parts = [f"The module is `{checker.site.module_name}`."]
+    site = checker.site
+    assert site
+    parts = [f"The module is `{site.module_name}`."]
     for side, version in zip(("old", "new"), map(Version, versions), strict=True):
         for node in (v for k, v in version.functions.items() if version.name_of(k) in names):
             unit = unit_of(version.module, [node])
-            parts += [briefing(unit, _PROFILE, checker.site.neighbours)] if side == "new" else []
+            parts += [briefing(unit, _PROFILE, site.snapshot, site.path)] if side == "new" else []
             parts.append(f"The {side} version, from line {unit.first + 1}:\n{fenced(unit.text)}")
     return "\n".join([*filter(None, parts), ""])

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from sr_lsp.base.errors import BudgetSpentError, ContextOverflowError, UnusableRepliesError
 from sr_lsp.engine.events import Begun, Counted, Notice, Tell, ignore
@@ -19,9 +20,19 @@ _SIDE_BY_SIDE = 4
 
 class Batch:
     def __init__(
-        self, wanted: Wanted, planned: Sequence[Planned], tell: Tell, side_by_side: int | None
+        self,
+        wanted: Wanted,
+        planned: Sequence[Planned],
+        tell: Tell,
+        side_by_side: int | None,
+        instruction: str | None = None,
+        *,
+        may_go_on: bool = False,
     ) -> None:
-        self._planned, self._tell = planned, tell
+        """With `may_go_on`, each conversation is kept for `again`."""
+        self._planned, self._tell, self._instruction = planned, tell, instruction
+        self._may_go_on = may_go_on
+        self._refinements: dict[int, Refinement[Any, Refined]] = {}
         self._results: dict[int, Result[Refined]] = {}
         self.failures = 0
         """Of the model, on one unit only."""
@@ -37,6 +48,7 @@ class Batch:
             wanted.targets.arguments,
             first.rubric,
             replace(first.settings, origins={}),
+            instruction,
         )
         self._journal = Journal(identity) if len(planned) > 1 else None
 
@@ -79,6 +91,15 @@ class Batch:
             except ExceptionGroup as errors:
                 raise errors.exceptions[0] from None
 
+    async def again(self, result: Result[Refined], instruction: str) -> Result[Refined]:
+        """Go on from that result as the user asks. The new one takes its place."""
+        place = next(at for at, each in self._results.items() if each is result)
+        refinement = self._refinements[place]
+        async with model_for(refinement.job.settings, self._tell) as model:
+            later = await refinement.follow(model, instruction, result.told["best_iteration"])
+        self._results[place] = later
+        return later
+
     def close(self) -> None:
         """The results have been used, so the replies are kept only if there is more to do."""
         if self._journal and not self.is_out_of_budget:
@@ -93,8 +114,11 @@ class Batch:
         if self._journal:
             model = self._journal.of([name, job.unit.text], model)
         tell(Begun(name, job.rubric.name))
+        refinement = Refinement(job, tell)
+        if self._may_go_on:
+            self._refinements[place] = refinement
         try:
-            return await Refinement(job, tell).run(model)
+            return await refinement.run(model, self._instruction)
         except BudgetSpentError:
             self.is_out_of_budget = True
         except (ContextOverflowError, UnusableRepliesError) as error:

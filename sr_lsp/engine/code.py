@@ -35,6 +35,7 @@ from sr_lsp.proposal.moves import merged
 from sr_lsp.proposal.proposal import Excerpt, Proposal
 from sr_lsp.proposal.reasons import Motives
 from sr_lsp.sandbox.process import CannotRunError
+from sr_lsp.syntax.additions import additions, as_one, shown_lines
 from sr_lsp.syntax.draft import Draft
 from sr_lsp.syntax.edits import RefusedError, Rename, StaleError
 from sr_lsp.syntax.focus import focused
@@ -102,7 +103,7 @@ class CodeJob(Job[Code, Refined]):
         profile = replace(self.profile, ways=("edits",)) if self.only else self.profile
         editor = editor_for(rubric, profile, self.script, neighbours, self.only)
         unit = self._in_focus()
-        context = await asyncio.to_thread(briefing, unit, profile, neighbours)
+        context = await asyncio.to_thread(briefing, unit, profile, self.snapshot, self.path)
         code = CodeTask(unit, rubric, profile, self.checker, editor, context)
         task: Task[Code] = code
         unmeasured = ""
@@ -184,7 +185,8 @@ class CodeJob(Job[Code, Refined]):
 
     def iteration_json(self, iteration: Iteration[Code]) -> IterationJson:
         work = iteration.candidate.work if iteration.candidate else None
-        told = iteration_json(iteration, work.draft.unit.first + 1 if work else 1)
+        lines = shown_lines(work.draft.unit, work.added) if work else [0]
+        told = iteration_json(iteration, lambda at: lines[min(at, len(lines) - 1)] + 1)
         evidence = evidence_json(work.evidence) if work and work.evidence else None
         told["verdict"], told["evidence"] = evidence["verdict"] if evidence else None, evidence
         told["timing"] = timing_json(work.timing) if work else None
@@ -208,7 +210,9 @@ class CodeJob(Job[Code, Refined]):
             "hunks": [self._hunk(proposal, each) for each in proposal.hunks] if proposal else [],
             "written": False,
             "before": cast(MeasuresJson, asdict(measure(self.unit))),
-            "after": cast(MeasuresJson, asdict(measure(after))),
+            "after": cast(
+                MeasuresJson, asdict(measure(as_one(after, additions(self._in_focus(), after))))
+            ),
         }
 
     def _in_focus(self) -> Unit:

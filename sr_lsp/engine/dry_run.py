@@ -24,13 +24,16 @@ class _Absent:
         raise _AskedError(request)
 
 
-async def first_request(planned: Sequence[Planned]) -> dict[str, Any] | None:
+async def first_request(
+    planned: Sequence[Planned], instruction: str | None = None
+) -> dict[str, Any] | None:
     """Its body. The `model` is null where the server or the machine would settle that."""
     for job in (each.job for each in planned):
         settings = replace(job.settings, save_runs=None)
         try:
-            await Refinement(replace(job, settings=settings)).run(_Absent(settings))
+            await Refinement(replace(job, settings=settings)).run(_Absent(settings), instruction)
         except _AskedError as asked:
             to = (settings.critic if asked.request.is_critique else None) or settings
-            return {"model": to.model, "stream": True, **Dialect().parameters(asked.request)}
+            sent = Dialect.at(to.reasoning_effort).parameters(asked.request)
+            return {"model": to.model, "stream": True, **sent}
     return None

@@ -31,7 +31,6 @@ class Setup(Generic[D]):
     rubric: Rubric
     profile: Profile
     editor: Editor | None = None
-    measured_loss_vetoes: bool = False
     unmeasured: str = ""
     """Why nothing is timed, for a rubric that is about speed."""
 

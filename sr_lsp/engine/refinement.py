@@ -55,9 +55,15 @@ class Refinement(Generic[D, J]):
             job.gate.ledger.admit(each.attempt.instruction)
         return later
 
-    async def run(self, model: Model) -> Result[J]:
+    async def run(self, model: Model, instruction: str | None = None) -> Result[J]:
+        """The whole loop, or else just what the user asks."""
+        if instruction is not None:
+            if not instruction.strip():
+                raise InputError("The instruction is empty. Say what to change, or leave it out.")
+            return await self.follow(model, instruction)
+
         def loop(steps: Steps[D]) -> Awaitable[Outcome[D]]:
-            budget = Budget(steps.policy.rubric.stop, lambda: steps.dialogue.usage)
+            budget = Budget(steps.policy.rubric.stop, lambda: steps.dialogue.model_usage)
             return algorithm.run(self.history, steps, steps.policy, budget)
 
         return await self._result(model, loop)

@@ -1,11 +1,14 @@
 """From the engine's own objects to their public form."""
 
+from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any, cast
 
 from sr_lsp.base.figures import counted
+from sr_lsp.base.finding import Finding
 from sr_lsp.checks.evidence import Evidence
 from sr_lsp.engine.schema import (
+    BugJson,
     EvidenceJson,
     FindingJson,
     HunkSummary,
@@ -27,6 +30,7 @@ from sr_lsp.timing.timing import Timing
 _STOPPED_BECAUSE = {
     StopReason.PASS: "the critic passed it",
     StopReason.THRESHOLD: "its score reached the threshold",
+    StopReason.SETTLED: "the last review's points were dealt with",
     StopReason.NO_IMPROVEMENT: "it stopped improving",
     StopReason.REPEATED: "the model repeated itself",
     StopReason.MAX_ITERATIONS: "the iterations ran out",
@@ -65,28 +69,38 @@ def _stopped(outcome: Outcome[Any], history: History[Any]) -> str:
     return f"Stopped after {count}: {because}. {outcome.detail}".rstrip()
 
 
-def iteration_json(iteration: Iteration[Any], first_line: int = 1) -> IterationJson:
-    """`first_line` is the number that the candidate's text begins with."""
+def iteration_json(
+    iteration: Iteration[Any], line_of: Callable[[int], int] = lambda at: at + 1
+) -> IterationJson:
+    """`line_of` gives the number, in its file, of each line of the candidate's text."""
     attempt = iteration.attempt
     accepted = iteration if isinstance(iteration, Accepted) else None
     candidate, critique = (accepted.candidate, accepted.critique) if accepted else (None, None)
     is_idle = bool(critique and critique.is_inherited)
     critique = None if is_idle else critique
-    findings: list[FindingJson] = (
-        [
-            {
-                "line": first_line + accepted.candidate.text.count("\n", 0, each.span.start),
-                "aspect": each.aspect,
-                "quote": each.quote,
-                "problem": each.problem,
-                "fix": each.fix,
-                "measured": each.measured,
-            }
-            for each in accepted.findings
-        ]
-        if accepted and not is_idle
-        else []
-    )
+    text = candidate.text if candidate else ""
+
+    def told(finding: Finding) -> FindingJson:
+        return {
+            "line": line_of(text.count("\n", 0, finding.span.start)),
+            "aspect": finding.aspect,
+            "quote": finding.quote,
+            "problem": finding.problem,
+            "fix": finding.fix,
+            "measured": finding.measured,
+        }
+
+    findings = [told(each) for each in accepted.findings] if accepted and not is_idle else []
+    bugs: list[BugJson] = [
+        {
+            "line": told(each.finding)["line"],
+            "quote": each.finding.quote,
+            "problem": each.finding.problem,
+            "failing_input": each.call if each.failure else None,
+            "failure": each.failure or None,
+        }
+        for each in (critique.bugs if critique else ())
+    ]
     refused = iteration.candidate.dropped if isinstance(iteration, Accepted) else iteration.reasons
     return {
         "number": attempt.number,
@@ -103,6 +117,7 @@ def iteration_json(iteration: Iteration[Any], first_line: int = 1) -> IterationJ
         "scores": dict(critique.scores) if critique else None,
         "scales": dict(critique.scales) if critique else None,
         "findings": findings,
+        "bugs": bugs,
     }
 
 

@@ -168,7 +168,8 @@ class Review:
         now, placed = self._round, list[Finding]()
         for iteration in now.refinement.history.accepted if now.refinement else ():
             is_first = iteration.number == 0
-            for finding in with_reasons(iteration.findings, iteration.candidate.text):
+            bugs = [e.diagnostic for e in iteration.critique.bugs] if iteration.critique else []
+            for finding in (*with_reasons(iteration.findings, iteration.candidate.text), *bugs):
                 span = now.job.place_of(finding, iteration)
                 is_new = not finding.measured and all(span != each.span for each in placed)
                 if span and (is_first or is_new):

@@ -113,6 +113,16 @@ class FindingJson(TypedDict):
     measured: bool
 
 
+class BugJson(TypedDict):
+    """One that the critic suspects. The last two keys are null unless a run confirmed it."""
+
+    line: int
+    quote: str
+    problem: str
+    failing_input: str | None
+    failure: str | None
+
+
 class Cost(TypedDict):
     input_tokens: int
     output_tokens: int
@@ -138,6 +148,7 @@ class IterationJson(Cost):
     scores: dict[str, int] | None
     scales: dict[str, int] | None
     findings: list[FindingJson]
+    bugs: list[BugJson]
     text: NotRequired[str | None]
     verdict: NotRequired[VerdictName | None]
     evidence: NotRequired[EvidenceJson | None]

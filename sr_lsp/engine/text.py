@@ -90,7 +90,7 @@ class TextJob(Job[str, Ran]):
         # The task puts the rubric's `task` in its context, and `init` in its opening.
         examples = (*example_turns(rubric, profile), *profile.examples)
         profile = replace(profile, init="", examples=examples)
-        return Setup(task, replace(rubric, task=""), profile, measured_loss_vetoes=True)
+        return Setup(task, replace(rubric, task=""), profile)
 
     async def propose(self, history: History[str], chosen: Accepted[str]) -> Proposal | None:
         why = next((each.message for each in history.original.findings), "")

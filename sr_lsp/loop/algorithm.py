@@ -1,6 +1,5 @@
 """Self-Refine: FEEDBACK, then stop or REFINE, and again. It returns the best, not the last."""
 
-import asyncio
 from dataclasses import dataclass, replace
 from typing import Generic
 
@@ -17,7 +16,7 @@ async def self_refine(
 ) -> StopReason:
     """Add iterations to a history that holds the original, until there is a reason to stop."""
     while not (reason := policy.is_over(history) or budget.before_feedback(history)):
-        async with asyncio.timeout(budget.seconds_left(has_gain=_has_gain(history, policy))):
+        with steps.dialogue.within(budget.seconds_left(has_gain=_has_gain(history, policy))):
             if policy.wants_feedback(history):
                 critiqued = await steps.feedback(history)
                 if isinstance(critiqued, Rejected) and (reason := budget.iterations(history)):

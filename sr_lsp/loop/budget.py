@@ -13,6 +13,7 @@ from sr_lsp.loop.history import History, Rejected
 class StopReason(StrEnum):
     PASS = "pass"
     THRESHOLD = "threshold"
+    SETTLED = "settled"
     NO_IMPROVEMENT = "no-improvement"
     REPEATED = "repeated-candidate"
     MAX_ITERATIONS = "max-iterations"
@@ -29,6 +30,7 @@ class Budget:
 
     limits: Stop
     usage: Callable[[], Usage]
+    """Its seconds are those spent waiting for the model. Checking takes none of them."""
 
     def before_feedback(self, history: History[Any]) -> StopReason | None:
         """The last candidate still gets its critique, which scores it."""

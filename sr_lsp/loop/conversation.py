@@ -24,6 +24,11 @@ class Conversation:
     def add(self, turn: Turn, brief: Turn, *, shows_work: bool) -> None:
         self._exchanges.append(_Exchange(turn, brief, shows_work))
 
+    def turns_within(self, tokens: int) -> list[Turn]:
+        """All of them, or none if the conversation is longer than that."""
+        is_short = estimate_prompt(self._messages()) <= tokens
+        return [each.turn for each in self._exchanges] if is_short else []
+
     def drop_last(self) -> None:
         self._exchanges.pop()
 

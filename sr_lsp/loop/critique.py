@@ -1,17 +1,34 @@
 """FEEDBACK: scores for each aspect, and findings that quote the place they mean."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from sr_lsp.base.finding import Finding
+from sr_lsp.base.finding import BUG, Finding
 from sr_lsp.base.text import printable
 from sr_lsp.config.rubric import Rubric
 from sr_lsp.loop.quotes import functions_sharing_lines, meant
 from sr_lsp.loop.replies import TEXT, BadReplyError, json_object, object_schema
 from sr_lsp.model.chat import Schema
 
-_LONGEST_TEXT = 500
+_LONGEST_TEXT, _LONGEST_CALL, _MOST_BUGS = 500, 2000, 3
+
+
+@dataclass(frozen=True)
+class Bug:
+    """One that the critic suspects. It is reported, and no revision is asked to fix it."""
+
+    finding: Finding
+    call: str
+    """Code that should show it."""
+    raises: str
+    failure: str = ""
+    """What that code raised, if a run bore the critic out."""
+
+    @property
+    def diagnostic(self) -> Finding:
+        shown = f"This {self.failure}:\n{self.call}" if self.failure else "No run has confirmed it."
+        return replace(self.finding, problem=f"Suspected bug: {self.finding.problem}", fix=shown)
 
 
 @dataclass(frozen=True)
@@ -24,9 +41,12 @@ class Critique:
     summary: str = ""
     is_inherited: bool = False
     """Whether it was made of an earlier iteration, from which this one does not differ."""
+    bugs: tuple[Bug, ...] = ()
 
 
-def critique_schema(rubric: Rubric, max_findings: int, code: str = "") -> Schema:
+def critique_schema(
+    rubric: Rubric, max_findings: int, code: str = "", *, with_bugs: bool = False
+) -> Schema:
     """Where a quote from that code may not settle the place, a finding names its function."""
     scores: dict[str, Schema] = {
         name: {"type": "integer", "enum": [*range(1, aspect.scale + 1)]}
@@ -38,6 +58,7 @@ def critique_schema(rubric: Rubric, max_findings: int, code: str = "") -> Schema
     finding = object_schema(
         {**where, "quote": TEXT, "aspect": aspect, "problem": TEXT, "fix": TEXT}
     )
+    bug = object_schema({**where, **dict.fromkeys(("quote", "problem", "call", "raises"), TEXT)})
     return object_schema(
         {
             "summary": TEXT,
@@ -45,6 +66,7 @@ def critique_schema(rubric: Rubric, max_findings: int, code: str = "") -> Schema
             "verdict": {"type": "string", "enum": ["PASS", "REVISE"]},
             "findings": {"type": "array", "maxItems": max_findings, "items": finding},
         }
+        | ({"bugs": {"type": "array", "maxItems": _MOST_BUGS, "items": bug}} if with_bugs else {})
     )
 
 
@@ -71,7 +93,22 @@ def read_critique(answer: str, rubric: Rubric, measured: Sequence[Finding], text
         findings=(*measured, *dict.fromkeys(own)),
         passed=verdict == "PASS",
         summary=_words(reply.get("summary")),
+        bugs=_bugs(reply.get("bugs"), text),
     )
+
+
+def _bugs(listed: Any, text: str) -> tuple[Bug, ...]:
+    bugs = []
+    for item in (e for e in (listed if isinstance(listed, list) else ()) if isinstance(e, dict)):
+        quote, problem, within, raises = (
+            _words(item.get(each)) for each in ("quote", "problem", "function", "raises")
+        )
+        if problem and (span := meant(quote, text, within, problem, (), 0)):
+            call = item.get("call") if isinstance(item.get("call"), str) else ""
+            call = printable(str(call).encode(errors="replace").decode().strip())
+            finding = Finding(BUG, span, problem, "", span.of(text), measured=False)
+            bugs.append(Bug(finding, call if len(call) <= _LONGEST_CALL else "", raises))
+    return tuple(dict.fromkeys(bugs))[:_MOST_BUGS]
 
 
 def _finding(item: Any, rubric: Rubric, text: str, earlier: Sequence[Finding]) -> Finding | None:

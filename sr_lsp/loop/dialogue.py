@@ -1,8 +1,9 @@
 """One question at a time to the model, with one repair, and with the cost counted."""
 
 import asyncio
+import contextlib
 import time
-from collections.abc import Awaitable, Callable, Coroutine, Iterable
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
@@ -54,11 +55,33 @@ class Dialogue:
         self._on_text = on_text
         self._system = system
         self._conversation = Conversation(system, profile.examples)
+        self._sends_schemas = profile.guided
+        """Each would start another cached prefix, so they wait until the model shows the need."""
         self.spent, self._since = Usage(), time.monotonic()
+        self._waited = 0.0
+        self._most_waited: float | None = None
 
     @property
     def usage(self) -> Usage:
         return replace(self.spent, seconds=self.spent.seconds + time.monotonic() - self._since)
+
+    @property
+    def model_usage(self) -> Usage:
+        """With only the seconds that were spent waiting for the model."""
+        return replace(self.spent, seconds=self._waited)
+
+    @contextlib.contextmanager
+    def within(self, seconds: float | None) -> Iterator[None]:
+        """Once the model has taken that long, a question raises TimeoutError."""
+        self._most_waited = None if seconds is None else self._waited + seconds
+        try:
+            yield
+        finally:
+            self._most_waited = None
+
+    def in_view(self) -> list[Turn]:
+        """The exchanges so far, if there is room to go on for a round with none left out."""
+        return self._conversation.turns_within(int(self._context_tokens * 0.4))
 
     def pause(self) -> Usage:
         self.spent, self._since = self.usage, time.monotonic()
@@ -81,21 +104,30 @@ class Dialogue:
         pending = [Message("user", question.prompt)]
         temperature = max(self._profile.temperature, question.least_temperature)
         varied = max(temperature, _VARYING_TEMPERATURE)
-        replies = await _side_by_side(
+        replies = await self._awaited(
             self._send(question, pending, varied if number else temperature, number or None)
             for number in range(question.replies)
         )
         try:
             return await self._best_of(question, replies, read, merit)
         except BadReplyError as error:
+            self._sends_schemas |= bool(question.schema)
             pending += [
                 Message("assistant", replies[0].text.strip()[:300] or "..."),
                 Message(
                     "user", f"Your reply {error}. Answer again, briefly, in the form asked for."
                 ),
             ]
-        reply = await self._send(question, pending, varied, None)
-        return await self._best_of(question, [reply], read, merit)
+        replies = await self._awaited([self._send(question, pending, varied, None)])
+        return await self._best_of(question, replies, read, merit)
+
+    async def _awaited(self, calls: Iterable[Coroutine[Any, Any, Reply]]) -> list[Reply]:
+        began, most = time.monotonic(), self._most_waited
+        try:
+            async with asyncio.timeout(None if most is None else most - self._waited):
+                return await _side_by_side(calls)
+        finally:
+            self._waited += time.monotonic() - began
 
     async def _best_of(
         self,
@@ -172,6 +204,7 @@ class Dialogue:
                         seed,
                         question.stop,
                         question.stage == "critique",
+                        "prompt" if question.schema and not self._sends_schemas else None,
                     ),
                     lambda text: self._on_text(question.stage, text),
                 )

@@ -17,8 +17,6 @@ class Policy(Generic[D]):
     task: Task[D]
     rubric: Rubric
     profile: Profile
-    measured_loss_vetoes: bool = False
-    """For work that has no verdict to go by, where an opinion must not make up for such a loss."""
 
     def is_over(self, history: History[D]) -> StopReason | None:
         """Whether the last attempt ends the run, with no need of another critique."""
@@ -94,7 +92,8 @@ class Policy(Generic[D]):
         return weighted_score(self.rubric, 0, iteration.candidate.measured, {})
 
     def measures_allow(self, new: float, original: float) -> bool:
-        return new >= original or not self.measured_loss_vetoes
+        """A loss on one measure is weighed in the score. Only a failed check is a veto."""
+        return True
 
     def _beats(self, iteration: Accepted[D], original: Accepted[D]) -> bool:
         if iteration.candidate.is_valid and not original.candidate.is_valid:

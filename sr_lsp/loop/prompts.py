@@ -1,17 +1,20 @@
 """What the model is asked at each stage, from the profile's templates."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Generic
 
-from sr_lsp.config.rubric import Lesson, Profile, Rubric, Way, fill
+from sr_lsp.config.rubric import Lesson, Profile, Rubric, Turn, Way, fill
 from sr_lsp.loop.critique import critique_schema
 from sr_lsp.loop.history import Accepted, Iteration, Rejected
+from sr_lsp.loop.quotes import functions_sharing_lines
 from sr_lsp.loop.replies import fenced
 from sr_lsp.loop.task import Candidate, D, Question, Task
 from sr_lsp.model.chat import estimate_tokens
 
 _MOST_LESSONS = 3
+_BUG_TOKENS = 800
+_AS_WRITTEN = "Your last version, above. Judge it afresh, and list no bug twice."
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,8 @@ class Prompts(Generic[D]):
     profile: Profile
     candidates: int = 1
     """How many rewrites each iteration asks for, side by side."""
+    said: Callable[[], Sequence[Turn]] = tuple
+    """The exchanges that the model is sure to have in view, and so need not be shown again."""
 
     def system(self) -> str:
         aspects = "\n".join(
@@ -30,20 +35,23 @@ class Prompts(Generic[D]):
         return fill(self.profile.system, {"aspects": aspects, "task": self.rubric.task})
 
     def critique(self, candidate: Candidate[D]) -> Question:
+        is_in_view = self._is_last_reply(candidate)
         values = {
-            "context": self.task.context,
-            "code": self._shown(candidate),
+            "context": self._context(),
+            "code": _AS_WRITTEN if is_in_view else self._shown(candidate),
             "measurements": candidate.report,
             "dropped": "; ".join(candidate.dropped),
         }
         most = self.profile.max_findings
         room = 170 + 10 * len(self.rubric.aspects) + 150 * most + 30 * len(candidate.findings)
         code = "" if self.profile.guided else candidate.text
-        prompt, schema = (
-            fill(self.profile.feedback, values),
-            critique_schema(self.rubric, most, code),
-        )
-        return Question("critique", prompt, schema, room, candidate.text, shows_work=True)
+        with_bugs = '"bugs"' in self.profile.feedback
+        prompt = fill(self.profile.feedback, values)
+        schema = critique_schema(self.rubric, most, code, with_bugs=with_bugs)
+        if functions_sharing_lines(code):
+            prompt = f'{prompt.rstrip()} Each finding also names the "function" that it is in.'
+        room += _BUG_TOKENS if with_bugs else 0
+        return Question("critique", prompt, schema, room, candidate.text, shows_work=not is_in_view)
 
     def revision(
         self, parent: Accepted[D], last: Iteration[D], way: Way, advice: str = ""
@@ -52,21 +60,23 @@ class Prompts(Generic[D]):
         has_failed = isinstance(last, Rejected)
         went_back = last is not parent and not has_failed
         dropped = () if parent.critique else (*current.dropped, current.objection)
+        reasons = last.reasons if isinstance(last, Rejected) else dropped
+        doubt = current.doubt if way == "rewrite" and not current.objection else ""
         values = {
-            "rejection": " ".join(last.reasons if isinstance(last, Rejected) else dropped).strip(),
+            "rejection": " ".join([*reasons, doubt]).strip(),
             "code": self._shown(current) if went_back else "",
-            "context": self.task.context,
+            "context": self._context(),
             "work": self._shown(current),
             "piece": helps.piece,
             "place": next((each.quote for each in current.findings), ""),
             "lessons": _as_text(helps.lessons),
-            "advice": advice,
+            "advice": advice or ("" if self.profile.guided else _weakest_first(parent)),
         }
         return Question(
             way,
             fill(self.template(last, way), values),
             self.task.edit_schema(current) if way == "edits" else None,
-            max_tokens=_room_for(current),
+            max_tokens=self._room_for(current),
             subject=current.text,
             shows_work=went_back,
             replies=self.candidates if way == "rewrite" else 1,
@@ -82,7 +92,7 @@ class Prompts(Generic[D]):
 
     def instructed(self, current: Candidate[D], instruction: str, rejection: str) -> Question:
         values = {
-            "context": self.task.context,
+            "context": self._context(),
             "work": self._shown(current),
             "rejection": rejection,
             "instruction": instruction,
@@ -91,7 +101,7 @@ class Prompts(Generic[D]):
             "rewrite",
             fill(self.profile.instructed, values),
             None,
-            max_tokens=_room_for(current),
+            max_tokens=self._room_for(current),
             subject=current.text,
             shows_work=True,
             least_temperature=self.profile.retry_temperature if rejection else 0,
@@ -100,6 +110,19 @@ class Prompts(Generic[D]):
     def inputs(self, candidate: Candidate[D], unreached: str) -> Question:
         prompt = fill(self.profile.inputs, {"reason": unreached})
         return Question("inputs", prompt, None, 600, candidate.text)
+
+    def _context(self) -> str:
+        context = self.task.context
+        return "" if any(context in turn.user for turn in self.said()) else context
+
+    def _is_last_reply(self, candidate: Candidate[D]) -> bool:
+        written = {e.strip() for turn in self.said()[-1:] for e in turn.assistant.split("\n")}
+        return written >= {each.strip() for each in candidate.text.split("\n")} - {""}
+
+    def _room_for(self, candidate: Candidate[D]) -> int:
+        """A strong model's helpers and docstrings may make short code much longer."""
+        is_bold = self.rubric.kind == "python" and not self.profile.guided
+        return (1200 if is_bold else 400) + 2 * estimate_tokens(candidate.text)
 
     def _shown(self, candidate: Candidate[D]) -> str:
         return fenced(candidate.text, self.rubric.fence)
@@ -113,5 +136,10 @@ def _as_text(lessons: Sequence[Lesson]) -> str:
     )
 
 
-def _room_for(candidate: Candidate[D]) -> int:
-    return 400 + 2 * estimate_tokens(candidate.text)
+def _weakest_first(iteration: Accepted[D]) -> str:
+    """The aspects in which the critique found fault."""
+    if not (critique := iteration.critique):
+        return ""
+    faulted = dict.fromkeys(each.aspect for each in critique.findings)
+    ranked = sorted(faulted, key=lambda each: critique.scores[each] / critique.scales[each])
+    return ", ".join(ranked)

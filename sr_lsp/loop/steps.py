@@ -80,7 +80,12 @@ class Steps(Generic[D]):
         async def read(answer: str) -> Critique:
             return read_critique(answer, self.policy.rubric, candidate.findings, candidate.text)
 
-        return await self.ask(self.prompts.critique(candidate), read)
+        critique = await self.ask(self.prompts.critique(candidate), read)
+        bugs = [
+            replace(each, failure=await self.task.failure(each.call, each.raises))
+            for each in critique.bugs
+        ]
+        return replace(critique, bugs=tuple(bugs))
 
     async def attempt(
         self,
@@ -99,11 +104,13 @@ class Steps(Generic[D]):
             return Rejected(now(), error.reasons, error.candidate)
         except BadReplyError as error:
             return _unread(now(), error)
+        way = candidate.way or way
         if candidate.text == parent.candidate.text:
             same = parent.critique and replace(parent.critique, is_inherited=True)
             return Accepted(now(), candidate, parent.score, same)
         # Until it has its own critique, a candidate is judged as its parent was.
-        judged_as = parent.critique or history.original.critique
+        critiques = (each.critique for each in (parent, *history.accepted[::-1]))
+        judged_as = next(filter(None, critiques), None)
         return Accepted(now(), candidate, self.policy.score(candidate, judged_as))
 
     async def _revised(self, question: Question, parent: Accepted[D], way: Way) -> Candidate[D]:

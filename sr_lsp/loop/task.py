@@ -31,10 +31,14 @@ class Candidate(Generic[D]):
     passed_checks: bool = True
     objection: str = ""
     """A doubt that its checks raised and did not settle. The model gets one chance to mend it."""
+    doubt: str = ""
+    """Where its proof failed, if nothing else has checked it, in words that ask for a mend."""
     is_valid: bool = True
     """Whether it meets the rubric's own checks and the user's validator. An original may not."""
     dropped: tuple[str, ...] = ()
     """The parts of the model's reply that were left out, each with the reason."""
+    way: Way | None = None
+    """How the reply made it, if not in the way that was asked for."""
     outright: float | None = None
     """Its score, where one measurement such as a race settles that and no opinion counts."""
 
@@ -113,6 +117,10 @@ class Task(ABC, Generic[D]):
         """Check again, on inputs that the model makes. May raise RejectedError."""
         return candidate
 
+    async def failure(self, call: str, raises: str) -> str:
+        """How that code fails on the original, if it is run and does raise that exception."""
+        return ""
+
     async def confirmed(self, candidate: Candidate[D]) -> Candidate[D]:
         """A last check of the one that is to be proposed. May raise RejectedError."""
         return candidate
@@ -138,6 +146,9 @@ class Wrapped(Task[D]):
 
     async def confirmed(self, candidate: Candidate[D]) -> Candidate[D]:
         return await self.inner.confirmed(candidate)
+
+    async def failure(self, call: str, raises: str) -> str:
+        return await self.inner.failure(call, raises)
 
     def nothing_to_gain(self, original: Candidate[D]) -> str:
         return self.inner.nothing_to_gain(original)

@@ -138,7 +138,7 @@ class Reasons:
         aspect = self.motives.rubric.aspects[finding.aspect]
         if "meaningful-names" in aspect.measures:
             return kind is Kind.RENAME
-        if aspect.measures.keys() & {"comments", "docstring"}:
+        if aspect.measures.keys() & {"comments", "comments-per-line", "docstring"}:
             return kind in (Kind.COMMENT, Kind.DOCSTRING)
         return kind.is_code if aspect.way == "rewrite" else kind is not Kind.LAYOUT
 

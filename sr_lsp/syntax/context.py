@@ -13,7 +13,7 @@ def context_of(unit: Unit, limit: int) -> str:
     imports, statements = _used(unit)
     owner = _owning_class(unit)
     members = _used_members(unit, owner) if owner else []
-    for render in (_in_full, _outline):
+    for render in (_in_full, outline):
         parts = imports + [ast.unparse(render(statement)) for statement in statements]
         if owner:
             excerpt = copy.copy(owner)
@@ -27,17 +27,6 @@ def context_of(unit: Unit, limit: int) -> str:
             kept.append(part)
             limit -= len(part) + 1
     return "\n".join(kept)
-
-
-def callers_of(module: Module, names: set[str], outside: range = range(0)) -> list[str]:
-    """The calls of these functions that lie outside the given lines."""
-    return [
-        ast.unparse(node)
-        for node in ast.walk(module.tree)
-        if isinstance(node, ast.Call)
-        and last_name(node) in names
-        and node.lineno - 1 not in outside
-    ]
 
 
 def _used(unit: Unit) -> tuple[list[str], list[ast.stmt]]:
@@ -72,7 +61,10 @@ def _owning_class(unit: Unit) -> ast.ClassDef | None:
 
 def _used_members(unit: Unit, owner: ast.ClassDef) -> list[ast.stmt]:
     wanted = {"__init__"} | {
-        node.attr for node in walk(unit.statements) if isinstance(node, ast.Attribute)
+        node.attr
+        for node in walk(unit.statements)
+        if isinstance(node, ast.Attribute)
+        and ast.unparse(node.value) in ("self", "cls", "type(self)", "self.__class__", owner.name)
     }
     return [
         member
@@ -92,7 +84,7 @@ def _in_full(statement: ast.stmt) -> ast.stmt:
     return statement
 
 
-def _outline(statement: ast.stmt) -> ast.stmt:
+def outline(statement: ast.stmt) -> ast.stmt:
     short = copy.copy(statement)
     if isinstance(short, Function | ast.ClassDef):
         summary = (ast.get_docstring(short) or "").partition("\n")[0]

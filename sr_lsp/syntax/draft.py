@@ -19,6 +19,7 @@ from sr_lsp.base.text import (
 )
 from sr_lsp.project.files import declared_encoding
 from sr_lsp.syntax import annotate
+from sr_lsp.syntax.additions import completed, new_statements
 from sr_lsp.syntax.edits import (
     AddComment,
     Edit,
@@ -125,6 +126,10 @@ class Draft:
         return self._with(edit, instead_of=earlier)
 
     def rewritten(self, code: Module) -> "Draft":
+        """What an earlier rewrite put outside the unit is this one's to change or to drop."""
+        if self.is_rewrite and new_statements(self.original, self.base):
+            start = Draft(self.original, self.original, tuple(self.interface_changes)).unit
+            return self.followed_by(splice(start, completed(code, self.original, self.base)))
         return self.followed_by(splice(self.unit, code))
 
     def followed_by(self, base: Unit) -> "Draft":

@@ -23,7 +23,7 @@ from tests.compatibility.promises import (
 )
 from tests.support.scripted import PASS, Refusal, block, critique, renames
 
-MODEL = "--base-url --model --critic-base-url --critic-model --profile"
+MODEL = "--base-url --model --critic-base-url --critic-model --profile --reasoning-effort"
 BUDGET = "--max-iterations --max-tokens"
 RUNNING = "--script --stdin-dir --example --no-run --python --no-project-tests --allow-native --save-tests"
 FLAGS = {
@@ -142,7 +142,7 @@ def test_refine_exits_4_if_the_model_fails(asking):
 ONE_RENAME = [critique(), renames(s="subtotal")]
 WORSE_AFTER_BETTER = [
     *ONE_RENAME,
-    critique(score=4, findings=[("t = subtotal * 2", "naming")]),
+    critique(score=3, findings=[("t = subtotal * 2", "naming")]),
     renames(t="doubled"),
     critique(score=1),
 ]
@@ -150,6 +150,7 @@ STOPS = {
     "pass": (SHOP, RENAMING, []),
     "threshold": (RENAMED, [critique(score=5)], []),
     "no-improvement": (SHOP, WORSE_AFTER_BETTER, []),
+    "settled": (SHOP, [*ONE_RENAME, critique(score=4), renames(t="doubled")], []),
     "repeated-candidate": (SHOP, [critique(), renames(), block(SHOP)], []),
     "max-iterations": (SHOP, [*ONE_RENAME, critique()], ["--max-iterations", "1"]),
     "token-budget": (SHOP, ONE_RENAME, ["--max-tokens", "1"]),

@@ -22,8 +22,8 @@ def model(request):
     if "These do the same job" in last:
         return json.dumps({"better": "A" if "* 2" in last.partition("B:")[0] else "B"})
     if "The code to review" in last:
-        return PASS if "size" in last else critique()
-    if "names and comments" in last:
+        return PASS if "size" in last + request["messages"][-2]["content"] else critique()
+    if '"rewordings"' in last:
         return renames(n="size", t="double")
     if "Review the latest" in last:
         return "Rename n, which says nothing of what it holds. This code is readable."

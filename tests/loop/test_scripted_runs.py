@@ -5,7 +5,6 @@ import threading
 import pytest
 
 from sr_lsp.cli.main import main
-from sr_lsp.config.rubrics.load import load_rubric
 from tests.support.helpers import code, refine
 from tests.support.scripted import PASS, Refusal, Stream, block, critique, renames
 
@@ -67,7 +66,7 @@ def test_threshold(server, capsys):
 
 
 def test_the_best_iteration_wins_not_the_last(server, capsys):
-    second = critique(score=4, findings=[("b = len(row)", "naming")])
+    second = critique(score=3, findings=[("b = len(row)", "naming")])
     replies = [critique(), renames(a="total"), second, renames(b="count"), critique(score=1)]
     result = refine(server, capsys, CRYPTIC, replies)
     assert (result["stop_reason"], result["best_iteration"]) == ("no-improvement", 1)
@@ -110,7 +109,6 @@ def test_the_time_budget_ends_a_stalled_call(server, capsys):
         Stream([ALL_NAMES], finish="length"),
         Stream(['{"renames": [', *[" " * 50] * 100]),
         Stream([{"content": None, "reasoning_content": ALL_NAMES}]),
-        load_rubric("readability").profiles["capable"].examples[1].assistant,
     ],
 )
 def test_a_bad_reply_gets_one_repair(server, capsys, bad):

@@ -12,9 +12,23 @@ from sr_lsp.syntax.edits import RefusedError
 from sr_lsp.syntax.module import Definition, InvalidSyntaxError, walk
 from sr_lsp.syntax.rewrite import parse_reply
 from sr_lsp.syntax.units import depth_of
+from sr_lsp.tasks.edits.typed import EDITS
 
+_EDITS = re.compile(r'(?m)^\{\s*"(?:' + "|".join(EDITS) + r')"\s*:')
 _LARGEST = 10**4000
 """Python refuses to write out an integer that is much larger."""
+
+
+def code_and_edits(answer: str) -> tuple[str, str]:
+    """Of a reply that may hold either or both. Edits come last, and outside any Python block."""
+    for opening in _EDITS.finditer(answer):
+        before, rest = answer[: opening.start()], answer[opening.start() :]
+        fences = [*re.finditer(r"(?m)^```.*", before)]
+        if len(fences) % 2 and not before[fences[-1].end() :].strip():
+            before = before[: fences.pop().start()]  # They have a block of their own.
+        if len(fences) % 2 == 0:
+            return before if fences else "", rest
+    return answer, ""
 
 
 def apply_rewrite(draft: Draft, answer: str) -> Draft:

@@ -26,7 +26,7 @@ from sr_lsp.syntax.units import Unit
 from sr_lsp.tasks.edits.moves import UNNAMED, requested_moves
 from sr_lsp.tasks.edits.name_types import wrong_type
 
-_FIELDS = {
+EDITS = {
     "renames": ("old", "new"),
     "comments": ("above", "text"),
     "rewordings": ("old", "new"),
@@ -55,14 +55,14 @@ class TypedEdits:
     """The variable, if no other may be renamed."""
 
     def schema(self, draft: Draft, unclear: Sequence[Binding], wants_words: bool) -> Schema | None:
-        items = {kind: dict.fromkeys(fields, TEXT) for kind, fields in _FIELDS.items()}
+        items = {kind: dict.fromkeys(fields, TEXT) for kind, fields in EDITS.items()}
         items["moves"]["do"] = {"type": "string", "enum": list(UNNAMED)}
         return object_schema(
             {kind: {"type": "array", "items": object_schema(each)} for kind, each in items.items()}
         )
 
     def apply(self, draft: Draft, answer: str) -> tuple[Draft, list[str]]:
-        reply, shown, dropped = json_object(answer, _FIELDS), draft.unit, []
+        reply, shown, dropped = json_object(answer, EDITS), draft.unit, []
 
         def make(edits: Iterable[tuple[str, Callable[[Draft], Draft]]]) -> None:
             nonlocal draft
@@ -161,11 +161,11 @@ def _pairs(reply: dict[str, Any], kind: str) -> list[tuple[str, str]]:
     if isinstance(given, dict):
         pairs = list(given.items())
     elif isinstance(given, list) and all(isinstance(item, dict) for item in given):
-        pairs = [(item.get(_FIELDS[kind][0]), item.get(_FIELDS[kind][1])) for item in given]
+        pairs = [(item.get(EDITS[kind][0]), item.get(EDITS[kind][1])) for item in given]
     else:
         pairs = [(None, None)]
     if not all(isinstance(part, str) for pair in pairs for part in pair):
-        raise BadReplyError(f"does not give each of {kind} its {' and '.join(_FIELDS[kind])}")
+        raise BadReplyError(f"does not give each of {kind} its {' and '.join(EDITS[kind])}")
     return [(key.strip(), value.strip().encode(errors="replace").decode()) for key, value in pairs]
 
 

@@ -99,9 +99,9 @@ def changing(*pairs):
     """A model that knows only what it is sent, and makes those changes to it."""
 
     def answer(request):
-        schema = json.dumps(request.get("response_format", ""))
-        if schema != '""':
-            return critique(findings=[("return", "structure")]) if "scores" in schema else "{}"
+        asked = request["messages"][-1]["content"] + json.dumps(request.get("response_format"))
+        if "in JSON" in asked or "response_format" in request:
+            return critique(findings=[("return", "structure")]) if '"scores"' in asked else "{}"
         text = last_code_in(request)
         for old, new in pairs:
             text = text.replace(old, new)
@@ -190,7 +190,7 @@ def test_the_other_commands(planted, server, capsys):
     ):
         main(command.split())
     assert '"quote": "if a.password == \'"' in assert_nothing_leaked(server, capsys)
-    server.answer = lambda request: "Nice." if "response_format" not in request else "{}"
+    server.answer = lambda request: "{}" if "in JSON" in server.prompt() else "Nice."
     text = f'Bad food, and the password = "{MARKERS["inner"]}".'
     kept = f"--save-runs out/runs --report out/a.html --max-iterations 1 {model}"
     asked = len(server.requests)

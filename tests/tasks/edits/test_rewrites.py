@@ -102,7 +102,7 @@ ORIGINAL = code("""
         ("out.append(item * step)", "out.append(item * stride)", "`stride` is not defined"),
         ("out.append(item * step)", "out.append(item)", "no longer uses `step`"),
         ("out.append(item * step)", "...", "left out"),
-        ("out = []", "out = []\n    # the rest goes here as before", "left out"),
+        ("out.append(item * step)", "out += [step]  # the rest as before", "left out"),
         ("out = []", "out = eval('[]')", "reaches for eval"),
         ("out = []", "out = list(open('rows'))", "reaches into files"),
         ("    return out\n", "", "no longer returns"),
@@ -116,6 +116,11 @@ ORIGINAL = code("""
 def test_static_checks_say_what_is_wrong(old, new, complaint):
     found = problems(rewrite(ORIGINAL, "f", ORIGINAL.replace(old, new)))
     assert any(complaint in each for each in found), found
+
+
+def test_a_comment_on_code_that_is_all_there_is_no_placeholder():
+    new = ORIGINAL.replace("out = []", "out = []  # The rest of the row is unchanged.")
+    assert not problems(rewrite(ORIGINAL, "f", new))
 
 
 def test_a_directive_is_put_back_on_its_line():
