@@ -20,7 +20,8 @@ class ReviewingPolicy(Policy[D]):
         best = self.best(history)
         if not best.candidate.passed_checks and self._wants_mending(history, history.newest):
             return None
-        return StopReason.SETTLED if best is history.last else StopReason.NO_IMPROVEMENT
+        is_settled = best is history.last and not best.candidate.doubt
+        return StopReason.SETTLED if is_settled else StopReason.NO_IMPROVEMENT
 
     def wants_feedback(self, history: History[D]) -> bool:
         return super().wants_feedback(history) and not self._has_polished(history)
@@ -93,8 +94,8 @@ class ReviewingPolicy(Policy[D]):
     def _wants_mending(self, history: History[D], version: Accepted[D]) -> bool:
         """Whether to ask for a form of it that can be proved. Each place is asked about once."""
         doubts = [each.candidate.doubt for each in history.accepted if each.candidate.doubt]
-        doubt, is_last = version.candidate.doubt, version is history.last
-        is_new = doubts.count(doubt) == 1 and len(doubts) <= _MOST_MENDS
+        is_last = version is history.newest and not history.is_a_repeat(history.last)
+        is_new = doubts.count(version.candidate.doubt) == 1 and len(doubts) <= _MOST_MENDS
         return self._can_rewrite and is_last and is_new
 
     def _has_polished(self, history: History[D]) -> bool:

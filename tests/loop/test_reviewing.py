@@ -80,6 +80,11 @@ def test_a_later_rewrite_may_drop_or_keep_an_earlier_helper(server, capsys, late
     assert result["diff"].count("+def _") == 1
 
 
+def test_a_mend_that_is_refused_is_asked_for_again(server, capsys):
+    replies = FAULTED, rewrite(UNPROVABLE), PASS, rewrite("missing(item)"), rewrite()
+    assert run(server, capsys, *replies)["verdict"] == "proved"
+
+
 def test_an_import_goes_with_the_version_that_needed_it(server, capsys):
     first = block("import operator\ndef price(self, item):\n    return operator.mul(item.cost, 2)")
     result = run(server, capsys, FAULTED, first, PASS, rewrite())
