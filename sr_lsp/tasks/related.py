@@ -67,7 +67,7 @@ class Related:
             meant = self._meant(path, node.func)
             if meant == symbol or (not meant and _is_the_only_method(symbol, module, holding)):
                 statement = module.statement_of(node)
-                is_simple = isinstance(statement, ast.Assert | ast.Assign | ast.Return)
+                is_simple = isinstance(statement, ast.Assert | ast.Assign | ast.Return | ast.Expr)
                 yield ast.unparse(statement if is_simple else node)
 
     def _meant(self, path: Path, node: ast.expr) -> Symbol | None:

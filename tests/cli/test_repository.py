@@ -11,7 +11,7 @@ import pytest
 
 from sr_lsp.analysis import file_score as report
 from sr_lsp.cli.main import main
-from tests.support.scripted import PASS, Refusal, block, critique, renames
+from tests.support.scripted import PASS, Refusal, Stream, block, critique, renames
 
 CLEAN = "def clean(price):\n    return price\n"
 
@@ -148,7 +148,8 @@ def test_an_interrupted_run_resumes(repository, server, flags, capsys):
 
 
 def test_the_token_budget_holds_for_the_whole_run(repository, server, flags, capsys):
-    assert main(["refine", "shop", "--total-tokens", "2900", *flags]) == 0
+    server.answer = lambda request: Stream([renamer(request)], prompt_tokens=len(str(request)) // 4)
+    assert main(["refine", "shop", "--total-tokens", "8000", *flags]) == 0
     assert "The token budget is spent" in capsys.readouterr().err
     assert 0 < len(server.requests) < 10
 
@@ -181,6 +182,7 @@ def test_two_rewrites_share_one_new_import(project, server, capsys):
     for name in "fg":
         rewritten = f"import math\ndef {name}(size):\n    return math.sqrt(size)"
         server.replies += [critique(findings=[("size**0.5", "structure")]), block(rewritten), PASS]
+        server.replies.append(block(rewritten))  # It is asked for a form that can be proved.
     run(
         capsys,
         "refine",

@@ -347,7 +347,7 @@ def test_a_finding_is_put_in_the_function_that_the_critic_means(editor, server):
         (7, True),
         (8, False),
     ]
-    assert '"enum": ["first", "second", "none"]' in json.dumps(server.requests[0])
+    assert 'names the "function"' in server.prompt(0)
 
 
 def test_a_rename_gives_the_critics_reason(editor, server):
