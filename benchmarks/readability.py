@@ -21,7 +21,8 @@ from sr_lsp.engine.code import CodeJob
 from sr_lsp.engine.events import ignore
 from sr_lsp.engine.models import model_for
 from sr_lsp.engine.refinement import Refinement
-from sr_lsp.metrics.measures import unclear_variables, unexplained
+from sr_lsp.metrics.measures import unexplained
+from sr_lsp.metrics.readability import unclear_variables
 from sr_lsp.project.files import read_source
 from sr_lsp.project.snapshot import Snapshot
 from sr_lsp.project.walk import python_files

@@ -7,17 +7,18 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import islice
 
-from sr_lsp.analysis.outline import Outline, _parsed
+from sr_lsp.analysis.outline import Outline, lines_in, parsed
 from sr_lsp.base.finding import Finding
-from sr_lsp.syntax.module import Function, first_line, last_line, walk_own
+from sr_lsp.metrics.cognitive import breaks
+from sr_lsp.metrics.structure import working_statements
+from sr_lsp.syntax.module import Function, first_line, last_line
 from sr_lsp.syntax.moves.catalog import applicable, candidates
 from sr_lsp.syntax.moves.move import Change, Kind, Move
 from sr_lsp.syntax.moves.source import statements_in
 from sr_lsp.syntax.units import Unit
 
-_Branch = ast.If | ast.IfExp | ast.BoolOp | ast.For | ast.AsyncFor | ast.While | ast.ExceptHandler
 _MOST_OF_A_SORT = 3
-_ABOUT_SHAPE = ("nesting", "complexity", "structure")
+_ABOUT_SHAPE = ("cognitive-complexity", "function-units", "nesting", "complexity", "structure")
 """The measures, and the aspect under which a critic reports the same faults."""
 
 
@@ -31,28 +32,25 @@ def mends_for(outline: Outline, finding: Finding) -> list[Mend]:
     if not (finding.variable or finding.aspect in _ABOUT_SHAPE):
         return []
     text, at = outline.text, finding.span.start
-    span = next((e.span for e in outline._pieces if e.span.start <= at < e.span.end), None)
+    span = next((e.span for e in outline.pieces if e.span.start <= at < e.span.end), None)
     if not span:
         return []
-    above, line = _lines_in(text, 0, span.start), _lines_in(text, span.start, at)
+    above, line = lines_in(text, 0, span.start), lines_in(text, span.start, at)
     return [
         Mend(title, replace(move, first=move.first + above, last=move.last + above))
-        for title, move in _in_function(span.of(text), line, bool(finding.variable))
+        for title, move in _in_function(
+            span.of(text), line, "" if finding.variable else finding.aspect
+        )
     ]
 
 
-def _lines_in(text: str, start: int, end: int) -> int:
-    feeds, returns, both = (text.count(each, start, end) for each in ("\n", "\r", "\r\n"))
-    return feeds + returns - both
-
-
 @lru_cache(maxsize=32)  # An editor asks again on every move of the cursor.
-def _in_function(source: str, line: int, is_about_a_name: bool) -> list[tuple[str, Move]]:
-    """Lines count from the function's first."""
-    if not (unit := _parsed(source)):
+def _in_function(source: str, line: int, measure: str) -> list[tuple[str, Move]]:
+    """Lines count from the function's first. A finding about a name has no measure here."""
+    if not (unit := parsed(source)):
         return []
     line += unit.first
-    found = _without_the_name(unit, line) if is_about_a_name else _simpler(unit, line)
+    found = _simpler(unit, line, measure) if measure else _without_the_name(unit, line)
     return [
         (change.title, replace(move, first=move.first - unit.first, last=move.last - unit.first))
         for move, change in found
@@ -65,10 +63,10 @@ def _without_the_name(unit: Unit, line: int) -> Iterator[tuple[Move, Change]]:
     return applicable(unit, moves)
 
 
-def _simpler(unit: Unit, line: int) -> Iterator[tuple[Move, Change]]:
+def _simpler(unit: Unit, line: int, measure: str) -> Iterator[tuple[Move, Change]]:
     around = [e for e in statements_in(unit) if first_line(e) <= line <= last_line(e)]
     if around and isinstance(around[-1], Function) and line < around[-1].body[0].lineno - 1:
-        return islice(applicable(unit, _halves(unit, around[-1])), _MOST_OF_A_SORT)
+        return islice(applicable(unit, _halves(unit, around[-1], measure)), _MOST_OF_A_SORT)
     return _flatter(unit, line, around)
 
 
@@ -84,11 +82,14 @@ def _flatter(unit: Unit, line: int, around: list[ast.stmt]) -> Iterator[tuple[Mo
     yield from islice((each for each in tried if line in each[1].lifts), 1)
 
 
-def _halves(unit: Unit, function: Function) -> list[Move]:
-    """The extractions that take a branch out, by how evenly they share the function's paths."""
-    branches = sorted(e.lineno - 1 for e in walk_own(function.body) if isinstance(e, _Branch))
+def _halves(unit: Unit, function: Function, measure: str) -> list[Move]:
+    """The extractions that take some of the fault out, by how evenly they share it."""
+    if measure == "function-units":
+        points = sorted(each.lineno - 1 for each in working_statements(function.body))
+    else:
+        points = sorted(each.line - 1 for each in breaks(function.body) for _ in range(each.points))
     taken = {
-        each: bisect_right(branches, each.last) - bisect_left(branches, each.first)
+        each: bisect_right(points, each.last) - bisect_left(points, each.first)
         for each in candidates(unit, ["extract"])
     }
-    return sorted(filter(taken.get, taken), key=lambda each: abs(2 * taken[each] - len(branches)))
+    return sorted(filter(taken.get, taken), key=lambda each: abs(2 * taken[each] - len(points)))

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from sr_lsp.base.finding import Finding
 from sr_lsp.base.text import Replacement, Span, apply, changed_span, margin
 from sr_lsp.metrics.findings import measured_findings
-from sr_lsp.metrics.measures import Measures, measure
 from sr_lsp.syntax.broken import without_broken_blocks
 from sr_lsp.syntax.locate import name_span
 from sr_lsp.syntax.module import (
@@ -25,7 +24,7 @@ _WRAPPER = "if 1:\n"
 
 
 @dataclass(frozen=True)
-class _Piece:
+class Piece:
     """A function that is inside no other."""
 
     span: Span
@@ -36,7 +35,7 @@ class _Piece:
 @dataclass(frozen=True)
 class Outline:
     text: str = ""
-    _pieces: tuple[_Piece, ...] = ()
+    pieces: tuple[Piece, ...] = ()
     _frame: str = ""
     """The file with `pass` in place of each piece."""
     _frame_findings: tuple[Finding, ...] = ()
@@ -47,9 +46,9 @@ class Outline:
         return self._after_edit_in_a_piece(text) or self._parsed_again(text)
 
     def findings(self) -> list[Finding]:
-        found = [each.moved(piece.span.start) for piece in self._pieces for each in piece.findings]
+        found = [each.moved(piece.span.start) for piece in self.pieces for each in piece.findings]
         stubs, shift = (
-            list(_stubs(self.text, self._pieces))[::-1] if self._frame_findings else [],
+            list(_stubs(self.text, self.pieces))[::-1] if self._frame_findings else [],
             0,
         )
         for finding in self._frame_findings:
@@ -58,34 +57,36 @@ class Outline:
             found.append(finding.moved(shift))
         return sorted(found, key=lambda finding: finding.span)
 
-    def scores_at(self, offset: int) -> tuple[Span, Measures] | None:
-        """The measures of the function whose name, in its `def`, is at the offset."""
-        piece = next((each for each in self._pieces if offset < each.span.end), None)
-        if not (piece and (unit := _parsed(piece.span.of(self.text)))):
+    def function_at(self, offset: int) -> tuple[Span, Unit] | None:
+        """The name in a `def` that is at the offset, and its function."""
+        piece = next((each for each in self.pieces if offset < each.span.end), None)
+        if not piece:
+            return None
+        if not (unit := parsed(piece.span.of(self.text), lines_in(self.text, 0, piece.span.start))):
             return None
         for use in unit.uses:
             if use.kind == "function" and (span := name_span(unit.module, use)):
                 span = span.moved(piece.span.start - unit.span.start)
                 if span.start <= offset <= span.end:
-                    return span, measure(unit_of(unit.module, [use.node]))
+                    return span, unit_of(unit.module, [use.node])
         return None
 
     def _after_edit_in_a_piece(self, text: str) -> "Outline | None":
         edited, growth = changed_span(self.text, text), len(text) - len(self.text)
-        for at, piece in enumerate(self._pieces):
+        for at, piece in enumerate(self.pieces):
             # An edit of the indentation or of the last line end can change what is around it.
             indent = len(margin(piece.span.of(self.text)))
             if piece.span.start + indent < edited.start and edited.end < piece.span.end:
                 span = Span(piece.span.start, piece.span.end + growth)
-                unit = _parsed(span.of(text))
+                unit = parsed(span.of(text))
                 if unit and not _is_one_function(unit):
                     return None
                 pieces = (
-                    *self._pieces[:at],
-                    _Piece(span, _findings_in(unit)),
-                    *(_moved_piece(each, growth) for each in self._pieces[at + 1 :]),
+                    *self.pieces[:at],
+                    Piece(span, _findings_in(unit)),
+                    *(_moved_piece(each, growth) for each in self.pieces[at + 1 :]),
                 )
-                return replace(self, text=text, _pieces=pieces)
+                return replace(self, text=text, pieces=pieces)
         return None
 
     def _parsed_again(self, text: str) -> "Outline":
@@ -93,15 +94,15 @@ class Outline:
             module, _ = without_broken_blocks(text, "")
         except InvalidSyntaxError:
             return Outline(text)
-        known = {piece.span.of(self.text): piece.findings for piece in self._pieces}
+        known = {piece.span.of(self.text): piece.findings for piece in self.pieces}
         pieces = tuple(
-            _Piece(span, known[source] if source in known else _findings_in(_parsed(source)))
+            Piece(span, known[source] if source in known else _findings_in(parsed(source)))
             for span in _function_spans(module)
             for source in [span.of(text)]
         )
         frame = apply(module.text, _stubs(text, pieces))
         if frame == self._frame:
-            return replace(self, text=text, _pieces=pieces)
+            return replace(self, text=text, pieces=pieces)
         return Outline(text, pieces, frame, _findings_of_frame(frame))
 
 
@@ -115,17 +116,24 @@ def _function_spans(module: Module) -> Iterator[Span]:
             pending += reversed(list(ast.iter_child_nodes(node)))
 
 
-def _stubs(text: str, pieces: tuple[_Piece, ...]) -> Iterator[Replacement]:
+def _stubs(text: str, pieces: tuple[Piece, ...]) -> Iterator[Replacement]:
     for piece in pieces:
         yield Replacement(piece.span, margin(piece.span.of(text)) + "pass\n")
 
 
-def _parsed(source: str) -> Unit | None:
+def parsed(source: str, line: int = 0) -> Unit | None:
+    """A piece by itself. With `line`, it stands on the line that it has in its file."""
     wrapper = _WRAPPER if margin(source) else ""
+    wrapper += "\n" * (line - bool(wrapper))
     try:
         return Unit(Module(wrapper + source), Span(len(wrapper), len(wrapper + source)))
     except InvalidSyntaxError:
         return None
+
+
+def lines_in(text: str, start: int, end: int) -> int:
+    feeds, returns, both = (text.count(each, start, end) for each in ("\n", "\r", "\r\n"))
+    return feeds + returns - both
 
 
 def _is_one_function(unit: Unit) -> bool:
@@ -148,5 +156,5 @@ def _findings_of_frame(frame: str) -> tuple[Finding, ...]:
         return ()
 
 
-def _moved_piece(piece: _Piece, by: int) -> _Piece:
-    return _Piece(piece.span.moved(by), piece.findings)
+def _moved_piece(piece: Piece, by: int) -> Piece:
+    return Piece(piece.span.moved(by), piece.findings)

@@ -2,6 +2,8 @@
 
 from typing import TypedDict
 
+from sr_lsp.base.marks import Mark
+
 
 class Figures(TypedDict, total=False):
     meaningful_variable_ratio: float | None
@@ -9,7 +11,10 @@ class Figures(TypedDict, total=False):
     function_units: int
     complexity: int
     nesting: int
+    cognitive_complexity: int
+    statements: int
     score: float | None
+    marks: list[Mark]
 
 
 class UnitScore(Figures):
@@ -32,5 +37,7 @@ class Report(Figures, total=False):
 
     error: str
     lines: int
+    only_declares: bool
+    """Whether it is a file of imports and values, with no function, block or input."""
     units: list[UnitScore]
     findings: list[Finding]

@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Generator, Mapping
+from collections.abc import Generator, Iterator, Mapping
 from dataclasses import asdict, dataclass
 from itertools import repeat
 from pathlib import Path
@@ -20,6 +20,9 @@ from sr_lsp.project.walk import is_skipped, named_files
 
 _BYTES_PER_PROCESS = 200_000
 """Less is scored sooner than a process starts."""
+_LEAST_GAIN = 0.25
+_POOR = 0.7
+"""Under this, a function is ranked even with no finding, which some measures never make."""
 
 
 class FileScore(Report):
@@ -32,6 +35,8 @@ class RankedUnit(TypedDict):
     line: int
     end_line: int
     score: float
+    gain: float
+    reasons: list[str]
 
 
 class Scored(TypedDict):
@@ -47,6 +52,8 @@ class Ranked:
     line: int
     end_line: int
     score: float
+    gain: float
+    reasons: list[str]
 
     @property
     def length(self) -> int:
@@ -63,9 +70,8 @@ def survey(
     for path in files.values():
         settings_near(path)  # A misspelt `ignore` must not pass in silence.
     reports = reports_on(files, rubric_by_path("readability"))
-    units = ranked(reports)
-    worst = [cast(RankedUnit, asdict(each)) for each in units[:top] if each.score < 1]
-    return {"files": reports, "score": _overall(units), "worst": worst}
+    worst = [cast(RankedUnit, asdict(each)) for each in ranked(reports)[:top]]
+    return {"files": reports, "score": _overall(reports), "worst": worst}
 
 
 def reports_on(files: Mapping[str, Path], rubric_near: RubricNear) -> list[FileScore]:
@@ -103,21 +109,33 @@ def _reports_by(rubric: Rubric, files: Mapping[str, Path]) -> dict[str, Report]:
 
 
 def ranked(reports: list[FileScore]) -> list[Ranked]:
-    """Every function, or file without one, by the lines that it costs: length times shortfall."""
-    found = [
-        Ranked(report["path"], unit["name"], unit["line"], unit["end_line"], unit["score"])
-        for report in reports
-        if report.get("lines")
-        for unit in report["units"]
-        or [UnitScore(name="<module>", line=1, end_line=report["lines"], score=report["score"])]
-        if unit["score"] is not None
-    ]
-    return sorted(found, key=lambda each: (each.score - 1) * each.length)
+    """What has something to gain, the most first: its statements times its distance from 1."""
+    found = []
+    for report, unit, score in _scored_units(reports):
+        first, last, gain = unit["line"], unit["end_line"], (1 - score) * unit["statements"]
+        is_faulty = score < _POOR or any(first <= e["line"] <= last for e in report["findings"])
+        if is_faulty and gain >= _LEAST_GAIN and not report["only_declares"]:
+            marks = sorted(unit["marks"], key=lambda mark: mark["score"])
+            reasons = [each for mark in marks for each in mark["lowered"]]
+            place = report["path"], unit["name"], first, last
+            found.append(Ranked(*place, score, round(gain, 2), reasons))
+    return sorted(found, key=lambda each: -each.gain)
 
 
-def _overall(units: list[Ranked]) -> float | None:
-    lines = sum(each.length for each in units)
-    return round(sum(each.score * each.length for each in units) / lines, 3) if lines else None
+def _scored_units(reports: list[FileScore]) -> Iterator[tuple[FileScore, UnitScore, float]]:
+    """Every function, or file without one."""
+    for report in (each for each in reports if each.get("lines")):
+        whole = {**report, "name": "<module>", "line": 1, "end_line": report["lines"]}
+        for unit in report["units"] or [cast(UnitScore, whole)]:
+            if unit["score"] is not None:
+                yield report, unit, unit["score"]
+
+
+def _overall(reports: list[FileScore]) -> float | None:
+    """By statements, so that neither comments nor long literals give a function more weight."""
+    units = [(score, max(unit["statements"], 1)) for _, unit, score in _scored_units(reports)]
+    total = sum(weight for _, weight in units)
+    return round(sum(score * weight for score, weight in units) / total, 3) if total else None
 
 
 def _computed(files: dict[str, bytes], rubric: Rubric) -> Generator[tuple[str, Report], None, None]:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from sr_lsp.analysis.scores import FileScore, Ranked, survey
 from sr_lsp.base.errors import InputError
+from sr_lsp.base.marks import heading_of
 from sr_lsp.base.text import printable
 from sr_lsp.cli.arguments import settings_near
 from sr_lsp.report.sarif import sarif
@@ -34,22 +35,16 @@ def run(options: Namespace) -> int:
 def _print(reports: list[FileScore], worst: list[Ranked], score: float | None) -> None:
     readable = [each for each in reports if "error" not in each]
     for report in readable:
-        ratio = report["meaningful_variable_ratio"]
-        print(
-            f"{printable(report['path'])}: "
-            f"meaningful variables {'-' if ratio is None else f'{ratio:.2f}'}, "
-            f"comments per line {report['comments_per_line']:.2f}, "
-            f"function units {report['function_units']}, "
-            f"complexity {report['complexity']}, nesting {report['nesting']}"
-        )
+        print(printable(f"{report['path']}: {', '.join(map(heading_of, report['marks']))}"))
         for each in report["findings"]:
             place = f"{report['path']}:{each['line']}:{each['column']}"
             print(printable(f"  {place}: {each['problem']} {each['fix']}"))
     if worst:
-        print("\nMost to gain:\n  score  lines")
+        print("\nMost to gain:\n   gain  score  lines")
     for unit in worst:
-        print(
-            printable(f"  {unit.score:5.2f}  {unit.length:5}  {unit.path}:{unit.line}  {unit.name}")
-        )
+        figures = f"{unit.gain:7.1f}  {unit.score:5.2f}  {unit.length:5}"
+        print(printable(f"{figures}  {unit.path}:{unit.line}  {unit.name}"))
+        for reason in unit.reasons:
+            print(printable(f"{'':{len(figures)}}  - {reason}"))
     if score is not None:
         print(f"\nScore {score}, over {len(readable)} file{'' if len(readable) == 1 else 's'}.")

@@ -12,6 +12,9 @@ Share = Annotated[float, Within(0, 1)]
 Way = Literal["edits", "rewrite"]
 CodeMeasure = Literal[
     "meaningful-names",
+    "comments-per-line",
+    "function-units",
+    "cognitive-complexity",
     "comments",
     "function-length",
     "complexity",

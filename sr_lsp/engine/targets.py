@@ -112,9 +112,7 @@ class UnitFinder:
         for error in (each["error"] for each in reports if "error" in each):
             self.tell(Notice(f"Skipped: {error}", is_warning=True))
         worst = [
-            each
-            for each in ranked(reports)
-            if each.score < 1 and (changed is None or (each.path, each.line) in changed)
+            each for each in ranked(reports) if changed is None or (each.path, each.line) in changed
         ]
         # Some may prove too large, and the next ones then take their place.
         return [

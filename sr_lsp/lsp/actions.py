@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from lsprotocol import types
 
+from sr_lsp.base.finding import BUG
 from sr_lsp.base.text import printable
 from sr_lsp.lsp.documents import Document, Revision, as_json
 from sr_lsp.lsp.questions import Questions
@@ -67,7 +68,8 @@ def _fixes(session: Session, document: Document, where: types.Range) -> Iterator
     start, end = span.start, span.end
     touched = [each for each in shown if each.span.start <= end and start <= each.span.end]
     offered = set()
-    for each in touched[:_MOST_FIXES]:
+    # To fix a bug is to change behaviour, which every check would refuse.
+    for each in [e for e in touched if e.finding.aspect != BUG][:_MOST_FIXES]:
         diagnostic, quote = (
             revision.diagnostic_json(each),
             " ".join(each.span.of(revision.text).split()),

@@ -2,8 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import asdict
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from lsprotocol import types
 
@@ -17,7 +16,6 @@ from sr_lsp.lsp.documents import Diagnostic, Document, Revision
 if TYPE_CHECKING:
     from sr_lsp.analysis.mends import Mend
     from sr_lsp.analysis.outline import Outline
-    from sr_lsp.engine.schema import MeasuresJson
 
 
 class Live:
@@ -42,18 +40,18 @@ class Live:
         offset = revision.span_of(types.Range(at, at)).start
         if not revision.is_python or "def" not in revision.lines[revision.lines.line_of(offset)]:
             return None
-        found = await asyncio.to_thread(lambda: self._analysed(revision).scores_at(offset))
-        if not found:
-            return None
-        from sr_lsp.report.wording import measures_of
+        return await asyncio.to_thread(self._scores, revision, offset)
 
-        span, measures = found
-        figures = ", ".join(
-            f"{name} {value}"
-            for name, value in measures_of(cast("MeasuresJson", asdict(measures))).items()
+    def _scores(self, revision: Revision, offset: int) -> types.Hover | None:
+        if not (found := self._analysed(revision).function_at(offset)):
+            return None
+        from sr_lsp.analysis.hover import scores_in_words
+
+        span, unit = found
+        text = f"Self-Refine: {scores_in_words(unit, revision.path)}"
+        return types.Hover(
+            types.MarkupContent(types.MarkupKind.PlainText, text), revision.range_of(span)
         )
-        content = types.MarkupContent(types.MarkupKind.PlainText, f"Self-Refine: {figures}")
-        return types.Hover(content, revision.range_of(span))
 
     def mends(self, finding: Finding) -> "Sequence[Mend]":
         """Nothing, while the analysis is behind the text."""

@@ -11,7 +11,7 @@ from lsprotocol import types
 
 from sr_lsp.base.errors import InputError, UserError
 from sr_lsp.base.figures import counted
-from sr_lsp.base.finding import Finding
+from sr_lsp.base.finding import BUG, Finding
 from sr_lsp.base.text import Span, differences
 from sr_lsp.engine.schema import Looped
 from sr_lsp.engine.status import Order, Purpose
@@ -194,7 +194,7 @@ class Run:
             True: types.DiagnosticSeverity.Warning,
             False: types.DiagnosticSeverity.Information,
         }
-        found = [Diagnostic(each, self.task, levels[each.measured]) for each in findings]
+        found = [Diagnostic(e, self.task, levels[e.measured or e.aspect == BUG]) for e in findings]
         self.document.set_found(self.id, found, self._began_with)
         self.refresh()
 

@@ -1,6 +1,6 @@
 """A review's status in the words that an editor shows. The keys of the views are public."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sr_lsp.base.editor_words import editor_words
 from sr_lsp.base.figures import counted
@@ -8,6 +8,7 @@ from sr_lsp.base.text import Span, printable
 from sr_lsp.engine.schema import IterationJson
 from sr_lsp.engine.status import Offer, Offered, Status
 from sr_lsp.report.gains import gains_of, headline_of, speed_of
+from sr_lsp.report.scoring import ScoreChange, score_changes
 from sr_lsp.report.wording import (
     cost_of_iteration,
     critique_of,
@@ -64,6 +65,7 @@ class ProposalView:
     """The verdict, and the speed-up if there is one."""
     headline: str
     gains: list[GainView]
+    scores: list[ScoreChange]
     chart: list[PointView]
     evidence: list[str]
     """The verdict in one line, and then the details."""
@@ -121,11 +123,13 @@ def _proposal(status: Status, offer: Offer) -> ProposalView:
     lines = [f"{verdict}: {evidence['reason']}", *details, *isolation_of(evidence)]
     titles = {each.hunk["number"]: each.hunk["title"] for each in offer.hunks}
     curve = timing["curve"] if timing else []
+    scores = [] if timing else score_changes(first, shown)
     return ProposalView(
         offer.iteration,
         label,
         headline,
         [GainView(each.label, each.before, each.after) for each in gains],
+        [replace(each, reasons=[*map(_one_line, each.reasons)]) for each in scores],
         [PointView(each["size"], each["old_seconds"], each["new_seconds"]) for each in curve],
         [*dict.fromkeys(map(_one_line, lines))],
         offer.text,

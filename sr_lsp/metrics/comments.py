@@ -22,15 +22,19 @@ def says_something(prose: str, code: str) -> bool:
     """Whether the prose holds at least two words that neither the code nor its keywords give."""
     if len(re.findall(r"[\u2e80-\U0003ffff]", prose)) >= 2:
         return True
-    known = {_stem(word) for word in (*_FILLER, *_words(code))}
-    return len({_stem(word) for word in _words(prose) if len(word) > 2} - known) >= 2
+    return len(content_words(prose) - {*map(_stem, _words(code))}) >= 2
+
+
+def content_words(text: str) -> set[str]:
+    """Their stems."""
+    return {_stem(word) for word in {*_words(text)} if len(word) > 2} - _FILLER_STEMS
 
 
 def is_informative(module: Module, comment: Comment) -> bool:
     prose = comment.text.lstrip("# ")
     if comment.is_directive or _is_code(prose):
         return False
-    return says_something(prose, _code_beside(module, comment))
+    return says_something(prose, code_beside(module, comment))
 
 
 def has_informative_docstring(node: Definition | ast.Module) -> bool:
@@ -40,7 +44,7 @@ def has_informative_docstring(node: Definition | ast.Module) -> bool:
     return says_something(ast.get_docstring(node) or "", header)
 
 
-def _code_beside(module: Module, comment: Comment) -> str:
+def code_beside(module: Module, comment: Comment) -> str:
     before = module.text[module.lines.start(comment.line) : comment.span.start]
     if before.strip():
         return before
@@ -59,8 +63,11 @@ def _is_code(prose: str) -> bool:
 
 
 def _words(text: str) -> list[str]:
-    return [word for token in re.findall(r"\w+", text) for word in split_name(token)]
+    return [word for token in {*re.findall(r"\w+", text)} for word in split_name(token)]
 
 
 def _stem(word: str) -> str:
     return re.sub(r"(?<=\w\w\w)(ing|ed|es|e|s)$", "", word)
+
+
+_FILLER_STEMS = {*map(_stem, _FILLER)}

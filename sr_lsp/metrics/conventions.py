@@ -10,6 +10,7 @@ from sr_lsp.syntax.module import Function, Module, first_line, last_line, last_n
 from sr_lsp.syntax.scopes import Binding, Use, parameters
 
 _IN_VIEW_LINES = 12
+_IN_VIEW_LEVELS = 2
 _GLANCE_LINES = 5
 _AXES = {"x", "y", "z"}
 _IDIOMS = {
@@ -39,7 +40,10 @@ def is_conventional(module: Module, binding: Binding) -> bool:
     if len(name.strip("_")) > 2 and not re.fullmatch(r"[a-zA-Z]{1,2}_?\d+", name):
         # Probably a term of the trade that no dictionary has, unless the code around is cryptic.
         return _among_clear_names(binding)
-    return _lifetime(binding) <= _IN_VIEW_LINES and _among_clear_names(binding)
+    is_in_view = (
+        _lifetime(binding) <= _IN_VIEW_LINES and _levels(module, binding) <= _IN_VIEW_LEVELS
+    )
+    return is_in_view and _among_clear_names(binding)
 
 
 def _is_evident_parameter(binding: Binding) -> bool:
@@ -57,17 +61,29 @@ def _lifetime(binding: Binding) -> int:
     return binding.uses[-1].line - binding.uses[0].line + 1
 
 
+def _levels(module: Module, binding: Binding) -> int:
+    """Through how many levels of blocks a reader must carry it."""
+    depths = [_depth(module, use) for use in binding.uses]
+    return max(depths) - min(depths)
+
+
+def _depth(module: Module, use: Use) -> int:
+    statements = (each for each in module.ancestors(use.node) if isinstance(each, ast.stmt))
+    return len({each.col_offset for each in statements})
+
+
 def _among_clear_names(binding: Binding, besides: Iterable[str] = ()) -> bool:
     others = [
         each.name
         for each in binding.scope.bindings.values()
         if each.is_variable
         and each is not binding
-        and each.name.strip("_")
+        and each.name.strip("_") not in ("", "self", "cls")
         and not (len(each.name) <= 2 and any(axis in each.name for axis in besides))
     ]
     clear = [*filter(is_meaningful, others)]
-    return bool(others or besides) and len(clear) >= 0.6 * len(others)
+    has_company = others or besides or {"self", "cls"} & binding.scope.bindings.keys()
+    return bool(has_company) and len(clear) >= 0.6 * len(others)
 
 
 def _is_coordinate(binding: Binding) -> bool:

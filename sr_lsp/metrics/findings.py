@@ -3,19 +3,30 @@
 import ast
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 
 from sr_lsp.base.finding import Finding
-from sr_lsp.base.text import Span
 from sr_lsp.metrics import structure
 from sr_lsp.metrics.contract import contracts
 from sr_lsp.metrics.cost import costly_patterns
-from sr_lsp.metrics.measures import COMPLEXITY_LIMIT, NESTING_LIMIT, unclear_variables
+from sr_lsp.metrics.readability import unclear_variables
+from sr_lsp.metrics.shape_findings import (
+    deep_flow,
+    excerpt,
+    hard_flow,
+    long_functions,
+    opening,
+    poor_comments,
+)
 from sr_lsp.metrics.silence import is_silenced
 from sr_lsp.syntax.locate import name_span
 from sr_lsp.syntax.module import Module
+from sr_lsp.syntax.scopes import Use
 from sr_lsp.syntax.units import Unit
 
-READABILITY = ("meaningful-names", "nesting", "complexity")
+READABILITY = ("meaningful-names", "comments-per-line", "function-units", "cognitive-complexity")
+NESTING_LIMIT = 4
+COMPLEXITY_LIMIT = 20
 
 
 def measured_findings(
@@ -23,6 +34,11 @@ def measured_findings(
 ) -> list[Finding]:
     finders = {
         "meaningful-names": _unclear_names(unit, original),
+        "comments-per-line": poor_comments(unit),
+        "function-units": long_functions(unit),
+        "cognitive-complexity": chain(
+            hard_flow(unit), () if "nesting" in measures else deep_flow(unit)
+        ),
         "nesting": _deep_nesting(unit),
         "complexity": _high_complexity(unit),
         "costly-patterns": _costly_patterns(unit),
@@ -43,11 +59,24 @@ def _unclear_names(unit: Unit, original: Unit | None) -> Iterator[Finding]:
         use = next(use for use in variable.uses if use.binds and use.line in unit.lines)
         yield Finding(
             "meaningful-names",
-            name_span(unit.module, use) or _opening(unit.module, use.node),
+            name_span(unit.module, use) or opening(unit.module, use.node),
             f"`{variable.name}` does not say what it holds.",
-            "Name it after its value.",
+            _how_to_name(unit.module, use),
             variable=variable.address,
         )
+
+
+def _how_to_name(module: Module, use: Use) -> str:
+    if use.kind == "parameter":
+        return "Name it after what callers pass."
+    match module.parents.get(use.node):
+        case ast.For(iter=source) | ast.AsyncFor(iter=source):
+            return f"Name it after one item of {excerpt(module, source)}."
+        case ast.Assign(value=ast.Constant() | ast.List(elts=[]) | ast.Dict(keys=[])):
+            return "Name it after what it comes to hold."
+        case ast.Assign(value=value) | ast.withitem(context_expr=value):
+            return f"Name it after its value, {excerpt(module, value)}."
+    return "Name it after its value."
 
 
 def _deep_nesting(unit: Unit) -> Iterator[Finding]:
@@ -56,7 +85,7 @@ def _deep_nesting(unit: Unit) -> Iterator[Finding]:
         if too_deep:
             yield Finding(
                 "nesting",
-                _opening(unit.module, too_deep[0]),
+                opening(unit.module, too_deep[0]),
                 f"Blocks nest {structure.nesting(body)} deep here.",
                 "Leave early, or move the inner blocks into a function.",
             )
@@ -67,7 +96,7 @@ def _high_complexity(unit: Unit) -> Iterator[Finding]:
         if (paths := structure.complexity(body)) > COMPLEXITY_LIMIT:
             yield Finding(
                 "complexity",
-                _opening(unit.module, function or next(structure.nested_blocks(body), body)[0]),
+                opening(unit.module, function or next(structure.nested_blocks(body), body)[0]),
                 f"{f'`{function.name}`' if function else 'This code'} has a complexity of {paths}.",
                 "Split it into functions that each do one thing.",
             )
@@ -75,20 +104,11 @@ def _high_complexity(unit: Unit) -> Iterator[Finding]:
 
 def _costly_patterns(unit: Unit) -> Iterator[Finding]:
     for each in costly_patterns(unit):
-        yield Finding("costly-patterns", _opening(unit.module, each.node), each.problem, each.fix)
+        yield Finding("costly-patterns", opening(unit.module, each.node), each.problem, each.fix)
 
 
 def _untrue_docstrings(unit: Unit) -> Iterator[Finding]:
     for each in contracts(unit):
         if each.complaint:
             fix = "Put it right." if each.docstring else "Write one."
-            yield Finding("docstring", _opening(unit.module, each.function), each.complaint, fix)
-
-
-def _opening(module: Module, node: ast.AST) -> Span:
-    """The part of a node that is on its first line."""
-    span = module.span(node)
-    line = module.lines.line_of(span.start)
-    return Span(
-        span.start, min(span.end, module.lines.start(line) + len(module.lines[line].rstrip()))
-    )
+            yield Finding("docstring", opening(unit.module, each.function), each.complaint, fix)

@@ -5,20 +5,19 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import fmean
 
-from sr_lsp.base.text import split_lines
 from sr_lsp.config.rubric import Rubric
-from sr_lsp.metrics import structure
+from sr_lsp.metrics import readability, structure
+from sr_lsp.metrics.cognitive import cognitive_complexity
 from sr_lsp.metrics.comments import has_informative_docstring, is_informative
 from sr_lsp.metrics.contract import contracts
-from sr_lsp.metrics.conventions import is_conventional
 from sr_lsp.metrics.cost import costly_patterns
-from sr_lsp.metrics.names import is_meaningful
+from sr_lsp.metrics.pieces import name_of
+from sr_lsp.metrics.reading import Reading, listed
 from sr_lsp.syntax.module import Function, first_line, last_line
-from sr_lsp.syntax.scopes import Binding
 from sr_lsp.syntax.units import Unit
 
-NESTING_LIMIT = 4
-COMPLEXITY_LIMIT = 20
+Score = Callable[[Unit, Unit, float], Reading]
+"""Of a unit, given the original unit and the rubric's target."""
 _SELF_EVIDENT_COMPLEXITY = 7
 """Up to here, code with clear names needs no comment."""
 
@@ -32,48 +31,34 @@ class Measures:
     function_units: int
     complexity: int
     nesting: int
+    cognitive_complexity: int
 
 
 def measure(unit: Unit) -> Measures:
-    names = {variable.name for variable in unit.variables}
-    clear = [name for name in names if is_meaningful(name)]
     bodies = [body for _, body in structure.bodies(unit)]
     return Measures(
-        meaningful_variable_ratio=len(clear) / len(names) if names else None,
-        comments_per_line=len(unit.comments) / max(_filled_lines(unit.text), 1),
+        meaningful_variable_ratio=readability.meaningful_ratio(unit),
+        comments_per_line=readability.comment_ratio(unit),
         function_units=len(unit.functions),
         complexity=max(map(structure.complexity, bodies)),
         nesting=max(map(structure.nesting, bodies)),
+        cognitive_complexity=max(map(cognitive_complexity, bodies)),
     )
 
 
-def aspect_scores(unit: Unit, original: Unit, rubric: Rubric) -> dict[str, float]:
-    """From 0 to 1, for each aspect that has measures."""
+def readings(unit: Unit, original: Unit, rubric: Rubric) -> dict[str, dict[str, Reading]]:
+    """For each aspect that has measures, by the name of each."""
     return {
-        name: fmean(
-            SCORES[each](unit, original, target) for each, target in aspect.measures.items()
-        )
+        name: {each: SCORES[each](unit, original, aim) for each, aim in aspect.measures.items()}
         for name, aspect in rubric.aspects.items()
         if aspect.measures
     }
 
 
-def unclear_variables(unit: Unit, original: Unit | None = None) -> list[Binding]:
-    """The variables whose names would stop a reader.
-
-    One that was unclear in the original stays so, however good its neighbours have become.
-    """
-    known = (
-        {each.address for each in unclear_variables(original)}
-        if original and original is not unit
-        else set()
-    )
-    return [
-        variable
-        for variable in unit.variables
-        if not is_meaningful(variable.name)
-        and (variable.address in known or not is_conventional(unit.module, variable))
-    ]
+def aspect_scores(unit: Unit, original: Unit, rubric: Rubric) -> dict[str, float]:
+    """From 0 to 1, for each aspect that has measures."""
+    found = readings(unit, original, rubric)
+    return {name: fmean(e.score for e in each.values()) for name, each in found.items()}
 
 
 def unexplained(unit: Unit) -> list[Function]:
@@ -89,22 +74,20 @@ def _involved(unit: Unit) -> list[tuple[Function | None, list[ast.stmt]]]:
     ]
 
 
-def _naming(unit: Unit, original: Unit, target: float) -> float:
-    # Counted against the original's variables, so that adding well-named ones gains nothing.
-    unclear = unclear_variables(unit, original)
-    tolerated = {each.name for each in unit.variables if not is_meaningful(each.name)}
-    tolerated -= {each.name for each in unclear}
-    penalty = (len(unclear) + 0.1 * len(tolerated)) / max(len(original.variables), 1)
-    return max(0.0, min(1.0, (1 - penalty) / target))
-
-
-def _documentation(unit: Unit, original: Unit, target: float) -> float:
+def _documentation(unit: Unit, original: Unit, target: float) -> Reading:
     """Explanations per statement of involved code, up to the target. Simple code needs none."""
-    scores = [
-        min(1.0, _explanations(unit, function) / max(1, target * structure.statement_count(body)))
+    scores = {
+        function: min(
+            1, _explanations(unit, function) / max(1, target * structure.statement_count(body))
+        )
         for function, body in _involved(unit)
-    ]
-    return sum(scores) / len(scores) if scores else 1.0
+    }
+    wanting = [name_of(function) for function, score in scores.items() if score < 1]
+    return Reading(
+        fmean(scores.values() or [1]),
+        f"unexplained functions {len(wanting)}",
+        lowered=[f"Too little explained: {listed(wanting)}."] if wanting else [],
+    )
 
 
 def _explanations(unit: Unit, function: Function | None) -> float:
@@ -116,40 +99,45 @@ def _explanations(unit: Unit, function: Function | None) -> float:
     return len({each.text for each in comments if is_informative(unit.module, each)})
 
 
-def _at_most(figure: Callable[[list[ast.stmt]], int]) -> Callable[[Unit, Unit, float], float]:
-    def score(unit: Unit, original: Unit, target: float) -> float:
-        worst = max(figure(body) for _, body in structure.bodies(unit))
-        return 1.0 if worst <= target else target / worst
+def _at_most(label: str, figure: Callable[[list[ast.stmt]], int]) -> Score:
+    def score(unit: Unit, original: Unit, target: float) -> Reading:
+        figures = {function: figure(body) for function, body in structure.bodies(unit)}
+        worst = max(figures.values())
+        over = [name_of(function) for function, each in figures.items() if each > target]
+        lowered = [f"The {label} is over {target:g}: {listed(over)}."] if over else []
+        return Reading(target / worst if over else 1.0, f"{label} {worst}", lowered=lowered)
 
     return score
 
 
-def _waste(unit: Unit, original: Unit, target: float) -> float:
-    return 1 / (1 + max(0.0, len(list(costly_patterns(unit))) - target))
+def _waste(unit: Unit, original: Unit, target: float) -> Reading:
+    found = [each.problem for each in costly_patterns(unit)]
+    score = 1 / (1 + max(0.0, len(found) - target))
+    return Reading(score, f"costly patterns {len(found)}", lowered=[*dict.fromkeys(found)])
 
 
-def _true_docstrings(unit: Unit, original: Unit, target: float) -> float:
+def _true_docstrings(unit: Unit, original: Unit, target: float) -> Reading:
+    found = list(contracts(unit))
     shares = [
         1 - (len(each.missing) + len(each.untrue)) / (1 + len(each.needed) + len(each.untrue))
         if each.docstring
         else 0
-        for each in contracts(unit)
+        for each in found
     ]
-    return min(1.0, fmean(shares or [1]) / target)
+    share, complaints = fmean(shares or [1]), [each.complaint for each in found if each.complaint]
+    return Reading(min(1.0, share / target), f"true docstrings {share:.2f}", lowered=complaints)
 
 
-def _filled_lines(text: str) -> int:
-    return len([line for line in split_lines(text) if line.strip()])
-
-
-SCORES: dict[str, Callable[[Unit, Unit, float], float]] = {
-    "meaningful-names": _naming,
+SCORES: dict[str, Score] = {
+    "meaningful-names": readability.meaningful_names,
+    "comments-per-line": readability.comments_per_line,
+    "function-units": readability.function_units,
+    "cognitive-complexity": readability.cognitive_complexity,
     "comments": _documentation,
-    # Function units score by shortening the longest piece, so a wrapper earns nothing.
-    "function-length": _at_most(structure.statement_count),
-    "complexity": _at_most(structure.complexity),
-    "nesting": _at_most(structure.nesting),
+    "function-length": _at_most("length", structure.statement_count),
+    "complexity": _at_most("complexity", structure.complexity),
+    "nesting": _at_most("nesting", structure.nesting),
     "costly-patterns": _waste,
     "docstring": _true_docstrings,
 }
-"""By the name that rubrics use: (unit, the original unit, the rubric's target) -> score."""
+"""By the name that rubrics use."""

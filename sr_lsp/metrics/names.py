@@ -19,7 +19,7 @@ _ABBREVIATIONS = word_set("""
     regex rem repl repo repr req res resp ret rev rgb rhs rng rv sdk sec sep seq sig sha spec sql
     sqrt src ssh ssl stat std stderr stdin stdout stmt str struct substr svc sym sync sys tb tbl
     tcp tgt tls tok toml ts ttl tty tx txn txt tz udp ui uid uri url usr utc utf util uuid val vec
-    ver ws xml yaml eq ne lt le gt ge nl ipv
+    ver ws xml yaml eq ne lt le gt ge nl ipv dict
 """)
 _EMPTY_WORDS = word_set("""
     tmp temp var variable foo bar baz qux hoge fuga piyo thing stuff something dummy blah my the

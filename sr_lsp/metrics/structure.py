@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 from radon.visitors import ComplexityVisitor
 
 from sr_lsp.syntax.module import Function, docstring_of, walk_own
-from sr_lsp.syntax.units import Unit
+from sr_lsp.syntax.units import Unit, blocks_in
 
 _BLOCKS = (
     *(ast.If, ast.For, ast.AsyncFor, ast.While, ast.Match),
@@ -50,7 +50,7 @@ def nested_blocks(body: Sequence[ast.stmt]) -> Iterator[tuple[ast.stmt, int]]:
         if isinstance(node, ast.stmt) and is_block:
             yield node, depth
         pending += [
-            (child, depth + 1 if is_block and not _is_elif(node, child) else depth)
+            (child, depth + 1 if is_block and not is_elif(node, child) else depth)
             for child in reversed(list(ast.iter_child_nodes(node)))
         ]
 
@@ -60,14 +60,23 @@ def nesting(body: Sequence[ast.stmt]) -> int:
 
 
 def statement_count(body: Sequence[ast.stmt]) -> int:
-    """Statements that do something. Neither a wrapper nor joined lines can lower it."""
+    """Neither a wrapper nor joined lines can lower it."""
+    return len(working_statements(body))
+
+
+def working_statements(body: Sequence[ast.stmt]) -> list[ast.stmt]:
     inert = (Function, ast.ClassDef, ast.Import, ast.ImportFrom)
-    statements = {node for node in walk_own(body) if isinstance(node, ast.stmt)}
-    docstring = docstring_of(ast.Module(list(body), []))
-    return len([each for each in statements - {docstring} if not isinstance(each, inert)])
+    docstring, found, pending = docstring_of(ast.Module(list(body), [])), [], list(body)
+    while pending:
+        node = pending.pop()
+        if node is not docstring and not isinstance(node, inert):
+            found.append(node)
+        if not isinstance(node, Function):
+            pending += (each for block in blocks_in(node) for each in block)
+    return found
 
 
-def _is_elif(parent: ast.AST, child: ast.AST) -> bool:
+def is_elif(parent: ast.AST, child: ast.AST) -> bool:
     return (
         isinstance(parent, ast.If)
         and parent.orelse == [child]

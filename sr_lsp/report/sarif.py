@@ -10,6 +10,9 @@ from sr_lsp.analysis.scores import FileScore
 
 _RULES = {
     "meaningful-names": "A variable's name does not say what it holds.",
+    "comments-per-line": "Involved code has no explanation, or a comment holds dead code.",
+    "function-units": "A function is too long to read at once.",
+    "cognitive-complexity": "A function's flow is hard to follow.",
     "nesting": "Blocks nest too deeply.",
     "complexity": "A function has too many paths.",
     "costly-patterns": "Code of a kind that is usually slow.",

@@ -2,19 +2,20 @@
 
 import ast
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import groupby
 
 from sr_lsp.base.text import Span
-from sr_lsp.syntax.module import Definition, Focus, Module
+from sr_lsp.syntax.module import Definition, Focus, Module, walk
 from sr_lsp.syntax.units import Unit
 
 
 def focused(unit: Unit) -> Unit:
     """What stays in sight is what the unit comes to use, and what may call it."""
     module = unit.module
-    spans, words = _outline(module)
+    spans = _outline(module)
     around = [node for node, span in spans.items() if _overlap(span, unit.span)]
     if (
         module.downlevel
@@ -39,14 +40,18 @@ def focused(unit: Unit) -> Unit:
 
     own = {each.name for each in inner}
     own |= {each.name for each in opened if own & {"__init__", "__new__"}}
-    own |= {f"{each.name}=" for each in unit.bindings if "parameter" in each.kinds}
-    shown = {each for each in others if not own.isdisjoint(words[each])}
-    used = {"__init__", *(each.name for each in opened)}.union(*(words[each] for each in inner))
+    keywords = {each.arg for each in walk(unit.statements) if isinstance(each, ast.arg)}
+    shown = _holding(module, others, own, keywords)
+
+    def words(node: Definition) -> list[str]:
+        return re.findall(r"\w+", spans[node].of(module.text))
+
+    used = {"__init__", *(each.name for each in opened)}.union(*(words(each) for each in inner))
     used |= {base.id for each in opened for base in each.bases if isinstance(base, ast.Name)}
     while more := [each for each in others if each.name in used]:
         shown.update(more)
         others = [each for each in others if each.name not in used]
-        used = used.union(*(words[each] for each in more))
+        used = used.union(*(words(each) for each in more))
 
     hidden = {each for each in others if each not in shown and _is_whole_lines(module, spans[each])}
     if not hidden:
@@ -63,19 +68,38 @@ def focused(unit: Unit) -> Unit:
 
 
 @lru_cache(maxsize=2)  # Each of a file's units asks in turn.
-def _outline(module: Module) -> tuple[dict[Definition, Span], dict[Definition, set[str]]]:
-    """The lines and words of each top-level definition and member. A keyword has its `=`."""
+def _outline(module: Module) -> dict[Definition, Span]:
+    """The lines of each top-level definition and member."""
     members = (
         each for node in module.tree.body if isinstance(node, ast.ClassDef) for each in node.body
     )
     nodes = [each for each in (*module.tree.body, *members) if isinstance(each, Definition)]
-    spans = {each: module.lines_of(each) for each in nodes}
-    return spans, {
-        node: {
-            *re.findall(r"\w+", spans[node].of(module.text)),
-            *(f"{each.arg}=" for each in ast.walk(node) if isinstance(each, ast.keyword)),
-        }
-        for node in nodes
+    return {each: module.lines_of(each) for each in nodes}
+
+
+def _holding(
+    module: Module, nodes: list[Definition], names: set[str], keywords: set[str]
+) -> set[Definition]:
+    """Those with one of the names as a word, or that pass one of the keywords.
+
+    The text is searched first, since to walk every tree would take longer than the parse did.
+    """
+    spans = _outline(module)
+
+    def matching(words: set[str], after: str) -> list[Definition]:
+        # A pattern that begins with its word is found many times as fast.
+        patterns = (rf"{each}(?<!\w{each}){after}" for each in map(re.escape, words))
+        places = sorted(m.start() for each in patterns for m in re.finditer(each, module.text))
+        return [
+            each
+            for each in (nodes if places else ())
+            if bisect_left(places, spans[each].start) < bisect_left(places, spans[each].end)
+        ]
+
+    return {*matching(names, r"\b")} | {
+        node
+        for node in matching(keywords, r"[\s\\]*[=#]")
+        if any(isinstance(each, ast.keyword) and each.arg in keywords for each in ast.walk(node))
     }
 
 

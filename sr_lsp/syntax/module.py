@@ -1,6 +1,7 @@
 """A parsed file, and the way from its syntax tree back to its exact text."""
 
 import ast
+import gc
 import io
 import re
 import tokenize
@@ -267,9 +268,16 @@ def _tokens_of(source: str) -> list[tokenize.TokenInfo]:
 
 def compile_quietly(source: str | ast.Module, flags: int = 0) -> Any:
     """Compile, without the warnings about the user's code that would land on our stderr."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        return compile(source, "<code>", "exec", flags, dont_inherit=True, optimize=0)
+    # A tree has no cycles, and looking for them as it grows takes longer than the parse itself.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return compile(source, "<code>", "exec", flags, dont_inherit=True, optimize=0)
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
 def first_line(node: Any) -> int:

@@ -133,8 +133,14 @@ def blocks_in(node: ast.AST) -> list[list[ast.stmt]]:
 
 
 def qualified_name(module: Module, node: Definition) -> str:
-    chain = [node, *module.ancestors(node)]
-    return ".".join(each.name for each in reversed(chain) if isinstance(each, Definition))
+    """It is found from the top by its line, which costs little in a large file."""
+    chain: list[ast.AST] = [module.tree]
+    line = node.lineno - 1
+    while inside := [e for block in blocks_in(chain[-1]) for e in _overlapping(block, line, line)]:
+        chain.append(inside[0])
+        if node in inside:
+            break
+    return ".".join(each.name for each in chain if isinstance(each, Definition))
 
 
 def definitions(module: Module) -> list[Definition]:
@@ -156,9 +162,10 @@ def function_units(module: Module) -> list[Unit]:
 
 def named(module: Module, name: str) -> Unit:
     # Of several definitions with one name, such as overloads, the last is the one that runs.
-    known = {qualified_name(module, node): node for node in definitions(module)}
-    if name in known:
-        return unit_of(module, [known[name]])
+    for node in reversed(found := definitions(module)):
+        if name.rpartition(".")[2] == node.name and qualified_name(module, node) == name:
+            return unit_of(module, [node])
+    known = dict.fromkeys(qualified_name(module, node) for node in found)
     close = [each for each in known if each.endswith(f".{name}")]
     close = close or difflib.get_close_matches(name, known, cutoff=0.4)
     cure = f"Did you mean {' or '.join(close)}?" if close else "Give a line range, as in FILE:1-9."

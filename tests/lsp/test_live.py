@@ -40,7 +40,9 @@ def test_hints_follow_typing_and_a_hover_gives_the_scores(server, project):
         where = {"textDocument": {"uri": editor.uri}, "position": {"line": 7, "character": 9}}
         hover = editor.result(editor.request("textDocument/hover", **where))["result"]
         assert editor.quoted(hover["range"]) == "second"
-        assert "complexity 1" in hover["contents"]["value"]
+        assert "naming 0.33 (meaningful variables 0.33)" in hover["contents"]["value"]
+        assert "- Unclear names: `u` and `v`." in hover["contents"]["value"]
+        assert "structure 1.00 (function units 1)" in hover["contents"]["value"]
 
         editor.notify(
             "workspace/didChangeConfiguration", settings={"sr-lsp": {"liveFindings": False}}

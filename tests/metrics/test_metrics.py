@@ -45,13 +45,13 @@ def test_the_papers_measures():
                     # two
                     n = 1
     ''')
-    assert measure(unit_in(source)) == Measures(0.5, 0.2, 2, 4, 2)
+    assert measure(unit_in(source)) == Measures(0.5, 0.2, 2, 4, 2, 4)
 
 
 @cases("metrics/findings.toml", "names")
 def test_findings_are_quieter_than_the_ratio(source, flagged):
     unit = unit_in(source)
-    assert [finding.span.of(unit.text) for finding in measured_findings(unit)] == flagged
+    assert [each.quote for each in measured_findings(unit, ("meaningful-names",))] == flagged
 
 
 @cases("metrics/findings.toml", "nesting")
@@ -61,7 +61,7 @@ def test_nesting(source, depth):
 
 def test_deep_nesting_is_one_finding():
     source = "".join(f"{' ' * depth}if ready:\n" for depth in range(7)) + "       pass\n"
-    assert [finding.problem for finding in measured_findings(unit_in(source))] == [
+    assert [finding.problem for finding in measured_findings(unit_in(source), ("nesting",))] == [
         "Blocks nest 7 deep here."
     ]
 
@@ -71,7 +71,9 @@ TANGLE = "def f(row):\n    a = b = 0\n" + "    if row: a += b\n" * 45 + "    ret
 
 def scores(source):
     targets = {"meaningful-names": 1, "comments": 0.05, "function-length": 40, "complexity": 12}
-    return [SCORES[name](unit_in(source), unit_in(TANGLE), each) for name, each in targets.items()]
+    return [
+        SCORES[name](unit_in(source), unit_in(TANGLE), each).score for name, each in targets.items()
+    ]
 
 
 @pytest.mark.parametrize(

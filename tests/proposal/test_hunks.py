@@ -81,7 +81,7 @@ def test_each_hunk_has_its_own_reason_and_an_unverified_one_stands_beside_the_pr
     assert [(each["verdict"], each["why"]) for each in result["hunks"]] == [
         ("proved", "Nothing says what late means. Add a docstring."),
         ("proved", "r hides that these are late. Call it overdue."),
-        ("proved", "`v` does not say what it holds."),
+        ("proved", "`v` does not say what it holds. Name it after one item of `rows`."),
         ("proved", "Two tests only filter. Merge them."),
         ("proved", "The model's own change, for readability."),
         ("unverified", "A length is compared. Test its truth."),

@@ -21,6 +21,10 @@ export interface Gain {
   after: string;
 }
 
+export interface Score extends Gain {
+  reasons: string[];
+}
+
 export interface Point {
   size: number;
   old: number;
@@ -32,6 +36,7 @@ export interface Proposal {
   label: string;
   headline: string;
   gains: Gain[];
+  scores: Score[];
   chart: Point[];
   evidence: string[];
   text: string;

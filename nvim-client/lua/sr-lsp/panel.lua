@@ -111,6 +111,12 @@ function M.render(review, width)
     for _, detail in ipairs(vim.list_slice(proposal.evidence, 2)) do
       add({ detail })
     end
+    for _, score in ipairs(proposal.scores) do
+      add({ score.label .. " ", "Comment" }, { ("%s → %s"):format(score.before, score.after) })
+      for _, reason in ipairs(score.reasons) do
+        add({ "  " .. reason, "Comment" })
+      end
+    end
   end
   for _, iteration in ipairs(review.iterations) do
     local is_shown = proposal and proposal.iteration == iteration.number

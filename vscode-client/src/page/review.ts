@@ -30,6 +30,7 @@ export function sections(review: Review | undefined): HTMLElement[] {
   const details = element(
     "section",
     proposal && hunks(run, proposal),
+    ...(proposal ? scores(run, proposal) : []),
     review.iterations.length > 0 && element("h2", "Iterations"),
     ...review.iterations.map((each) => iteration(review, each)),
     element("p.quiet", review.summary),
@@ -46,6 +47,17 @@ function gains(proposal: Proposal): HTMLElement {
     element("li", element("span.quiet", `${label}:`), ` ${before} → `, element("strong", after)),
   );
   return element("div", element("ul.gains", ...measures), chart(proposal.chart));
+}
+
+function scores(run: string, proposal: Proposal): HTMLElement[] {
+  const rows = proposal.scores.map(({ label, before, after, reasons }) =>
+    folded(
+      `${run} score ${label}`,
+      [element("span.quiet", label), ` ${before} → `, element("strong", after)],
+      element("ul.reasons", ...reasons.map((each) => prose("li", each))),
+    ),
+  );
+  return rows.length > 0 ? [element("h2", "Scores"), element("div.scores", ...rows)] : [];
 }
 
 function evidence(run: string, { evidence: [verdict = "", ...details] }: Proposal): HTMLElement {
