@@ -47,7 +47,7 @@ class Member:
         if any(re.search(rf"(?<!\bself)\.{name}\s*=(?!=)", each) for each in elsewhere):
             yield "another file may set it"
         is_made = re.compile(r"\bclass \w+\([^)]*\(|\btype\([^,()]+,").search
-        if elsewhere and any(map(is_made, self._texts(node.name))):
+        if elsewhere and any(map(is_made, (*elsewhere, *self._texts(node.name)))):
             yield "a subclass that is made by a call may have that name"
         heir = re.compile(rf"\bclass \w+\([^)]*\b{node.name}\b|\b{node.name} as ")
         if not (node.bases or elsewhere or any(map(heir.search, self._texts(node.name)))):
