@@ -198,7 +198,9 @@ class Callees:
                 )
                 continue
             inside = [e for e in getattr(node, "body", ()) if getattr(e, "name", "") == "__init__"]
-            for call in (e for e in walk(inside or [node]) if isinstance(e, ast.Call)):
+            calls = [each for each in walk(inside or [node]) if isinstance(each, ast.Call)]
+            logged = {e for call in calls if last_name(call) == "format_list" for e in call.args}
+            for call in (each for each in calls if each not in logged):
                 seen = max(seen, self._looks_up(call, depth), self._looks_up(call.func, depth))
         return seen
 

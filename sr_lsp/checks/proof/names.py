@@ -221,7 +221,9 @@ def may_spell(text: str, name: str) -> bool:
     """Whether code that looks names up has a string with which this one begins or ends."""
     if not re.search(r"""attr\([^,]+,\s*(?!["']\w+["']\s*[,)])\S""", text):
         return False
-    starts = re.findall(r"""["'](\w+)(?:[{%]|["']\s*\+)|["'](\w+_)["']""", text)
+    if name[0] == "_" and re.search(r"""attr\([^,]+,\s*f?["']_(?:[{%]|["']\s*\+)""", text):
+        return True
+    starts = re.findall(r"""["'](\w{2,})(?:[{%]|["']\s*\+)|["'](\w+_)["']""", text)
     ends = re.findall(r"""(?:\}|%s|\+\s*["'])(\w{2,})["']""", text)
     return name.startswith(tuple(map("".join, starts))) or name.endswith(tuple(ends))
 

@@ -3,7 +3,7 @@
 import builtins
 from typing import Any, NamedTuple
 
-from sr_lsp.checks.proof.core.state import State
+from sr_lsp.checks.proof.core.state import State, is_settled
 from sr_lsp.checks.proof.core.steps import Step
 from sr_lsp.checks.proof.core.values import (
     EXHAUSTED,
@@ -54,7 +54,7 @@ def effect(step: Step, given: tuple[Value, ...], state: State) -> Value | Event:
             found = first if step.detail == (False,) * len(first.parts) else None
         case "not":
             return literal(not state.ask(("is", first, TRUE)))
-        case "is":
+        case "is" if is_settled(*given):
             return literal(state.ask(("is", first, given[1])))
         case "flag":
             return literal(state.ask(("flag", literal(step.detail), NONE)))

@@ -9,7 +9,7 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import product
 
-from sr_lsp.checks.proof.core.state import State, alike
+from sr_lsp.checks.proof.core.state import State, alike, is_settled
 from sr_lsp.checks.proof.core.values import (
     FALSE,
     TRUE,
@@ -17,7 +17,6 @@ from sr_lsp.checks.proof.core.values import (
     Fresh,
     Known,
     Made,
-    NotModelledError,
     Unknown,
     Value,
 )
@@ -126,10 +125,8 @@ class _Merge:
         for (kind, *about), answer in first.answers.items():
             options = ([(e, e)] if isinstance(e, Known) else images.get(e, []) for e in about)
             for (one, made_one), (other, made_other) in product(*options):
-                try:
-                    holds = second.known((kind, one, other)) is answer
-                except NotModelledError:
-                    holds = False
+                is_asked = kind != "is" or is_settled(one, other)
+                holds = is_asked and second.known((kind, one, other)) is answer
                 if holds:
                     self._state.answers[kind, made_one, made_other] = answer
                 is_lost |= not holds

@@ -12,7 +12,6 @@ from sr_lsp.checks.proof.core.values import (
     Fresh,
     Known,
     Made,
-    NotModelledError,
     Unknown,
     Value,
     is_named,
@@ -60,8 +59,6 @@ class State:
             return one == other
         if other in SINGLETONS and not _may_be(one, other):
             return False
-        if other not in SINGLETONS and not (_has_identity(one) and _has_identity(other)):
-            raise NotModelledError("`is` on a tuple, a string or a number")
         return self.answers.get((kind, one, other), self.answers.get((kind, other, one)))
 
     def resolved(self, value: Value) -> Value:
@@ -120,6 +117,13 @@ def _replaced(value: Value, shared: dict[Value, Value]) -> Value:
     if isinstance(value, Made):
         return Made(value.how, tuple(_replaced(each, shared) for each in value.parts))
     return shared.get(value, value) if isinstance(value, Fresh) else value
+
+
+def is_settled(one: Value, other: Value) -> bool:
+    """Whether `is` has one answer. Python may or may not share tuples, strings and numbers."""
+    pair = one, other
+    is_plain = any(each in SINGLETONS or isinstance(each, Fresh) for each in pair)
+    return is_plain or all(map(_has_identity, pair))
 
 
 def _has_identity(value: Value) -> bool:

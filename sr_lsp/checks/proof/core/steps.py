@@ -14,7 +14,7 @@ Operand = str | Known | Made
 """A register, or a constant. A variable's register is `frame:name`."""
 _CALLERS_ERROR = Known("mark", "whatever the caller is handling")
 _MOST_STEPS = 200_000
-_NEVER_RAISE = {"move", "clear", "tuple", "not", "is", "jump", "unless", "return"}
+_NEVER_RAISE = {"move", "clear", "tuple", "not", "jump", "unless", "return"}
 
 
 @dataclass(eq=False, slots=True)
