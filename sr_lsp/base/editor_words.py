@@ -17,6 +17,7 @@ _PHRASES = {
     "Give a sample with --stdin-dir": "Refine it in a terminal, with a sample input",
     "Give a larger one with --stdin-dir": "Refine it in a terminal, which takes larger ones",
     "request-seconds": "the requestSeconds setting",
+    "reasoning-effort": "the reasoningEffort setting",
     "test-command": "testCommand",
     "test-seconds": "testSeconds",
     "setup-module": "setupModule",

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 
 from rich.console import Console
 
+from sr_lsp.cli.again import AgainError
 from sr_lsp.cli.display import show_hunk
 from sr_lsp.engine.refinement import Result
 from sr_lsp.engine.schema import Refined
 from sr_lsp.engine.settle import Hold, WritePolicy
 
-_QUESTION = "Apply it? [y]es, [n]o, [a]ll that are checked, [q]uit: "
+_QUESTION = "Apply it? [y]es, [n]o, [a]ll that are checked, {}[q]uit: "
 _WITHOUT = {
     Hold.UNMEASURED: "--allow-unverified, since its speed is unmeasured",
     Hold.INTERFACE: "--allow-interface",
@@ -56,16 +57,20 @@ class Chooser:
                 left.add(hunk["number"])
                 continue
             show_hunk(Console(stderr=True, highlight=False), result, hunk)
-            self._answer = _answer()
+            self._answer = _answer(may_ask_again=self.options.has_model)
+            if self._answer == "g":
+                raise AgainError
             if self._answer in ("y", "a"):
                 taken |= {hunk["number"], *hunk["needs"]}
             else:
                 left.add(hunk["number"])
 
 
-def _answer() -> str:
+def _answer(*, may_ask_again: bool) -> str:
+    again, answers = ("a[g]ain, ", "ynagq") if may_ask_again else ("", "ynaq")
     while True:
-        print(_QUESTION, end="", file=sys.stderr, flush=True)
+        print(_QUESTION.format(again), end="", file=sys.stderr, flush=True)
         line = sys.stdin.readline()
-        if (answer := line.strip().lower()[:1] if line else "q") in ("y", "n", "a", "q"):
+        word = line.strip().lower() if line else "q"
+        if (answer := "g" if word.startswith("ag") else word[:1]) in {*answers}:
             return answer
