@@ -107,13 +107,20 @@ class Module:
         try:
             self.tree = self._parsed()
             if name:
-                compile_quietly(self._readable)
+                self._compile()
         except SyntaxError as error:
             line = error.lineno or 1
             source = self.lines[min(line, len(self.lines)) - 1]
             raise InvalidSyntaxError(self.name, line, error.msg, source) from error
         except (ValueError, RecursionError, MemoryError) as error:
             raise InvalidSyntaxError(self.name, 1, f"Python cannot parse it ({error})") from error
+
+    def _compile(self) -> None:
+        """From the tree, to spare a second parse, unless Python will not take the tree back."""
+        try:
+            compile_quietly(self.downlevel.text if self.downlevel else self.tree)
+        except (RecursionError, TypeError, ValueError):
+            compile_quietly(self._readable)
 
     def _parsed(self) -> ast.Module:
         try:
@@ -125,7 +132,7 @@ class Module:
                 raise
             tree = compile_quietly(self.downlevel.text, ast.PyCF_ONLY_AST)
             self.downlevel.restore(tree)
-        for node in ast.walk(tree) if re.search(r"\b0[xXoObB]\w{3000}", self.plain) else ():
+        for node in ast.walk(tree) if re.search(r"0[xXoObB]\w{3000}", self.plain) else ():
             if isinstance(node, ast.Constant) and type(node.value) is int and node.value >> 9999:
                 node.value = _Enormous(node.value)
         return tree
