@@ -59,6 +59,7 @@ def test_every_layout_is_kept(server, capsys, layout, way):
         "function_units": 1,
         "complexity": 1,
         "nesting": 0,
+        "cognitive_complexity": 0,
     }
 
 
