@@ -3,7 +3,7 @@
     python benchmarks/large_file.py [LINES]
 
 The figure is the processor time of `sr-lsp refine`, from its start until a scripted server in this
-process gets the request. Each is the least of five runs, made by turns.
+process gets the request. Each is the least of three runs, made by turns.
 """
 
 import os
@@ -20,7 +20,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from tests.support.scripted import PASS, ScriptedServer
 
-ROUNDS = 5
+ROUNDS = 3
 FUNCTION = """
 def total_{number}({first}prices):
     t = {number}
@@ -42,6 +42,7 @@ def seconds(server: ScriptedServer, shape: str, lines: int) -> float:
     def answer(_: dict[str, Any]) -> str:
         started.wait()
         times.append(sum(psutil.Process(process.pid).cpu_times()[:4]))
+        process.terminate()
         return PASS
 
     server.answer = answer
