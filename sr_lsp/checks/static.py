@@ -11,7 +11,7 @@ from functools import lru_cache
 from sr_lsp.checks.evidence import Counterexample, Evidence, Verdict
 from sr_lsp.syntax.module import Comment, Definition, Function, Module, last_name, walk, walk_own
 from sr_lsp.syntax.scopes import parameters
-from sr_lsp.syntax.units import Unit, definitions, qualified_name
+from sr_lsp.syntax.units import Unit, blocks_in, definitions, qualified_name
 
 _PLACEHOLDER = re.compile(
     r"\b(rest|remainder) of\b|\bunchanged\b|\bas (before|above)\b|\bgoes here\b"
@@ -98,9 +98,12 @@ def imported_packages(module: Module) -> Set[str]:
 
 
 def _imported(code: ast.AST) -> set[str]:
-    found = set()
-    for node in ast.walk(code):
-        if isinstance(node, ast.Import):
+    found, pending = set(), [code]
+    while pending:
+        node = pending.pop()
+        if hasattr(node, "body") or hasattr(node, "cases"):
+            pending += (each for block in blocks_in(node) for each in block)
+        elif isinstance(node, ast.Import):
             found |= {alias.name for alias in node.names}
         elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
             found.add(node.module)

@@ -1,18 +1,19 @@
 """A result for a person to read. Code and model text go in as plain text, never as markup."""
 
 from rich.console import Console
+from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
 from sr_lsp.base.text import printable, unix_newlines
 from sr_lsp.cli.chart import show_timing
 from sr_lsp.engine.schema import EvidenceJson, HunkJson, Refined
+from sr_lsp.report.scoring import score_changes
 from sr_lsp.report.wording import (
     cost_of,
     details_of,
     exhibits_of,
     isolation_of,
-    measures_of,
     problem_of,
 )
 
@@ -117,13 +118,19 @@ def _show_hunks(console: Console, result: Refined) -> None:
 
 
 def _show_scores(console: Console, result: Refined) -> None:
-    before, after = measures_of(result["before"]), measures_of(result["after"])
-    for figures, number in ((before, 0), (after, result["best_iteration"])):
-        figures["score"] = f"{result['iterations'][number]['score']:.2f}"
+    first, best = (result["iterations"][each] for each in (0, result["best_iteration"]))
     table = Table("", "before", "after", box=None, padding=(0, 2), header_style="dim")
-    for name, was in before.items():
-        table.add_row(name, was, plain(after[name], "" if after[name] == was else "bold"))
+    changes = score_changes(first, best)
+    for each in changes:
+        after = plain(each.after, "" if each.after == each.before else "bold")
+        table.add_row(plain(each.label), each.before, after)
+    table.add_row("score, with the critic's", f"{first['score']:.2f}", f"{best['score']:.2f}")
     console.print("", table, "")
+    for each in (each for each in changes if each.reasons):
+        console.print(plain(f"  {each.label}", "dim"))
+        for reason in each.reasons:
+            console.print(Padding.indent(plain(reason), 4))
+    console.print()
 
 
 def _verdict(evidence: EvidenceJson, weight: str = "") -> Text:

@@ -24,6 +24,7 @@ from sr_lsp.loop.history import Accepted, History, Iteration
 from sr_lsp.loop.quotes import relocated
 from sr_lsp.loop.task import Task
 from sr_lsp.metrics.findings import measured_findings
+from sr_lsp.metrics.marks import marks_of
 from sr_lsp.metrics.measures import measure
 from sr_lsp.project.gate.gate import Gate
 from sr_lsp.project.neighbours import Neighbours
@@ -50,6 +51,8 @@ from sr_lsp.tasks.size import require_workable, smaller_parts
 from sr_lsp.tasks.speed import SpeedTask
 from sr_lsp.tasks.validated import Validated, command_validator
 from sr_lsp.timing.timer import Timer
+
+_LINES_LOADED_EARLY = 5000
 
 
 @dataclass(frozen=True)
@@ -89,6 +92,9 @@ class CodeJob(Job[Code, Refined]):
         return self.checker.site.sandbox.gate if self.checker.site else None
 
     async def trouble_running(self) -> str | None:
+        """A large file takes seconds to load, so there the first verdict is left to say it."""
+        if len(self.unit.module.lines) > _LINES_LOADED_EARLY:
+            return None
         return await self.checker.trouble_running(self.unit.module)
 
     def smaller_parts(self, context_tokens: int | None) -> str:
@@ -191,6 +197,9 @@ class CodeJob(Job[Code, Refined]):
         told["verdict"], told["evidence"] = evidence["verdict"] if evidence else None, evidence
         told["timing"] = timing_json(work.timing) if work else None
         told["diff"] = self._diff(self.unit.module.text, work.draft.text) if work else ""
+        if work:
+            whole = as_one(work.draft.unit, work.added)
+            told["marks"] = marks_of(whole, work.draft.original, self.rubric)
         return told
 
     def result_json(
@@ -209,7 +218,7 @@ class CodeJob(Job[Code, Refined]):
             "diff": self._diff(self.unit.module.text, after.module.text),
             "hunks": [self._hunk(proposal, each) for each in proposal.hunks] if proposal else [],
             "written": False,
-            "before": cast(MeasuresJson, asdict(measure(self.unit))),
+            "before": cast(MeasuresJson, asdict(measure(self._in_focus()))),
             "after": cast(
                 MeasuresJson, asdict(measure(as_one(after, additions(self._in_focus(), after))))
             ),

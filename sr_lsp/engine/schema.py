@@ -2,6 +2,8 @@
 
 from typing import Literal, NotRequired, TypedDict
 
+from sr_lsp.base.marks import Mark
+
 VerdictName = Literal["proved", "tested", "unverified", "different"]
 
 
@@ -102,6 +104,7 @@ class MeasuresJson(TypedDict):
     function_units: int
     complexity: int
     nesting: int
+    cognitive_complexity: int
 
 
 class FindingJson(TypedDict):
@@ -135,7 +138,7 @@ class UsageJson(Cost):
 
 
 class IterationJson(Cost):
-    """Its cost counts from the start of the run. The last four keys are for code."""
+    """Its cost counts from the start of the run. The last five keys are for code."""
 
     number: int
     way: str | None
@@ -154,6 +157,7 @@ class IterationJson(Cost):
     evidence: NotRequired[EvidenceJson | None]
     timing: NotRequired[TimingJson | None]
     diff: NotRequired[str]
+    marks: NotRequired[list[Mark]]
 
 
 class HunkSummary(EvidenceJson):

@@ -1,7 +1,6 @@
 """How a proposal moves each scored measure, and why."""
 
 from dataclasses import dataclass
-from typing import cast
 
 from sr_lsp.base.marks import Mark, reasons_of
 from sr_lsp.engine.schema import IterationJson
@@ -18,7 +17,7 @@ class ScoreChange:
 
 def score_changes(first: IterationJson, shown: IterationJson) -> list[ScoreChange]:
     """Empty for text, and for a run that was saved without marks."""
-    old, new = (cast("list[Mark]", each.get("marks") or []) for each in (first, shown))
+    old, new = first.get("marks", []), shown.get("marks", [])
     return [_change(*pair) for pair in zip(old, new, strict=False)]
 
 

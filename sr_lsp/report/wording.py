@@ -7,7 +7,6 @@ from sr_lsp.engine.schema import (
     FindingJson,
     IterationJson,
     Looped,
-    MeasuresJson,
 )
 from sr_lsp.report.gains import speed_of
 
@@ -95,14 +94,3 @@ def isolation_of(evidence: EvidenceJson) -> list[str]:
         )
         lines.append(f"{each['source'].capitalize()} ({each['inputs']}) reached {reached}.")
     return lines + ([f"Isolation: {evidence['isolation']}."] if evidence["isolation"] else [])
-
-
-def measures_of(measures: MeasuresJson) -> dict[str, str]:
-    ratio = measures["meaningful_variable_ratio"]
-    return {
-        "meaningful variables": "-" if ratio is None else f"{ratio:.2f}",
-        "comments per line": f"{measures['comments_per_line']:.2f}",
-        "function units": str(measures["function_units"]),
-        "complexity": str(measures["complexity"]),
-        "nesting": str(measures["nesting"]),
-    }

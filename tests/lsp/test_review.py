@@ -251,6 +251,9 @@ def test_the_gain_comes_first_and_a_rejected_hunk_can_be_restored(editor, server
     editor.result(editor.command("sr-lsp.reject", run=run, hunks=[0]))
     proposal = review(editor, holds=lambda review: review["proposal"]["rejected"])["proposal"]
     assert proposal["gains"] == [{"label": "Clear names", "before": "0%", "after": "50%"}]
+    naming = proposal["scores"][0]
+    assert (naming["before"], naming["after"]) == ("0.00, scores 0.00", "1.00, scores 1.00")
+    assert naming["reasons"][0].startswith("+ No longer: Unclear names")
     assert [(e["line"], e["ranges"]) for e in proposal["rejected"]] == [(3, [])]
     editor.result(editor.command("sr-lsp.restore", run=run, hunks=[0]))
     editor.command("sr-lsp.accept", run=run)

@@ -35,6 +35,7 @@ _TEMPLATE = re.compile(r"\{[\w.]*\}|%(?:\(\w+\))?s(?![^\s\"'@;&/:])|^\$[A-Z_]+$|
 _LONG_RUN = re.compile(r"[A-Za-z0-9+/_-]{24,}+=*")
 _KEY_LINE = re.compile(r"(?<!\\)[A-Za-z0-9+/]{8,}=*")
 _REST_OF_TOKEN = re.compile(r"[\w+/=-]*")
+_WORD = re.compile(r"[\w-]+")
 _SHORTEST = 4
 
 
@@ -56,7 +57,7 @@ def credentials_in(text: str) -> tuple[str, ...]:
 
 
 def _by_name(text: str) -> Iterator[str]:
-    for name in _patterns().names.finditer(text):
+    for name in _names_in(text):
         if not (given := _GIVEN.match(text, name.end())):
             continue
         before = text[max(0, name.start() - 60) : name.end()]
@@ -65,6 +66,15 @@ def _by_name(text: str) -> Iterator[str]:
         bodies = list(_literals_at(text, given.end(), may_go_on="(" in given[0]))
         if bodies and _suits("".join(bodies), name):
             yield from bodies
+
+
+def _names_in(text: str) -> Iterator[re.Match[str]]:
+    """A name lies within one word. The pattern is slow, so each word meets it only once."""
+    names = _patterns().names
+    suspects = {*filter(names.search, {*_WORD.findall(text)})}
+    for word in _WORD.finditer(text) if suspects else ():
+        if word[0] in suspects:
+            yield from names.finditer(text, *word.span())
 
 
 def _literals_at(text: str, start: int, *, may_go_on: bool) -> Iterator[str]:
