@@ -22,7 +22,7 @@ SAMPLE_SECONDS = 0.012
 
 class Clock:
     def __init__(self, worker: Worker) -> None:
-        self._worker = worker
+        self._worker, self.gate = worker, worker.gate
 
     async def time(self, cases: list[Case], limit: float, **wanted: Unpack[Extras]) -> list[Timed]:
         return await self._worker.time({"do": "time", "cases": cases, "seconds": limit, **wanted})

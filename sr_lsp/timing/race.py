@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from sr_lsp.checks.compare import real_difference, steadied
 from sr_lsp.checks.evidence import Counterexample
+from sr_lsp.checks.gated import masked
+from sr_lsp.checks.inputs.source import Input
 from sr_lsp.checks.render import call_text
 from sr_lsp.sandbox.process import CannotRunError
 from sr_lsp.sandbox.worker.protocol import Case
@@ -94,7 +96,8 @@ class Race:
         text = call_text(case)
         if len(text) > _LONGEST_SHOWN or "rows" in case:
             text = f"{self.workload.family.description}, at n = {size:,}"
-        return shown.on(text)
+        example = shown.on(text)
+        return masked(example, self.old.gate) if Input(case).is_recorded else example
 
     def _case(self, size: int) -> Case:
         return self.workload.family.make(size, self.seed)
