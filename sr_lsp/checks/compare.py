@@ -56,6 +56,8 @@ def difference(old: Report, new: Report, receiver: str | None = None) -> Differe
         return None
     if new["status"] not in ("returned", "raised"):
         return Difference("result", _outcome(old), _outcome(new), hangs=new["status"] == "slow")
+    if _as_text(old) == _as_text(new):
+        return None
     if not (exact := _Likeness().first_difference(old, new)):
         return None
     public = _Likeness(_LAST_DIGITS, sees_private=False, receiver=receiver)
@@ -64,6 +66,11 @@ def difference(old: Report, new: Report, receiver: str | None = None) -> Differe
     if public.passed_over:
         return replace(exact, weight=Weight.PRIVATE, private=tuple(sorted(public.passed_over)))
     return replace(exact, weight=Weight.ROUNDING)
+
+
+def _as_text(report: Report) -> tuple[object, ...]:
+    """Far quicker to compare than its parts, and it too tells 1 from 1.0 and True."""
+    return report["status"], report.get("why"), repr(report["seen"])
 
 
 def real_difference(old: Report, new: Report) -> Difference | None:

@@ -3,7 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sr_lsp.checks.changes import Version
 from sr_lsp.checks.readers import Readers
@@ -30,6 +30,8 @@ class Doubt:
     """Whether there is no doubt left: something is sure to miss a name."""
     a_run_may_show: bool = False
     """Whether a run may yet find a difference in code that compiles the same."""
+    a_run_clears: bool = False
+    """Whether it only stands in the way of a proof."""
 
 
 def doubts_about(old: Module, new: Module, readers: Readers) -> list[Doubt]:
@@ -42,7 +44,7 @@ def doubts_about(old: Module, new: Module, readers: Readers) -> list[Doubt]:
     ]
     if _defined(before.scopes.module) - _defined(after.scopes.module):
         found += _globals(old.whole, new.whole, readers)
-    return sorted(found, key=lambda each: (not each.breaks, not each.interface))
+    return sorted(found, key=lambda each: (not each.breaks, not each.interface, each.a_run_clears))
 
 
 def bearing_on(function: str, old: Module, doubts: list[Doubt]) -> list[Doubt]:
@@ -133,7 +135,8 @@ def _variables(old: Module, new: Module, readers: Readers) -> Iterator[Doubt]:
             now = _defined(kept[scope.path]) if scope.path in kept else set()
             hidden = (now - _defined(scope)) & set(readers.original.origin.scopes.module.bindings)
             if names := lost | hidden:
-                yield _unseen(scope, reader.words, min(names))
+                doubt = _unseen(scope, reader.words, min(names))
+                yield replace(doubt, a_run_clears=reader.is_far)
         for binding in gone:
             if spelled_out(old, binding, binding.name) and _is_still_spelled(new, binding):
                 yield _unseen(scope, "whatever is given a string that spells it", binding.name)

@@ -2,9 +2,10 @@
 
 import ast
 import builtins
+import math
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
@@ -20,13 +21,14 @@ from sr_lsp.syntax.flows import (
     only_uses,
 )
 from sr_lsp.syntax.module import Definition, Function, Module, last_name
-from sr_lsp.syntax.reflection import PEEKING_WORDS, Reader, name_reader, opaque_decorator
+from sr_lsp.syntax.reflection import PEEKING_WORDS, Reader, may_peek, name_reader, opaque_decorator
 from sr_lsp.syntax.scopes import Scope
 
 _LITERALS = (
     *(ast.Constant, ast.JoinedStr, ast.List, ast.Dict, ast.Set, ast.Tuple),
     *(ast.ListComp, ast.DictComp, ast.SetComp),
 )
+_NEAR = 2
 _READS_HINTS = re.compile(
     r"__annotations__|get_type_hints|get_annotations|\.(?:return_)?annotation\b"
     r"|spec\w*(?:\(.*\))?\.annotations|(?:str\(|print\(|\{)[\w.]*signature\("
@@ -50,7 +52,12 @@ class Readers:
         own = name_reader(module, scope)
         if own and not own.is_in_sight:
             return own
-        peeking = self._peeking
+        if near := self._through(self._near, module, scope):
+            return near
+        far = self._through(self._peeking, module, scope) if self._peeking != self._near else None
+        return replace(far, is_far=True) if far else own
+
+    def _through(self, peeking: Collection[str], module: Module, scope: Scope) -> Reader | None:
         is_handed_on = any(self._uses_as_value(name) for name in peeking)
         for node in ast.walk(scope.node) if peeking else ():
             is_named_so = isinstance(node, ast.Name | ast.Attribute) and last_name(node) in peeking
@@ -59,11 +66,12 @@ class Readers:
             if is_handed_on and isinstance(node, ast.Call) and self._is_callback(module, node):
                 return Reader(f"`{last_name(node)}`, which may read its caller's frame,")
         name = getattr(scope.node, "name", "")
-        for flows in self._flows(name) if peeking and name else ():
+        texts = self._texts(name) if peeking and name and self._inspecting else ()
+        for flows in (flows_in(e) for e in texts if any(word in e for word in self._inspecting)):
             takers = {*flows.users.get(name, ()), *(e for e, _ in flows.escaped.get(name, ()))}
             if found := takers & self._inspecting:
                 return Reader(f"`{min(found)}`, which inspects code,")
-        return own
+        return None
 
     def of_docstring(self, module: Module, owner: ast.Module | Definition) -> str | None:
         """What may show this docstring or act on it. `module` may be a part of the file."""
@@ -231,19 +239,32 @@ class Readers:
 
     @cached_property
     def _direct(self) -> dict[str, float]:
-        found = (flows.peeking for word in PEEKING_WORDS for flows in self._flows(word))
+        found = (flows.peeking for flows in self._peekers)
         return dict(sorted((e for each in found for e in each.items()), key=lambda e: e[1]))
 
     @cached_property
     def _inspecting(self) -> set[str]:
         """Those that do not only look upwards, but at a traceback or a function's code."""
-        return {name for word in PEEKING_WORDS for e in self._flows(word) for name in e.inspecting}
+        return {name for each in self._peekers for name in each.inspecting}
+
+    @cached_property
+    def _peekers(self) -> list[Flows]:
+        texts = dict.fromkeys(text for word in PEEKING_WORDS for text in self._texts(word))
+        return [flows_in(each) for each in texts if may_peek(each)]
 
     @cached_property
     def _peeking(self) -> dict[str, float]:
+        return self._spread(self._direct)
+
+    @cached_property
+    def _near(self) -> dict[str, float]:
+        """As if each reader that may go any way up went only as far as its caller's caller."""
+        return self._spread({k: _NEAR if v == math.inf else v for k, v in self._direct.items()})
+
+    def _spread(self, direct: dict[str, float]) -> dict[str, float]:
         """The names that read the frame of whoever uses them, with how many more above it."""
         found: dict[str, float] = {}
-        pending = list(self._direct.items())
+        pending = list(direct.items())
         while pending:
             name, depth = pending.pop()
             if name and depth > found.get(name, 0):

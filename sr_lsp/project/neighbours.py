@@ -30,7 +30,7 @@ class Neighbours:
         """Lines that seem to call a function of this file, from callers and tests alike."""
         call = re.compile(rf"(?m)^(?!\s*(?:async )?def ).*{_word(function)}\(.*")
         for _, text in self._texts():
-            if function in text and re.search(_word(self.module), text):
+            if function in text and self.module in text and re.search(_word(self.module), text):
                 yield from (match[0].strip() for match in call.finditer(text))
 
     def tests(self, words: list[str]) -> dict[Path, int]:

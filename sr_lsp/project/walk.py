@@ -137,8 +137,8 @@ def _spec(lines: Sequence[str]) -> GitIgnoreSpec:
 
 def _is_ignored(path: Path, rules: _Rules, *, is_folder: bool) -> bool:
     for home, spec in reversed(rules):
-        if spec and home in path.parents:
-            name = path.relative_to(home).as_posix() + ("/" if is_folder else "")
+        if spec and path.parts[: len(home.parts)] == home.parts and path != home:
+            name = "/".join(path.parts[len(home.parts) :]) + ("/" if is_folder else "")
             if (decision := spec.check_file(name).include) is not None:
                 return decision
     return False

@@ -22,6 +22,9 @@ _CODE_READERS = {
 _VARIABLE_READERS = {"f_locals", "getargvalues", "capture_locals", "code_context", *_CODE_READERS}
 PEEKING_WORDS = (*_FRAME_GETTERS, *_VARIABLE_READERS, "level=", "eval_env")
 """A file with none of these reads no frame but its own."""
+_PEEKS = re.compile(rf"(?:{'|'.join(_FRAME_GETTERS | _VARIABLE_READERS)})\b")
+_DEEPER = re.compile(r"\b(?:level|eval_env)\s*=")
+_THEIR_CALL = re.compile(rf"\b(?:{'|'.join(_THEIR_CALLS)})[\s)]*\(")
 _PLACE_READERS = {"co_name", "co_filename", "f_lineno", "f_globals", "function", "lineno"}
 _TRANSPARENT_DECORATORS = {
     *("staticmethod", "classmethod", "property", "setter", "getter", "deleter", "cached_property"),
@@ -35,6 +38,8 @@ class Reader:
     words: str
     is_in_sight: bool = False
     """Whether what it looks up is written there, so that a run which reaches it is a fair test."""
+    is_far: bool = False
+    """Whether only a long chain of bare names leads to it, which is mostly one of namesakes."""
 
 
 def name_reader(module: Module, scope: Scope) -> Reader | None:
@@ -62,6 +67,11 @@ def _reader(module: Module, node: ast.AST, is_global: bool) -> Reader | None:
         case ast.Name() | ast.Attribute() if last_name(node) in _FRAME_GETTERS | _VARIABLE_READERS:
             return Reader(last_name(node))
     return None
+
+
+def may_peek(text: str) -> bool:
+    """Whether a file is worth parsing for `frames_read`. Much else has a `level=`."""
+    return bool(_PEEKS.search(text) or (_DEEPER.search(text) and _THEIR_CALL.search(text)))
 
 
 def frames_read(function: ast.AST) -> float:

@@ -1,9 +1,11 @@
 """New names that meet a name which other code of the project has, or takes from the file."""
 
 import ast
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from pathlib import Path
+from unicodedata import normalize
 
 from sr_lsp.checks import names
 from sr_lsp.checks.tree.source import Source
@@ -50,10 +52,12 @@ def among_members(old: Tree, new: Tree, path: Path) -> Iterator[Clash]:
             continue
         declared = _declared(new, owner) - _declared(old, owner)
         stored = _stored(new, owner) - _stored(old, owner) - _declared(old, owner)
-        if not (added := sorted(e for e in declared | stored if not _is_mangled(e))):
+        added = (e for e in declared | stored if not _is_mangled(e) and e != "__init__")
+        # To find the heirs is to parse much of the project, and most new names are in none of it.
+        if not (spelled := sorted(each for each in added if _spelling(old, old.paths(), {each}))):
             continue
         heirs = heirs_of(old, owner)
-        for name in (each for each in added if each != "__init__"):
+        for name in spelled:
             # To set an attribute that a base has is to use it, and the runs compare that.
             is_inherited = any(name in _held(old, each) for each in _lineage(old, owner))
             if name in declared or not is_inherited:
@@ -138,7 +142,8 @@ def among_importers(old: Tree, new: Tree, path: Path) -> Iterator[Clash]:
     before, after = old[path].module, new[path].module
     changed = names.rebound(before, after) & names.binders(before).keys()
     added = {e for e in names.binders(after).keys() - names.binders(before).keys() if e != "*"}
-    for user in _importers(old, path) if changed or added else ():
+    starring = set(_spelling(old, _importers(old, path, added), {"import"}, r"[\s\\]*\*"))
+    for user in sorted(starring.union(_importers(old, path, changed))):
         module = old[user].module
         starred = (e for e in old.imports(user) if e.spelled.endswith("*"))
         if any(each.symbol == Symbol(path) for each in starred):
@@ -152,9 +157,16 @@ def among_importers(old: Tree, new: Tree, path: Path) -> Iterator[Clash]:
             yield Clash(name, f"`{name}` is bound anew, and {shown_name(user)} takes it from here.")
 
 
-def _importers(tree: Tree, path: Path) -> list[Path]:
+def _importers(tree: Tree, path: Path, wanted: Set[str]) -> list[Path]:
+    """The files that may take one of those names from it."""
     stem = path.parent.name if path.stem == "__init__" else path.stem
-    return [each for each in tree.mentioning([stem]) if each != path]
+    return _spelling(tree, [e for e in tree.mentioning([stem] * bool(wanted)) if e != path], wanted)
+
+
+def _spelling(tree: Tree, paths: list[Path], words: Set[str], then: str = r"\b") -> list[Path]:
+    """Python normalizes names, so a file that is not ASCII may spell one in another way."""
+    pattern = re.compile(rf"(?:{'|'.join(map(re.escape, words))}){then}")
+    return [e for e in paths if pattern.search(normalize("NFKC", tree.snapshot.text(e)))]
 
 
 def _taken(tree: Tree, user: Path, path: Path) -> set[str]:
@@ -180,7 +192,7 @@ def lost_exports(old: Tree, new: Tree, path: Path) -> list[str]:
     before = names.binders(source.module)
     if not (lost := before.keys() - names.binders(new[path].module).keys() - {"*"}):
         return []
-    offered = {e for user in _importers(old, path) for e in _taken(old, user, path)}
+    offered = {e for user in _importers(old, path, lost) for e in _taken(old, user, path)}
     offered |= source.exported or set()
     for name in (each for each in lost if not each.startswith("_")):
         node, meant = (

@@ -84,7 +84,9 @@ class Ledger:
             origins.add_public(literals.hidden(source))
             in_reach += credentials_in(source)
         for value in in_reach:
-            if value not in origins.values and not origins.is_in_source(value):
+            if value in origins.values:
+                continue
+            if literals.is_hidden_everywhere(value) or not origins.is_in_source(value):
                 origins.add_private(value, [value])
                 origins.is_exposed |= not origins.is_all_traced(value)
         for value in self._values.take() + (self._suspects.take() if origins.is_exposed else []):

@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import itertools
 import json
 import re
 import warnings
@@ -19,7 +20,8 @@ class Literals:
         self.spellings: dict[str, str] = {}
         """From each way in which a prompt or JSON may spell one, to the source's way."""
         self.placeholders = Placeholders("secret")
-        self._pattern: re.Pattern[str] | None = None
+        self._by_start: dict[str, list[str]] = {}
+        self._starts: re.Pattern[str] | None = None
 
     def learn(self, text: str) -> None:
         for literal in credentials_in(PLACEHOLDER.sub("<>", text)):
@@ -30,19 +32,33 @@ class Literals:
             return
         value = _value_of(literal)
         for each in (literal, json.dumps(literal)[1:-1], value, repr(value)[1:-1]):
-            self.spellings.setdefault(each, literal)
-        self._pattern = None
+            if each not in self.spellings:
+                self.spellings[each] = literal
+                self._by_start.setdefault(each[:_SHORTEST_START], []).append(each)
+        self._starts = None
+
+    def is_hidden_everywhere(self, literal: str) -> bool:
+        return literal in self.spellings and not _is_word(literal)
 
     def hidden(self, text: str) -> str:
-        if not self.spellings:
+        if not (there := self._starting_in(text)):
             return text
-        if not self._pattern:
-            longest_first = sorted(self.spellings, key=len, reverse=True)
-            self._pattern = re.compile("|".join([PLACEHOLDER.pattern, *map(_where, longest_first)]))
-        text = self._pattern.sub(lambda match: self._for(match[0]), text)
-        for spelling in self.spellings:
+        pattern = "|".join(
+            [PLACEHOLDER.pattern, *map(_where, sorted(there, key=len, reverse=True))]
+        )
+        text = re.sub(pattern, lambda match: self._for(match[0]), text)
+        for spelling in there:
             text = self._without_start_of(spelling, text)
         return text
+
+    def _starting_in(self, text: str) -> list[str]:
+        """A project may have thousands, counting its checksums, and a file has few of them."""
+        if not self.spellings:
+            return []
+        self._starts = self._starts or re.compile(f"(?={_any_of([*self._by_start])})")
+        seen = (text[e.start() : e.start() + _SHORTEST_START] for e in self._starts.finditer(text))
+        starts = dict.fromkeys(e[:size] for e in seen for size in range(1, _SHORTEST_START + 1))
+        return [each for start in starts for each in self._by_start.get(start, ())]
 
     def _for(self, found: str) -> str:
         return self.placeholders.of(self.spellings[found]) if found in self.spellings else found
@@ -58,6 +74,15 @@ class Literals:
             if _CUT.match(text, end):
                 text = text[:start] + self._for(spelling) + text[end:]
         return text
+
+
+def _any_of(texts: list[str]) -> str:
+    """A pattern in the form of a tree, since a list is tried one by one at each character."""
+    if "" in texts:
+        return ""
+    groups = itertools.groupby(sorted(texts), key=lambda each: each[0])
+    ways = [re.escape(first) + _any_of([e[1:] for e in group]) for first, group in groups]
+    return ways[0] if len(ways) == 1 else f"(?:{'|'.join(ways)})"
 
 
 def _is_word(spelling: str) -> bool:

@@ -44,7 +44,9 @@ class Origins:
 
     def add_public(self, text: str) -> None:
         self._public.append(text := text.lower())
-        self._words.update(WORD.findall(text), WORD.findall(re.sub(r"\\[nrt]", " ", text)))
+        pieces = " ".join(set(text.split()))
+        escaped = " ".join(each for each in pieces.split() if "\\" in each)
+        self._words.update(WORD.findall(pieces), WORD.findall(re.sub(r"\\[nrt]", " ", escaped)))
 
     def add_private(self, text: str, values: Iterable[str], *, is_bulk: bool = False) -> None:
         """Data in bulk has most words somewhere, and must not take them out of our sentences."""
