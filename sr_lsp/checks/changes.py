@@ -3,9 +3,10 @@
 import ast
 import copy
 import difflib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from functools import cached_property
+from weakref import WeakKeyDictionary
 
 from sr_lsp.checks import names as global_names
 from sr_lsp.checks.dead import dead_probes
@@ -17,6 +18,7 @@ from sr_lsp.syntax.units import qualified_name
 _BODIES = ("body", "orelse", "finalbody", "handlers", "cases")
 _Probed = ast.stmt | ast.expr
 _Fork = ast.If | ast.IfExp | ast.For | ast.While
+_CODE: WeakKeyDictionary[Function, tuple[str, ...]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -56,14 +58,37 @@ class Version:
 
     def reach(self, function: str) -> list[ast.stmt]:
         """The function, and the functions and top-level values of the file that it may use."""
-        found: list[ast.stmt] = [self.functions[function]]
-        unseen = [*self.functions.values(), *self.values]
+        return [*self.reach_from(self.functions[function]), *self.beyond]
+
+    def reach_from(self, start: ast.stmt, *, but: Set[str] = frozenset()) -> list[ast.stmt]:
+        """Within the file, and without following some names."""
+        found, seen = [start], {start}
         for statement in found:
-            names = {last_name(node) for node in ast.walk(statement)}
-            if not isinstance(statement, Function):
-                names -= _bound_by(statement)
-            found += [each for each in unseen if _bound_by(each) & names and each not in found]
-        return [*found, *self.beyond]
+            if statement not in self._used:
+                names = {last_name(node) for node in ast.walk(statement)}
+                own = set() if isinstance(statement, Function) else _bound_by(statement)
+                self._used[statement] = names - own
+            used = (e for name in self._used[statement] - but for e in self.binders.get(name, ()))
+            found += sorted(fresh := set(used) - seen, key=self._order.__getitem__)
+            seen |= fresh
+        return found
+
+    @cached_property
+    def binders(self) -> dict[str, list[ast.stmt]]:
+        """The functions, methods and top-level statements that bind each name."""
+        found: dict[str, list[ast.stmt]] = {}
+        for each in self._order:
+            for name in _bound_by(each):
+                found.setdefault(name, []).append(each)
+        return found
+
+    @cached_property
+    def _order(self) -> dict[ast.stmt, int]:
+        return {each: at for at, each in enumerate([*self.functions.values(), *self.values])}
+
+    @cached_property
+    def _used(self) -> dict[ast.stmt, set[str]]:
+        return {}
 
 
 def changed_in(old: Version, new: Version, function: str) -> tuple[set[int], set[int]]:
@@ -81,12 +106,7 @@ def changed_probes(
     """
     old, new = list(old), list(new)
     functions = [dict(_functions_in(side)) for side in (old, new)]
-    inner = [set(_listing(e for each in side for e in each.body)) for side in functions]
-    before, after = (
-        [each for each in _listing(side) if each not in held]
-        for side, held in zip((old, new), inner, strict=True)
-    )
-    gone, added = _aligned(before, after)
+    gone, added = _aligned(*(_listing(side, into_functions=False) for side in (old, new)))
     for was, now in _edited(functions[0], functions[1], own):
         listings = [_listing(each.body) if each else [] for each in (was, now)]
         was_dead, is_dead = (dead_probes(each) if each else set() for each in (was, now))
@@ -116,7 +136,7 @@ def _edited(
 ) -> Iterator[tuple[Function | None, Function | None]]:
     """Paired by name and code, then by name, and then by code, which a renamed one keeps."""
     names = old | new
-    code = {each: tuple(map(ast.dump, (each.args, *each.body))) for each in names}
+    code = {each: code_of(each) for each in names}
     before, after = ([e for e in side if e not in (own or ())] for side in (old, new))
     pairs = [own] if own else []
     for key in ({e: (names[e], code[e]) for e in names}, names, code):
@@ -129,6 +149,12 @@ def _edited(
     yield from ((was, now) for was, now in pairs if code[was] != code[now])
     yield from ((each, None) for each in before)
     yield from ((None, each) for each in after)
+
+
+def code_of(function: Function) -> tuple[str, ...]:
+    if function not in _CODE:
+        _CODE[function] = tuple(map(ast.dump, (function.args, *function.body)))
+    return _CODE[function]
 
 
 def _aligned(before: list[_Probed], after: list[_Probed]) -> tuple[set[int], set[int]]:
@@ -251,8 +277,8 @@ def _bound_by(statement: ast.stmt) -> set[str]:
     return {last_name(getattr(each, "value", each)) for each in stored} - {""}
 
 
-def _listing(statements: Iterable[ast.stmt]) -> list[_Probed]:
-    nodes = {node for each in statements for node in probed_nodes(each)}
+def _listing(statements: Iterable[ast.stmt], *, into_functions: bool = True) -> list[_Probed]:
+    nodes = {node for each in statements for node in probed_nodes(each, into_functions)}
     # Two may start at one place, and the set's order would then differ between the versions.
     return sorted(nodes, key=lambda each: (probe_id(each), each.end_lineno, each.end_col_offset))
 

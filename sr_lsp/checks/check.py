@@ -66,7 +66,7 @@ class Checker:
         """Why no rewrite of this file could be checked by running it, if there is a reason."""
         if not self.site:
             return None
-        async with self.site.worker(module, as_program=self.script) as worker:
+        async with self.site.lent(module, as_program=self.script) as worker:
             try:
                 await worker.start()
             except CannotRunError as error:
@@ -124,7 +124,8 @@ class Checker:
         proof = self._proof(old, new)
         doubts = doubts_about(old, new, Readers(old, self.neighbours))
         if doubts:
-            return _doubted(doubts[0])
+            doubt = doubts[0]
+            return replace(_doubted(doubt), parting=doubt.cause if doubt.a_run_clears else "")
         return proof if isinstance(proof, Evidence) else _not_run(proof)
 
     @property
@@ -153,6 +154,7 @@ class Checker:
             plan = replace(plan, target=obstacle.line if obstacle else None)
             evidence = await _by_running(self.site, old.whole, new.whole, plan)
             evidence = replace(evidence, parting=_sentence(obstacle))
+            doubts = [e for e in doubts if not (e.a_run_clears and evidence.verdict.passed)]
         if not doubts or evidence.verdict is Verdict.DIFFERENT:
             return evidence
         if is_final and doubts[0].breaks:

@@ -3,11 +3,13 @@
 import ast
 import asyncio
 import contextlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from sr_lsp.base.errors import InputError
 from sr_lsp.checks import framework, set_up, suite
+from sr_lsp.checks.apart import apart_from
 from sr_lsp.checks.changes import (
     Version,
     affected_functions,
@@ -31,15 +33,16 @@ from sr_lsp.checks.inputs.seeds import Seeds, Survey, without_recordings
 from sr_lsp.checks.inputs.source import Input, callee_of
 from sr_lsp.checks.names import rebound
 from sr_lsp.checks.pair import Pair
+from sr_lsp.checks.progress import doing
 from sr_lsp.checks.recordings.store import recorded
 from sr_lsp.checks.render import observed
-from sr_lsp.checks.search import Search, SearchResult
+from sr_lsp.checks.search import Probes, Search, SearchResult
 from sr_lsp.checks.site import Site
 from sr_lsp.checks.static import is_called_otherwise
 from sr_lsp.checks.tree.clashes import Clash
 from sr_lsp.checks.verdicts import Tally, import_trouble
 from sr_lsp.sandbox.process import CannotRunError, Worker
-from sr_lsp.sandbox.worker.protocol import Case, Describe, Recipes, SubjectOptions
+from sr_lsp.sandbox.worker.protocol import Apart, Case, Describe, Recipes, SubjectOptions
 from sr_lsp.syntax.module import Module, last_name, walk
 from sr_lsp.syntax.scopes import parameters
 
@@ -86,11 +89,12 @@ async def compare_by_running(site: Site, old: Module, new: Module, plan: Plan) -
 
 async def _compared(site: Site, old: Module, new: Module, plan: Plan) -> Evidence:
     async with (
-        site.old.worker(old, as_program=plan.as_program) as before,
-        site.worker(new, as_program=plan.as_program) as after,
-        site.old.worker(old, as_program=plan.as_program) as twin,
+        site.old.lent(old, as_program=plan.as_program) as before,
+        site.old.lent(old, as_program=plan.as_program) as twin,
+        site.lent(new, as_program=plan.as_program) as after,
     ):
-        failures = await asyncio.gather(before.start(), after.start(), return_exceptions=True)
+        with doing(f"importing {site.path.name}"):
+            failures = await asyncio.gather(before.start(), after.start(), return_exceptions=True)
         if evidence := unloadable(site, before, after, *failures):
             return evidence
         try:
@@ -155,7 +159,8 @@ class _Comparison:
         tally = Tally((old, new), changed, self.after.isolation, absent)
         if self.plan.as_program:
             tally.note(*(unused(e, "the file is run as a program") for e in self.plan.examples))
-            tally.add(None, await self._search_program(changed), all_probes(new.module.tree))
+            with doing(f"trying inputs on {self.site.path.name}"):
+                tally.add(None, await self._search_program(changed), all_probes(new.module.tree))
             return tally.evidence()
         tally.reach(set(self.before.ready["hits"]), set(self.after.ready["hits"]))
         if counterexample := await self._lost_export():
@@ -170,19 +175,49 @@ class _Comparison:
             if not name.endswith((".__init__", ".__slots__")):
                 tally.doubt(f"`{name}` is new, and hides what the class inherits.", _RENAME)
         subjects = self._test_subject(old, functions), self._test_subject(new, functions)
-        original = await suite.run_on_original(
-            self.site, subjects[0], [*map(old.name_of, functions)]
-        )
+        names = [*map(old.name_of, functions)]
+        original = await suite.run_on_original(self.site, subjects[0], names)
         for name in functions:
             tested = [arguments for called, arguments in original.calls if called == name]
-            result = await self._search_function(name, tested, suspects=readers.get(name, ()))
+            with doing(f"trying inputs on {name}"):
+                result = await self._search_function(name, tested, suspects=readers.get(name, ()))
             tally.add(name, result, all_probes(new.functions[name]))
             if result.counterexample:
                 return tally.evidence()
         tally.note(*self._notes_on_seeds())
         tests = await suite.run_on_candidate(self.site, subjects, original)
+        tally.reach(*tests.reached)
+        if original.is_a_part and not tests.failure and any(tally.missed(changed)):
+            original = await suite.run_on_original(self.site, subjects[0], names, every=True)
+            tests = await suite.run_on_candidate(self.site, subjects, original)
         tally.add_tests(original, tests)
-        return differs(tests.failure) if tests.failure else tally.evidence()
+        if tests.failure:
+            return differs(tests.failure)
+        # What a name has come to mean is just what a stand-in would hide.
+        await self._go_apart([e for e in functions if not (e in readers or new.suspects)], tally)
+        return tally.evidence()
+
+    async def _go_apart(self, functions: list[str], tally: Tally) -> None:
+        for name in functions:
+            changed = changed_in(self.old, self.new, name)
+            # A stand-in for `os` would hide what the sandbox has stopped, which the user must hear.
+            for is_wide in (False,) if tally.was_stopped(name) else (False, True):
+                if not tally.wants_more(name, changed):
+                    break
+                apart = apart_from(self.old, self.new, name, is_wide=is_wide)
+                if apart["standard"] or not is_wide:
+                    found = await self._search_apart(name, tally.missed(changed), apart)
+                    tally.add_apart(name, found)
+                    if found.counterexample:
+                        return
+
+    async def _search_apart(self, name: str, left: Probes, apart: Apart) -> SearchResult:
+        callee, pair, _ = await self._prepared(name)
+        template = callee.template | {"apart": apart}
+        template.pop("rows", None)
+        source = FunctionInputs(replace(callee, template=template), (), (), ())
+        with doing(f"trying {name} with stand-ins"):
+            return await Search(pair(), source, left).run_apart()
 
     async def _present(self, worker: Worker, names: Sequence[str]) -> list[str]:
         if not names:
@@ -240,10 +275,10 @@ class _Comparison:
         search = Search(Pair(self.before, self.after, self.twin), source, changed)
         return await (search.replay(known) if (known := self._known({})) else search.run())
 
-    async def _search_function(
-        self, name: str, tested: list[Recipes], suspects: Iterable[int] = (), receiver: str = ""
-    ) -> SearchResult:
-        """`receiver` is a class that inherits the method, to be `self` in its owner's place."""
+    async def _prepared(
+        self, name: str, receiver: str = ""
+    ) -> tuple[Callee, Callable[[], Pair], list[Recipes]]:
+        """With a maker of pairs to run it, and the calls of it that the project's text has."""
         old, new = self.old.functions[name], self.new.functions[name]
         reach = [*self.old.reach(name), *self.new.reach(name)]
         function, occurrence = self.old.name_of(name), self.old.namesakes(name).index(name)
@@ -274,7 +309,6 @@ class _Comparison:
         ledger = self.site.sandbox.gate.ledger
         ledger.admit(neighbours)
         ledger.suspect(described["values"].values())
-        ledger.withhold(values_of(tested))
         template["keys"] = list(constants.texts)
         sides = (self.old, self.new)
         caught = [
@@ -300,18 +334,25 @@ class _Comparison:
             """A parameter that was renamed is passed under its new name."""
             return case | {"layout": {k: keywords.get(v, v) for k, v in case["layout"].items()}}
 
+        return callee, partial(Pair, self.before, self.after, self.twin, for_new), written
+
+    async def _search_function(
+        self, name: str, tested: list[Recipes], suspects: Iterable[int] = (), receiver: str = ""
+    ) -> SearchResult:
+        """`receiver` is a class that inherits the method, to be `self` in its owner's place."""
+        callee, pair, written = await self._prepared(name, receiver)
+        self.site.sandbox.gate.ledger.withhold(values_of(tested))
         changed = changed_in(self.old, self.new, name)
         inside = (
-            changed[0] & all_probes(old),
+            changed[0] & all_probes(callee.node),
             {*changed[1], *suspects} - {*self.after.ready["hits"]},
         )
         aim = probes_at(self.plan.target, self.new.reach(name))
 
         def search(seeds: Seeds) -> Search:
-            pair = Pair(self.before, self.after, self.twin, for_new)
-            return Search(pair, FunctionInputs(callee, seeds.found, written, tested), inside, aim)
+            return Search(pair(), FunctionInputs(callee, seeds.found, written, tested), inside, aim)
 
-        if known := self._known(template):
+        if known := self._known(callee.template):
             return await search(Seeds()).replay(known)
         found = await search(seeds := await self._seeds(callee, name)).run()
         if found.shown_by and found.shown_by[0].is_recorded:

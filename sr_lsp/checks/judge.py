@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum
 
 from sr_lsp.checks import shrink
+from sr_lsp.checks.apart import may_be_alike
 from sr_lsp.checks.compare import Weight, difference
 from sr_lsp.checks.evidence import Caveat, Counterexample
 from sr_lsp.checks.gated import masked
@@ -215,6 +216,8 @@ def _is_real(given: Input, shown: Shown) -> bool:
 
 def _doubt(given: Input, shown: Shown) -> Doubt | None:
     words, unreal = other_way_of_asking(shown.old, shown.new), Unreal.STAND_IN
+    if not words and (apart := given.case.get("apart")):
+        words = may_be_alike(apart, shown.old, shown.new, has_faults=bool(given.case.get("faults")))
     if not words and given.case.get("volatile"):
         words = "a read has crossed a call that may change what it gives"
     # A recorded object has the state that the old constructor gave it.

@@ -1,5 +1,7 @@
 """Two workers, one for each version, and how a difference between their runs is confirmed."""
 
+import hashlib
+import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
@@ -11,6 +13,8 @@ from sr_lsp.sandbox.worker.protocol import Case, Report
 _STEPS, _SECONDS = 20_000, 0.5
 """What the original may spend on one input before that input is set aside."""
 _HANG_STEPS, _HANG_SECONDS = 3_000_000, 2.0
+_MOST_REMEMBERED = 2**23
+"""Bytes of reports, for each worker."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +43,15 @@ class Pair:
         self.steps, self.seconds = _HANG_STEPS, _HANG_SECONDS
 
     async def on_original(self, inputs: Sequence[Input]) -> list[Tried]:
-        reports = await self._run(self.old, [each.case for each in inputs])
+        """Another candidate or hunk is often given the very same batch."""
+        cases, remembered = [each.case for each in inputs], self.old.remembered
+        key = hashlib.sha256(repr([cases, self.steps, self._outside]).encode()).digest()
+        if key in remembered:
+            reports = self._noted(json.loads(remembered[key]))
+        else:
+            reports = await self._run(self.old, cases)
+            if sum(map(len, remembered.values())) < _MOST_REMEMBERED:
+                remembered[key] = json.dumps(reports).encode()
         return [
             Tried(_as_typed(e, report), report) for e, report in zip(inputs, reports, strict=True)
         ]
@@ -78,6 +90,9 @@ class Pair:
             stop_at_failure=stop_at_failure,
             outside=self._outside,
         )
+        return self._noted(reports)
+
+    def _noted(self, reports: list[Report]) -> list[Report]:
         for each in reports:
             self._outside |= dict.fromkeys(each.get("outside", ()))
             self.spent += each.get("seconds", self.seconds if each["status"] == "slow" else 0)

@@ -36,7 +36,7 @@ _WAYS = {
     "platform": "the platform is {}",
 }
 _LEVELS = (" DEBUG", " INFO", " WARNING", " ERROR", " CRITICAL")
-_NOT_PLAIN = ("faults", "rows", "later", "then", "volatile", *_WAYS)
+_NOT_PLAIN = ("faults", "rows", "later", "then", "volatile", "apart", *_WAYS)
 _LITERALS = ("list", "tuple", "fixed", "set", "frozenset", "dict", "row", "bytes", "iter")
 _INDEXES = {"shuffled": " with a shuffled index", "dates": " indexed by date"}
 _WRAPPERS = {

@@ -48,6 +48,8 @@ async def replayed(pair: Pair, cases: Sequence[Case], shown: Shown) -> Replay:
 def _obstacle(cases: Sequence[Case]) -> str:
     if any("file" in scene_of(each) for each in cases):
         return "it would hold recorded values"
+    if "apart" in cases[-1]:
+        return "it needs stand-ins for all that the function uses"
     if "rows" in cases[-1]:
         return "it needs rows in a database"
     if "platform" in cases[-1]:

@@ -22,6 +22,7 @@ _EXTRA_ROUNDS = (200,) * 8
 _PATIENCE = 3
 """Extra rounds that may find no new path."""
 _STEPS_AS_ONE, _CALLS_AS_ONE, _HEAVIEST = 1500, 6000, 7
+_APART_ROUNDS, _APART_WORK = 12, 60
 _MOST_LESSONS, _MOST_PATHS, _REPLAY_WORK = 16, 100, 40
 DEADLINE = 120
 """Seconds of processor time, after which a search is cut short and passes nothing."""
@@ -57,7 +58,7 @@ class Search:
         """The `aim` is where in the new code a difference is likeliest."""
         self._pair, self._source, self._changed, self._aim = pair, source, changed, set(aim)
         self._seen_whole: Probes = (set(), set())
-        self._is_partial = False
+        self._is_partial, self._is_light = False, True
         self._judge, self._found = Judge(pair, source), SearchResult()
         self._known: set[str] = set()
         self._drawn = self._steps = self._too_slow = self._weight = 0
@@ -65,9 +66,38 @@ class Search:
         self._paths: set[frozenset[int | str]] = set()
         self._promising: list[Input] = []
         self._follow_ups: list[list[Input]] = []
+        self._detours: list[list[Input]] = []
+        self._entered: set[int] = set()
         self._frontier: dict[frozenset[int], Input] = {}
         """An input for each path that the original took, even to an accident."""
         self._reached_without: dict[Unreal, Probes] = defaultdict(lambda: (set(), set()))
+
+    async def run_apart(self) -> SearchResult:
+        """Stand-ins can be told what to answer, so the paths are walked and not drawn."""
+        source = self._source
+        source.learn(await self._on_original(source.pilot()))
+        await self._try(source.first())
+        reach: list[int] = []
+        while not (self._is_over or self._judge.doubts) and len(reach) < _APART_ROUNDS:
+            reach.append(len(set[int]().union(*self._frontier)))
+            is_reached = self._has_reached(self._found.reached)
+            if len(reach) > _PATIENCE and reach[-1] == reach[-2 if is_reached else -_PATIENCE - 1]:
+                break
+            await self._try(self._next_detours(self._inputs_for(_APART_WORK)))
+            await self._try(source.more(self._inputs_for(_APART_WORK // 3), self._promising))
+            await self._try(self._next_follow_ups(self._inputs_for(_APART_WORK // 2)))
+        if self._has_reached(self._found.reached) and not self._judge.doubts:
+            await self._try(self._next_follow_ups(self._inputs_for(150)))
+            await self._try(source.last(self._promising)[: self._inputs_for(100)])
+        return self._result()
+
+    def _next_detours(self, count: int) -> list[Input]:
+        """From the newest paths, and from the end of each, which is where it was stopped."""
+        taken: list[Input] = []
+        while self._detours and len(taken) < count:
+            taken += (each.pop() for each in self._detours[::-1][: count - len(taken)])
+            self._detours = [each for each in self._detours if each]
+        return taken
 
     async def run(self) -> SearchResult:
         source = self._source
@@ -85,8 +115,10 @@ class Search:
                 break
             reach.append(sum(map(len, self._found.reached)) + len(self._frontier))
             has_worked = any(each.report["status"] == "returned" for each in self._found.valid)
-            fewest = len(_ROUNDS) + _PATIENCE if has_worked else _PATIENCE - 1
-            if index > fewest and reach[-1] == reach[-_PATIENCE - 1]:
+            # Heavy code that stays out of reach is left to the tests and the stand-ins.
+            is_worth_it = has_worked and (self._is_light or self._has_reached(self._found.reached))
+            fewest, patience = (len(_ROUNDS) + _PATIENCE, _PATIENCE) if is_worth_it else (1, 1)
+            if index > fewest and reach[-1] == reach[-patience - 1]:
                 break
             count = self._inputs_for(work)
             if index > 1 and not self._has_reached(self._found.reached):
@@ -136,8 +168,9 @@ class Search:
         weighed = [Input(each.input.case | {"weigh": True}) for each in valid]
         tried = await self._pair.on_original([*(each.input for each in valid), *weighed])
         weights = sorted(each.report.get("weight", 0) for each in tried[len(valid) :])
-        weight = weights[len(weights) // 2] // _CALLS_AS_ONE if weights else 0
-        self._weight = min(weight, _HEAVIEST * (3 if real else 1))
+        calls = weights[len(weights) // 2] if weights else 0
+        self._is_light = calls < _CALLS_AS_ONE // 2
+        self._weight = min(calls // _CALLS_AS_ONE, _HEAVIEST * (3 if real else 1))
 
     def _result(self) -> SearchResult:
         found, judge = self._found, self._judge
@@ -199,6 +232,9 @@ class Search:
                 if path not in self._frontier and not each.is_valid:
                     self._follow(each, each.report)
                 self._frontier.setdefault(path, each.input)
+                if not (each.input.oddity or path <= self._entered):
+                    self._entered |= path
+                    self._detours += filter(None, [source.detours(each)])
         return tried
 
     async def _try(self, inputs: Sequence[Input], lessons: int = 3) -> None:

@@ -4,6 +4,7 @@ import contextlib
 import os
 import tempfile
 from collections.abc import AsyncIterator, Mapping
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +14,7 @@ from sr_lsp.checks.static import imported_packages
 from sr_lsp.project.layout import layout_of
 from sr_lsp.project.neighbours import Neighbours
 from sr_lsp.project.snapshot import Snapshot
+from sr_lsp.sandbox import idle
 from sr_lsp.sandbox.process import Sandbox, Worker
 from sr_lsp.sandbox.worker.protocol import Mode, SubjectOptions
 from sr_lsp.syntax.module import Module
@@ -60,6 +62,12 @@ class Site:
         """Without probes, the code runs at its own speed, and nothing tells what it reached."""
         subject = self.subject(module, "program" if as_program else "import")
         return Worker(self.sandbox, subject | {"probes": probes})
+
+    def lent(self, module: Module, *, as_program: bool) -> AbstractAsyncContextManager[Worker]:
+        """A worker for a text that later checks will run too, so that it is imported once."""
+        subject = self.subject(module, "program" if as_program else "import")
+        subject["moved"] = {k: v for k, v in subject["moved"].items() if k != v}
+        return idle.lent(self.sandbox, subject)
 
     def subject(self, module: Module, mode: Mode) -> SubjectOptions:
         """What a worker needs to load this text in the file's place."""

@@ -99,6 +99,33 @@ class Tally:
         self.reach(*result.reached, is_real=False)
         self.reach(*result.reached_for_real)
 
+    def wants_more(self, name: str, changed: tuple[set[int], set[int]]) -> bool:
+        """Whether runs that reach more of this function could yet make it `tested`."""
+        found = self._results[name]
+        if found.doubts or found.is_cut_short or any(e.startswith(WHOLLY) for e in found.unsteady):
+            return False
+        return any(self.missed(changed)) or self._hardly_works(found)
+
+    def was_stopped(self, name: str) -> bool:
+        return any(each.startswith("it tries to") for each in self._results[name].set_aside)
+
+    def missed(self, changed: tuple[set[int], set[int]]) -> tuple[set[int], set[int]]:
+        return changed[0] - self._reached[0], changed[1] - self._reached[1]
+
+    def add_apart(self, name: str, more: SearchResult) -> None:
+        found = self._results[name]
+        found.counterexample, found.shown_by = more.counterexample, more.shown_by
+        found.doubts += more.doubts
+        found.caveats += [e for e in more.caveats if all(e.words != o.words for o in found.caveats)]
+        found.unsteady |= more.unsteady
+        found.is_cut_short |= more.is_cut_short
+        found.stand_ins |= more.stand_ins
+        found.valid += more.valid
+        count, probes = found.sources.get("stand-ins", (0, set()))
+        if more.valid:
+            found.sources["stand-ins"] = count + len(more.valid), probes | more.reached[1]
+        self.reach(*more.reached, is_real=False)
+
     def add_tests(self, original: SuiteRun, compared: Compared) -> None:
         self._notes += filter(None, (original.trouble, *compared.troubles))
         self._tests, self._caveats = len(compared.tests), compared.caveats
@@ -121,7 +148,7 @@ class Tally:
             isolation=self.isolation,
             caveats=(*(caveat for each in found for caveat in each.caveats), *self._caveats),
             queries=queries if any(queries) else None,
-            tried=tuple(tried for each in found for tried in each.valid),
+            tried=tuple(e for each in found for e in each.valid if "apart" not in e.input.case),
             sources=tuple(self._sources()),
             missed=(
                 frozenset(self.changed[0] - self._reached[0]),

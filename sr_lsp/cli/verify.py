@@ -14,6 +14,7 @@ from sr_lsp.cli.arguments import settings_near
 from sr_lsp.cli.chart import show_timing
 from sr_lsp.cli.display import EXIT_STATUS, show_evidence
 from sr_lsp.cli.saving import save_tests_to
+from sr_lsp.cli.waiting import progress
 from sr_lsp.engine.events import Event, Notice
 from sr_lsp.engine.verify import Comparison, compare
 
@@ -50,7 +51,8 @@ def _verify_files(options: Namespace) -> int:
         options.setup,
         options.ask_model,
     )
-    found, checked = asyncio.run(compare(wanted, settings_near(options), _announce))
+    with progress():
+        found, checked = asyncio.run(compare(wanted, settings_near(options), _announce))
     if options.format == "json":
         print(json.dumps(found, indent=2))
     else:

@@ -12,6 +12,7 @@ from sr_lsp.base.errors import InputError
 from sr_lsp.cli.arguments import settings_near
 from sr_lsp.cli.chart import show_timing
 from sr_lsp.cli.display import EXIT_STATUS, plain, show_evidence
+from sr_lsp.cli.waiting import progress
 from sr_lsp.engine.branch import Branch
 
 
@@ -28,14 +29,16 @@ def verify_trees(options: Namespace) -> int:
 
 async def _verify_branch(branch: Branch, options: Namespace) -> int:
     console, rows = Console(stderr=options.format == "json", highlight=False), []
-    async for row in branch.verdicts(time=options.time):
-        console.print(plain(f"{row['path']}::{row['function']}", "bold"))
-        show_evidence(console, row)
-        if row["timing"]:
-            show_timing(console, row["timing"])
-        console.print()
-        rows.append(row)
-    unchecked = list(branch.unchecked(rows))
+    with progress() as printing:
+        async for row in branch.verdicts(time=options.time):
+            with printing:
+                console.print(plain(f"{row['path']}::{row['function']}", "bold"))
+                show_evidence(console, row)
+                if row["timing"]:
+                    show_timing(console, row["timing"])
+                console.print()
+            rows.append(row)
+        unchecked = list(branch.unchecked(rows))
     for each in unchecked:
         console.print(plain(f"No verdict on {each['path']}: {each['reason']}", "dim"))
     counts = Counter[str | None](row["verdict"] for row in rows)

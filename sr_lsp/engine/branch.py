@@ -1,5 +1,6 @@
 """A verdict for all that differs between an old tree and a new one: a branch, or two folders."""
 
+import contextlib
 import os
 import re
 from collections.abc import AsyncIterator, Callable, Iterator
@@ -11,7 +12,7 @@ from sr_lsp.base.errors import InputError
 from sr_lsp.checks.check import Checker
 from sr_lsp.checks.evidence import Evidence, Verdict, unverified
 from sr_lsp.checks.tree import others
-from sr_lsp.checks.tree.files import verdicts
+from sr_lsp.checks.tree.files import touched, verdicts
 from sr_lsp.checks.tree.functions import Judge
 from sr_lsp.checks.tree.pair import Pair
 from sr_lsp.checks.tree.source import Source
@@ -58,6 +59,18 @@ class Branch:
             if not self._excuse(change) and change not in self._sources:
                 cause = change.trouble or self._unreadable.get(change.path) or self._as_data(change)
                 yield _row(change.path, "<file>", unverified(cause))
+        try:
+            # A race needs the machine to itself.
+            for path in () if time else self._judge.pair.places:
+                with contextlib.suppress(InputError, RecursionError):  # It is reported in its turn.
+                    for symbol in touched(self._judge, path):
+                        self._judge.begin(symbol)
+            async for row in self._in_order(time=time):
+                yield row
+        finally:
+            await self._judge.stop()
+
+    async def _in_order(self, *, time: bool) -> AsyncIterator[VerifiedFunction]:
         for path, place in self._judge.pair.places.items():
             try:
                 async for symbol, evidence in verdicts(self._judge, path):

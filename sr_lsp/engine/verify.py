@@ -10,6 +10,8 @@ from sr_lsp.checks.check import Checker
 from sr_lsp.checks.differential import DoesNotCompileError, Plan, unused
 from sr_lsp.checks.evidence import Counterexample, Evidence, Verdict, differs
 from sr_lsp.checks.given import example_codes, stdin_samples
+from sr_lsp.checks.progress import UNDER_WAY as UNDER_WAY
+from sr_lsp.checks.progress import doing
 from sr_lsp.config.settings import Settings
 from sr_lsp.engine.checker import checker_for, timer_for
 from sr_lsp.engine.events import Tell, ignore
@@ -65,7 +67,8 @@ async def compare(
         if wanted.ask_model and evidence.verdict is Verdict.UNVERIFIED and evidence.runs:
             from sr_lsp.engine.asking import with_a_model  # Without it, no model's code is loaded.
 
-            evidence = await with_a_model(checker, (old, new), plan, evidence, settings, tell)
+            with doing("getting set-up code from the model"):
+                evidence = await with_a_model(checker, (old, new), plan, evidence, settings, tell)
         elif not evidence.runs and evidence.verdict is not Verdict.DIFFERENT:
             idle = (unused(each, "no function was run") for each in plan.examples)
             evidence = replace(evidence, notes=(*evidence.notes, *idle))
@@ -96,7 +99,8 @@ async def timed(
     shared = [name for name in before.functions if name in after.functions]
     functions = [plan.function] if plan.function else affected_functions(before, after) or shared
     try:
-        found = await (await timer_for(checker, old, plan, functions)).measure(new)
+        with doing("timing both versions"):
+            found = await (await timer_for(checker, old, plan, functions)).measure(new)
     except CannotRunError as error:
         return replace(evidence, notes=(*evidence.notes, f"Not timed: {error}.")), None
     if isinstance(found, Counterexample):

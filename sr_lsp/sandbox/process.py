@@ -63,6 +63,8 @@ class Worker:
         self._scratch = os.path.realpath(tempfile.mkdtemp(prefix="sr-lsp-"))
         self._process: asyncio.subprocess.Process | None = None
         self.ready: protocol.Ready = {}
+        self.remembered: dict[bytes, bytes] = {}
+        """For its users: what it has answered, packed, by a digest of the request."""
 
     async def __aenter__(self) -> "Worker":
         return self
@@ -81,7 +83,14 @@ class Worker:
     def isolation(self) -> str:
         return str(self.ready.get("isolation") or GUARD_ONLY)
 
+    @property
+    def is_reusable(self) -> bool:
+        return bool(self._process and self._process.returncode is None and self.ready["forks"])
+
     async def start(self) -> None:
+        """Nothing, if it is running."""
+        if self._process:
+            return
         sandbox = self._sandbox
         command, isolation = [sandbox.python, str(_BOOT)], ""
         if sandbox.system_isolation and sys.platform == "darwin" and shutil.which("sandbox-exec"):
@@ -186,8 +195,7 @@ class Worker:
 
     async def _exchange(self, request: protocol.Request, patience: float) -> tuple[list[Any], bool]:
         """The answers, and whether time ran out before there were more."""
-        if not self._process:
-            await self.start()
+        await self.start()
         assert self._process
         self._write(request)
         answers, timed_out = [], False

@@ -114,7 +114,7 @@ def test_a_rare_call_with_cyclic_arguments_reaches_what_nothing_else_does(shop, 
     assert [each["source"] for each in found["sources"] if each["lines"]] == ["recorded calls"]
     assert main(["record", "--clear"]) == 0
     capfd.readouterr()
-    assert verified(capfd, *change)["verdict"] == "unverified"
+    assert verified(capfd, *change)["basis"] == "isolation"
 
 
 @pytest.mark.slow

@@ -66,12 +66,12 @@ def test_a_project_test_counts_unless_it_already_failed(project, already_failing
         code(f"""
             import sample
             def test_f(monkeypatch):
-                monkeypatch.setattr(sample, "is_on", lambda: True)
+                monkeypatch.setattr(sample, "IS_ON", True)
                 assert sample.f() == 1 and not {already_failing}
         """)
     )
     (project / "sample.py").touch()
-    marked = "def is_on():\n    return False\ndef f():\n    if is_on():\n        return «1→2»\n"
+    marked = "IS_ON = False\ndef f():\n    if IS_ON:\n        return «1→2»\n"
     assert verify(*versions(marked)).verdict == verdict
 
 

@@ -215,11 +215,9 @@ def test_a_counterexample_goes_back_to_the_model(server, capsys):
 
 
 def test_inputs_from_the_model_are_run_not_believed(server, capsys):
-    source = "def role(token: str):\n    if hash_of(token) == 3391848:\n        return 1 + 1\n    return 0\n"
-    source += (
-        "def hash_of(text):\n    return sum(ord(each) * 31**at for at, each in enumerate(text))\n"
-    )
-    wrong = block("def role(token: str):\n    return 3 if hash_of(token) == 3391848 else 0")
+    test = "sum(ord(each) * 31**at for at, each in enumerate(token)) == 3391848"
+    source = f"def role(token: str):\n    if {test}:\n        return 1 + 1\n    return 0\n"
+    wrong = block(f"def role(token: str):\n    return 3 if {test} else 0")
     replies = [critique(aspects=SPEED), wrong, "role('root')"]
     source, replies[1] = (
         each.replace("3391848", str(sum(ord(c) * 31**at for at, c in enumerate("root"))))

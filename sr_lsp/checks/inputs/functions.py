@@ -29,7 +29,7 @@ from sr_lsp.sandbox.worker.protocol import SCENE, Case, Recipes, Report, kind_of
 from sr_lsp.syntax.module import Function, last_name
 from sr_lsp.syntax.scopes import parameters
 
-_MOST_TYPINGS, _MOST_PARENTS = 14, 8
+_MOST_TYPINGS, _MOST_PARENTS, _MOST_TURNS = 14, 8, 3
 _SAY_NOTHING = {"tested", "shown", "nullable", "inspected"}
 _MEETS = ("int", "float", "str", "key", "has")
 """The uses of a stand-in whose detail is a value that it met."""
@@ -58,6 +58,10 @@ class FunctionInputs(Source):
         self._edges, self._steering = Edges(callee.constants, self._rng), Steering(callee)
         self._aimed: list[Case] = []
         self._typings = self._likely_typings({k: v for k, v in options.items() if "." not in k})
+        self._is_apart, self._turned = "apart" in callee.template, Counter[tuple[str, int]]()
+        if self._is_apart:
+            self._typings = [self._typings[0], *self._typings[-1:]]
+            self._typings = [{k: self._apart(k, v) for k, v in e.items()} for e in self._typings]
         self._off_type = OffType(
             callee, options, {k for k, v in traits.items() if _is_blank(v)}, self._rng
         )
@@ -196,8 +200,19 @@ class FunctionInputs(Source):
         mishaps += self._derived((case, each) for each in json_nulls(recipes))
         self._rng.shuffle(mishaps)
         self._rng.shuffle(turned)
-        mixed = (e for pair in itertools.zip_longest(mishaps, turned[:40]) for e in pair if e)
-        return [Input(each) for each in mixed]
+        groups = itertools.zip_longest(mishaps, turned[:40])
+        return [Input(each) for group in groups for each in group if each]
+
+    def detours(self, tried: Tried) -> list[Input]:
+        case, found = tried.input.case, []
+        for question, (way, ways) in tried.report.get("rolls", {}).items():
+            is_size = question.startswith("size ")
+            for other in [0 if way else 1] if is_size else sorted({*range(ways)} - {way}):
+                # The same turn on another path may lead elsewhere, but seldom does.
+                self._turned[question, other] += 1
+                if self._turned[question, other] <= _MOST_TURNS:
+                    found.append(case | {"turns": case.get("turns", {}) | {question: other}})
+        return [*map(Input, found)]
 
     def afterwards(self, given: Input, attributes: Sequence[str]) -> list[Input]:
         calls = later_calls(self._callee, given.case, attributes, self._generator, self._rng)
@@ -377,6 +392,13 @@ class FunctionInputs(Source):
         return (
             Shape("standin", cost=_LAST_RESORT) if is_guessed or shape.kind == "object" else shape
         )
+
+    def _apart(self, name: str, shape: Shape) -> Shape:
+        """No object is built, since its constructor would meet the stand-ins."""
+        if name == self._callee.template.get("keep"):
+            return Shape("hollow", reference=self._callee.described["owner_reference"] or "")
+        is_built = shape.kind in ("object", "model", "queryset", "request")
+        return Shape("standin") if is_built else replace(shape, cost=0)
 
     def _fixed_parameters(self, options: dict[str, list[Shape]]) -> dict[str, list[Shape]]:
         """`cls`, `*args` and `**kwargs`."""

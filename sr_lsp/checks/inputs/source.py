@@ -97,6 +97,10 @@ class Source(Protocol):
         """Variations that its runs suggest, the likeliest to tell first."""
         return []
 
+    def detours(self, tried: Tried) -> list[Input]:
+        """The same run, with one stand-in's answer turned the other way."""
+        return []
+
     def afterwards(self, given: Input, attributes: Sequence[str]) -> list[Input]:
         """The same call, followed by public calls that may show those private attributes."""
         return []

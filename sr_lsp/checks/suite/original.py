@@ -23,6 +23,7 @@ from sr_lsp.sandbox.worker.protocol import SubjectOptions
 from sr_lsp.sandbox.worker.suite.messages import COMMAND, file_of
 
 _MOST_REACHING, _MOST_WITH_PROCESSES, _MOST_RETRIED = 300, 30, 30
+_LIKELIEST, _FEW_FILES = 40, 5
 _MAY_PASS = re.compile(r"(it fails|its fixtures fail) \((?!it tries to)")
 
 
@@ -39,14 +40,17 @@ class _Memory:
 _MEMORIES: WeakKeyDictionary[Snapshot, _Memory] = WeakKeyDictionary()
 
 
-async def run_on_original(site: Site, subject: SubjectOptions, names: list[str]) -> SuiteRun:
+async def run_on_original(
+    site: Site, subject: SubjectOptions, names: list[str], *, every: bool = False
+) -> SuiteRun:
+    """The likeliest tests, unless `every` one is wanted."""
     if not (site.project_tests and subject["watched"]):
         return SuiteRun()
     memory, sandbox = _MEMORIES.setdefault(site.old.snapshot, _Memory()), site.sandbox
-    key = digest(subject, names, sandbox)
+    key = digest(subject, names, sandbox, every)
     async with memory.lock:
         if key not in memory.runs:
-            memory.runs[key] = await _Original(site.old, subject, names, memory).run()
+            memory.runs[key] = await _Original(site.old, subject, names, memory).run(every)
     return memory.runs[key]
 
 
@@ -64,21 +68,32 @@ class _Original:
         self._files = [*map(self._name, self._paths), *([""] if site.sandbox.test_command else [])]
         self._near = {"", *(self._name(path) for path, score in self._scores.items() if score)}
 
-    async def run(self) -> SuiteRun:
+    async def run(self, every: bool) -> SuiteRun:
         banned = words.some([each.name for each in self._banned])
         said = [f"Not run, since their project sets no-run: {banned}."] if banned else []
         if not self._files or (banned and self._site.sandbox.test_command):
             said += ["Nor was the test-command, which might start them."] if self._files else []
             return SuiteRun(trouble=" ".join(said))
-        reach, left = await self._surveyed()
-        watched = self._subject["watched"].values()
-        unit = reach.bits(self._places.at(self._subject["path"], line) for line in watched)
-        reaching = self._by_turns(reach, unit) or self._by_turns(reach, unit, on_import=True)
+        far = [
+            e for e in self._files if e not in self._near and not self._site.sandbox.test_command
+        ]
+        near = [each for each in self._files if each not in far]
+        is_staged = not every and bool(near) and len(far) > _FEW_FILES
+        reach, left = await self._surveyed(near if is_staged else self._files)
+        if is_staged and not self._reaching(reach):
+            is_staged, (reach, left) = False, await self._surveyed(self._files)
+        untried = [
+            e for e in far if is_staged and not (e in reach.files and reach.files[e].is_whole)
+        ]
+        reaching, most = self._reaching(reach), _MOST_REACHING if every else _LIKELIEST
         seen = set(reaching)
         blind = [e for e in self._by_turns(reach, reach.bits([PROCESS])) if e not in seen]
-        chosen = reaching[:_MOST_REACHING] + blind[:_MOST_WITH_PROCESSES]
+        chosen = reaching[:most] + blind[:_MOST_WITH_PROCESSES]
         run = await self._run(chosen, reach)
-        said += self._of_the_run(run, reach, reaching, blind)
+        run.is_a_part = not every and bool(untried or reaching[most:])
+        said += self._of_the_run(run, reach, (reaching, most), blind)
+        if untried:
+            said.append(f"Not tried, since they do not name this code: {words.some(untried)}.")
         said += self._of_failures(run, reach, chosen)
         said += self._of_files_left(left)
         said += [f"{each}." for each in dict.fromkeys(reach.remarks + run.remarks)]
@@ -87,11 +102,18 @@ class _Original:
         run.trouble = " ".join(map(self._site.sandbox.gate.observed, said) if is_of_a_run else said)
         return run
 
+    def _reaching(self, reach: Reach) -> list[str]:
+        watched = self._subject["watched"].values()
+        unit = reach.bits(self._places.at(self._subject["path"], line) for line in watched)
+        return self._by_turns(reach, unit) or self._by_turns(reach, unit, on_import=True)
+
     async def _run(self, chosen: list[str], reach: Reach) -> SuiteRun:
         """A failure may be the work of a busy machine, so each test gets a second chance."""
         known = self._known(reach)
         failed = {name: e.failed[name] for e in known for name in e.names if name in e.failed}
         doubtful = [k for k, why in failed.items() if _MAY_PASS.match(why) and k not in chosen]
+        if len(self._files) > _FEW_FILES:
+            doubtful = [each for each in doubtful if file_of(each) in self._near]
         if not (names := chosen + doubtful[:_MOST_RETRIED]):
             return SuiteRun()
         run = await run_named(self._site, self._subject, names, self._wants_pytest)
@@ -121,11 +143,11 @@ class _Original:
             [snapshot.text(each) for each in sorted(files) if each.name == "conftest.py"],
         )
 
-    async def _surveyed(self) -> tuple[Reach, dict[str, str]]:
+    async def _surveyed(self, wanted: list[str]) -> tuple[Reach, dict[str, str]]:
         site, subject, key = self._site, self._subject, await asyncio.to_thread(self._key)
         reach = await asyncio.to_thread(Reach, site.root, key, self._places)
         known = reach.files
-        files = [e for e in self._files if not (e in known and known[e].is_whole)]
+        files = [e for e in wanted if not (e in known and known[e].is_whole)]
         if site.sandbox.test_command and files and "" not in files:
             files.append("")
         # Each check of a large project goes on with it, but not once for each function.
@@ -153,14 +175,14 @@ class _Original:
         return [name for name in chain(*zip_longest(*paths)) if name]
 
     def _of_the_run(
-        self, run: SuiteRun, reach: Reach, reaching: list[str], blind: list[str]
+        self, run: SuiteRun, reach: Reach, reaching: tuple[list[str], int], blind: list[str]
     ) -> list[str]:
         said, total = [], sum(len(each.names) for each in reach.files.values())
         is_entered = any(each.get("entered") for each in run.tests.values())
-        if total and not (reaching or is_entered or COMMAND in blind):
+        if total and not (reaching[0] or is_entered or COMMAND in blind):
             said.append(f"Of the project's {words.tests(total)}, none was seen to reach this code.")
         for names, most, which in (
-            (reaching, _MOST_REACHING, "reach this code"),
+            (*reaching, "reach this code"),
             (blind, _MOST_WITH_PROCESSES, "start a process"),
         ):
             if names[most:]:

@@ -7,7 +7,9 @@ from collections.abc import AsyncGenerator, Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from sr_lsp.checks.progress import doing
 from sr_lsp.checks.site import Site
+from sr_lsp.checks.suite import words
 from sr_lsp.project.layout import layout_of
 from sr_lsp.sandbox.process import CannotRunError, Sandbox, Worker
 from sr_lsp.sandbox.worker.protocol import Recipes, SubjectOptions
@@ -33,6 +35,8 @@ class SuiteRun:
     stopped: str = ""
     """Why the runner did not get to the end, unless that was for lack of time."""
     out_of_time: bool = False
+    is_a_part: bool = False
+    """Whether it has only the likeliest tests, and others may reach more."""
     wants_pytest: bool = False
     again: "SuiteRun | None" = None
     """The same once more, if a candidate has needed to know what varies from run to run."""
@@ -87,7 +91,8 @@ async def run_named(
         request["seconds"] = request["seconds_each"] = limit
     run = SuiteRun(wants_pytest=wants_pytest)
     if files or request["command"]:
-        await fill(run, site.sandbox, subject, request)
+        with doing(f"running {words.tests(len(names))} of the project's"):
+            await fill(run, site.sandbox, subject, request)
     return run
 
 

@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
+from sr_lsp.checks.progress import doing
 from sr_lsp.checks.site import Site
 from sr_lsp.checks.suite.places import Places
 from sr_lsp.checks.suite.reach import Reach, Surveyed
@@ -53,7 +54,8 @@ class Surveyor:
             request["skip"] += [name] if known.is_whole and name else known.names
         sandbox, is_over = replace(self._site.sandbox, gate=self._gate), False
         try:
-            await fill(run, sandbox, self._subject, request, self._listen)
+            with doing("finding out what the project's tests reach"):
+                await fill(run, sandbox, self._subject, request, self._listen)
             is_over = not (run.stopped or run.out_of_time)
         finally:
             self._seconds -= run.seconds

@@ -15,29 +15,37 @@ from sr_lsp.project.paths import shown_name
 from sr_lsp.syntax.units import require_shallow, unit_of
 
 
-async def verdicts(judge: Judge, path: Path) -> AsyncIterator[tuple[Symbol, Evidence]]:
-    """By the old name. Raises InputError if the change is too deeply nested to follow."""
-    pair, place = judge.pair, judge.pair.place(path)
+def touched(judge: Judge, path: Path) -> list[Symbol]:
+    """The functions to check. Raises InputError if the change is too deeply nested to follow."""
+    pair = judge.pair
     edited = [each for each in pair.old.symbols(path) if pair.is_edited(each)]
     for symbol in edited:
         for tree, each in ((pair.old, symbol), (pair.new, pair.successor(symbol))):
             if each and not tree[each.path].owner(each.name):
                 for node in tree[each.path].parts.get(each.name, ()):
                     require_shallow(unit_of(tree[each.path].module, [node]))
-    exists = pair.old.snapshot.has(path), pair.new.snapshot.has(place)
-    is_script = all(exists) and judge.checker(path, place).script
     functions = [each for each in pair.old.symbols(path) if pair.old[path].function(each.name)]
-    listed = [] if is_script else list(filter(judge.is_touched, functions))
-    was_imported = False
-    for symbol in listed:
-        evidence = await judge.function(symbol)
+    return [] if _is_script(judge, path) else list(filter(judge.is_touched, functions))
+
+
+def _is_script(judge: Judge, path: Path) -> bool:
+    pair, place = judge.pair, judge.pair.place(path)
+    exists = pair.old.snapshot.has(path) and pair.new.snapshot.has(place)
+    return exists and judge.checker(path, place).script
+
+
+async def verdicts(judge: Judge, path: Path) -> AsyncIterator[tuple[Symbol, Evidence]]:
+    """By the old name. Raises InputError as `touched` does."""
+    pair, place, was_imported = judge.pair, judge.pair.place(path), False
+    for symbol in touched(judge, path):
+        evidence = await judge.begin(symbol)
         after = pair.successor(symbol)
         was_imported |= bool(evidence.runs and after and after.path == place)
         yield symbol, evidence
     found = [each async for each in _for_others(judge, path)]
-    if is_script:
+    if _is_script(judge, path):
         found += [await _as_program(judge, path)]
-    elif exists[0]:
+    elif pair.old.snapshot.has(path):
         found += interface.breaks(pair, path)
         found += interface.unseen_users(pair, path, judge.is_test)
         found += [each async for each in _top_level(judge, path, was_imported=was_imported)]

@@ -1,5 +1,7 @@
 """Compare one function with what it has become, or else through those that call it."""
 
+import asyncio
+import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain
@@ -23,6 +25,7 @@ from sr_lsp.syntax.units import whole_file
 
 CheckerFor = Callable[[Path, Tree], Checker]
 _MOST_USERS, _MOST_CAUSES = 12, 5
+_AT_ONCE = min(os.cpu_count() or 1, 4)
 _WORST_FIRST = (Verdict.DIFFERENT, Verdict.UNVERIFIED, Verdict.TESTED, Verdict.PROVED)
 
 
@@ -59,6 +62,24 @@ class Judge:
     checker_for: CheckerFor
     is_test: Callable[[Path], bool]
     _runs: dict[object, Evidence] = field(default_factory=dict)
+    _begun: dict[Symbol, asyncio.Task[Evidence]] = field(default_factory=dict)
+    _turns: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(_AT_ONCE))
+
+    def begin(self, symbol: Symbol) -> asyncio.Task[Evidence]:
+        """The check of a function, which goes on side by side with the others that have begun."""
+
+        async def in_its_turn() -> Evidence:
+            async with self._turns:
+                return await self._function_and_place(symbol)
+
+        if symbol not in self._begun:
+            self._begun[symbol] = asyncio.create_task(in_its_turn())
+        return self._begun[symbol]
+
+    async def stop(self) -> None:
+        for each in self._begun.values():
+            each.cancel()
+        await asyncio.gather(*self._begun.values(), return_exceptions=True)
 
     def checker(self, path: Path, place: Path) -> Checker:
         """For the old file at `path` and the new one at `place`. Both must allow running."""
@@ -82,7 +103,7 @@ class Judge:
             symbol.last_name,
         )
 
-    async def function(self, symbol: Symbol) -> Evidence:
+    async def _function_and_place(self, symbol: Symbol) -> Evidence:
         """Of one that is still there, in some form."""
         pair, after = self.pair, self.pair.successor(symbol)
         assert after

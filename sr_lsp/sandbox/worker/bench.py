@@ -24,7 +24,7 @@ from .trial import Kit, Trial, UnbuildableError, summary
 from .values import Builder
 from .world import WORLD
 
-_MOST_MENDS, _STEPS_A_FILE = 40, 40
+_MOST_MENDS, _STEPS_A_FILE, _MOST_ROLLS = 40, 40, 150
 
 
 class Bench:
@@ -84,6 +84,8 @@ class Bench:
         report["outside"] = self.outside.replaced
         report["uses"], report["questions"] = list(WORLD.uses), sorted(WORLD.questions)[:300]
         report["given"] = dict(list(WORLD.given.items())[:30])
+        if "apart" in case:
+            report["rolls"] = dict(list(WORLD.rolls.items())[:_MOST_ROLLS])
         report["compared"] = [
             # As an input, this worker's own folder would be seen otherwise by the other's.
             each

@@ -43,7 +43,7 @@ def line_of(probe: int) -> int:
     return abs(probe) // 2000 % FILE_LINES
 
 
-def probed_nodes(tree: ast.AST) -> Iterator[ast.stmt | ast.expr]:
+def probed_nodes(tree: ast.AST, into_functions: bool = True) -> Iterator[ast.stmt | ast.expr]:
     """Each statement, and each part of an expression that may be skipped.
 
     An `if` with no `else` also has the negative of its probe, for the way past it.
@@ -54,12 +54,10 @@ def probed_nodes(tree: ast.AST) -> Iterator[ast.stmt | ast.expr]:
         if isinstance(node, ast.stmt) and not _is_inert(node):
             yield node
         yield from _skippable(node)
-        if not isinstance(node, ast.JoinedStr):
+        if not into_functions and isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)):
+            pending += filter(None, (node.args, node.returns, *node.decorator_list))
+        elif not isinstance(node, ast.JoinedStr):
             pending += ast.iter_child_nodes(node)
-
-
-def raise_probes(source: str) -> set[int]:
-    return {probe_id(each) for each in ast.walk(ast.parse(source)) if isinstance(each, ast.Raise)}
 
 
 def _is_inert(node: ast.stmt) -> bool:
@@ -88,7 +86,9 @@ def instrumented(source: str, path: str, watched: dict[int, str], shift: int = 0
 
     The probes of a second file are told from the subject's by a `shift` of their lines.
     """
-    tree = ast.increment_lineno(ast.parse(source, path), shift)
+    tree = ast.parse(source, path)
+    if shift:
+        ast.increment_lineno(tree, shift)
     probed = set(probed_nodes(tree))
     functions = (
         e for e in ast.walk(tree) if isinstance(e, (ast.FunctionDef, ast.AsyncFunctionDef))
@@ -103,21 +103,23 @@ def instrumented(source: str, path: str, watched: dict[int, str], shift: int = 0
         if node in compared:
             _watch_operands(node)
         if isinstance(node, ast.If) and not node.orelse:
-            node.orelse = [_statement(f"{_PROBE}({-probe_id(node)})", node)]
+            node.orelse = [_at(node, ast.Expr(_call(node, _PROBE, -probe_id(node))))]
         if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)) and node.lineno in watched:
             names = [each.arg for each in ast.walk(node.args) if isinstance(each, ast.arg)]
             passed = ", ".join(f"{name!r}: {name}" for name in names)
             entry = _statement(f"{_ENTER}({watched[node.lineno]!r}, {{{passed}}})", node)
             node.body.insert(0 if ast.get_docstring(node) is None else 1, entry)
-    return compile(ast.increment_lineno(tree, -shift), path, "exec", dont_inherit=True)
+    return compile(
+        ast.increment_lineno(tree, -shift) if shift else tree, path, "exec", dont_inherit=True
+    )
 
 
 def _watch_operands(node: Any) -> None:
     """Of a comparison, of a test for a prefix or a suffix, and of a look-up in a table."""
 
     def watched(name: str, operand: ast.expr, how: str) -> Any:
-        call = _statement(f"{name}(_, {probe_id(node)}, {how!r})", node).value
-        call.args[0] = operand
+        call = _call(node, name, probe_id(node), how)
+        call.args.insert(0, operand)
         return call
 
     if isinstance(node, ast.Compare):
@@ -144,10 +146,19 @@ def _is_look_up(node: ast.Subscript) -> bool:
 def _with_probe(node: Any, probed: set[Any]) -> list[Any]:
     if not isinstance(node, ast.AST) or node not in probed:
         return [node]
-    probe = _statement(f"{_PROBE}({probe_id(node)})", node)
+    probe = _call(node, _PROBE, probe_id(node))
     if isinstance(node, ast.expr):
-        return [ast.copy_location(ast.BoolOp(ast.Or(), [probe.value, node]), node)]
-    return [probe, node]
+        return [_at(node, ast.BoolOp(ast.Or(), [probe, node]))]
+    return [_at(node, ast.Expr(probe)), node]
+
+
+def _call(place: ast.AST, name: str, *constants: Any) -> Any:
+    given = [_at(place, ast.Constant(each)) for each in constants]
+    return _at(place, ast.Call(_at(place, ast.Name(name, ast.Load())), given, []))
+
+
+def _at(place: ast.AST, node: ast.AST) -> Any:
+    return ast.copy_location(node, place)
 
 
 def _statement(text: str, place: ast.AST) -> Any:

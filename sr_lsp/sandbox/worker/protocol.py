@@ -137,6 +137,20 @@ class Staged(TypedDict):
     is_direct: bool
 
 
+class Apart(TypedDict):
+    """What gets a stand-in, so that a function runs apart from all that it uses."""
+
+    names: list[str]
+    members: list[str]
+    """Of its class."""
+    standard: list[str]
+    """Those of the names that get one though they are the standard library's."""
+    acts: list[str]
+    """The names of the calls that are made only for their effect."""
+    is_alike: bool
+    """Whether the new version has the old one's questions and tests, and no call of its own."""
+
+
 class Case(TypedDict, total=False):
     """One input: to the `function` if one is named, and otherwise to the file as a program."""
 
@@ -158,6 +172,9 @@ class Case(TypedDict, total=False):
     keys: list[str]
     """The texts that have a place of their own as a stand-in's key."""
     faults: list[Fault]
+    apart: Apart
+    turns: dict[str, int]
+    """The questions that chance does not decide, each with the way that it goes."""
     weigh: bool
     """Whether to count the calls that are made in any file, as a measure of the work."""
     volatile: bool
@@ -208,6 +225,8 @@ class Report(TypedDict, total=False):
     stand_ins: list[str]
     outside: list[str]
     uses: list[Use]
+    rolls: dict[str, tuple[int, int]]
+    """For each question that chance decided, which way it went of how many."""
     questions: list[tuple[str, str]]
     answered: list[int]
     """The events whose results were put to use."""

@@ -63,6 +63,11 @@ def stand_in(label: str, place: str, moment: int = 0) -> Any:
     return WORLD.known[key]
 
 
+def keep_error(label: str, error: type) -> None:
+    """A stand-in gives this real class, so that it catches what real code raises."""
+    _errors[label] = error
+
+
 def fill_with_stand_ins(instance: object, label: str) -> None:
     """Each attribute that it lacks is answered, since its constructor could not be run."""
 
@@ -112,6 +117,13 @@ def _note_operand(about: StandIn, other: Any, how: str) -> None:
         _asked(about, "none" if other is None else type(other).__name__, other)
 
 
+def _note_expression(*values: Any) -> None:
+    """A comparison that is not just true or false, as with a query's columns or a table's."""
+    for each in values:
+        for operand in each._sr_operands if isinstance(each, StandIn) else ():
+            WORLD.use(operand._sr_place, "expression")
+
+
 def _part(owner: StandIn, step: str, place_step: str = "") -> Any:
     label, place = owner._sr_label + step, owner._sr_place + (place_step or step)
     # What a module holds is a constant.
@@ -145,6 +157,7 @@ class StandIn:
         if name in WORLD.error_names or _ERROR_NAME.fullmatch(name):
             return _errors.setdefault(label, type(name, (Exception,), {}))
         _asked(self, "attribute", name)
+        _note_expression(self)
         return _part(self, f".{name}")
 
     @property  # type: ignore[misc]
@@ -175,6 +188,7 @@ class StandIn:
             return [*self][key]
         if type(key) is not int:
             _asked(self, "key", key)
+            _note_expression(key)
             return _part(
                 self,
                 f"[{key!r}]",
@@ -282,9 +296,7 @@ class StandIn:
 def called(label: str, place: str, given: tuple[Any, ...], named: dict[str, Any]) -> Any:
     """Two spellings of one act are recorded alike."""
     owner, _, method = label.rpartition(".")
-    for each in given:
-        for operand in each._sr_operands if isinstance(each, StandIn) else ():
-            WORLD.use(operand._sr_place, "expression")
+    _note_expression(*given)
     if method in _LOG_LEVELS and given and isinstance(given[0], str) and "log" in owner.lower():
         with contextlib.suppress(TypeError, ValueError):
             given = (given[0] % given[1:],) if given[1:] else given
@@ -353,7 +365,8 @@ def _operator(sign: str, how: str, *, is_reflected: bool = False) -> Callable[..
         if how in ("sum", "arithmetic"):
             return stand_in(f"({left} {sign} {right})", self._sr_place)
         made = stand_in(f"({left} {sign} {right})", "<expression>")
-        object.__setattr__(made, "_sr_operands", (self, *self._sr_operands))
+        others = (other, *other._sr_operands) if isinstance(other, StandIn) else ()
+        object.__setattr__(made, "_sr_operands", (self, *self._sr_operands, *others)[:20])
         # So that `a != b` is true just when `a == b` is not.
         return (
             made

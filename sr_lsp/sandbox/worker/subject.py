@@ -8,12 +8,13 @@ import gc
 import importlib
 import inspect
 import sys
+import traceback
 from types import FunctionType, ModuleType
 from typing import Any
 
 from . import framework, hints
 from .overlay import Overlay
-from .probes import instrumented, raise_probes
+from .probes import instrumented, probe_id
 from .protocol import Describe, Description, Recipes, SubjectOptions
 from .references import MOVED, reference_to, resolve
 from .values import recipe_for
@@ -31,8 +32,15 @@ class Subject:
             self.code = instrumented(options["source"], self.path, watched)
         else:
             self.code = compile(options["source"], self.path, "exec", dont_inherit=True)
-        self.raises = raise_probes(options["source"])
-        WORLD.error_names.update(_error_names(options["source"]))
+        nodes = list(ast.walk(ast.parse(options["source"])))
+        self.raises = {probe_id(each) for each in nodes if isinstance(each, ast.Raise)}
+        self._statements = {
+            line: each
+            for each in nodes
+            if isinstance(each, (ast.Expr, ast.Return, ast.Assign, ast.AnnAssign, ast.AugAssign))
+            for line in range(each.lineno, (each.end_lineno or 0) + 1)
+        }
+        WORLD.error_names.update(_error_names(nodes))
         self.module = ModuleType(options["module"])
         sys.path[:0] = options["import_paths"]
         sys.path += options["last_paths"]
@@ -74,13 +82,25 @@ class Subject:
         home = self.options["home"]
         return path.startswith(home) and "site-packages" not in path[len(home) :]
 
+    def cut_short_by(self, error: BaseException) -> list[int]:
+        """The statements that had more to do than to make the call which raised it."""
+        trace, found = list(traceback.walk_tb(error.__traceback__)), []
+        for at, (frame, line) in enumerate(trace[:-1]):
+            if frame.f_code.co_filename == self.path and (statement := self._statements.get(line)):
+                value = statement.value
+                callee = getattr(value.value if isinstance(value, ast.Await) else value, "func", 0)
+                name = getattr(callee, "attr", getattr(callee, "id", None))
+                if all(name != each.f_code.co_name for each, _ in trace[at + 1 :]):
+                    found.append(probe_id(statement))
+        return found
+
     def value(self, qualified_name: str) -> Any:
         """Of a global or a class's attribute. None if there is none."""
         first, *rest = qualified_name.split(".")
         start = vars(self.module).get(first)
         return functools.reduce(lambda owner, name: getattr(owner, name, None), rest, start)
 
-    def _owner(self, qualified_name: str) -> Any:
+    def owner(self, qualified_name: str) -> Any:
         """A class in any module is named as `module:name`."""
         if ":" in qualified_name:
             return resolve(qualified_name.rpartition(".")[0])
@@ -92,7 +112,7 @@ class Subject:
         *path, name = qualified_name.split(".")
         if path and name.startswith("__") and not name.endswith("__"):
             name = f"_{path[-1].lstrip('_')}{name}"
-        owner = self._owner(qualified_name)
+        owner = self.owner(qualified_name)
         homes = owner.__mro__ if ":" in qualified_name else [owner]
         stored: Any = next((vars(each)[name] for each in homes if name in vars(each)), None)
         if isinstance(stored, property):
@@ -120,7 +140,7 @@ class Subject:
         return {k: recipe_for(eval(v, namespace), _LARGEST_EXAMPLE) for k, v in expressions.items()}
 
     def describe(self, request: Describe) -> Description:
-        owner, namespace = self._owner(request["function"]), vars(self.module)
+        owner, namespace = self.owner(request["function"]), vars(self.module)
         function = self.function(request["function"], request["occurrence"])
         is_method = inspect.isclass(owner)
         named = {name: namespace[name] for name in request["names"] if name in namespace}
@@ -136,8 +156,7 @@ class Subject:
         }
 
 
-def _error_names(source: str) -> set[str]:
-    nodes = list(ast.walk(ast.parse(source)))
+def _error_names(nodes: list[ast.AST]) -> set[str]:
     kinds = [each.type for each in nodes if isinstance(each, ast.ExceptHandler)]
     kinds += [getattr(e.exc, "func", e.exc) for e in nodes if isinstance(e, ast.Raise)]
     listed = (one for each in kinds for one in getattr(each, "elts", [each]))

@@ -15,6 +15,7 @@ from itertools import islice
 from typing import Any
 
 from . import framework
+from .apart import set_apart
 from .calling import BodyError, as_main, finished, run_to_its_end, spread
 from .console import Console
 from .lazy_stdin import LazyStdin
@@ -22,6 +23,7 @@ from .locks import locks_watched
 from .observe import Observer
 from .probes import Coverage
 from .protocol import HEARD, Case, Observation, Recipe, Recipes, Report, Scene, kind_of, scene_of
+from .references import MOVED
 from .scenes import Live, Play, recorded
 from .standin import StandIn
 from .subject import Subject
@@ -68,6 +70,10 @@ class Trial:
                 with _building():
                     lent = self._kit.rows.lent(case["rows"], case["seed"])
                     self._filled = stack.enter_context(lent)
+            if "apart" in case:
+                subject = self._kit.subject
+                owner = subject.owner(MOVED.get(case["function"], case["function"]))
+                stack.enter_context(set_apart(case["apart"], subject.module, owner))
             if "code" in self._scene:
                 self._play = Play(self._scene, self._kit.subject)
                 self._play_to_the_call(self._play)
@@ -250,12 +256,13 @@ class Trial:
                 is_meant = (
                     on_purpose and not is_planted
                 ) or coverage.last in self._kit.subject.raises
+                broken = [] if is_meant else [coverage.last, coverage.statement]
                 self.report |= {
                     "status": "raised",
                     "on_purpose": on_purpose,
                     "by_type": isinstance(error, (TypeError, AttributeError)),
                     "why": self._observer.text(summary(error)),
-                    "broke_at": [] if is_meant else [coverage.last, coverage.statement],
+                    "broke_at": broken + self._kit.subject.cut_short_by(error),
                 }
         return None
 

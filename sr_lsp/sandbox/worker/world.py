@@ -37,6 +37,8 @@ class World:
         self._answers: dict[str, Recipe] = answers["v"]
         self._files = case.get("around", {}).get("<files>", {"v": {}})["v"]
         self._faults = case.get("faults", ())
+        self._turns = case.get("turns", {})
+        self.rolls: dict[str, tuple[int, int]] = {}
         self.is_volatile = case.get("volatile", False)
         self.events: list[list[Any]] = []
         self.uses: dict[Use, None] = {}
@@ -65,7 +67,9 @@ class World:
 
     def roll(self, question: str, ways: int) -> int:
         text = f"{self._seed} {question}".encode(errors="replace")
-        return (zlib.crc32(text) * 2654435761 >> 20) % ways
+        way: int = self._turns.get(question, zlib.crc32(text) * 2654435761 >> 20) % ways
+        self.rolls[question] = way, ways
+        return way
 
     def use(self, place: str, how: str, detail: Any = None) -> None:
         is_plain = type(detail) in (bool, float) or (type(detail) is int and abs(detail) < 10**18)
