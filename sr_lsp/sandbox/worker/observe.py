@@ -29,6 +29,8 @@ _MOST_NODES, _DEEPEST, _LONGEST_TEXT, _MOST_YIELDS = 20_000, 30, 2000, 200
 _LARGEST_DATABASE = 2**20
 _SAMPLES = (3, "ab", [1, 2])
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
+_FRAMES = re.compile(r'(?m)^  File ".*", line \d+, in .*\n(?:    .*\n)*')
+"""Of a printed traceback. Lines and the names of helpers may move."""
 _OPAQUE = (
     *(type, types.ModuleType, types.FunctionType, types.BuiltinFunctionType, types.MethodType),
     logging.Logger,
@@ -52,6 +54,8 @@ class Observer:
     def text(self, text: str) -> str:
         if " at 0x" in text:
             text = _ADDRESS.sub("", text)
+        if '", line ' in text:
+            text = _FRAMES.sub("", text)
         text = text.replace(self._scratch, "<scratch>")
         if len(text) <= _LONGEST_TEXT:
             return text

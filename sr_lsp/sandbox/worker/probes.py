@@ -184,6 +184,11 @@ class Coverage:
     def start(self, steps: int) -> None:
         self.hits, self.steps_left, self.compared = set(), steps, {}
 
+    def spend(self, steps: int) -> None:
+        self.steps_left -= steps
+        if self.steps_left < 0:
+            raise OutOfSteps
+
     def _left(self, value: Any, place: int, how: str) -> Any:
         self._operands[place] = value
         return value

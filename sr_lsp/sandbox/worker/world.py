@@ -15,7 +15,7 @@ from typing import Any
 from .protocol import JSON_TEXT, Case, Recipe, Use
 from .references import resolve
 
-_MOST_EVENTS, _MOST_USES = 500, 400
+_MOST_EVENTS, _MOST_USES, _STEPS_AN_EVENT = 500, 400, 50
 _SECONDS_A_CALL = 1.25
 
 
@@ -25,6 +25,7 @@ class World:
     def __init__(self) -> None:
         self.build: Callable[[Recipe, str], Any] = lambda recipe, label: None
         self.see: Callable[[Any], Any] = lambda value: None
+        self.spend: Callable[[int], None] = lambda steps: None
         self.is_own: Callable[[str], bool] = lambda path: False
         self.error_names: set[str] = set()
         """Those that are raised or caught, and that must therefore be real classes."""
@@ -85,6 +86,9 @@ class World:
     def record(self, *event: Any) -> None:
         if len(self.events) < _MOST_EVENTS and not self.is_building:
             self.events.append(list(event))
+        elif not self.is_building:
+            # A loop that asks until it likes the answer may be in a file that counts no steps.
+            self.spend(_STEPS_AN_EVENT)
 
     def write(self, label: str, value: Any) -> None:
         """Writes that follow one another may come in any order, and the last to a label holds."""
