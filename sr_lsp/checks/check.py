@@ -159,7 +159,8 @@ class Checker:
             return evidence
         if is_final and doubts[0].breaks:
             return static.interface_differs(doubts[0].cause.rstrip("."))
-        return replace(_doubted(doubts[0]), notes=evidence.notes)
+        parting = "" if evidence.verdict.passed else evidence.parting
+        return replace(_doubted(doubts[0]), notes=evidence.notes, parting=parting)
 
 
 def _sentence(obstacle: ObstacleError | None) -> str:

@@ -18,7 +18,7 @@ class ReviewingPolicy(Policy[D]):
         if history.fresh_objection or not self._has_polished(history):
             return super().is_over(history)
         best = self.best(history)
-        if not best.candidate.passed_checks and self._wants_mending(history, history.newest):
+        if best.candidate.doubt and self._wants_mending(history, history.newest):
             return None
         is_settled = best is history.last and not best.candidate.doubt
         return StopReason.SETTLED if is_settled else StopReason.NO_IMPROVEMENT
@@ -72,7 +72,7 @@ class ReviewingPolicy(Policy[D]):
         if old.is_valid != new.is_valid:
             return later if new.is_valid else earlier
         gain = later.score - earlier.score
-        was_sound, is_sound = (each.passed_checks and not each.objection for each in (old, new))
+        was_sound, is_sound = (not (each.doubt or each.objection) for each in (old, new))
         if earlier.number and was_sound != is_sound:
             return later if gain + (self._noise if is_sound else -self._noise) >= 0 else earlier
         is_no_worse = self.measured(later) >= self.measured(earlier) - self.rubric.stop.min_gain

@@ -1,11 +1,13 @@
 """The proof by flow, on pairs that are written out. `test_against_python` generates more."""
 
+import asyncio
 import json
 from pathlib import Path
 
 import pytest
 
 from sr_lsp.checks.check import Checker
+from sr_lsp.checks.differential import Plan
 from sr_lsp.checks.proof.flow import obstacle_to_flow
 from sr_lsp.cli.main import main
 from sr_lsp.project.neighbours import Neighbours
@@ -94,3 +96,13 @@ def test_a_private_function_moves_to_a_module_that_does_nothing_else(
     lay_out({"b/_maths.py": f"import math\n{helper}{also}"})
     main(["verify", "a", "b", "--no-run", "--format", "json"])
     assert json.loads(capsys.readouterr().out)["verdict"] == verdict
+
+
+def test_a_doubt_about_a_docstring_does_not_hide_where_the_proof_failed():
+    marked = (
+        "import web\n@web.route\ndef f(a):\n«→    'Show it.'\n»    return «len(a) == 0→not a»\n"
+    )
+    checking = Checker(False).between(*map(Module, versions(marked)), Plan())
+    evidence = asyncio.run(checking)
+    assert "docstring" in evidence.cause
+    assert "calls `len(a)`" in evidence.parting
