@@ -1,6 +1,7 @@
 """The task of refining a unit of Python code by a rubric."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -50,9 +51,10 @@ def _objection_in(evidence: Evidence) -> str:
 def _doubt_in(evidence: Evidence) -> str:
     if evidence.verdict is not Verdict.UNVERIFIED or not evidence.parting:
         return ""
+    parting = re.sub(r" \(line \d+\)", "", evidence.parting)  # The model sees no line numbers.
     return (
-        f"Your version could not be checked. {evidence.parting} There, and wherever else you did "
-        "the like, go back to the original's operations in their order. Keep your structure."
+        f"Your version could not be checked. {parting} Mend that, and wherever else you did the "
+        "like: keep the original's operations in their order, and as much of your structure as you can."
     )
 
 

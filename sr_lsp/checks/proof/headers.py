@@ -3,7 +3,7 @@
 import ast
 import re
 import typing
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from types import FunctionType
@@ -127,8 +127,12 @@ class Headers:
             # An import may be a function, as `Queue` of multiprocessing is, and then `|` fails.
             return typing_imports(statement).get(name, _Class if is_class else lambda: None)
 
+        old = self.outline.old.changed
+        known = {ast.dump(each) for part in old for each in _hints(part.node) if each}
         for hint in filter(None, () if are_postponed(side.module) else hints):
-            if not is_harmless(hint, meaning, has_unions=self._has_unions()):
+            # One that the original evaluates works here too, once its names are bound.
+            is_known = ast.dump(hint) in known and _is_bound(hint, meaning)
+            if not is_known and not is_harmless(hint, meaning, has_unions=self._has_unions()):
                 words = f"the hint `{ast.unparse(hint)}` may fail when the file is imported"
                 raise ObstacleError(words, hint.lineno)
 
@@ -142,6 +146,15 @@ class Headers:
 
 class _Class:
     """Stands for any class of the file."""
+
+
+def _is_bound(hint: ast.expr, meaning: Callable[[str, bool], object]) -> bool:
+    try:
+        for each in (e for e in ast.walk(hint) if isinstance(e, ast.Name)):
+            meaning(each.id, False)
+    except KeyError:
+        return False
+    return not any(isinstance(each, ast.Call) for each in ast.walk(hint))
 
 
 def _hints(node: ast.stmt) -> Iterator[ast.expr | None]:

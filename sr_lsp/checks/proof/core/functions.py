@@ -96,7 +96,7 @@ class _Lowering(Statements):
             return None
         kinds, given = frames.decorators(helper), list[_Argument]()
         if _called_by(helper) is not how or (through == "class" and not kinds):
-            raise NotModelledError(f"this call of `{helper.name}`")
+            raise NotModelledError(f"a call of `{helper.name}` that does not run it then and there")
         if parent:
             self.load(helper.name)
         elif isinstance(call.func, ast.Attribute) and kinds != ["staticmethod"]:
@@ -112,7 +112,8 @@ class _Lowering(Statements):
     def _arguments(
         self, helper: Function, frame: Frame, call: ast.Call, given: list[_Argument]
     ) -> dict[str, _Argument]:
-        takes, refusal = helper.args, NotModelledError(f"this call of `{helper.name}`")
+        takes = helper.args
+        refusal = NotModelledError(f"a call of `{helper.name}` with `*`, `**` or unfit arguments")
         if takes.vararg or takes.kwarg or any(isinstance(e, ast.Starred) for e in call.args):
             raise refusal
         placed = [frame.mangled(each.arg) for each in (*takes.posonlyargs, *takes.args)]

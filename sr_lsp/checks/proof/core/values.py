@@ -45,7 +45,7 @@ class Made(NamedTuple):
 Value = Unknown | Fresh | Known | Made
 
 _NAMED = ("builtin", "global")
-_LARGEST = 1 << 64
+_LARGEST, _LONGEST_RUN = 1 << 64, 200
 _ARITHMETIC: dict[str, Callable[..., Any]] = {
     "Add": operator.add,
     "Sub": operator.sub,
@@ -97,6 +97,8 @@ def folded(name: str, operands: tuple[Value, ...]) -> Known | None:
         return literal((given[0] == given[1]) == (name == "Eq"))
     if name == "Add" and kinds == {str}:
         return literal("".join(given))
+    if name == "Mult" and list(map(type, given)) == [str, int] and given[1] < _LONGEST_RUN:
+        return literal(given[0] * given[1]) if len(given[0]) < _LONGEST_RUN else None
     if name not in _ARITHMETIC or not kinds <= {int, float}:
         return None
     if max(map(abs, given)) > _LARGEST or (name in ("Pow", "LShift") and abs(given[1]) > 64):
