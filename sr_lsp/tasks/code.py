@@ -53,8 +53,10 @@ def _doubt_in(evidence: Evidence) -> str:
         return ""
     parting = re.sub(r" \(line \d+\)", "", evidence.parting)  # The model sees no line numbers.
     return (
-        f"Your version could not be checked. {parting} Mend that, and wherever else you did the "
-        "like: keep the original's operations in their order, and as much of your structure as you can."
+        f"Your version could not be checked. {parting} It is proved if it makes the original's "
+        "calls, attribute reads, subscripts and comparisons in the same order, whatever its "
+        "helpers, guards and names. Make it so only if it then reads as well. If it would read "
+        "worse, reply with your version as it is."
     )
 
 
