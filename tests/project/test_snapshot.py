@@ -1,5 +1,8 @@
+from pathlib import Path
+
 from sr_lsp.project.neighbours import Neighbours
 from sr_lsp.project.snapshot import Snapshot
+from tests.support.helpers import lay_out
 
 
 def test_a_file_is_read_when_it_is_first_asked_for_and_never_again(project):
@@ -28,3 +31,16 @@ def test_an_ignored_file_is_no_context_but_still_counts_as_a_user(project):
     neighbours = Neighbours(Snapshot.around(project / "db.py"), project / "db.py")
     assert list(neighbours.lines_calling("dsn")) == []
     assert neighbours.user_of_keyword("dsn", "user") == user
+
+
+def test_a_script_that_nothing_imports_has_only_the_tests_that_name_its_file(project):
+    tests = {"test_a.py": "def test_report(): ...", "test_b.py": "RUN = 'tools/report.py'"}
+    lay_out({"pyproject.toml": "", "tools/report.py": "", **tests})
+
+    def found():
+        path = Path("tools/report.py")
+        return sorted(e.name for e in Neighbours(Snapshot.around(path), path).tests(["main"]))
+
+    assert found() == ["test_b.py"]
+    lay_out({"app.py": "from tools import report"})
+    assert found() == ["test_a.py", "test_b.py"]
