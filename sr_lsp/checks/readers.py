@@ -52,6 +52,8 @@ class Readers:
         own = name_reader(module, scope)
         if own and not own.is_in_sight:
             return own
+        if self._stands_alone:
+            return replace(self, neighbours=None).of_variables(module, scope)
         if near := self._through(self._near, module, scope):
             return near
         far = self._through(self._peeking, module, scope) if self._peeking != self._near else None
@@ -227,6 +229,15 @@ class Readers:
     def _is_callback(module: Module, call: ast.Call) -> bool:
         binding = module.scopes.binding_of(call.func)
         return bool(binding and binding.is_variable) or isinstance(call.func, ast.Subscript)
+
+    @cached_property
+    def _stands_alone(self) -> bool:
+        """Whether no other code of the project runs with it, so that none need be read."""
+        if not (self.neighbours and self.neighbours.is_loose):
+            return False
+        text = self.original.origin.text
+        packages = flows_in(text).imports.values()
+        return not (_looks_up(text) or any(not e or self._is_own(e) for e in packages))
 
     @cached_property
     def _reads_any_docstring(self) -> bool:

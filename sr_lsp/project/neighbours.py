@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 
 from sr_lsp.project.snapshot import Snapshot
@@ -37,26 +38,29 @@ class Neighbours:
         """The files of tests, by how likely they are to reach these names, the likeliest first.
 
         Those of another project, or outside pytest's `testpaths`, count only if they name one.
-        A file outside any package, which nothing imports, has only the tests that name the file.
+        A loose file has only the tests that name the file.
         """
-        is_loose = not (self.snapshot.has(self.path.with_name("__init__.py")) or self._is_loaded())
         scores: dict[Path, int] = {}
         holds_tests, is_usual = collected_near(self.path), run_by_default(self.path)
         patterns = [re.compile(_word(word)) for word in (*words, *words, self.module)]
         for path in self._paths():
             if holds_tests(path) or is_unittest(path, self.snapshot):
                 text = self.snapshot.text(path)
-                if is_loose and not (self.path.name in text or self.module in path.stem):
+                if self.is_loose and not (self.path.name in text or self.module in path.stem):
                     continue
                 score = sum(bool(e.search(text)) for e in patterns) + (self.module in path.stem)
                 scores |= {path: score} if score or is_usual(path) else {}
         return dict(sorted(scores.items(), key=lambda each: (-each[1], each[0])))
 
-    def _is_loaded(self) -> bool:
+    @cached_property
+    def is_loose(self) -> bool:
+        """Whether it is outside any package, and no file imports it."""
+        if self.snapshot.has(self.path.with_name("__init__.py")):
+            return False
         name = re.escape(self.module)
         by_name = rf"""(?:import_module\(|run_module\(|["']-m["'],)\s*["'][\w.]*\b{name}["']"""
         is_hook = self.path.stem in ("conftest", "__main__")
-        return bool(is_hook or self.importer() or self._matching(by_name))
+        return not (is_hook or self.importer() or self._matching(by_name))
 
     def code_holding(self, word: str, *, tests: bool) -> Iterator[str]:
         """The other Python files with that text in them."""
