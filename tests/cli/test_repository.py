@@ -149,7 +149,7 @@ def test_an_interrupted_run_resumes(repository, server, flags, capsys):
 
 def test_the_token_budget_holds_for_the_whole_run(repository, server, flags, capsys):
     server.answer = lambda request: Stream([renamer(request)], prompt_tokens=len(str(request)) // 4)
-    assert main(["refine", "shop", "--total-tokens", "8000", *flags]) == 0
+    assert main(["refine", "shop", "--total-tokens", "5000", *flags]) == 0
     assert "The token budget is spent" in capsys.readouterr().err
     assert 0 < len(server.requests) < 10
 
