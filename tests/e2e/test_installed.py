@@ -30,7 +30,7 @@ def test_it_runs_its_main_job(home, server, project, source):
         (package,) = project.glob("*.whl")
     else:
         shutil.copytree(
-            ROOT, copy := project / "clone", ignore=shutil.ignore_patterns(".*", "node_modules")
+            ROOT, copy := home / "clone", ignore=shutil.ignore_patterns(".*", "node_modules")
         )
         identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
         for step in (["init"], ["add", "-A"], [*identity, "commit", "-m", "copy"]):

@@ -135,11 +135,11 @@ def test_the_panel_is_in_the_order_of_the_decision(window, model):
     propose(window, model, [critique_saying(("t", "naming", markup, "Rename it.")), *REPLIES[1:]])
     window.button("Accept all").wait_for()
     parts = window.panel.locator("h1, .evidence, .hunks > li, h2").all_inner_texts()
-    headline, evidence, first, second, last = parts
+    headline, evidence, first, second, *sections = parts
     assert "0% → 100%" in headline
     assert evidence.startswith("proved")
     assert "Line 2" in first and "rename s" in first and "rename t" in second
-    assert last == "Iterations"
+    assert sections == ["Scores", "Iterations"]
     assert markup in window.panel.locator("main").text_content()
     assert not window.panel.locator("img, a").count()
 
