@@ -14,6 +14,7 @@ from sr_lsp.project.neighbours import Neighbours
 from sr_lsp.project.paths import shown_name
 from sr_lsp.syntax.module import Definition, Function, Module, last_name, walk
 
+_FEW_WORDS = 20
 _SELVES = ("self", "cls")
 _DEFINING = Definition | ast.Assign | ast.AnnAssign
 
@@ -99,10 +100,16 @@ def _lineage(tree: Tree, owner: Symbol) -> list[Symbol]:
 
 def heirs_of(tree: Tree, owner: Symbol) -> list[Symbol]:
     """The class itself first."""
-    found = [owner]
-    for each in found:
-        symbols = (e for path in tree.mentioning([each.last_name]) for e in tree.symbols(path))
-        found += [e for e in symbols if e not in found and each in tree.bases(e)]
+    found, newest = [owner], {owner}
+    while newest:
+        words = {each.last_name for each in newest}
+        paths = tree.mentioning(words) if len(words) < _FEW_WORDS else tree.paths()
+        texts = ((path, tree.snapshot.text(path)) for path in paths)
+        near = (path for path, text in texts if words.intersection(re.findall(r"\w+", text)))
+        symbols = (each for path in near for each in tree.symbols(path))
+        heirs = [each for each in symbols if newest.intersection(tree.bases(each))]
+        newest = {*heirs} - {*found}
+        found += [each for each in heirs if each in newest]
     return found
 
 
