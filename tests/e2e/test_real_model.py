@@ -89,6 +89,7 @@ def test_the_converted_model_writes_sense_and_is_unloaded_when_idle():
 def test_the_runtime_ends_with_a_parent_that_is_killed():
     with subprocess.Popen(REFINE, stderr=subprocess.PIPE, text=True) as parent:
         next(line for line in parent.stderr if line.startswith("Model:"))
-        (child,) = psutil.Process(parent.pid).children()
+        children = psutil.Process(parent.pid).children()
         parent.kill()
-    until(lambda: not is_alive(child))
+    assert children
+    until(lambda: not any(map(is_alive, children)))
