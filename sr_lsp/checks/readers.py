@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
+from sr_lsp.checks.static import unbound
 from sr_lsp.project.neighbours import Neighbours
 from sr_lsp.project.references import setting_that_names
 from sr_lsp.syntax.flows import (
@@ -234,6 +235,8 @@ class Readers:
     def _stands_alone(self) -> bool:
         """Whether no other code of the project runs with it, so that none need be read."""
         if not (self.neighbours and self.neighbours.is_loose):
+            return False
+        if unbound(self.original.origin):  # Whatever runs it must put those names in.
             return False
         text = self.original.origin.text
         packages = flows_in(text).imports.values()
