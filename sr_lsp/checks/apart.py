@@ -42,6 +42,7 @@ def apart_from(old: Version, new: Version, function: str, *, is_wide: bool) -> A
         members=sorted((before.members.keys() & after.members.keys()) - kept),
         standard=sorted(shared & _IN_THE_WAY) if is_wide else [],
         acts=sorted(before.acts | after.acts),
+        uneven=sorted(uneven - before.acts - after.acts),
         is_alike=before.asks == after.asks
         and after.words <= before.words
         # A test that is gone may have been for an answer that the real thing never gives.

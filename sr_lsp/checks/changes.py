@@ -3,6 +3,8 @@
 import ast
 import copy
 import difflib
+import itertools
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,13 +13,13 @@ from weakref import WeakKeyDictionary
 from sr_lsp.checks import names as global_names
 from sr_lsp.checks.dead import dead_probes
 from sr_lsp.checks.static import definitions_by_name, is_called_otherwise
-from sr_lsp.sandbox.worker.probes import probe_id, probed_nodes
+from sr_lsp.sandbox.worker.probes import LOOPS, probe_id, probed_nodes
 from sr_lsp.syntax.module import Definition, Function, Module, last_name, walk, walk_own
 from sr_lsp.syntax.units import qualified_name
 
 _BODIES = ("body", "orelse", "finalbody", "handlers", "cases")
 _Probed = ast.stmt | ast.expr
-_Fork = ast.If | ast.IfExp | ast.For | ast.While
+_Fork = ast.If | ast.IfExp | ast.For | ast.AsyncFor | ast.While
 _CODE: WeakKeyDictionary[Function, tuple[str, ...]] = WeakKeyDictionary()
 
 
@@ -114,6 +116,7 @@ def changed_probes(
         before = [each for each in listings[0] if probe_id(each) not in was_dead]
         after = [each for each in listings[1] if probe_id(each) not in is_dead]
         lost, gained = _aligned(before, after)
+        gained |= _readers(after, gained)
         if was and now and is_called_otherwise(was, now):
             gained |= _aligned([], after)[1]
         if gained & is_dead:  # A way that is closed now may have been open.
@@ -158,16 +161,56 @@ def code_of(function: Function) -> tuple[str, ...]:
 
 
 def _aligned(before: list[_Probed], after: list[_Probed]) -> tuple[set[int], set[int]]:
-    """A condition is tried once it has gone both ways, and a loop once it has turned."""
-    gone, added = set(before), set(after)
+    """A condition is tried once it has gone both ways, and a loop once it has turned twice."""
     matcher = difflib.SequenceMatcher(
         None, list(map(_header, before)), list(map(_header, after)), autojunk=False
     )
-    for at, to, size in matcher.get_matching_blocks():
-        gone -= set(before[at : at + size])
-        added -= set(after[to : to + size])
-    ways = {probe for each in _untried(before, after, added) for probe in _ways_out(each)}
+    same = {
+        before[at + step]: after[to + step]
+        for at, to, size in matcher.get_matching_blocks()
+        for step in range(size)
+    }
+    crossed = dict(_crossings(same))
+    gone = set(before) - (same.keys() - crossed.keys())
+    added = set(after) - {now for was, now in same.items() if was not in crossed}
+    forks = [each for group in crossed.values() for each in group if isinstance(each, _Fork)]
+    ways = {
+        probe for each in (*_untried(before, after, added), *forks) for probe in _ways_out(each)
+    }
     return set(map(probe_id, gone)), set(map(probe_id, added)) | ways
+
+
+def _crossings(same: Mapping[_Probed, _Probed]) -> Iterator[tuple[_Probed, set[_Probed]]]:
+    """Each old statement that is kept, with the kept blocks that it has moved into or out of."""
+    around: dict[_Probed, set[tuple[_Probed, str]]] = defaultdict(set)
+    for was, now in same.items():
+        for side, block in itertools.product((was, now), _BODIES):
+            inside = getattr(side, block, ()) if isinstance(side, ast.stmt) else ()
+            for each in (each for each in walk(inside) if isinstance(each, ast.stmt)):
+                around[each].add((now, block))
+    for was, now in same.items():
+        if blocks := {block for block, _ in around[was] ^ around[now]}:
+            yield was, blocks
+
+
+def _readers(listing: list[_Probed], changed: set[int]) -> set[int]:
+    """A value that is worked out in a new way has been tried only where it was used."""
+    bound = {name for each in listing if probe_id(each) in changed for name in _stored_by(each)}
+    return {
+        probe_id(each)
+        for each in listing
+        if isinstance(each, ast.stmt)
+        and any(
+            isinstance(e, ast.Name) and isinstance(e.ctx, ast.Load) and e.id in bound
+            for e in ast.walk(_bare(each))
+        )
+    }
+
+
+def _stored_by(node: _Probed) -> set[str]:
+    is_assignment = isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign)
+    names = (each for each in ast.walk(node) if is_assignment and isinstance(each, ast.Name))
+    return {each.id for each in names if isinstance(each.ctx, ast.Store)}
 
 
 def _untried(before: list[_Probed], after: list[_Probed], added: set[_Probed]) -> list[_Fork]:
@@ -176,7 +219,7 @@ def _untried(before: list[_Probed], after: list[_Probed], added: set[_Probed]) -
         ast.dump(each.test) for each in _within(before) if isinstance(each, ast.If | ast.IfExp)
     }
     flags = {name for each in added if isinstance(each, ast.Assign) for name in _bound_by(each)}
-    loops: list[_Fork] = [each for each in added if isinstance(each, ast.For | ast.While)]
+    loops: list[_Fork] = [each for each in added if isinstance(each, LOOPS)]
     return loops + [
         each
         for each in set(_within(after))
@@ -196,7 +239,7 @@ def _ways_out(node: _Fork) -> list[int]:
         return [probe_id(node.body), probe_id(node.orelse)]
     blocks = (node.body, node.orelse) if isinstance(node, ast.If) else (node.body,)
     firsts = [probe_id(each) for block in blocks for each in _listing(block)[:1]]
-    return [*firsts, -probe_id(node)] if isinstance(node, ast.If) and not node.orelse else firsts
+    return firsts if isinstance(node, ast.If) and node.orelse else [*firsts, -probe_id(node)]
 
 
 def all_probes(function: ast.AST) -> set[int]:
@@ -284,12 +327,16 @@ def _listing(statements: Iterable[ast.stmt], *, into_functions: bool = True) -> 
 
 
 def _header(node: ast.AST) -> str:
+    return ast.dump(_bare(node))
+
+
+def _bare(node: ast.AST) -> ast.AST:
     """A statement without the blocks inside it."""
     bare = copy.copy(node)
     for block in _BODIES if isinstance(node, ast.stmt) else ():
         if hasattr(bare, block):
             setattr(bare, block, [])
-    return ast.dump(bare)
+    return bare
 
 
 def _without_docstrings(function: Function) -> str:

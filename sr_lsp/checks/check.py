@@ -159,8 +159,13 @@ class Checker:
             return evidence
         if is_final and doubts[0].breaks:
             return static.interface_differs(doubts[0].cause.rstrip("."))
-        parting = "" if evidence.verdict.passed else evidence.parting
-        return replace(_doubted(doubts[0]), notes=evidence.notes, parting=parting)
+        doubted = replace(_doubted(doubts[0]), notes=evidence.notes)
+        if evidence.verdict.passed or not evidence.runs:
+            return replace(doubted, parting="" if evidence.verdict.passed else evidence.parting)
+        cause, cure = f"{doubted.cause} {evidence.cause}", f"{doubted.cure} {evidence.cure}".strip()
+        return replace(
+            doubted, cause=cause, cure=cure, runs=evidence.runs, parting=evidence.parting
+        )
 
 
 def _sentence(obstacle: ObstacleError | None) -> str:

@@ -97,6 +97,12 @@ def _visit(node: ast.AST, state: _State, dead: set[int]) -> _State:
             dead.update([-probe_id(node)] if otherwise is None else [])
             after = _block(node.body, _given(state, test, True), dead)
             return _either(after, _block(node.orelse, otherwise, dead))
+        case ast.For(iter=head) | ast.AsyncFor(iter=head) | ast.While(test=head):
+            _visit(head, state, dead)
+            goes_on = any(isinstance(each, ast.Continue) for each in walk(node.body))
+            if _block(node.body, state, dead) is None and not goes_on:
+                dead.add(-probe_id(node))
+            _block(node.orelse, state, dead)
         case ast.IfExp(test=test):
             _visit(test, state, dead)
             _visit(node.body, _given(state, test, True), dead)

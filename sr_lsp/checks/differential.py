@@ -206,18 +206,22 @@ class _Comparison:
                     break
                 apart = apart_from(self.old, self.new, name, is_wide=is_wide)
                 if apart["standard"] or not is_wide:
-                    found = await self._search_apart(name, tally.missed(changed), apart)
+                    found = await self._search_apart(name, changed, tally, apart)
                     tally.add_apart(name, found)
                     if found.counterexample:
                         return
 
-    async def _search_apart(self, name: str, left: Probes, apart: Apart) -> SearchResult:
+    async def _search_apart(
+        self, name: str, changed: Probes, tally: Tally, apart: Apart
+    ) -> SearchResult:
         callee, pair, _ = await self._prepared(name)
         template = callee.template | {"apart": apart}
         template.pop("rows", None)
         source = FunctionInputs(replace(callee, template=template), (), (), ())
         with doing(f"trying {name} with stand-ins"):
-            return await Search(pair(), source, left).run_apart()
+            return await Search(pair(), source, changed).run_apart(
+                tally.missed(changed), tally.for_real
+            )
 
     async def _present(self, worker: Worker, names: Sequence[str]) -> list[str]:
         if not names:

@@ -1,7 +1,7 @@
 """What a difference between two runs amounts to: a counterexample, a caveat or a doubt."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, field, replace
 from enum import Enum
 
@@ -10,14 +10,14 @@ from sr_lsp.checks.apart import may_be_alike
 from sr_lsp.checks.compare import Weight, difference
 from sr_lsp.checks.evidence import Caveat, Counterexample
 from sr_lsp.checks.gated import masked
-from sr_lsp.checks.inputs.source import Input, Source
+from sr_lsp.checks.inputs.source import Input, Source, reached_in
 from sr_lsp.checks.inputs.unusual import Oddity
 from sr_lsp.checks.pair import Pair, Shown
 from sr_lsp.checks.parting import described
 from sr_lsp.checks.render import call_text, place_of
 from sr_lsp.checks.replay import replayed
 from sr_lsp.checks.spelling import events_of
-from sr_lsp.checks.traces import other_request, other_way_of_asking
+from sr_lsp.checks.traces import is_only_reordered, other_request, other_way_of_asking, parted_at
 from sr_lsp.sandbox.worker.protocol import Report, scene_of
 
 _MOST_SHRINKS, _MOST_PRIVATE = 12, 6
@@ -39,12 +39,16 @@ class Doubt:
     words: str
     example: Counterexample
     unreal: Unreal
+    is_of_order: bool = False
+    """Whether the runs were alike in all but the order of some questions."""
 
 
 @dataclass
 class Judge:
     pair: Pair
     source: Source
+    changed: Set[int]
+    """Probes of the new code."""
     counterexample: Counterexample | None = None
     caveats: dict[Oddity | str, Caveat] = field(default_factory=dict)
     doubts: dict[Unreal, Doubt] = field(default_factory=dict)
@@ -53,9 +57,10 @@ class Judge:
     real: set[str] = field(default_factory=set)
     """The parameters that have been given real objects."""
     to_settle: set[int] = field(default_factory=set)
-    """Probes of the runs in which a stand-in for one of those was asked something else."""
+    """Where the new code asked a stand-in in another way. Real objects must get there."""
     _private: int = 0
     _refuted: int = 0
+    _unconfirmed: int = 0
 
     async def is_harmless(self, suspect: Input, shown: Shown, earlier: Sequence[Input]) -> bool:
         """Whether the run still counts as one on which the two behaved alike."""
@@ -67,22 +72,36 @@ class Judge:
             return await self._stays_private(suspect, shown)
         doubt = self._doubt(suspect, shown)
         if suspect.oddity in self.caveats or (doubt and doubt.unreal in self.doubts):
-            return False
+            return bool(doubt and self._is_put_off(suspect, shown, doubt))
         if confirmed := await self.pair.confirmed([suspect]):
             if confirmed.difference.weight is not Weight.REAL:
                 return await self.is_harmless(suspect, confirmed, ())
             await self._rule_on(suspect, confirmed)
+            if doubt := self._doubt(suspect, confirmed):
+                return self._is_put_off(suspect, confirmed, doubt)
         elif earlier and not (suspect.oddity or doubt):
-            await self._seek_history(suspect, list(earlier))
+            # It takes a run of all the earlier calls, so it is tried ever more rarely.
+            self._unconfirmed += 1
+            if self._unconfirmed.bit_count() == 1:
+                await self._seek_history(suspect, list(earlier))
         return (
             not (confirmed or self.counterexample or shown.difference.hangs) and "seen" in shown.new
         )
+
+    def _is_put_off(self, suspect: Input, shown: Shown, doubt: Doubt) -> bool:
+        """Leave the doubt to real objects. Says whether the rest of the run counts meanwhile."""
+        if doubt.unreal is Unreal.STAND_IN and not suspect.oddity:
+            places = parted_at(shown.old, shown.new, every=doubt.is_of_order)
+            hits = reached_in(shown.new) or {0}
+            is_placed = places and places <= self.changed
+            self.to_settle |= places if is_placed else hits & self.changed or hits
+        return doubt.is_of_order
 
     async def _rule_on(self, suspect: Input, shown: Shown) -> None:
         oddity, doubt = suspect.oddity, self._doubt(suspect, shown)
         if doubt:
             words = self.pair.old.gate.masked(doubt.words) if suspect.is_recorded else doubt.words
-            doubt = Doubt(words, self._told([suspect], shown), doubt.unreal)
+            doubt = replace(doubt, words=words, example=self._told([suspect], shown))
             self.doubts |= {} if oddity else {doubt.unreal: doubt}
         elif oddity and not await self._is_allowed(suspect, oddity):
             example, function = self._told([suspect], shown), suspect.case["function"]
@@ -106,11 +125,10 @@ class Judge:
 
     def _doubt(self, given: Input, shown: Shown) -> Doubt | None:
         """Only a real object can say whether two queries mean the same."""
+        if doubt := _doubt(given, shown):
+            return doubt
         words = not scene_of(given.case) and other_request(shown.old, shown.new, self.real)
-        if not words:
-            return _doubt(given, shown)
-        self.to_settle.update(shown.new["hits"] if shown.new["status"] == "returned" else ())
-        return Doubt(words, _example([given], shown), Unreal.STAND_IN)
+        return Doubt(words, _example([given], shown), Unreal.STAND_IN) if words else None
 
     def _told(self, inputs: list[Input], shown: Shown) -> Counterexample:
         example, is_private = _example(inputs, shown), any(each.is_recorded for each in inputs)
@@ -214,7 +232,19 @@ def _is_real(given: Input, shown: Shown) -> bool:
     return shown.difference.weight is Weight.REAL and not _doubt(given, shown)
 
 
+def _is_alike_but_for_calls(given: Input, shown: Shown) -> bool:
+    old, new = (
+        each | {"seen": each["seen"] | {"calls": [], "later calls": []}} if "seen" in each else each
+        for each in (shown.old, shown.new)
+    )
+    found = difference(old, new, given.case.get("keep"))
+    return not found or found.weight is Weight.PRIVATE
+
+
 def _doubt(given: Input, shown: Shown) -> Doubt | None:
+    if is_only_reordered(shown.old, shown.new) and _is_alike_but_for_calls(given, shown):
+        asked = "calls whose answers are used are made in another order"
+        return Doubt(asked, _example([given], shown), Unreal.STAND_IN, is_of_order=True)
     words, unreal = other_way_of_asking(shown.old, shown.new), Unreal.STAND_IN
     if not words and (apart := given.case.get("apart")):
         words = may_be_alike(apart, shown.old, shown.new, has_faults=bool(given.case.get("faults")))

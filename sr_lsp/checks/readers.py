@@ -30,6 +30,7 @@ _LITERALS = (
     *(ast.ListComp, ast.DictComp, ast.SetComp),
 )
 _NEAR = 2
+_READS_DOCSTRINGS = ("__doc__", "getdoc", "help(", "render_doc", "getsource")
 _READS_HINTS = re.compile(
     r"__annotations__|get_type_hints|get_annotations|\.(?:return_)?annotation\b"
     r"|spec\w*(?:\(.*\))?\.annotations|(?:str\(|print\(|\{)[\w.]*signature\("
@@ -154,7 +155,8 @@ class Readers:
         return None
 
     def _reader_of(self, name: str) -> str | None:
-        is_read = any(name in flows.documented for flows in self._flows(name))
+        texts = (e for e in self._texts(name) if any(word in e for word in _READS_DOCSTRINGS))
+        is_read = any(name in flows_in(each).documented for each in texts)
         return f"code that reads `{name}.__doc__`" if is_read else None
 
     def _given_to(self, key: str) -> str | None:
@@ -204,7 +206,9 @@ class Readers:
 
     def _maker_of(self, variable: str) -> str:
         """The one package whose calls make it in the project, as for the `db` of `db.Model`."""
-        makers = (e for word in (" =", "=", ":") for e in self._flows(variable + word))
+        is_set = re.compile(rf"\b{re.escape(variable)} ?[=:]").search
+        texts = (e for word in (" =", "=", ":") for e in self._texts(variable + word))
+        makers = map(flows_in, filter(is_set, texts))
         packages = {each.made[variable] for each in makers if variable in each.made}
         return packages.pop() if len(packages) == 1 else ""
 
@@ -244,8 +248,7 @@ class Readers:
 
     @cached_property
     def _reads_any_docstring(self) -> bool:
-        words = ("__doc__", "getdoc", "help(", "render_doc", "getsource")
-        return any(ANY in flows.documented for word in words for flows in self._flows(word))
+        return any(ANY in e.documented for word in _READS_DOCSTRINGS for e in self._flows(word))
 
     @cached_property
     def _looks_up_by_name(self) -> bool:

@@ -4,7 +4,7 @@ Its budget is counted in work done, so a busy machine tries the same inputs as a
 """
 
 import json
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
@@ -21,9 +21,9 @@ _EXTRA_ROUNDS = (200,) * 8
 """Tried only while some changed code has not been reached."""
 _PATIENCE = 3
 """Extra rounds that may find no new path."""
-_STEPS_AS_ONE, _CALLS_AS_ONE, _HEAVIEST = 1500, 6000, 7
+_STEPS_AS_ONE, _CALLS_AS_ONE, _HEAVIEST = 1500, 6000, 24
 _APART_ROUNDS, _APART_WORK = 12, 60
-_MOST_LESSONS, _MOST_PATHS, _REPLAY_WORK = 16, 100, 40
+_MOST_LESSONS, _FEW_PATHS, _MOST_PATHS, _REPLAY_WORK = 16, 30, 100, 40
 DEADLINE = 120
 """Seconds of processor time, after which a search is cut short and passes nothing."""
 _PARTIAL = "very large or deep values, or functions, were compared only in part"
@@ -40,6 +40,8 @@ class SearchResult:
     """Why the original gave nothing to compare, and how often."""
     caveats: list[Caveat] = field(default_factory=list)
     doubts: list[Doubt] = field(default_factory=list)
+    to_settle: set[int] = field(default_factory=set)
+    """The new code's probes at which real objects would settle the doubts about stand-ins."""
     unsteady: set[str] = field(default_factory=set)
     stand_ins: set[str] = field(default_factory=set)
     queries: list[tuple[int, int]] = field(default_factory=list)
@@ -50,6 +52,10 @@ class SearchResult:
     """With no stand-in."""
     shown_by: tuple[Input, Report] | None = None
 
+    def open_doubts(self, for_real: set[int]) -> list[Doubt]:
+        is_settled = self.to_settle <= for_real
+        return [e for e in self.doubts if not (is_settled and e.unreal is Unreal.STAND_IN)]
+
 
 class Search:
     def __init__(
@@ -59,7 +65,7 @@ class Search:
         self._pair, self._source, self._changed, self._aim = pair, source, changed, set(aim)
         self._seen_whole: Probes = (set(), set())
         self._is_partial, self._is_light = False, True
-        self._judge, self._found = Judge(pair, source), SearchResult()
+        self._judge, self._found = Judge(pair, source, changed[1]), SearchResult()
         self._known: set[str] = set()
         self._drawn = self._steps = self._too_slow = self._weight = 0
         """Repeats count too: code with few possible inputs is not therefore slow."""
@@ -70,15 +76,17 @@ class Search:
         self._entered: set[int] = set()
         self._frontier: dict[frozenset[int], Input] = {}
         """An input for each path that the original took, even to an accident."""
-        self._reached_without: dict[Unreal, Probes] = defaultdict(lambda: (set(), set()))
+        self._unforged: Probes = (set(), set())
+        """What was reached on objects that their constructors made."""
 
-    async def run_apart(self) -> SearchResult:
+    async def run_apart(self, left: Probes, for_real: set[int]) -> SearchResult:
         """Stand-ins can be told what to answer, so the paths are walked and not drawn."""
-        source = self._source
+        source, self._changed = self._source, left
+        self._found.reached_for_real[1].update(for_real)
         source.learn(await self._on_original(source.pilot()))
         await self._try(source.first())
         reach: list[int] = []
-        while not (self._is_over or self._judge.doubts) and len(reach) < _APART_ROUNDS:
+        while not (self._is_over or self._is_in_doubt) and len(reach) < _APART_ROUNDS:
             reach.append(len(set[int]().union(*self._frontier)))
             is_reached = self._has_reached(self._found.reached)
             if len(reach) > _PATIENCE and reach[-1] == reach[-2 if is_reached else -_PATIENCE - 1]:
@@ -86,7 +94,7 @@ class Search:
             await self._try(self._next_detours(self._inputs_for(_APART_WORK)))
             await self._try(source.more(self._inputs_for(_APART_WORK // 3), self._promising))
             await self._try(self._next_follow_ups(self._inputs_for(_APART_WORK // 2)))
-        if self._has_reached(self._found.reached) and not self._judge.doubts:
+        if self._has_reached(self._found.reached) and not self._is_in_doubt:
             await self._try(self._next_follow_ups(self._inputs_for(150)))
             await self._try(source.last(self._promising)[: self._inputs_for(100)])
         return self._result()
@@ -113,10 +121,12 @@ class Search:
         for index, work in enumerate((*_ROUNDS, *_EXTRA_ROUNDS)):
             if self._is_over or (index >= len(_ROUNDS) and self._is_settled()):
                 break
-            reach.append(sum(map(len, self._found.reached)) + len(self._frontier))
+            # Paths multiply with each branch, so only the first ones count as progress.
+            reach.append(sum(map(len, self._found.reached)) + min(len(self._frontier), _FEW_PATHS))
             has_worked = any(each.report["status"] == "returned" for each in self._found.valid)
-            # Heavy code that stays out of reach is left to the tests and the stand-ins.
-            is_worth_it = has_worked and (self._is_light or self._has_reached(self._found.reached))
+            # Where other code stays out of reach, tests and a run apart do better than guesses.
+            is_plain = self._is_light and not self._found.stand_ins
+            is_worth_it = has_worked and (is_plain or self._has_reached(self._found.reached))
             fewest, patience = (len(_ROUNDS) + _PATIENCE, _PATIENCE) if is_worth_it else (1, 1)
             if index > fewest and reach[-1] == reach[-patience - 1]:
                 break
@@ -147,9 +157,14 @@ class Search:
     def _is_over(self) -> bool:
         return bool(self._judge.counterexample) or self._pair.spent > DEADLINE
 
+    @property
+    def _is_in_doubt(self) -> bool:
+        found = SearchResult(doubts=[*self._judge.doubts.values()], to_settle=self._judge.to_settle)
+        return bool(found.open_doubts(self._found.reached_for_real[1]))
+
     def _is_settled(self) -> bool:
         is_on_target = self._aim <= self._found.reached[1]
-        return (self._has_reached(self._found.reached) and is_on_target) or bool(self._judge.doubts)
+        return (self._has_reached(self._found.reached) and is_on_target) or self._is_in_doubt
 
     def _has_reached(self, reached: Probes) -> bool:
         is_covered = all(wanted <= got for wanted, got in zip(self._changed, reached, strict=True))
@@ -170,19 +185,18 @@ class Search:
         weights = sorted(each.report.get("weight", 0) for each in tried[len(valid) :])
         calls = weights[len(weights) // 2] if weights else 0
         self._is_light = calls < _CALLS_AS_ONE // 2
-        self._weight = min(calls // _CALLS_AS_ONE, _HEAVIEST * (3 if real else 1))
+        self._weight = min(calls // _CALLS_AS_ONE, _HEAVIEST)
 
     def _result(self) -> SearchResult:
         found, judge = self._found, self._judge
         if self._is_partial and not self._has_reached(self._seen_whole):
             judge.caveats[_PARTIAL] = Caveat(_PARTIAL, is_open=True)
         found.counterexample, found.caveats = judge.counterexample, [*judge.caveats.values()]
-        found.shown_by = judge.shown_by
+        found.shown_by, found.to_settle = judge.shown_by, judge.to_settle
         found.doubts = [
             each
             for unreal, each in judge.doubts.items()
-            if not self._has_reached(self._reached_without[unreal])
-            or (unreal is Unreal.STAND_IN and judge.to_settle - found.reached_for_real[1])
+            if not (unreal is Unreal.FORGED and self._has_reached(self._unforged))
         ]
         found.unsteady, found.is_cut_short = self._pair.unsteady, self._pair.spent > DEADLINE
         return found
@@ -287,16 +301,13 @@ class Search:
         found.queries.append((old_report.get("queries", 0), report.get("queries", 0)))
         old, new = tried.reached, reached_in(report)
         is_news = not (old <= found.reached[0] and new <= found.reached[1])
-        unreal = {
-            Unreal.STAND_IN: report["questions"] and is_isolated(report),
-            # A recorded object has its state put in too, but its constructor made that state.
-            Unreal.FORGED: max(report["forged"], old_report["forged"]) > tried.input.is_recorded,
-        }
+        # A recorded object has its state put in too, but its constructor made that state.
+        is_forged = max(report["forged"], old_report["forged"]) > tried.input.is_recorded
         for reached in (
             found.reached,
             *([] if old_report["partial"] else [self._seen_whole]),
             *([] if is_isolated(report) else [found.reached_for_real]),
-            *(self._reached_without[k] for k, v in unreal.items() if not v),
+            *([] if is_forged else [self._unforged]),
         ):
             reached[0].update(old)
             reached[1].update(new)

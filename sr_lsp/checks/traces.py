@@ -1,12 +1,13 @@
 """Whether two runs parted only in how they asked a stand-in, which is no proof of a difference."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection
+from difflib import SequenceMatcher
 from itertools import zip_longest
 
 from sr_lsp.checks.render import observed
-from sr_lsp.sandbox.worker.protocol import Observation, Report
+from sr_lsp.sandbox.worker.protocol import Observation, Report, is_a_look_up
 
 
 def other_way_of_asking(old: Report, new: Report) -> str | None:
@@ -27,6 +28,45 @@ def other_way_of_asking(old: Report, new: Report) -> str | None:
         if is_a_call and (words := _replaced(report, events, others, at, asked)):
             return words
     return None
+
+
+def is_only_reordered(old: Report, new: Report) -> bool:
+    """Whether they did the same, and between their deeds asked the same in another order.
+
+    A look-up by a key may also move further, or be left out, as any read may.
+    """
+    before, after = _stretches(old), _stretches(new)
+    if before[0] != after[0] or _events(old) == _events(new):
+        return False
+    faults = [at for each in (old, new) if (at := each.get("first_fault")) is not None]
+    if not faults or _events(old)[: min(faults)] == _events(new)[: min(faults)]:
+        return before[1] == after[1]
+    # A fault among the questions that have moved keeps some of them from being asked.
+    return sum(was != now for was, now in zip(before[1], after[1], strict=True)) <= 1
+
+
+def parted_at(old: Report, new: Report, *, every: bool) -> set[int]:
+    """The new code's probes where it first does something else, or where it does so at all."""
+    before, after = ([*map(repr, _events(each))] for each in (old, new))
+    steps = SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
+    others = [
+        range(start, max(end, start + 1)) for tag, _, _, start, end in steps if tag != "equal"
+    ]
+    probes = dict(enumerate(new.get("made_at", ())))
+    return {probes.get(at, 0) for each in others[: None if every else 1] for at in each}
+
+
+def _stretches(report: Report) -> tuple[list[Observation], list[Counter[str]]]:
+    """The events whose answers were not used, and the questions before, between and after them."""
+    deeds, questions = [], [Counter[str]()]
+    answered = {*report.get("answered", ()), (report.get("first_fault") or 0) - 1}
+    for at, event in enumerate(_events(report)):
+        if event[0] != "call" or at not in answered:
+            deeds.append(event)
+            questions.append(Counter())
+        elif not is_a_look_up(*event[1:]):
+            questions[-1][repr(event)] += 1
+    return deeds, questions
 
 
 def other_request(old: Report, new: Report, real: Collection[str]) -> str | None:

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from sr_lsp.base.figures import lines_text
 from sr_lsp.checks.changes import Version
-from sr_lsp.sandbox.worker.probes import line_of, probe_id, probed_nodes
+from sr_lsp.sandbox.worker.probes import LOOPS, line_of, probe_id, probed_nodes
 from sr_lsp.syntax.module import Function, walk
 
 _LONGEST_QUOTE = 70
@@ -27,6 +27,11 @@ def obstacles(version: Version, missed: set[int], reached: set[int]) -> dict[str
             continue
         if probe < 0 and -probe in reached and isinstance(node, ast.If):
             found.update([_never(node.test, "false")])
+            continue
+        if probe < 0 and isinstance(node, LOOPS):
+            if probe_id(node.body[0]) in reached:
+                head = node.test if isinstance(node, ast.While) else node.iter
+                found[f"the loop over {_at(head)} never turned twice"] = "that loop turns twice"
             continue
         chain = [node]
         while chain[-1] in parents:

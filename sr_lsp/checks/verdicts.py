@@ -90,6 +90,10 @@ class Tally:
             reached[0].update(old)
             reached[1].update(new)
 
+    @property
+    def for_real(self) -> set[int]:
+        return self._for_real[1]
+
     def note(self, *notes: str) -> None:
         self._notes += notes
 
@@ -102,7 +106,8 @@ class Tally:
     def wants_more(self, name: str, changed: tuple[set[int], set[int]]) -> bool:
         """Whether runs that reach more of this function could yet make it `tested`."""
         found = self._results[name]
-        if found.doubts or found.is_cut_short or any(e.startswith(WHOLLY) for e in found.unsteady):
+        is_unsteady = any(each.startswith(WHOLLY) for each in found.unsteady)
+        if found.open_doubts(self.for_real) or found.is_cut_short or is_unsteady:
             return False
         return any(self.missed(changed)) or self._hardly_works(found)
 
@@ -115,7 +120,8 @@ class Tally:
     def add_apart(self, name: str, more: SearchResult) -> None:
         found = self._results[name]
         found.counterexample, found.shown_by = more.counterexample, more.shown_by
-        found.doubts += more.doubts
+        found.doubts = found.open_doubts(self.for_real) + more.doubts
+        found.to_settle |= more.to_settle
         found.caveats += [e for e in more.caveats if all(e.words != o.words for o in found.caveats)]
         found.unsteady |= more.unsteady
         found.is_cut_short |= more.is_cut_short
@@ -139,6 +145,7 @@ class Tally:
         found = list(self._results.values())
         queries = max((pair for each in found for pair in each.queries), default=(0, 0))
         stand_ins = {name for each in found for name in each.stand_ins} - {*self.absent}
+        unsettled = {probe for each in found for probe in each.to_settle if probe} - self.for_real
         runs = Runs(
             inputs=sum(len(each.valid) + (1 if each.counterexample else 0) for each in found),
             branches=len(self._probes),
@@ -152,7 +159,7 @@ class Tally:
             sources=tuple(self._sources()),
             missed=(
                 frozenset(self.changed[0] - self._reached[0]),
-                frozenset(self.changed[1] - self._reached[1]),
+                frozenset(self.changed[1] - self._reached[1] | unsettled),
             ),
             functions=tuple(self.versions[0].name_of(each) for each in self._results if each),
         )
@@ -203,7 +210,7 @@ class Tally:
                 f"{original} {what} on each run, so that was not compared.",
                 "Have what varies passed in, or read both versions.",
             )
-        for doubt in found.doubts:
+        for doubt in found.open_doubts(self.for_real):
             yield f"It may differ: {doubt.words}. {doubt.example}", doubt.unreal.value
         if self._hardly_works(found):
             why = _commonest(_failures(found)) or "no input could be made"

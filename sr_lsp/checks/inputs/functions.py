@@ -446,6 +446,7 @@ class FunctionInputs(Source):
         owner = module.parents[self._callee.node]
         assert isinstance(owner, ast.ClassDef)
         methods = [each for each in owner.body if isinstance(each, Function) and each.args.args]
+        followed = Counter[Function]()
         for method in sorted(methods[:40], key=lambda each: each.name == "__init__"):
             if method is not self._callee.node and method.args.args[0].arg == "self":
                 names = {each.arg: Traits(each.arg) for each in parameters(method.args)}
@@ -453,7 +454,7 @@ class FunctionInputs(Source):
                     names |= _stored_parameters(method, instance)
                     instance.parts |= {f"init {name}": each for name, each in names.items()}
                 with contextlib.suppress(RecursionError):
-                    TraitReader(module, names | {"self": instance}).read(method)
+                    TraitReader(module, names | {"self": instance}, (), followed).read(method)
         for name in instance.attributes.keys() - read:
             instance.attributes[name].vote("unread")
 

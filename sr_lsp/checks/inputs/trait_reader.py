@@ -1,6 +1,8 @@
 """Read a function's body to learn what its parameters must be like."""
 
 import ast
+import functools
+from collections import Counter
 from collections.abc import Iterable
 
 from sr_lsp.checks.inputs import calls
@@ -8,7 +10,7 @@ from sr_lsp.checks.inputs.traits import Traits, known
 from sr_lsp.syntax.module import Function, Module, last_name
 from sr_lsp.syntax.scopes import parameters
 
-_DEEPEST_CALL = 3
+_DEEPEST_CALL, _MOST_READINGS = 3, 4
 _Bitwise = ast.BitAnd | ast.BitOr | ast.BitXor | ast.LShift | ast.RShift
 _LITERAL_KINDS = {ast.List: "list", ast.Tuple: "tuple", ast.Set: "set"}
 
@@ -17,9 +19,15 @@ class TraitReader:
     """One pass in source order. Each expression gives the traits of its value."""
 
     def __init__(
-        self, module: Module, names: dict[str, Traits], stack: tuple[ast.AST, ...] = ()
+        self,
+        module: Module,
+        names: dict[str, Traits],
+        stack: tuple[ast.AST, ...] = (),
+        followed: Counter[Function] | None = None,
     ) -> None:
+        """`followed` counts the calls that were read into, whose paths multiply at each level."""
         self._module, self._names, self._stack = module, names, stack
+        self._followed = Counter[Function]() if followed is None else followed
         self._returned = Traits()
 
     def read(self, function: Function) -> Traits:
@@ -124,7 +132,7 @@ class TraitReader:
     def _on_listcomp(
         self, node: ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
     ) -> Traits:
-        inner = TraitReader(self._module, dict(self._names), self._stack)
+        inner = TraitReader(self._module, dict(self._names), self._stack, self._followed)
         for generator in node.generators:
             inner._bind(generator.target, each := inner.of(generator.iter).iterated())
             if isinstance(generator.target, ast.Name):
@@ -303,18 +311,20 @@ class TraitReader:
         return calls.function(self.applied, node, given)
 
     def _follow(self, callee: Function, given: list[Traits], named: dict[str, Traits]) -> Traits:
-        if callee in self._stack or len(self._stack) > _DEEPEST_CALL:
+        is_spent = self._followed[callee] >= _MOST_READINGS and len(self._stack) > 1
+        if callee in self._stack or len(self._stack) > _DEEPEST_CALL or is_spent:
             return Traits()
+        self._followed[callee] += 1
         listed = parameters(callee.args)
         names = {each.arg: traits for each, traits in zip(listed, given, strict=False)} | named
         for each in listed:
             hint = ast.unparse(each.annotation).lower().partition("[")[0] if each.annotation else ""
             if each.arg in names and hint in ("int", "float", "str", "list", "dict"):
                 names[each.arg].vote(hint)
-        return TraitReader(self._module, names, self._stack).read(callee)
+        return TraitReader(self._module, names, self._stack, self._followed).read(callee)
 
     def _function(self, name: str) -> Function | None:
-        local = ast.walk(self._stack[-1]) if self._stack else ()
+        local = _nested_in(self._stack[-1]) if self._stack else ()
         found = (each for each in (*local, *self._module.tree.body) if isinstance(each, Function))
         return next((each for each in found if each.name == name), None)
 
@@ -331,6 +341,11 @@ class TraitReader:
             node = node.value
         binding = self._module.scopes.binding_of(node)
         return last_name(node) in ("str", "dict") or bool(binding and "import" in binding.kinds)
+
+
+@functools.lru_cache(maxsize=16)
+def _nested_in(function: ast.AST) -> list[Function]:
+    return [each for each in ast.walk(function) if isinstance(each, Function)]
 
 
 def _top_level_value(module: Module, name: str) -> ast.expr | None:

@@ -25,6 +25,8 @@ def set_apart(apart: Apart, module: types.ModuleType, owner: Any) -> Iterator[No
     try:
         for name in apart["names"]:
             value = names.get(name, _ABSENT)
+            if name in apart["uneven"] and type(value) is types.FunctionType:
+                continue
             if name == "super" or name in apart["standard"] or _is_replaced(value):
                 for each in (
                     WORLD.error_names if isinstance(value, (type, types.ModuleType)) else ()

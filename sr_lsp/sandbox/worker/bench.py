@@ -37,7 +37,8 @@ class Bench:
         self._kit = Kit(subject, scratch, self.console, self.coverage, around, self.rows)
         guard.reserved = range(3, self.console.last_descriptor + 1)
         self.coverage.on_compare, WORLD.is_own = note_comparison, subject.is_own
-        WORLD.spend = self.coverage.spend
+        self.coverage.is_meant = self._kit.is_meant
+        WORLD.spend, WORLD.last_probe = self.coverage.spend, lambda: self.coverage.last
         WORLD.build, WORLD.see = Builder().build, lambda value: Observer(scratch).see(value, "it")
 
     def load(self) -> None:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import logging
 import os
 import re
 import sys
+import tempfile
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -26,6 +28,8 @@ class Console:
         self._files = [os.open(Path(scratch, name), flags) for name in ("in", "out", "err")]
         self.last_descriptor = max(self._files)
         self.logged: list[Any] = []
+        self.temporary = ""
+        """A folder to empty for each run, so that no temporary name is taken."""
         self.begin("")
 
     def record_logging(self, is_own: Callable[[str], bool]) -> None:
@@ -61,8 +65,13 @@ class Console:
         warnings.warn = warn
 
     def begin(self, stdin: str) -> None:
+        with contextlib.suppress(OSError, ValueError):
+            _flush()  # What a run that was cut short has left must not come out in this one.
         _empty(os.fspath(self.folder))
         os.chdir(self.folder)
+        if self.temporary:
+            _empty(self.temporary)
+            tempfile.tempdir = self.temporary
         self.logged = []
         for number, file in enumerate(self._files):
             if os.fstat(file).st_size:
@@ -79,15 +88,15 @@ class Console:
             setattr(sys, name, open(number, "w", **options) if stream.closed else stream)  # noqa: SIM115
 
     def written(self, number: int) -> str:
-        for stream in (sys.stdout, sys.stderr):
-            if not getattr(stream, "closed", True):
-                stream.flush()
+        _flush()
         file = self._files[number]
         size = os.fstat(file).st_size
         os.lseek(file, 0, os.SEEK_SET)
         return os.read(file, size).decode(errors="backslashreplace") if size else ""
 
     def files(self) -> dict[str, str]:
+        if not self.folder.is_dir():
+            return {".": "(gone)"}
         if not os.listdir(self.folder):
             return {}
         paths = sorted(self.folder.rglob("*"))[:_MOST_FILES]
@@ -96,6 +105,12 @@ class Console:
             for e in paths
         }
         return {path.relative_to(self.folder).as_posix(): text for path, text in texts.items()}
+
+
+def _flush() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if not getattr(stream, "closed", True):
+            stream.flush()
 
 
 def _empty(folder: str) -> None:

@@ -1,14 +1,17 @@
-"""Make the clock, random numbers and UUIDs the same for both versions."""
+"""Make the clock, random numbers, UUIDs and temporary names the same for both versions."""
 
 from __future__ import annotations
 
 import contextlib
 import datetime
+import itertools
 import os
 import random
 import sys
+import tempfile
 import time
 import types
+import zlib
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -45,9 +48,12 @@ class Determinism:
         vars(self._module).update(vars(datetime), datetime=self._datetime)
         self.reset(0)
 
-    def reset(self, seed: int) -> None:
+    def reset(self, seed: int, test: str = "") -> None:
+        """Tests share a temporary folder, so each has names of its own."""
         self._entropy.seed(f"entropy {seed}")  # So that `secrets` and `random` can be told apart.
         random.seed(seed)
+        start = zlib.crc32(test.encode(errors="replace"))
+        vars(tempfile)["_name_sequence"] = map("{:08x}".format, itertools.count(start))
         if numpy_random := sys.modules.get("numpy.random"):
             numpy_random.seed(seed)
 

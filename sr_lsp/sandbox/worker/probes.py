@@ -11,12 +11,15 @@ import contextlib
 import datetime
 import decimal
 import itertools
+import sys
 from collections.abc import Callable, Iterator
 from types import CodeType, MappingProxyType
 from typing import Any
 
 _PROBE, _ENTER = "__sr_probe__", "__sr_enter__"
 _LEFT, _RIGHT = "__sr_left__", "__sr_right__"
+_LOOP, _TURN, _CAUGHT = "__sr_loop__", "__sr_turn__", "__sr_caught__"
+LOOPS = (ast.For, ast.AsyncFor, ast.While)
 _ENDS = ("startswith", "endswith")
 _MOST_COMPARED, _MEMBERS = 24, 8
 _EPOCH = datetime.datetime(1970, 1, 1)
@@ -46,7 +49,8 @@ def line_of(probe: int) -> int:
 def probed_nodes(tree: ast.AST, into_functions: bool = True) -> Iterator[ast.stmt | ast.expr]:
     """Each statement, and each part of an expression that may be skipped.
 
-    An `if` with no `else` also has the negative of its probe, for the way past it.
+    An `if` with no `else` also has the negative of its probe, for the way past it. So has a loop,
+    for its second turn.
     """
     pending = [tree]
     while pending:
@@ -104,6 +108,10 @@ def instrumented(source: str, path: str, watched: dict[int, str], shift: int = 0
             _watch_operands(node)
         if isinstance(node, ast.If) and not node.orelse:
             node.orelse = [_at(node, ast.Expr(_call(node, _PROBE, -probe_id(node))))]
+        if isinstance(node, ast.ExceptHandler):
+            node.body.insert(0, _at(node, ast.Expr(_call(node, _CAUGHT))))
+        if isinstance(node, LOOPS):
+            node.body.insert(0, _at(node, ast.Expr(_call(node, _TURN, probe_id(node)))))
         if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)) and node.lineno in watched:
             names = [each.arg for each in ast.walk(node.args) if isinstance(each, ast.arg)]
             passed = ", ".join(f"{name!r}: {name}" for name in names)
@@ -146,7 +154,7 @@ def _is_look_up(node: ast.Subscript) -> bool:
 def _with_probe(node: Any, probed: set[Any]) -> list[Any]:
     if not isinstance(node, ast.AST) or node not in probed:
         return [node]
-    probe = _call(node, _PROBE, probe_id(node))
+    probe = _call(node, _LOOP if isinstance(node, LOOPS) else _PROBE, probe_id(node))
     if isinstance(node, ast.expr):
         return [_at(node, ast.BoolOp(ast.Or(), [probe, node]))]
     return [_at(node, ast.Expr(probe)), node]
@@ -175,10 +183,13 @@ class Coverage:
         self.steps_left = 2**62
         self.on_entry: Callable[[str, dict[str, Any]], None] = lambda name, passed: None
         self.on_compare: Callable[[Any, str, Any], None] = lambda left, how, right: None
+        self.is_meant: Callable[[Any], bool] = lambda error: True
         self.compared: dict[tuple[int, str], list[Any]] = {}
         """What each comparison was first given, from which inputs can be steered."""
         self._operands: dict[int, Any] = {}
+        self._turning: set[int] = set()
         vars(builtins).update({_PROBE: self._hit, _LEFT: self._left, _RIGHT: self._right})
+        vars(builtins).update({_LOOP: self._loop, _TURN: self._turn, _CAUGHT: self._caught})
         setattr(builtins, _ENTER, lambda name, passed: self.on_entry(name, passed))
 
     def start(self, steps: int) -> None:
@@ -199,6 +210,20 @@ class Coverage:
         if (place, how) not in self.compared and len(self.compared) < _MOST_COMPARED:
             self.compared[place, how] = [place, how, _plain(left), _plain(value)]
         return value
+
+    def _caught(self) -> None:
+        """A statement that broke off has not been shown to work, though its error is handled."""
+        if not self.is_meant(sys.exc_info()[1]):
+            self.hits -= {self.last, self.statement}
+
+    def _loop(self, probe: int) -> None:
+        self._turning.discard(probe)
+        self._hit(probe)
+
+    def _turn(self, probe: int) -> None:
+        if probe in self._turning:
+            self.hits.add(-probe)
+        self._turning.add(probe)
 
     def _hit(self, probe: int) -> None:
         self.hits.add(probe)

@@ -6,6 +6,7 @@ and last an `End`. A `Read` may come before any of these.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, Literal, TypedDict, Union
 
 Recipe = Any
@@ -145,6 +146,8 @@ class Apart(TypedDict):
     """Of its class."""
     standard: list[str]
     """Those of the names that get one though they are the standard library's."""
+    uneven: list[str]
+    """One version asks these more often. Those that are plain functions stay real."""
     acts: list[str]
     """The names of the calls that are made only for their effect."""
     is_alike: bool
@@ -228,6 +231,10 @@ class Report(TypedDict, total=False):
     rolls: dict[str, tuple[int, int]]
     """For each question that chance decided, which way it went of how many."""
     questions: list[tuple[str, str]]
+    made_at: list[int]
+    """For each event, the probe that it came after."""
+    first_fault: int | None
+    """How many events there had been when a planted fault first struck."""
     answered: list[int]
     """The events whose results were put to use."""
     given: Recipes
@@ -338,3 +345,9 @@ Request = Union[Run, Time, Describe, Evaluate, RunTests]
 Answer = Union[Ready, Report, Timed, Description, Evaluated, Failure, End]
 SET_UP_SECONDS = 5
 """What a timing's warm-up may take."""
+
+
+def is_a_look_up(label: str, given: Sequence[Any], named: object) -> bool:
+    """Whether a call of a stand-in has the form of `mapping.get("key")`."""
+    is_key = 0 < len(given) < 3 and isinstance(given[0], str) and "/" not in given[0]
+    return label.endswith(".get") and is_key and not named

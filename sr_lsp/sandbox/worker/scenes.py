@@ -76,7 +76,6 @@ class Play:
         self._had = dict(names)
         # So that temporary files are seen, and have the same names for both versions.
         tempfile.tempdir = os.getcwd()
-        vars(tempfile)["_name_sequence"] = (f"{each:08}" for each in itertools.count())
         target = inspect.unwrap(function, stop=inspect.isfunction)
         own_code = target.__code__
         self._real = diverted(target, lambda _: self._called)

@@ -90,6 +90,8 @@ class _Worker:
         hits, output = sorted(bench.coverage.hits), bench.console.written(1)[:2000]
         ready |= {"outside": bench.outside.replaced, "events": WORLD.events}
         WORLD.is_importing = False
+        if mode != "tests":
+            bench.console.temporary = os.path.join(scratch, "tmp")
         return {**ready, "hits": hits, "output": output, "module": subject.name}
 
     def _in_a_fork(self, request: Request) -> int:

@@ -14,6 +14,7 @@ import zlib
 from collections.abc import AsyncIterator, Callable, Generator, Iterator
 from typing import Any
 
+from .protocol import is_a_look_up
 from .references import reference_to
 from .state import state_of
 from .world import WORLD
@@ -195,7 +196,8 @@ class StandIn:
                 f"[{key!r}]" if type(key) is str and key in WORLD.keys else "[?]",
             )
         _asked(self, "index", key)
-        return _part(self, f"[{range(max(len(self), abs(key) + 1))[key]}]", "[]")
+        size = len(self)
+        return _part(self, f"[{key + size if -size <= key < 0 else key}]", "[]")
 
     def __setitem__(self, key: Any, value: Any) -> None:
         _asked(self, "written")
@@ -302,8 +304,7 @@ def called(label: str, place: str, given: tuple[Any, ...], named: dict[str, Any]
             given = (given[0] % given[1:],) if given[1:] else given
         WORLD.call(label, given, named)
         return None
-    is_key = 0 < len(given) < 3 and isinstance(given[0], str) and "/" not in given[0]
-    if method == "get" and is_key and not named:
+    if is_a_look_up(label, given, named):
         WORLD.use(place.rpartition(".")[0], "key", given[0])
     is_of_a_lock = not (given or named) and _LOCK_NAME.search(owner.rpartition(".")[2])
     if method == "release" and is_of_a_lock:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import dis
 import functools
 import gc
 import importlib
@@ -81,6 +82,18 @@ class Subject:
     def is_own(self, path: str) -> bool:
         home = self.options["home"]
         return path.startswith(home) and "site-packages" not in path[len(home) :]
+
+    def raised_on_purpose(self, error: BaseException) -> bool:
+        """Whether a `raise` or `assert` in the project's own code made it."""
+        trace = error.__traceback__
+        while trace and trace.tb_next:
+            trace = trace.tb_next
+        if not trace:
+            return False
+        code = trace.tb_frame.f_code
+        is_raise = dis.opname[code.co_code[trace.tb_lasti]] == "RAISE_VARARGS"
+        is_own = self.is_own(code.co_filename)
+        return is_raise and (is_own or type(error).__name__ in framework.DELIBERATE_ERRORS)
 
     def cut_short_by(self, error: BaseException) -> list[int]:
         """The statements that had more to do than to make the call which raised it."""

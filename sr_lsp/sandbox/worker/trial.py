@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import builtins
 import contextlib
-import dis
 import inspect
 import re
 import sys
@@ -49,6 +48,11 @@ class Kit:
     coverage: Coverage
     surroundings: Surroundings
     rows: framework.Rows
+
+    def is_meant(self, error: BaseException) -> bool:
+        """A bare `raise` did what it was written for, though the error is not its own."""
+        is_own = self.subject.raised_on_purpose(error) and not _is_planted(error)
+        return is_own or isinstance(error, SystemExit) or self.coverage.last in self.subject.raises
 
 
 class Trial:
@@ -155,6 +159,8 @@ class Trial:
             self._observe_effects()
             made = len(WORLD.events)
             self._seen["arguments"] = {name: see(value, name) for name, value in passed.items()}
+            if self.error and case["function"].endswith(".__init__"):
+                self._seen["arguments"].pop(case.get("keep"), None)  # Nobody gets that object.
             self._observer.make_room()
             if "result" not in self._seen:
                 self.report["shown"] = _shown(result)
@@ -165,6 +171,8 @@ class Trial:
             for at, (name, recipes) in enumerate(case.get("later", ())):
                 self._observe(f"then {at + 1}: {name}", partial(self._later, kept, name, recipes))
             self.report["answered"] = _answered()
+            self.report["made_at"] = [WORLD.made_at.get(at, 0) for at in range(len(WORLD.events))]
+            self.report["first_fault"] = WORLD.first_fault
             if later := WORLD.events[made:]:
                 self._seen["later calls"] = later
         return list(executed)
@@ -244,19 +252,14 @@ class Trial:
         except SystemExit as exit:
             self._seen[aspect] = ["exit status", self._observer.see(exit.code or 0, aspect)]
         except (Exception, KeyboardInterrupt) as error:
-            is_planted = error is WORLD.fault or isinstance(error, BodyError)
-            on_purpose = is_planted or self._was_raised_on_purpose(error)
+            on_purpose = _is_planted(error) or self._kit.subject.raised_on_purpose(error)
             self._seen[aspect] = ["raises", type(error).__name__]
             if aspect == "result":
                 self.error = error
                 if on_purpose:
                     self._seen["exception"] = self._observer.see(error, "the exception")
                 coverage = self._kit.coverage
-                # A bare `raise` did what it was written for, though the error is not its own.
-                is_meant = (
-                    on_purpose and not is_planted
-                ) or coverage.last in self._kit.subject.raises
-                broken = [] if is_meant else [coverage.last, coverage.statement]
+                broken = [] if self._kit.is_meant(error) else [coverage.last, coverage.statement]
                 self.report |= {
                     "status": "raised",
                     "on_purpose": on_purpose,
@@ -265,18 +268,6 @@ class Trial:
                     "broke_at": broken + self._kit.subject.cut_short_by(error),
                 }
         return None
-
-    def _was_raised_on_purpose(self, error: BaseException) -> bool:
-        """Whether a `raise` or `assert` in the project's own code made it."""
-        trace = error.__traceback__
-        while trace and trace.tb_next:
-            trace = trace.tb_next
-        if not trace:
-            return False
-        code = trace.tb_frame.f_code
-        is_raise = dis.opname[code.co_code[trace.tb_lasti]] == "RAISE_VARARGS"
-        is_own = self._kit.subject.is_own(code.co_filename)
-        return is_raise and (is_own or type(error).__name__ in framework.DELIBERATE_ERRORS)
 
     def _observe_effects(self) -> None:
         console, see, text = self._kit.console, self._observer.see, self._observer.text
@@ -288,12 +279,16 @@ class Trial:
             "error output": text(console.written(2)),
             "log": [[level, text(message)] for level, message in console.logged[:_MOST_RECORDS]],
             "calls": list(WORLD.events),
-            "files": {name: text(content) for name, content in console.files().items()},
+            "files": {text(f"/{k}")[1:]: text(v) for k, v in console.files().items()},
             "variables": self._kit.surroundings.changed_variables(),
             "answers": changed,
             "globals": {name: see(value, name) for name, value in self._globals().items()},
         }
         self._seen.update({aspect: value for aspect, value in effects.items() if value})
+
+
+def _is_planted(error: BaseException) -> bool:
+    return error is WORLD.fault or isinstance(error, BodyError)
 
 
 def _plain(live: Live, scene: Scene) -> Recipes | None:

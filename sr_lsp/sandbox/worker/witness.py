@@ -10,6 +10,7 @@ import json
 import logging
 import os
 import sys
+import threading
 import warnings
 from collections.abc import Iterator
 from types import FrameType
@@ -74,6 +75,8 @@ class Witness:
         return calls
 
     def enter(self, frame: FrameType, function: str, arguments: dict[str, Any]) -> None:
+        if self.running and self.running.thread is not threading.current_thread():
+            self.running.is_alone = False
         if self.running or self._left <= 0 or self._room <= 0:
             return
         self._left -= 1
@@ -122,6 +125,8 @@ class _Watch:
         self._error: Any = None
         self._error_at, self._is_logging = -1, False
         self.written: dict[str, None] = {}
+        self.thread, self.is_alone = threading.current_thread(), True
+        """If another thread runs the unit meanwhile, nobody knows which of them reached what."""
 
     def _each_of(self, values: dict[str, Any]) -> dict[str, Observation]:
         return {k: _Onlooker(self._bench.scratch).see(v, k) for k, v in values.items()}
@@ -130,6 +135,9 @@ class _Watch:
         if self._witness.running:
             return
         self._replace(self._witness, "running", self)
+        self.thread = threading.current_thread()
+        is_main = self.thread is threading.main_thread()
+        self._bystanders = set() if is_main else {*threading.enumerate()} - {self.thread}
         self._replace(self._bench.coverage, "hits", self._hits)
         for aspect, stream in (("output", sys.stdout), ("error output", sys.stderr)):
             if isinstance(stream, io.IOBase):
@@ -146,9 +154,13 @@ class _Watch:
             self._undo.callback(delattr, owner, name)
         setattr(owner, name, value)
 
+    def _is_of_the_call(self) -> bool:
+        """For a call in one of several threads, what the others say depends on the scheduler."""
+        return threading.current_thread() not in self._bystanders
+
     def _listen(self, stream: Any, said: list[Any]) -> None:
         def write(text: str, real: Any = stream.write) -> Any:
-            if not self._is_logging:
+            if not self._is_logging and self._is_of_the_call():
                 said.append(str(text))
             return real(text)
 
@@ -160,7 +172,8 @@ class _Watch:
         real_warn, is_own, log = warnings.warn, self._bench.subject.is_own, self._said["log"]
 
         def handle(logger: logging.Logger, record: logging.LogRecord) -> None:
-            if record.levelno >= logging.INFO or is_own(record.pathname):
+            is_wanted = record.levelno >= logging.INFO or is_own(record.pathname)
+            if is_wanted and self._is_of_the_call():
                 with contextlib.suppress(TypeError, ValueError):
                     trace = ", with a traceback" if record.exc_info else ""
                     log.append([f"{record.name} {record.levelname}", record.getMessage() + trace])
@@ -231,7 +244,8 @@ class _Watch:
             "what it writes": [[text(e), text(_content(e))] for e in self.written],
         }
         seen.update({aspect: value for aspect, value in effects.items() if value})
-        self._report |= {"hits": sorted(self._hits), "partial": not self._results.saw_everything}
+        is_whole = self._results.saw_everything and self.is_alone
+        self._report |= {"hits": sorted(self._hits), "partial": not is_whole}
         receiver = next((each for each in self._arguments if each in ("self", "cls")), None)
         return Call(
             function=self._function, receiver=receiver, given=self._given, report=self._report

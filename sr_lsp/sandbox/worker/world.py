@@ -12,7 +12,7 @@ import zlib
 from collections.abc import Callable
 from typing import Any
 
-from .protocol import JSON_TEXT, Case, Recipe, Use
+from .protocol import JSON_TEXT, Case, Recipe, Use, is_a_look_up
 from .references import resolve
 
 _MOST_EVENTS, _MOST_USES, _STEPS_AN_EVENT = 500, 400, 50
@@ -26,6 +26,7 @@ class World:
         self.build: Callable[[Recipe, str], Any] = lambda recipe, label: None
         self.see: Callable[[Any], Any] = lambda value: None
         self.spend: Callable[[int], None] = lambda steps: None
+        self.last_probe: Callable[[], int] = lambda: 0
         self.is_own: Callable[[str], bool] = lambda path: False
         self.error_names: set[str] = set()
         """Those that are raised or caught, and that must therefore be real classes."""
@@ -42,6 +43,10 @@ class World:
         self.rolls: dict[str, tuple[int, int]] = {}
         self.is_volatile = case.get("volatile", False)
         self.events: list[list[Any]] = []
+        self.made_at: dict[int, int] = {}
+        """The probe that each call came after."""
+        self.first_fault: int | None = None
+        """How many events there had been when one was made to fail."""
         self.uses: dict[Use, None] = {}
         self.questions: set[tuple[str, str]] = set()
         """Each label with a way in which it was asked about."""
@@ -85,6 +90,7 @@ class World:
 
     def record(self, *event: Any) -> None:
         if len(self.events) < _MOST_EVENTS and not self.is_building:
+            self.made_at[len(self.events)] = self.last_probe()
             self.events.append(list(event))
         elif not self.is_building:
             # A loop that asks until it likes the answer may be in a file that counts no steps.
@@ -108,6 +114,10 @@ class World:
         self._counts[label] += 1
         count = self._counts[label]
         result = f"{label}()" if count == 1 else f"{label}()#{count}"
+        if is_a_look_up(label, given, named) and result not in self.heard:
+            asked = f"{label}({given[0]!r})"  # So that its answer does not depend on the others.
+            self._counts[asked] += 1
+            result = asked if self._counts[asked] == 1 else f"{asked}#{self._counts[asked]}"
         self.results[result] = -1 if self.is_building else len(self.events)
         keywords = {name: self.see(named[name]) for name in sorted(named)}
         self.record("call", label, [*map(self.see, given)], keywords)
@@ -128,6 +138,7 @@ class World:
         for at, first, count, kind in self._faults:
             if at == place and first <= number < first + count:
                 self.fault = self._error(kind)
+                self.first_fault = self.first_fault or len(self.events)
                 raise self.fault
 
     def sleep(self, seconds: float) -> None:

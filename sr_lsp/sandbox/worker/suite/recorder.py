@@ -5,15 +5,12 @@ from __future__ import annotations
 import collections
 import contextlib
 import errno
-import itertools
 import json
 import os
 import re
 import sys
-import tempfile
 import threading
 import time
-import zlib
 from collections.abc import Callable, Sequence
 from os import _exit, times
 from time import sleep  # Before the clock is replaced.
@@ -102,10 +99,7 @@ class Recorder:
         self._watchdog.allow(self.request["seconds" if name == COMMAND else "seconds_each"])
         self.bench.guard.blocked = None
         self.bench.coverage.start(2**62)
-        self.bench.determinism.reset(0)
-        # Paths that differ from run to run could not be compared.
-        start = zlib.crc32(name.encode(errors="replace"))
-        vars(tempfile)["_name_sequence"] = map("{:08x}".format, itertools.count(start))
+        self.bench.determinism.reset(0, name)
         # The first tests must not leave the last ones unwatched.
         self._witness.begin(max(_LEAST_ROOM, min(_ROOM_EACH, self._room // 10)))
 
