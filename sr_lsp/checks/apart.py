@@ -16,12 +16,10 @@ from sr_lsp.sandbox.worker.protocol import Apart, Report
 from sr_lsp.syntax.module import Function, last_name, walk
 
 _SELVES = ("self", "cls")
-_IN_THE_WAY = {"os", "sys", "shutil", "platform", "re", "json", "base64"}
-"""These tell of the machine, or take only text in a form that a made-up answer lacks."""
 
 
 def apart_from(old: Version, new: Version, function: str, *, is_wide: bool) -> Apart:
-    """If it `is_wide`, some of the standard library gets stand-ins too."""
+    """If it `is_wide`, the standard library and the data get stand-ins too."""
     kept = _changed_or_leading_to_it(old, new, function)
     while True:
         closed = {*old.binders, *new.binders} - kept
@@ -40,7 +38,7 @@ def apart_from(old: Version, new: Version, function: str, *, is_wide: bool) -> A
     return Apart(
         names=sorted(shared),
         members=sorted((before.members.keys() & after.members.keys()) - kept),
-        standard=sorted(shared & _IN_THE_WAY) if is_wide else [],
+        is_wide=is_wide,
         acts=sorted(before.acts | after.acts),
         uneven=sorted(uneven - before.acts - after.acts),
         is_alike=before.asks == after.asks
@@ -131,7 +129,7 @@ def _form(call: ast.Call) -> object:
 
 def may_be_alike(apart: Apart, old: Report, new: Report, *, has_faults: bool) -> str | None:
     """Why the real things might not show the difference between these two runs."""
-    if apart["standard"] or not apart["is_alike"]:
+    if apart["is_wide"] or not apart["is_alike"]:
         return "with stand-ins for all that it uses, the two versions ask for other things"
     before, after = events_of(old), events_of(new)
     labels = [[str(each[1]) for each in events] for events in (before, after)]

@@ -205,11 +205,12 @@ class _Comparison:
                 if not tally.wants_more(name, changed):
                     break
                 apart = apart_from(self.old, self.new, name, is_wide=is_wide)
-                if apart["standard"] or not is_wide:
-                    found = await self._search_apart(name, changed, tally, apart)
+                found = await self._search_apart(name, changed, tally, apart)
+                # With nothing real left, two spellings of one test may go different ways.
+                if not (is_wide and found.open_doubts(tally.for_real)):
                     tally.add_apart(name, found)
-                    if found.counterexample:
-                        return
+                if found.counterexample:
+                    return
 
     async def _search_apart(
         self, name: str, changed: Probes, tally: Tally, apart: Apart

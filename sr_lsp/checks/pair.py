@@ -13,6 +13,8 @@ from sr_lsp.sandbox.worker.protocol import Case, Report
 _STEPS, _SECONDS = 20_000, 0.5
 """What the original may spend on one input before that input is set aside."""
 _HANG_STEPS, _HANG_SECONDS = 3_000_000, 2.0
+_WEIGHED = 8
+"""One run in so many has its calls counted."""
 _MOST_REMEMBERED = 2**23
 """Bytes of reports, for each worker."""
 
@@ -35,6 +37,8 @@ class Pair:
     seconds: float = _SECONDS
     spent: float = 0
     """Processor time, on both sides."""
+    runs: int = 0
+    """Of the original."""
     unsteady: set[str] = field(default_factory=set)
     """The aspects in which the original disagrees with itself, wholly or in part."""
     _outside: dict[str, None] = field(default_factory=dict)
@@ -45,6 +49,9 @@ class Pair:
     async def on_original(self, inputs: Sequence[Input]) -> list[Tried]:
         """Another candidate or hunk is often given the very same batch."""
         cases, remembered = [each.case for each in inputs], self.old.remembered
+        # Never the first of a batch, which has the lazy imports to do.
+        cases[2::_WEIGHED] = [each | {"weigh": True} for each in cases[2::_WEIGHED]]
+        self.runs += len(cases)
         key = hashlib.sha256(repr([cases, self.steps, self._outside]).encode()).digest()
         if key in remembered:
             reports = self._noted(json.loads(remembered[key]))

@@ -21,7 +21,9 @@ _EXTRA_ROUNDS = (200,) * 8
 """Tried only while some changed code has not been reached."""
 _PATIENCE = 3
 """Extra rounds that may find no new path."""
-_STEPS_AS_ONE, _CALLS_AS_ONE, _HEAVIEST = 1500, 6000, 24
+_MOST_WORK = 1500
+"""After which no round begins, for code that is heavy or meets stand-ins."""
+_STEPS_AS_ONE, _CALLS_AS_ONE = 1500, 6000
 _APART_ROUNDS, _APART_WORK = 12, 60
 _MOST_LESSONS, _FEW_PATHS, _MOST_PATHS, _REPLAY_WORK = 16, 30, 100, 40
 DEADLINE = 120
@@ -64,10 +66,10 @@ class Search:
         """The `aim` is where in the new code a difference is likeliest."""
         self._pair, self._source, self._changed, self._aim = pair, source, changed, set(aim)
         self._seen_whole: Probes = (set(), set())
-        self._is_partial, self._is_light = False, True
+        self._is_partial, self._weights = False, list[int]()
         self._judge, self._found = Judge(pair, source, changed[1]), SearchResult()
         self._known: set[str] = set()
-        self._drawn = self._steps = self._too_slow = self._weight = 0
+        self._drawn = self._steps = self._too_slow = 0
         """Repeats count too: code with few possible inputs is not therefore slow."""
         self._paths: set[frozenset[int | str]] = set()
         self._promising: list[Input] = []
@@ -116,7 +118,6 @@ class Search:
             self._pair.allow_slow_code()
             self._known = set()
             await self._try([*source.first()[:4], *source.more(2, [])])
-        await self._weigh()
         reach: list[int] = []
         for index, work in enumerate((*_ROUNDS, *_EXTRA_ROUNDS)):
             if self._is_over or (index >= len(_ROUNDS) and self._is_settled()):
@@ -125,9 +126,11 @@ class Search:
             reach.append(sum(map(len, self._found.reached)) + min(len(self._frontier), _FEW_PATHS))
             has_worked = any(each.report["status"] == "returned" for each in self._found.valid)
             # Where other code stays out of reach, tests and a run apart do better than guesses.
-            is_plain = self._is_light and not self._found.stand_ins
+            is_plain = self._calls < _CALLS_AS_ONE // 2 and not self._found.stand_ins
             is_worth_it = has_worked and (is_plain or self._has_reached(self._found.reached))
             fewest, patience = (len(_ROUNDS) + _PATIENCE, _PATIENCE) if is_worth_it else (1, 1)
+            if not is_plain and self._work > _MOST_WORK:
+                break
             if index > fewest and reach[-1] == reach[-patience - 1]:
                 break
             count = self._inputs_for(work)
@@ -170,22 +173,24 @@ class Search:
         is_covered = all(wanted <= got for wanted, got in zip(self._changed, reached, strict=True))
         return is_covered and any(reached)
 
-    def _inputs_for(self, work: int) -> int:
-        own = self._steps / max(1, self._drawn) / _STEPS_AS_ONE
-        return max(3, int(work / (1 + own + self._weight)))
+    @property
+    def _calls(self) -> int:
+        """In a run, on the mean. Work in other files takes no steps, so some runs are weighed."""
+        usual = sorted(self._weights)[:-1] or self._weights  # One may have had imports to do.
+        return sum(usual) // max(1, len(usual))
 
-    async def _weigh(self) -> None:
-        """Work in other files takes no steps. The second run of each has nothing left to import."""
-        every = [] if self._is_over else self._found.valid
-        # A real call may render a whole page, where a made-up one ends at the first check.
-        real = [each for each in every if scene_of(each.input.case)][:3]
-        valid = real or every[-3:]
-        weighed = [Input(each.input.case | {"weigh": True}) for each in valid]
-        tried = await self._pair.on_original([*(each.input for each in valid), *weighed])
-        weights = sorted(each.report.get("weight", 0) for each in tried[len(valid) :])
-        calls = weights[len(weights) // 2] if weights else 0
-        self._is_light = calls < _CALLS_AS_ONE // 2
-        self._weight = min(calls // _CALLS_AS_ONE, _HEAVIEST)
+    @property
+    def _work(self) -> float:
+        """All that has been done on the original."""
+        return self._pair.runs * self._work_each
+
+    @property
+    def _work_each(self) -> float:
+        own = self._steps / max(1, self._drawn) / _STEPS_AS_ONE
+        return 1 + own + self._calls // _CALLS_AS_ONE
+
+    def _inputs_for(self, work: int) -> int:
+        return max(3, int(work / self._work_each))
 
     def _result(self) -> SearchResult:
         found, judge = self._found, self._judge
@@ -238,6 +243,7 @@ class Search:
                 tried[at] = each
         for each in tried:
             self._drawn += 1
+            self._weights += [each.report["weight"]] if "weight" in each.report else []
             is_slow = each.report["status"] == "slow"
             self._steps += max(each.report.get("steps", 0), self._pair.steps if is_slow else 0)
             self._steps += scene_of(each.input.case).get("cost", 0)

@@ -41,9 +41,12 @@ _Uses = dict[str, list[Any]]
 
 
 class Answers:
-    def __init__(self, keys: Iterable[str]) -> None:
-        """`keys` are the texts of the code, each of which has a place of its own in a mapping."""
-        self._keys = set(keys)
+    def __init__(self, keys: Iterable[str], *, is_symbolic: bool = False) -> None:
+        """`keys` are the texts of the code, each of which has a place of its own in a mapping.
+
+        If it `is_symbolic`, a place gets a plain value only where Python takes nothing else.
+        """
+        self._keys, self._is_symbolic = set(keys), is_symbolic
         self._uses: dict[str, _Uses] = defaultdict(dict)
         self._kinds: dict[str, tuple[str, ...]] = {}
 
@@ -87,7 +90,9 @@ class Answers:
 
     def _kinds_at(self, place: str) -> tuple[str, ...]:
         uses = self._uses[place]
-        plain = () if uses.keys() & _ONLY_STAND_INS else self._plain_kinds(place, uses)
+        is_needed = not self._is_symbolic or uses.keys() & {*_LIKE, "inspected", "member"}
+        is_plain = is_needed and not uses.keys() & _ONLY_STAND_INS
+        plain = self._plain_kinds(place, uses) if is_plain else ()
         may_be_none = "none" in uses or ("truth" in uses and "each" not in uses)
         return (*(plain or ["standin"]), "none") if may_be_none and "call" not in uses else plain
 

@@ -83,7 +83,9 @@ class FunctionInputs(Source):
         self._domain = self._typings[:1]
         self._numbers = itertools.count()
         self._piloted: list[int] = []
-        self._answers, self._mishaps = Answers(callee.constants.texts), Mishaps(callee, self._rng)
+        is_wide = self._is_apart and callee.template["apart"]["is_wide"]
+        self._answers = Answers(callee.constants.texts, is_symbolic=is_wide)
+        self._mishaps = Mishaps(callee, self._rng)
         self._has_stand_ins = False
 
     def pilot(self) -> list[Input]:

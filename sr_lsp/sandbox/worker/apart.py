@@ -25,9 +25,10 @@ def set_apart(apart: Apart, module: types.ModuleType, owner: Any) -> Iterator[No
     try:
         for name in apart["names"]:
             value = names.get(name, _ABSENT)
-            if name in apart["uneven"] and type(value) is types.FunctionType:
+            is_even = name not in apart["uneven"]
+            if not is_even and type(value) is types.FunctionType:
                 continue
-            if name == "super" or name in apart["standard"] or _is_replaced(value):
+            if name == "super" or _is_replaced(value, apart["is_wide"] and is_even):
                 for each in (
                     WORLD.error_names if isinstance(value, (type, types.ModuleType)) else ()
                 ):
@@ -38,7 +39,7 @@ def set_apart(apart: Apart, module: types.ModuleType, owner: Any) -> Iterator[No
                 WORLD.roots.add(name)
         for name in apart["members"] if isinstance(owner, type) else ():
             value = next((vars(e)[name] for e in owner.__mro__ if name in vars(e)), _ABSENT)
-            is_open = value is None or _is_replaced(value)
+            is_open = value is None or _is_replaced(value, apart["is_wide"])
             if not name.startswith("__") and is_open:
                 patched.append((owner, name, vars(owner).get(name, _ABSENT)))
                 type.__setattr__(owner, name, _Member(f"self.{name}"))
@@ -67,11 +68,14 @@ def _is_an_error(value: Any) -> bool:
     return issubclass(type(value), type) and issubclass(value, BaseException)
 
 
-def _is_replaced(value: Any) -> bool:
-    """Data and the standard library stay, and so does what an `except` needs."""
+def _is_replaced(value: Any, is_wide: bool) -> bool:
+    """What an `except` needs stays. So do data and the standard library, unless it `is_wide`."""
     kind = type(value)
-    if value is _ABSENT or _is_an_error(value) or issubclass(kind, (enum.Enum, enum.EnumMeta)):
+    errors = value if kind is tuple else (value,)
+    if value is _ABSENT or (errors and all(map(_is_an_error, errors))):
         return False
+    if is_wide or issubclass(kind, (enum.Enum, enum.EnumMeta)):
+        return is_wide
     if issubclass(kind, types.ModuleType):
         home = value.__name__
     elif issubclass(kind, (type, types.FunctionType, types.BuiltinFunctionType)):

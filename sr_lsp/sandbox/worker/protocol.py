@@ -144,10 +144,10 @@ class Apart(TypedDict):
     names: list[str]
     members: list[str]
     """Of its class."""
-    standard: list[str]
-    """Those of the names that get one though they are the standard library's."""
+    is_wide: bool
+    """Whether data and the standard library get one too."""
     uneven: list[str]
-    """One version asks these more often. Those that are plain functions stay real."""
+    """One version asks these more often. Plain functions among them stay real, as does data."""
     acts: list[str]
     """The names of the calls that are made only for their effect."""
     is_alike: bool

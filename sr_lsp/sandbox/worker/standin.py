@@ -358,7 +358,10 @@ def _operator(sign: str, how: str, *, is_reflected: bool = False) -> Callable[..
     def apply(self: StandIn, other: Any) -> Any:
         if how == "equal" and other is self:
             return sign == "=="
-        _note_operand(self, other, how)
+        if WORLD.is_symbolic:
+            _asked(self, how)
+        else:
+            _note_operand(self, other, how)
         sides = [label_of(e) if isinstance(e, StandIn) else repr(e)[:60] for e in (self, other)]
         left, right = sides[::-1] if is_reflected else sides
         if how == "equal" and isinstance(other, StandIn):

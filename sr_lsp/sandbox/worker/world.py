@@ -42,6 +42,8 @@ class World:
         self._turns = case.get("turns", {})
         self.rolls: dict[str, tuple[int, int]] = {}
         self.is_volatile = case.get("volatile", False)
+        self.is_symbolic = "apart" in case and case["apart"]["is_wide"]
+        """Whether a stand-in stays one when it meets a plain value, so that any test may turn."""
         self.events: list[list[Any]] = []
         self.made_at: dict[int, int] = {}
         """The probe that each call came after."""
