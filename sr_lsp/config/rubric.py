@@ -68,6 +68,8 @@ class Profile:
     """The ways to refine, in the order in which they are tried."""
     instructed: str
     """Asks for a rewrite that follows the user's own words."""
+    review: str = ""
+    """Python: asks for the critique of a revision and, in the same reply, for the next one."""
     naming: str = ""
     """Asks for one name. With this, the critique goes through the unclear ones in turn."""
     edits: str = ""

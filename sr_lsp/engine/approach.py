@@ -41,7 +41,7 @@ def steps_for(setup: Setup[Any], model: Model, candidates: int, tell: Tell) -> S
         profile.guided or profile.naming or profile.needs_measured_gain or profile.starts_afresh
     ):
         if setup.rubric.kind == "python" and not setup.rubric.timed and not _is_one_name(setup):
-            prompts = replace(prompts, said=dialogue.in_view)
+            prompts = replace(prompts, said=dialogue.in_view, reviews="rewrite" in profile.ways)
             return Steps(task, dialogue, prompts, ReviewingPolicy(*about))
         return Steps(task, dialogue, prompts, Policy(*about))
     from sr_lsp.tasks.guided.policy import GuidedPolicy

@@ -1,6 +1,7 @@
 """FEEDBACK: scores for each aspect, and findings that quote the place they mean."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -42,12 +43,17 @@ class Critique:
     is_inherited: bool = False
     """Whether it was made of an earlier iteration, from which this one does not differ."""
     bugs: tuple[Bug, ...] = ()
+    revision: str = ""
+    """The rest of the reply, if the critic went on to write the next version."""
 
 
 def critique_schema(
-    rubric: Rubric, max_findings: int, code: str = "", *, with_bugs: bool = False
+    rubric: Rubric, max_findings: int, code: str = "", *, asked: str = ""
 ) -> Schema:
-    """Where a quote from that code may not settle the place, a finding names its function."""
+    """Where a quote from that code may not settle the place, a finding names its function.
+
+    It has names and bugs only if the prompt that is `asked` speaks of them.
+    """
     scores: dict[str, Schema] = {
         name: {"type": "integer", "enum": [*range(1, aspect.scale + 1)]}
         for name, aspect in rubric.aspects.items()
@@ -59,6 +65,10 @@ def critique_schema(
         {**where, "quote": TEXT, "aspect": aspect, "problem": TEXT, "fix": TEXT}
     )
     bug = object_schema({**where, **dict.fromkeys(("quote", "problem", "call", "raises"), TEXT)})
+    others: dict[str, Schema] = {
+        "names": {"type": "array", "items": object_schema({"old": TEXT, "new": TEXT})},
+        "bugs": {"type": "array", "maxItems": _MOST_BUGS, "items": bug},
+    }
     return object_schema(
         {
             "summary": TEXT,
@@ -66,7 +76,7 @@ def critique_schema(
             "verdict": {"type": "string", "enum": ["PASS", "REVISE"]},
             "findings": {"type": "array", "maxItems": max_findings, "items": finding},
         }
-        | ({"bugs": {"type": "array", "maxItems": _MOST_BUGS, "items": bug}} if with_bugs else {})
+        | {key: schema for key, schema in others.items() if f'"{key}"' in asked}
     )
 
 
@@ -90,11 +100,30 @@ def read_critique(answer: str, rubric: Rubric, measured: Sequence[Finding], text
     return Critique(
         scores={aspect: round(scores[aspect]) for aspect in rubric.aspects},
         scales=scales,
-        findings=(*measured, *dict.fromkeys(own)),
+        findings=(*_with_names(measured, reply.get("names")), *dict.fromkeys(own)),
         passed=verdict == "PASS",
         summary=_words(reply.get("summary")),
         bugs=_bugs(reply.get("bugs"), text),
+        revision=_code_after(answer),
     )
+
+
+def _code_after(answer: str) -> str:
+    """A fence at the start of a line cannot be within JSON."""
+    opening = re.search(r"(?m)^```+py", answer)
+    return answer[opening.start() :] if opening and '"scores"' in answer[: opening.start()] else ""
+
+
+def _with_names(measured: Sequence[Finding], listed: Any) -> Iterator[Finding]:
+    """A measure can only suspect a name. The critic gives a better one, or lets it stand."""
+    items = (each for each in listed if isinstance(each, dict)) if isinstance(listed, list) else ()
+    names = {_words(e.get("old")).rpartition(".")[2]: _words(e.get("new")) for e in items}
+    for each in measured:
+        name = names.get(each.variable[1]) if each.variable else None
+        if not (name and name.isidentifier()):
+            yield each
+        elif each.variable and name != each.variable[1]:
+            yield replace(each, fix=f"Name it `{name}`.")
 
 
 def _bugs(listed: Any, text: str) -> tuple[Bug, ...]:

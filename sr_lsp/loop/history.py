@@ -89,6 +89,10 @@ class History(Generic[D]):
         doubted = [each for each in self.accepted if each.candidate.objection]
         return doubted[0].candidate.objection if doubted and doubted[0] is self.last else ""
 
+    def written_in_review(self, version: Accepted[D]) -> str:
+        """The next version, if it came with this one's critique and has not been tried."""
+        return version.critique.revision if version.critique and version is self.last else ""
+
     def is_a_repeat(self, last: Iteration[D]) -> bool:
         """Whether an attempt gave the same version, or the same mistake, as an earlier one."""
         earlier = self.iterations[: last.attempt.number]

@@ -80,7 +80,7 @@ class Policy(Generic[D]):
             score = iteration.score - (self.rubric.stop.min_gain if candidate.objection else 0)
             return candidate.is_valid, round(score, 3), candidate.passed_checks, -size
 
-        return max((e for e in later if self._beats(e, original)), key=rank, default=original)
+        return max((e for e in later if self.beats(e, original)), key=rank, default=original)
 
     def score(self, candidate: Candidate[D], critique: Critique | None) -> float:
         if candidate.outright is not None:
@@ -91,18 +91,11 @@ class Policy(Generic[D]):
     def measured(self, iteration: Accepted[D]) -> float:
         return weighted_score(self.rubric, 0, iteration.candidate.measured, {})
 
-    def measures_allow(self, new: float, original: float) -> bool:
-        """A loss on one measure is weighed in the score. Only a failed check is a veto."""
-        return True
-
-    def _beats(self, iteration: Accepted[D], original: Accepted[D]) -> bool:
+    def beats(self, iteration: Accepted[D], original: Accepted[D]) -> bool:
         if iteration.candidate.is_valid and not original.candidate.is_valid:
             return True
-        if iteration.score < original.score + self.rubric.stop.min_gain:
-            return False
-        if iteration.candidate.outright is not None:
-            return True
-        return self.measures_allow(self.measured(iteration), self.measured(original))
+        # A loss on one measure is weighed in the score. Only a failed check is a veto.
+        return iteration.score >= original.score + self.rubric.stop.min_gain
 
 
 def weighted_score(

@@ -14,7 +14,7 @@ from sr_lsp.model.chat import estimate_tokens
 
 _MOST_LESSONS = 3
 _BUG_TOKENS = 800
-_AS_WRITTEN = "Your last version, above. Judge it afresh, and list no bug twice."
+_AS_WRITTEN = "Your last version, above."
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,8 @@ class Prompts(Generic[D]):
     """How many rewrites each iteration asks for, side by side."""
     said: Callable[[], Sequence[Turn]] = tuple
     """The exchanges that the model is sure to have in view, and so need not be shown again."""
+    reviews: bool = False
+    """Whether a revision gets the profile's `review`, whose reply may hold the next one."""
 
     def system(self) -> str:
         aspects = "\n".join(
@@ -34,23 +36,26 @@ class Prompts(Generic[D]):
         )
         return fill(self.profile.system, {"aspects": aspects, "task": self.rubric.task})
 
-    def critique(self, candidate: Candidate[D]) -> Question:
+    def critique(self, candidate: Candidate[D], *, is_a_revision: bool = False) -> Question:
         is_in_view = self._is_last_reply(candidate)
         values = {
             "context": self._context(),
             "code": _AS_WRITTEN if is_in_view else self._shown(candidate),
             "measurements": candidate.report,
             "dropped": "; ".join(candidate.dropped),
+            "doubt": candidate.doubt,
         }
+        is_a_review = is_a_revision and self.reviews and bool(self.profile.review)
+        template = self.profile.review if is_a_review else self.profile.feedback
         most = self.profile.max_findings
         room = 170 + 10 * len(self.rubric.aspects) + 150 * most + 30 * len(candidate.findings)
+        room += _BUG_TOKENS if '"bugs"' in template else 0
+        room += self._room_for(candidate) if is_a_review else 0
         code = "" if self.profile.guided else candidate.text
-        with_bugs = '"bugs"' in self.profile.feedback
-        prompt = fill(self.profile.feedback, values)
-        schema = critique_schema(self.rubric, most, code, with_bugs=with_bugs)
+        prompt = fill(template, values)
+        schema = critique_schema(self.rubric, most, code, asked=template)
         if functions_sharing_lines(code):
-            prompt = f'{prompt.rstrip()} Each finding also names the "function" that it is in.'
-        room += _BUG_TOKENS if with_bugs else 0
+            prompt = f'{prompt.rstrip()}\nEach finding also names the "function" that it is in.'
         return Question("critique", prompt, schema, room, candidate.text, shows_work=not is_in_view)
 
     def revision(

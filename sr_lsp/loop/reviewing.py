@@ -8,7 +8,6 @@ from sr_lsp.loop.history import Accepted, History
 from sr_lsp.loop.policy import Policy
 from sr_lsp.loop.task import D
 
-_MOST_MENDS = 2
 _GOOD = 0.75
 """Of an aspect's scale: 4 out of 5."""
 
@@ -18,8 +17,6 @@ class ReviewingPolicy(Policy[D]):
         if history.fresh_objection or not self._has_polished(history):
             return super().is_over(history)
         best = self.best(history)
-        if best.candidate.doubt and self._wants_mending(history, history.newest):
-            return None
         is_settled = best is history.last and not best.candidate.doubt
         return StopReason.SETTLED if is_settled else StopReason.NO_IMPROVEMENT
 
@@ -29,7 +26,7 @@ class ReviewingPolicy(Policy[D]):
     def is_satisfied(self, history: History[D]) -> StopReason | None:
         """The critic has seen what the measures say of a revision, and may overrule them."""
         newest = history.newest
-        if self._wants_mending(history, self.parent(history)):
+        if history.written_in_review(self.parent(history)):
             return None
         critique = newest.critique
         is_passed = critique and critique.passed and not critique.is_inherited
@@ -44,7 +41,7 @@ class ReviewingPolicy(Policy[D]):
 
     def way(self, history: History[D], parent: Accepted[D]) -> Way | None:
         """Where typed edits are not on offer, or the model made none, a rewrite does their work."""
-        if self._wants_mending(history, parent):
+        if history.written_in_review(parent):
             return "rewrite"
         if way := super().way(history, parent):
             return way
@@ -58,7 +55,7 @@ class ReviewingPolicy(Policy[D]):
 
     def best(self, history: History[D]) -> Accepted[D]:
         original, *later = history.accepted
-        better = [each for each in later if self._beats(each, original)]
+        better = [each for each in later if self.beats(each, original)]
         return reduce(self._preferred, better) if better else original
 
     def _preferred(self, earlier: Accepted[D], later: Accepted[D]) -> Accepted[D]:
@@ -75,9 +72,7 @@ class ReviewingPolicy(Policy[D]):
         was_sound, is_sound = (not (each.doubt or each.objection) for each in (old, new))
         if earlier.number and was_sound != is_sound:
             return later if gain + (self._noise if is_sound else -self._noise) >= 0 else earlier
-        is_no_worse = self.measured(later) >= self.measured(earlier) - self.rubric.stop.min_gain
-        allowance = self._noise if earlier.number and is_no_worse else 0
-        return later if gain + allowance > 0 else earlier
+        return later if gain + (self._noise if earlier.number else 0) > 0 else earlier
 
     @property
     def _noise(self) -> float:
@@ -90,13 +85,6 @@ class ReviewingPolicy(Policy[D]):
     @property
     def _can_rewrite(self) -> bool:
         return "rewrite" in self.profile.ways and bool(self.profile.rewrite)
-
-    def _wants_mending(self, history: History[D], version: Accepted[D]) -> bool:
-        """Whether to ask for a form of it that can be proved. Each place is asked about once."""
-        doubts = [each.candidate.doubt for each in history.accepted if each.candidate.doubt]
-        is_last = version is history.newest and not history.is_a_repeat(history.last)
-        is_new = doubts.count(version.candidate.doubt) == 1 and len(doubts) <= _MOST_MENDS
-        return self._can_rewrite and is_last and is_new
 
     def _has_polished(self, history: History[D]) -> bool:
         """Whether a revision's review left only small points, and the model has answered it."""

@@ -49,6 +49,9 @@ class Steps(Generic[D]):
         )
 
     async def refine(self, history: History[D], parent: Accepted[D], way: Way) -> Iteration[D]:
+        if reply := history.written_in_review(parent):
+            revised = self.task.revise(parent.candidate, "rewrite", reply)
+            return await self.attempt(history, parent, "rewrite", revised)
         question = self.prompts.revision(parent, history.last, way)
         return await self.attempt(history, parent, way, self._revised(question, parent, way))
 
@@ -80,7 +83,10 @@ class Steps(Generic[D]):
         async def read(answer: str) -> Critique:
             return read_critique(answer, self.policy.rubric, candidate.findings, candidate.text)
 
-        critique = await self.ask(self.prompts.critique(candidate), read)
+        question = self.prompts.critique(candidate, is_a_revision=bool(iteration.number))
+        critique = await self.ask(question, read)
+        if not (iteration.number and self.prompts.reviews):
+            critique = replace(critique, revision="")
         bugs = [
             replace(each, failure=await self.task.failure(each.call, each.raises))
             for each in critique.bugs
@@ -106,7 +112,7 @@ class Steps(Generic[D]):
             return _unread(now(), error)
         way = candidate.way or way
         if candidate.text == parent.candidate.text:
-            same = parent.critique and replace(parent.critique, is_inherited=True)
+            same = parent.critique and replace(parent.critique, is_inherited=True, revision="")
             return Accepted(now(), candidate, parent.score, same)
         # Until it has its own critique, a candidate is judged as its parent was.
         critiques = (each.critique for each in (parent, *history.accepted[::-1]))

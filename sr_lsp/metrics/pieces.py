@@ -160,7 +160,9 @@ def heaviest(
         if isinstance(node, Function | ast.ClassDef) or not blocks_in(node):
             continue
         weight = sum(weights[each] for each in range(node.lineno, (node.end_lineno or 0) + 1))
-        if weight > 0.75 * total:
+        # An `if` with an `else` is named by its first line, which may head the lighter way.
+        is_a_chain = isinstance(node, ast.If) and bool(node.orelse)
+        if weight > 0.75 * total or is_a_chain:
             pending += _blocks_inside(node)
         elif weight >= 0.2 * total:
             found.append((node, weight))

@@ -12,12 +12,13 @@ from sr_lsp.metrics.cognitive import Break
 from sr_lsp.metrics.pieces import Piece, heaviest
 from sr_lsp.metrics.remarks import remarks_in
 from sr_lsp.metrics.structure import bodies, working_statements
-from sr_lsp.syntax.module import Module
+from sr_lsp.syntax.module import Module, first_line, last_line
 from sr_lsp.syntax.units import Unit
 
 _DEEP = 4
 _HARD = 15
 _LONG = 30
+_MOST_MOVED = 0.6
 _NEEDS_WORDS = 10, 20
 """The cognitive complexity, and the statements, past which having no explanation is a fault."""
 _LONGEST_EXCERPT = 60
@@ -41,7 +42,7 @@ def deep_flow(unit: Unit) -> Iterator[Finding]:
                 "cognitive-complexity",
                 opening(module, deepest.node),
                 f"The flow nests {len(nest)} deep here ({path}).",
-                _way_out(module, deepest),
+                _way_out(module, deepest, piece),
             )
 
 
@@ -138,7 +139,7 @@ def _place(module: Module, piece: Piece) -> Span:
     return opening(module, module.statement_of((*worst.around, worst.node)[0]))
 
 
-def _way_out(module: Module, deepest: Break) -> str:
+def _way_out(module: Module, deepest: Break, piece: Piece) -> str:
     nest = [*deepest.around, deepest.node]
     for outer, inner in pairwise(nest):
         if _is_plain_if(outer) and _is_plain_if(inner) and getattr(outer, "body", []) == [inner]:
@@ -146,9 +147,12 @@ def _way_out(module: Module, deepest: Break) -> str:
     for outer, inner in pairwise(nest[:-1]):
         if isinstance(outer, _LOOPS) and outer.body[-1] is inner and _is_plain_if(inner):
             return f"Turn {_block(module, inner)} into a guard that uses `continue`."
-    loop = next((each for each in nest[1:_DEEP] if isinstance(each, _LOOPS)), None)
-    movable = (e for e in nest[1:] if _keyword(module, e) not in ("elif", "except"))
-    return f"Move {_block(module, loop or next(movable, nest[0]))} into a function."
+    # To move nearly the whole body only gives the same function another name.
+    most = (last_line(piece.body[-1]) - first_line(piece.body[0])) * _MOST_MOVED
+    movable = [e for e in nest[1:] if _keyword(module, e) not in ("elif", "except")] or nest
+    parts = [e for e in movable if last_line(e) - first_line(e) <= most] or movable[-1:]
+    loop = next((each for each in parts[:2] if isinstance(each, _LOOPS)), None)
+    return f"Move {_block(module, loop or parts[0])} into a function."
 
 
 def _is_guard(node: ast.AST) -> bool:

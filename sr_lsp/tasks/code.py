@@ -53,10 +53,9 @@ def _doubt_in(evidence: Evidence) -> str:
         return ""
     parting = re.sub(r" \(line \d+\)", "", evidence.parting)  # The model sees no line numbers.
     return (
-        f"Your version could not be checked. {parting} It is proved if it makes the original's "
-        "calls, attribute reads, subscripts and comparisons in the same order, whatever its "
-        "helpers, guards and names. Make it so only if it then reads as well. If it would read "
-        "worse, reply with your version as it is."
+        f"It could not be checked. {parting} A version is proved if it makes the original's calls, "
+        "attribute reads, subscripts and comparisons in the same order, whatever its helpers, "
+        "guards and names. Keep to that wherever it reads as well, and nowhere else."
     )
 
 

@@ -19,7 +19,7 @@ Build the real objects, database rows and files that the calls need, and fakes o
 `unittest.mock.patch` for the network and for processes. You may go through a caller.
 It runs at the top level of a sandbox, in an empty folder, on the old version and on the new. \
 The file's own top-level names are defined, and `subject` is its module. Use only what both \
-versions have. Assert nothing: each call is compared for you."""
+versions have. Assert nothing: each call is compared for you, up to 24 different ones."""
 
 
 def could_help(evidence: Evidence | None) -> bool:
@@ -65,7 +65,9 @@ def _request(evidence: Evidence, versions: tuple[Module, Module]) -> str:
         spans = (module.lines.span(each - 1, each - 1) for each in numbers)
         texts = (module.text[each.start : each.end].rstrip() for each in spans)
         if listing := "\n".join(f"{at}: {text}" for at, text in zip(numbers, texts, strict=True)):
-            parts.append(f"No input ran these lines of the {side} code:\n{fenced(listing)}")
+            parts.append(
+                f"No real input ran these lines of the {side} file, shown with their numbers:\n{fenced(listing)}"
+            )
     wanted = "those lines run" if parts else "the change runs on real objects"
     functions = " or ".join(f"`{each}`" for each in dict.fromkeys(evidence.runs.functions))
     return "\n".join([*parts, _REQUEST.format(functions=functions, wanted=wanted)])

@@ -48,18 +48,42 @@ def test_three_calls_and_the_code_is_sent_once(server, capsys):
     assert result["after"]["function_units"] == 2
 
 
-def test_where_the_proof_failed_goes_back_and_a_helper_above_the_class_can_be_mended(
-    server, capsys
-):
-    result = run(server, capsys, FAULTED, rewrite(UNPROVABLE), PASS, rewrite())
-    assert "the original reads `item.stocked`" in asked(server, 3)
+def reviewed(revision):
+    return f"{critique(score=4, findings=[('def price', 'structure')])}\n{revision}"
+
+
+def test_where_the_proof_failed_goes_into_the_review_whose_reply_holds_the_mend(server, capsys):
+    result = run(server, capsys, FAULTED, rewrite(UNPROVABLE), reviewed(rewrite()))
+    assert "the original reads `item.stocked`" in asked(server, 2)
     assert (result["stop_reason"], result["best_iteration"]) == ("settled", 2)
     assert {each["verdict"] for each in result["hunks"]} == {"proved"}
+    assert result["usage"]["calls"] == 3
 
 
-def test_a_place_that_the_model_does_not_mend_is_asked_about_once(server, capsys):
-    result = run(server, capsys, FAULTED, rewrite(UNPROVABLE), PASS, rewrite(UNPROVABLE))
+def test_the_model_may_keep_a_version_that_is_not_proved(server, capsys):
+    result = run(server, capsys, FAULTED, rewrite(UNPROVABLE), PASS)
     assert (result["verdict"], result["error"]) == ("unverified", None)
+
+
+def test_a_second_revision_that_fails_its_check_costs_nothing(server, capsys):
+    result = run(server, capsys, FAULTED, rewrite(), reviewed(rewrite("missing(item)")))
+    assert (result["verdict"], result["best_iteration"]) == ("proved", 1)
+
+
+def test_a_rubrics_own_feedback_prompt_is_used_for_revisions_too(server, capsys, project):
+    (project / "team.toml").write_text(
+        'version = 1\nextends = "readability"\n[prompts]\nfeedback = "Our way: $code"'
+    )
+    run(server, capsys, FAULTED, rewrite(), PASS, flags=("--no-run", "--task", "team.toml"))
+    assert asked(server, 2).startswith("Our way:")
+
+
+def test_the_critic_names_what_a_measure_suspects_or_lets_it_stand(server, capsys):
+    source = "def area(qq, zz):\n    return qq * zz + qq\n"
+    names = [{"old": "qq", "new": "width"}, {"old": "zz", "new": "zz"}]
+    first = json.dumps(json.loads(PASS) | {"names": names})
+    result = refine(server, capsys, source, [first, renames(), block(source)], "--no-run")
+    assert [each["fix"] for each in result["iterations"][0]["findings"]] == ["Name it `width`."]
 
 
 @pytest.mark.parametrize("later", [rewrite(name="_doubles"), rewrite("")])
@@ -80,14 +104,9 @@ def test_a_later_rewrite_may_drop_or_keep_an_earlier_helper(server, capsys, late
     assert result["diff"].count("+def _") == 1
 
 
-def test_a_mend_that_is_refused_is_asked_for_again(server, capsys):
-    replies = FAULTED, rewrite(UNPROVABLE), PASS, rewrite("missing(item)"), rewrite()
-    assert run(server, capsys, *replies)["verdict"] == "proved"
-
-
 def test_an_import_goes_with_the_version_that_needed_it(server, capsys):
     first = block("import operator\ndef price(self, item):\n    return operator.mul(item.cost, 2)")
-    result = run(server, capsys, FAULTED, first, PASS, rewrite())
+    result = run(server, capsys, FAULTED, first, reviewed(rewrite()))
     assert result["verdict"] == "proved" and "operator" not in result["diff"]
 
 

@@ -98,6 +98,8 @@ def _overlaid(table: Table, *layers: Table) -> Table:
 def _merged(under: Any, over: Any) -> Any:
     if not (isinstance(under, dict) and isinstance(over, dict)):
         return over
+    if "review" in under and over.keys() & {"feedback", "rewrite"}:
+        under = under | {"review": ""}  # It would take the place of the two that were written.
     return under | {key: _merged(under.get(key), value) for key, value in over.items()}
 
 

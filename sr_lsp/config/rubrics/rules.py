@@ -12,6 +12,7 @@ _REVISING = ("context", "code", "work", "rejection", "piece", "place", "lessons"
 _VARIABLES = {
     "system": ("aspects", "task"),
     "feedback": ("context", "code", "measurements", "dropped"),
+    "review": ("context", "code", "measurements", "dropped", "doubt"),
     "instructed": ("context", "work", "rejection", "instruction"),
     "naming": ("name", "lines", "role"),
     "inputs": ("reason",),

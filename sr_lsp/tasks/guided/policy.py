@@ -39,7 +39,11 @@ class GuidedPolicy(Policy[D]):
             if score < 1 and self.rubric.aspects[aspect].way == "edits"
         }
 
-    def measures_allow(self, new: float, original: float) -> bool:
-        if self.profile.needs_measured_gain:
-            return new > original
-        return super().measures_allow(new, original)
+    def beats(self, iteration: Accepted[D], original: Accepted[D]) -> bool:
+        candidate = iteration.candidate
+        is_settled = (
+            candidate.outright is not None or candidate.is_valid > original.candidate.is_valid
+        )
+        needs_gain = self.profile.needs_measured_gain and not is_settled
+        has_gain = self.measured(iteration) > self.measured(original)
+        return super().beats(iteration, original) and (has_gain or not needs_gain)
