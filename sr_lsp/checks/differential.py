@@ -194,23 +194,33 @@ class _Comparison:
         if tests.failure:
             return differs(tests.failure)
         # What a name has come to mean is just what a stand-in would hide.
-        await self._go_apart([e for e in functions if not (e in readers or new.suspects)], tally)
+        for name in (each for each in functions if not (each in readers or new.suspects)):
+            if await self._go_apart(name, tally):
+                break
         return tally.evidence()
 
-    async def _go_apart(self, functions: list[str], tally: Tally) -> None:
-        for name in functions:
-            changed = changed_in(self.old, self.new, name)
-            # A stand-in for `os` would hide what the sandbox has stopped, which the user must hear.
-            for is_wide in (False,) if tally.was_stopped(name) else (False, True):
-                if not tally.wants_more(name, changed):
-                    break
-                apart = apart_from(self.old, self.new, name, is_wide=is_wide)
-                found = await self._search_apart(name, changed, tally, apart)
-                # With nothing real left, two spellings of one test may go different ways.
-                if not (is_wide and found.open_doubts(tally.for_real)):
-                    tally.add_apart(name, found)
-                if found.counterexample:
-                    return
+    async def _go_apart(self, name: str, tally: Tally) -> bool:
+        """Says whether it found a difference."""
+        changed = changed_in(self.old, self.new, name)
+        is_done = not (tally.wants_more(name, changed) or self.plan.known)
+        if is_done and tally.rests_on_guesses(name, changed):
+            # Made-up values may leave a wrong argument without effect, which a stand-in still sees.
+            apart = apart_from(self.old, self.new, name, is_wide=False)
+            if apart["is_alike"] and (apart["names"] or apart["members"]):
+                tally.add_second_opinion(await self._search_apart(name, changed, tally, apart))
+            return False
+        # A stand-in for `os` would hide what the sandbox has stopped, which the user must hear.
+        for is_wide in (False,) if tally.was_stopped(name) else (False, True):
+            if not tally.wants_more(name, changed):
+                break
+            apart = apart_from(self.old, self.new, name, is_wide=is_wide)
+            found = await self._search_apart(name, changed, tally, apart)
+            # With nothing real left, two spellings of one test may go different ways.
+            if not (is_wide and found.open_doubts(tally.for_real)):
+                tally.add_apart(name, found)
+            if found.counterexample:
+                return True
+        return False
 
     async def _search_apart(
         self, name: str, changed: Probes, tally: Tally, apart: Apart
@@ -220,9 +230,9 @@ class _Comparison:
         template.pop("rows", None)
         source = FunctionInputs(replace(callee, template=template), (), (), ())
         with doing(f"trying {name} with stand-ins"):
-            return await Search(pair(), source, changed).run_apart(
-                tally.missed(changed), tally.for_real
-            )
+            left = tally.missed(changed)
+            search = Search(pair(), source, changed)
+            return await search.run_apart(left if any(left) else changed, tally.for_real)
 
     async def _present(self, worker: Worker, names: Sequence[str]) -> list[str]:
         if not names:

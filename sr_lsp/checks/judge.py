@@ -241,7 +241,14 @@ def _is_alike_but_for_calls(given: Input, shown: Shown) -> bool:
     return not found or found.weight is Weight.PRIVATE
 
 
+def _lacks_a_name(report: Report) -> bool:
+    return report.get("why", "").startswith(("NameError:", "UnboundLocalError:"))
+
+
 def _doubt(given: Input, shown: Shown) -> Doubt | None:
+    is_wide = "apart" in given.case and given.case["apart"]["is_wide"]
+    if _lacks_a_name(shown.new) and not (_lacks_a_name(shown.old) or is_wide):
+        return None  # No real object would define it.
     if is_only_reordered(shown.old, shown.new) and _is_alike_but_for_calls(given, shown):
         asked = "calls whose answers are used are made in another order"
         return Doubt(asked, _example([given], shown), Unreal.STAND_IN, is_of_order=True)

@@ -12,7 +12,9 @@ from sr_lsp.sandbox.worker.protocol import Observation, Report, is_a_look_up
 
 def other_way_of_asking(old: Report, new: Report) -> str | None:
     """The words for it, if that is where they first part."""
-    before, after = _events(old), _events(new)
+    before, after = (each.get("seen", {}).get("calls", []) for each in (old, new))
+    if before == after:
+        before, after = _events(old), _events(new)
     pairs = enumerate(zip_longest(before, after))
     at = next((at for at, (was, now) in pairs if was != now), None)
     lost, added = _questions(old) - _questions(new), _questions(new) - _questions(old)

@@ -19,6 +19,7 @@ from sr_lsp.checks.evidence import (
     unverified,
 )
 from sr_lsp.checks.inputs.source import is_isolated
+from sr_lsp.checks.judge import Unreal
 from sr_lsp.checks.search import DEADLINE, SearchResult, why_it_fails
 from sr_lsp.checks.site import Site
 from sr_lsp.checks.suite import Compared, SuiteRun
@@ -49,6 +50,7 @@ _INPUT_CURES = {
     r"^it raises (Type|Attribute)Error": "Add type hints or an --example to show what it takes.",
     r"": "Give an --example or a test on which it works.",
 }
+_MADE_UP = ("generated inputs", "stand-ins")
 _FOR_PROGRAMS = "Give sample inputs with --stdin-dir."
 _FEWEST_SHARE = 0.03
 """Of the inputs, on which the original must work."""
@@ -110,6 +112,18 @@ class Tally:
         if found.open_doubts(self.for_real) or found.is_cut_short or is_unsteady:
             return False
         return any(self.missed(changed)) or self._hardly_works(found)
+
+    def rests_on_guesses(self, name: str, changed: tuple[set[int], set[int]]) -> bool:
+        """Whether all of the change was reached, and some of it only by values that we made up."""
+        found = self._results[name]
+        real = (probes for source, (_, probes) in found.sources.items() if source not in _MADE_UP)
+        is_open = found.open_doubts(self.for_real) or any(self.missed(changed))
+        return not is_open and not changed[1] <= self._by_tests.union(*real)
+
+    def add_second_opinion(self, found: SearchResult) -> None:
+        if example := found.counterexample:
+            words = "with stand-ins for all that it uses, though made-up inputs showed no effect"
+            self.doubt(f"It may differ {words}. {example}", Unreal.STAND_IN.value)
 
     def was_stopped(self, name: str) -> bool:
         return any(each.startswith("it tries to") for each in self._results[name].set_aside)

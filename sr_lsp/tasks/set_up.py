@@ -65,9 +65,7 @@ def _request(evidence: Evidence, versions: tuple[Module, Module]) -> str:
         spans = (module.lines.span(each - 1, each - 1) for each in numbers)
         texts = (module.text[each.start : each.end].rstrip() for each in spans)
         if listing := "\n".join(f"{at}: {text}" for at, text in zip(numbers, texts, strict=True)):
-            parts.append(
-                f"No real input ran these lines of the {side} file, shown with their numbers:\n{fenced(listing)}"
-            )
+            parts.append(f"No real input ran these lines of the {side} file:\n{fenced(listing)}")
     wanted = "those lines run" if parts else "the change runs on real objects"
     functions = " or ".join(f"`{each}`" for each in dict.fromkeys(evidence.runs.functions))
     return "\n".join([*parts, _REQUEST.format(functions=functions, wanted=wanted)])

@@ -88,12 +88,14 @@ class _Original:
         reaching, most = self._reaching(reach), _MOST_REACHING if every else _LIKELIEST
         seen = set(reaching)
         blind = [e for e in self._by_turns(reach, reach.bits([PROCESS])) if e not in seen]
+        unrelated = [e for e in blind if len(far) > _FEW_FILES and file_of(e) in far]
+        blind = [each for each in blind if each not in unrelated]
         chosen = reaching[:most] + blind[:_MOST_WITH_PROCESSES]
         run = await self._run(chosen, reach)
         run.is_a_part = not every and bool(untried or reaching[most:])
         said += self._of_the_run(run, reach, (reaching, most), blind)
-        if untried:
-            said.append(f"Not tried, since they do not name this code: {words.some(untried)}.")
+        if unnamed := untried + unrelated:
+            said.append(f"Not tried, since they do not name this code: {words.some(unnamed)}.")
         said += self._of_failures(run, reach, chosen)
         said += self._of_files_left(left)
         said += [f"{each}." for each in dict.fromkeys(reach.remarks + run.remarks)]

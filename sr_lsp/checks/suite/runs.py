@@ -16,7 +16,7 @@ from sr_lsp.sandbox.worker.protocol import Recipes, SubjectOptions
 from sr_lsp.sandbox.worker.suite.messages import Message, Request, file_of
 from sr_lsp.sandbox.worker.witness import Call
 
-_MOST_STARTS, _LAST_RESORT_SECONDS = 4, 300
+_MOST_STARTS, _PATIENCE, _LAST_RESORT_SECONDS = 4, 30, 300
 _SHARE_EACH = 1 / 3
 """Of a run's time, what one test may take."""
 
@@ -104,16 +104,17 @@ async def fill(
     listen: Callable[[Message | None], None] = lambda _: None,
 ) -> None:
     """It keeps what came before a cancel. `listen` gets each message, and None for a new worker."""
-    for _ in range(_MOST_STARTS):
+    given_up, failures = list[str](), 0
+    while failures < _MOST_STARTS:
         rest = request.copy()
-        rest["skip"] = [*request["skip"], *run.tests]
+        rest["skip"] = [*request["skip"], *run.tests, *given_up]
         rest["seconds"] = request["seconds"] - run.seconds
         if rest["seconds"] <= 0:
             run.out_of_time = True
             return
         listen(None)
         run.planned = Counter(map(file_of, run.tests))
-        running, ending = "", Message(why="it ends the interpreter")
+        running, hopeless, ending = "", "", Message(why="it ends the interpreter")
         async with contextlib.aclosing(_messages(sandbox, subject, rest)) as messages:
             async for message in messages:
                 listen(message)
@@ -124,11 +125,28 @@ async def fill(
                     ending = message
                 elif message["kind"] in ("start", "result", "plan"):
                     running = message["name"] if message["kind"] == "start" else ""
+                if request["only"] is None and (hopeless := _hopeless_file(run, message)):
+                    break
+        if hopeless:
+            given_up.append(hopeless)
+            run.not_run[hopeless] = f"its first {_PATIENCE} tests were all stopped or skipped"
+            continue
+        failures += 1
         if not running:
             run.stopped = run.stopped or f"the runner stopped ({ending['why']})"
             return
         run.tests[running] = ending
     run.stopped = f"{_MOST_STARTS} other tests hung or crashed"
+
+
+def _hopeless_file(run: SuiteRun, message: Message) -> str:
+    """A large file of tests that all need the network would take the time of every other."""
+    file = file_of(message["name"]) if message["kind"] == "result" else ""
+    if not (file and message["why"]) or run.planned[file] < 5 * _PATIENCE:
+        return ""
+    causes = [each["why"] for name, each in run.tests.items() if file_of(name) == file]
+    is_futile = all("it tries to" in each or "it is skipped" in each for each in causes)
+    return file if is_futile and len(causes) == _PATIENCE else ""
 
 
 def _note(run: SuiteRun, message: Message) -> None:
