@@ -2,8 +2,9 @@
 
     python benchmarks/readability.py OUT.jsonl KIND PACKAGE_FOLDER... COUNT
 
-It draws functions of 15 to 80 lines by a fixed seed. KIND is `any`, `untidy` (three or more
-unclear names) or `unexplained` (involved, and without a docstring). OUT gets each diff, to be read.
+It draws functions of 15 to 60 lines by a fixed seed. KIND is `any`, `poor` (a score under 0.7),
+`untidy` (three or more unclear names) or `unexplained` (involved, and without a docstring). OUT gets
+each diff, to be read.
 """
 
 import asyncio
@@ -21,7 +22,8 @@ from sr_lsp.engine.code import CodeJob
 from sr_lsp.engine.events import ignore
 from sr_lsp.engine.models import model_for
 from sr_lsp.engine.refinement import Refinement
-from sr_lsp.metrics.measures import unexplained
+from sr_lsp.loop.policy import weighted_score
+from sr_lsp.metrics.measures import aspect_scores, unexplained
 from sr_lsp.metrics.readability import unclear_variables
 from sr_lsp.project.files import read_source
 from sr_lsp.project.snapshot import Snapshot
@@ -29,8 +31,10 @@ from sr_lsp.project.walk import python_files
 from sr_lsp.syntax.module import Module
 from sr_lsp.syntax.units import Unit, function_units
 
+RUBRIC = load_rubric("readability")
 KINDS: dict[str, Callable[[Unit], object]] = {
     "any": lambda _: True,
+    "poor": lambda unit: weighted_score(RUBRIC, 0, aspect_scores(unit, unit, RUBRIC), {}) < 0.7,
     "untidy": lambda unit: len(unclear_variables(unit)) >= 3,
     "unexplained": unexplained,
 }
@@ -45,7 +49,7 @@ def draw(kind: str, folders: list[Path], count: int) -> list[tuple[Unit, Path]]:
         for unit in function_units(
             Module(read_source(path).text, str(path.relative_to(folder.parent)))
         )
-        if 15 <= len(unit.lines) <= 80 and KINDS[kind](unit)
+        if 15 <= len(unit.lines) <= 60 and KINDS[kind](unit)
     ]
     return random.Random(0).sample(cases, count)
 
@@ -54,11 +58,11 @@ async def main(out: Path, cases: list[tuple[Unit, Path]]) -> None:
     out.touch()
     rows = [json.loads(line) for line in out.read_text(encoding="utf-8").splitlines()]
     done = {(row["path"], row["unit"]) for row in rows}
-    settings, rubric = load_settings({}, "the benchmark", out), load_rubric("readability")
+    settings = load_settings({}, "the benchmark", out)
     async with model_for(settings, ignore) as model:
         for unit, path in cases:
             if (unit.module.name, unit.name) not in done:
-                job = CodeJob(rubric, settings, unit, path, Snapshot.around(path), script=False)
+                job = CodeJob(RUBRIC, settings, unit, path, Snapshot.around(path), script=False)
                 rows.append((await Refinement(job).run(model)).told)
                 with out.open("a", encoding="utf-8") as file:
                     print(json.dumps(rows[-1]), file=file)

@@ -124,8 +124,7 @@ class Checker:
         proof = self._proof(old, new)
         doubts = doubts_about(old, new, Readers(old, self.neighbours))
         if doubts:
-            doubt = doubts[0]
-            return replace(_doubted(doubt), parting=doubt.cause if doubt.a_run_clears else "")
+            return replace(_doubted(doubts[0]), a_run_may_clear=doubts[0].a_run_clears)
         return proof if isinstance(proof, Evidence) else _not_run(proof)
 
     @property
@@ -149,7 +148,7 @@ class Checker:
             doubts = bearing_on(plan.function, old, doubts)
         if proved and not doubts:
             return proved
-        evidence = _not_run(obstacle)
+        evidence = proved or _not_run(obstacle)
         if self.site and (not proved or any(each.a_run_may_show for each in doubts)):
             plan = replace(plan, target=obstacle.line if obstacle else None)
             evidence = await _by_running(self.site, old.whole, new.whole, plan)
@@ -159,13 +158,11 @@ class Checker:
             return evidence
         if is_final and doubts[0].breaks:
             return static.interface_differs(doubts[0].cause.rstrip("."))
-        doubted = replace(_doubted(doubts[0]), notes=evidence.notes)
+        doubted = replace(_doubted(doubts[0]), notes=evidence.notes, runs=evidence.runs)
         if evidence.verdict.passed or not evidence.runs:
             return replace(doubted, parting="" if evidence.verdict.passed else evidence.parting)
         cause, cure = f"{doubted.cause} {evidence.cause}", f"{doubted.cure} {evidence.cure}".strip()
-        return replace(
-            doubted, cause=cause, cure=cure, runs=evidence.runs, parting=evidence.parting
-        )
+        return replace(evidence, cause=cause, cure=cure, interface=doubted.interface)
 
 
 def _sentence(obstacle: ObstacleError | None) -> str:
@@ -174,7 +171,7 @@ def _sentence(obstacle: ObstacleError | None) -> str:
 
 def _not_run(obstacle: ObstacleError | None) -> Evidence:
     evidence = unverified("It was not run.", "Allow running, or run your tests.")
-    return replace(evidence, parting=_sentence(obstacle))
+    return replace(evidence, parting=_sentence(obstacle), a_run_may_clear=True)
 
 
 def _doubted(doubt: Doubt) -> Evidence:

@@ -135,6 +135,8 @@ class Evidence:
     basis: Basis | None = None
     parting: str = ""
     """Where the proof by flow failed, as a sentence, if the verdict is not `proved`."""
+    a_run_may_clear: bool = False
+    """Whether it is `unverified` because nothing was run, or because the inputs fell short."""
 
     @property
     def open_caveats(self) -> list[Caveat]:

@@ -177,7 +177,8 @@ class Search:
     def _calls(self) -> int:
         """In a run, on the mean. Work in other files takes no steps, so some runs are weighed."""
         usual = sorted(self._weights)[:-1] or self._weights  # One may have had imports to do.
-        return sum(usual) // max(1, len(usual))
+        # Only roughly, so that a few calls more, as for a file's name, change no budget.
+        return (3 << (sum(usual) // max(1, len(usual))).bit_length()) // 4
 
     @property
     def _work(self) -> float:

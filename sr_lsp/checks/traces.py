@@ -37,14 +37,10 @@ def is_only_reordered(old: Report, new: Report) -> bool:
 
     A look-up by a key may also move further, or be left out, as any read may.
     """
-    before, after = _stretches(old), _stretches(new)
-    if before[0] != after[0] or _events(old) == _events(new):
-        return False
     faults = [at for each in (old, new) if (at := each.get("first_fault")) is not None]
-    if not faults or _events(old)[: min(faults)] == _events(new)[: min(faults)]:
-        return before[1] == after[1]
-    # A fault among the questions that have moved keeps some of them from being asked.
-    return sum(was != now for was, now in zip(before[1], after[1], strict=True)) <= 1
+    if faults and _events(old)[: min(faults)] != _events(new)[: min(faults)]:
+        return True  # They parted before it struck, and the same run without it tells why.
+    return _events(old) != _events(new) and _stretches(old) == _stretches(new)
 
 
 def parted_at(old: Report, new: Report, *, every: bool) -> set[int]:

@@ -198,7 +198,8 @@ class Tally:
             cause, cure = (
                 " ".join(filter(None, dict.fromkeys(e))) for e in zip(*doubts, strict=True)
             )
-            return replace(unverified(cause, cure), notes=tuple(notes), runs=runs, unreached=lines)
+            evidence = replace(unverified(cause, cure), a_run_may_clear=True)
+            return replace(evidence, notes=tuple(notes), runs=runs, unreached=lines)
         is_real = all(a <= b for a, b in zip(self.changed, self._for_real, strict=True))
         return Evidence(Verdict.TESTED, _summary(runs), tuple(notes), runs, basis=_basis(is_real))
 

@@ -72,6 +72,8 @@ class Profile:
     """Python: asks for the critique of a revision and, in the same reply, for the next one."""
     naming: str = ""
     """Asks for one name. With this, the critique goes through the unclear ones in turn."""
+    choosing: str = ""
+    """Asks which of some proved moves to make. With this, they take the place of a rewrite."""
     edits: str = ""
     """Asks for typed edits."""
     rewrite: str = ""

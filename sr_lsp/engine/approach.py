@@ -44,13 +44,15 @@ def steps_for(setup: Setup[Any], model: Model, candidates: int, tell: Tell) -> S
             prompts = replace(prompts, said=dialogue.in_view, reviews="rewrite" in profile.ways)
             return Steps(task, dialogue, prompts, ReviewingPolicy(*about))
         return Steps(task, dialogue, prompts, Policy(*about))
+    from sr_lsp.tasks.guided.choosing import ChoosingSteps
     from sr_lsp.tasks.guided.policy import GuidedPolicy
     from sr_lsp.tasks.guided.prompts import GuidedPrompts
     from sr_lsp.tasks.guided.steps import GuidedSteps, NamingSteps
 
     prompts, policy = GuidedPrompts(*about, candidates), GuidedPolicy(*about)
     if profile.naming and isinstance(setup.editor, TypedEdits):
-        return NamingSteps(task, dialogue, prompts, policy, setup.editor)
+        kind = ChoosingSteps if profile.choosing else NamingSteps
+        return kind(task, dialogue, prompts, policy, setup.editor)
     return GuidedSteps(task, dialogue, prompts, policy)
 
 

@@ -51,8 +51,6 @@ async def examine(settings_near: SettingsNear, line: _Line) -> None:
         weights = find_weights(settings.model)
         if weights.files:
             line("model", f"embedded, not downloaded yet. {weights.cost()}")
-            if weights.why:
-                line("", f"It is chosen since {weights.why}.")
             line("answer", "not tried: the first `sr-lsp refine` downloads the model")
             return
         line("weights", str(weights.path))

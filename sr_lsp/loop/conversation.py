@@ -21,6 +21,11 @@ class Conversation:
         self._examples = list(examples)
         self._exchanges: list[_Exchange] = []
 
+    @property
+    def fixed(self) -> int:
+        """How many messages come before the first exchange."""
+        return 1 + 2 * len(self._examples)
+
     def add(self, turn: Turn, brief: Turn, *, shows_work: bool) -> None:
         self._exchanges.append(_Exchange(turn, brief, shows_work))
 

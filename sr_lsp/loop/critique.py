@@ -44,7 +44,7 @@ class Critique:
     """Whether it was made of an earlier iteration, from which this one does not differ."""
     bugs: tuple[Bug, ...] = ()
     revision: str = ""
-    """The rest of the reply, if the critic went on to write the next version."""
+    """The reply that makes the next version, if the critic has already given it."""
 
 
 def critique_schema(

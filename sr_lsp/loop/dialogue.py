@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
@@ -58,6 +58,8 @@ class Dialogue:
         self._sends_schemas = profile.guided
         """Each would start another cached prefix, so they wait until the model shows the need."""
         self.spent, self._since = Usage(), time.monotonic()
+        self.odds: Sequence[float] = ()
+        """Of the last reply's tokens, if its question wanted them and the server gave them."""
         self._waited = 0.0
         self._most_waited: float | None = None
 
@@ -205,6 +207,8 @@ class Dialogue:
                         question.stop,
                         question.stage == "critique",
                         "prompt" if question.schema and not self._sends_schemas else None,
+                        question.wants_odds,
+                        conversation.fixed,
                     ),
                     lambda text: self._on_text(question.stage, text),
                 )
@@ -212,7 +216,7 @@ class Dialogue:
                 overflow, smaller = error, int((estimate_prompt(messages) + limit) * 0.8)
                 self._context_tokens = min(error.context_tokens or smaller, smaller)
             else:
-                self.spent = self.spent.after(reply)
+                self.spent, self.odds = self.spent.after(reply), reply.odds
                 return reply
 
 

@@ -50,8 +50,8 @@ class Steps(Generic[D]):
 
     async def refine(self, history: History[D], parent: Accepted[D], way: Way) -> Iteration[D]:
         if reply := history.written_in_review(parent):
-            revised = self.task.revise(parent.candidate, "rewrite", reply)
-            return await self.attempt(history, parent, "rewrite", revised)
+            revised = self.task.revise(parent.candidate, way, reply)
+            return await self.attempt(history, parent, way, revised)
         question = self.prompts.revision(parent, history.last, way)
         return await self.attempt(history, parent, way, self._revised(question, parent, way))
 

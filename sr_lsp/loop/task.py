@@ -74,6 +74,7 @@ class Question:
     """It asks for a name or scores alone, which may be the same as an example's and be right."""
     stop: str | None = None
     """Text at which the reply may end."""
+    wants_odds: bool = False
 
 
 class RejectedError(Exception):

@@ -166,7 +166,7 @@ class Client:
         if token is None or task is None:
             yield lambda _message, _percentage: None
             return
-        display.begin(token, types.WorkDoneProgressBegin(title, cancellable=True))
+        display.begin(token, types.WorkDoneProgressBegin(title, cancellable=True, percentage=0))
         display.tokens[token].add_done_callback(lambda _: task.cancel())
         try:
             yield lambda message, percentage: display.report(

@@ -29,6 +29,9 @@ class Request:
 
     OpenAI puts a schema before the messages, so each other schema is another cached prefix.
     """
+    wants_odds: bool = False
+    fixed: int = 0
+    """How many of the first messages are the same in every run, and hold no text of the user's."""
 
     @property
     def sent_schema(self) -> Schema | None:
@@ -44,6 +47,8 @@ class Reply:
     output_tokens: int
     cached_tokens: int = 0
     """Those of the input that the server did not have to read again."""
+    odds: Sequence[float] = ()
+    """How likely the model found each token that has a letter or digit, if the server says."""
 
 
 class Model(Protocol):

@@ -19,6 +19,7 @@ class Dialect:
     takes_seed: bool = True
     takes_stop: bool = True
     reports_usage: bool = True
+    reports_odds: bool = True
     json_mode: str = "json_schema"
     effort: str | None = None
     thinking_tokens: int = 0
@@ -62,6 +63,8 @@ class Dialect:
         # Servers apply it to the thinking too, which would end the reply before its answer.
         if self.takes_stop and request.stop and not self.thinking_tokens:
             sent["stop"] = [request.stop]
+        if self.reports_odds and request.wants_odds:
+            sent |= {"logprobs": True, "top_logprobs": 1}
         if self.reports_usage:
             sent["stream_options"] = {"include_usage": True}
         if request.sent_schema and self.json_mode == "json_schema":
@@ -99,6 +102,7 @@ class Dialect:
 _JSON_WORDS = ("response_format", "json", "schema", "grammar")
 _FALLBACKS: list[tuple[tuple[str, ...], dict[str, Any]]] = [
     (("temperature",), {"takes_temperature": False}),
+    (("logprobs",), {"reports_odds": False}),
     (("seed",), {"takes_seed": False}),
     (("stop",), {"takes_stop": False}),
     (("stream_options", "include_usage"), {"reports_usage": False}),

@@ -97,7 +97,7 @@ class Endpoint:
             written, cached = written + received.written, cached + received.cached
             if not self._has_grown(request, received, asked_in):
                 is_complete = received.finish in ("stop", "eos")
-                return Reply(received.text, is_complete, read, written, cached)
+                return Reply(received.text, is_complete, read, written, cached, received.odds)
             on_text("")
 
     async def _received(

@@ -37,6 +37,8 @@ class _Loaded:
     endpoint: "Endpoint"
     runtime: Runtime | None
     description: str
+    model: Model
+    """The endpoint, or what stands in front of it."""
     users: int = 0
     unloading: asyncio.Task[None] | None = None
 
@@ -82,7 +84,7 @@ class ModelHost:
                 loaded = self._loaded[key] = await opening
         loaded.users += 1
         try:
-            yield loaded.endpoint, loaded.description
+            yield loaded.model, loaded.description
         finally:
             loaded.users -= 1
             if not loaded.users:
@@ -159,10 +161,11 @@ async def _connect(settings: Settings) -> _Loaded:
                 )
             endpoint.name = served[0]
             on_failure.pop_all()
-    return _Loaded(endpoint, None, f"{endpoint.name} at {endpoint.address}")
+    return _Loaded(endpoint, None, f"{endpoint.name} at {endpoint.address}", endpoint)
 
 
 async def _embed(settings: Settings, how: Preparation) -> _Loaded:
+    from sr_lsp.model.embedded.prefixes import Primed
     from sr_lsp.model.endpoint import Endpoint
 
     require_runtime()
@@ -175,7 +178,6 @@ async def _embed(settings: Settings, how: Preparation) -> _Loaded:
         await _download(weights, how)
     how.on_progress(f"Loading {weights.name}", 0, 0)
     runtime = await start_runtime(weights.path, settings.context)
-    why = f", since {weights.why}" if weights.why else ""
     endpoint = Endpoint(
         runtime.base_url,
         weights.name,
@@ -184,7 +186,7 @@ async def _embed(settings: Settings, how: Preparation) -> _Loaded:
         settings.request_seconds,
         settings.reasoning_effort,
     )
-    return _Loaded(endpoint, runtime, f"{weights.name} (embedded{why})")
+    return _Loaded(endpoint, runtime, f"{weights.name} (embedded)", Primed(endpoint, runtime))
 
 
 async def _download(weights: Weights, how: Preparation) -> None:

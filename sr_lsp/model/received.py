@@ -1,7 +1,8 @@
 """One reply, as its stream has given it so far."""
 
+import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from sr_lsp.model.chat import estimate_tokens
@@ -19,6 +20,7 @@ class Received:
     finish: str | None = None
     usage: Any = None
     is_from_ollama: bool = False
+    odds: list[float] = field(default_factory=list)
 
     def add(self, chunk: Any) -> str:
         """Gives the chunk's part of the answer. Any field may be null or missing."""
@@ -29,6 +31,8 @@ class Received:
             self.finish = choice.finish_reason or self.finish
             self.thought += len(str(delta.get("reasoning_content") or delta.get("reasoning") or ""))
             self.refusal += delta.get("refusal") or ""
+            tokens = getattr(choice.logprobs, "content", None) or ()
+            self.odds += (math.exp(e.logprob) for e in tokens if any(map(str.isalnum, e.token)))
             piece += delta.get("content") or ""
         self.text += piece
         return piece

@@ -73,6 +73,8 @@ class CodeTask(Task[Code]):
     checker: Checker
     editor: Editor
     context: str = ""
+    _has_asked: bool = False
+    """For set-up code."""
 
     async def original(self, reply: str = "") -> Candidate[Code]:
         return await asyncio.to_thread(self._candidate, Code(Draft.of(self.unit)))
@@ -126,7 +128,10 @@ class CodeTask(Task[Code]):
         inner = draft.behind_the_interface
         check = partial(self.checker.evidence, inner)
         versions = draft.original.module, inner.unit.module
-        _, code = await with_set_up(ask, check, evidence, versions, site.path)
+        # A first revision seldom stays as it is, and the next one may ask again.
+        attempts = 1 if self.profile.review and not self._has_asked else 2
+        _, code = await with_set_up(ask, check, evidence, versions, site.path, attempts)
+        self._has_asked = True
         if not code:
             return candidate
         return replace(await self.checked(draft, code), dropped=candidate.dropped)
@@ -143,7 +148,8 @@ class CodeTask(Task[Code]):
     def _candidate(self, code: Code) -> Candidate[Code]:
         draft, aspect_of = code.draft, self.rubric.measures
         unit = draft.unit
-        added = () if self.profile.guided else tuple(additions(self.unit, unit))
+        is_alone = self.profile.guided and not self.profile.choosing
+        added = () if is_alone else tuple(additions(self.unit, unit))
         whole = as_one(unit, added)
         # A name that cannot be changed is no fault to hold against the critic's PASS.
         findings = tuple(

@@ -12,10 +12,11 @@ from sr_lsp.loop.replies import BadReplyError, code_blocks, fenced
 from sr_lsp.loop.task import AskForInputs
 from sr_lsp.syntax.module import Module
 
-_MOST_ATTEMPTS, _MOST_LINES = 2, 30
+_MOST_LINES = 30
 _REQUEST = """\
 Write a little set-up code, in one Python block, that calls {functions} so that {wanted}. \
-Build the real objects, database rows and files that the calls need, and fakes or \
+It will also serve for later versions, so let every condition go both ways and every loop turn \
+twice. Build the real objects, database rows and files that the calls need, and fakes or \
 `unittest.mock.patch` for the network and for processes. You may go through a caller.
 It runs at the top level of a sandbox, in an empty folder, on the old version and on the new. \
 The file's own top-level names are defined, and `subject` is its module. Use only what both \
@@ -24,8 +25,7 @@ versions have. Assert nothing: each call is compared for you, up to 24 different
 
 def could_help(evidence: Evidence | None) -> bool:
     """Whether functions were run, and the inputs fell short."""
-    is_open = evidence and evidence.verdict is Verdict.UNVERIFIED
-    return bool(is_open and evidence and evidence.runs and evidence.runs.functions)
+    return bool(evidence and evidence.a_run_may_clear and evidence.runs and evidence.runs.functions)
 
 
 async def with_set_up(
@@ -34,13 +34,14 @@ async def with_set_up(
     evidence: Evidence,
     versions: tuple[Module, Module],
     path: Path,
+    attempts: int = 2,
 ) -> tuple[Evidence, str]:
     """The best evidence, and the code that gave it. Code that helps is kept for the next check.
 
     The model's word is no evidence: only what its code reaches counts.
     """
     best, feedback = "", ""
-    for _ in range(_MOST_ATTEMPTS):
+    for _ in range(attempts):
         if not (could_help(evidence) and evidence.runs):
             break
         try:
@@ -79,7 +80,7 @@ async def _code_in(answer: str) -> str:
 
 
 def _is_better(found: Evidence, before: Evidence) -> bool:
-    if found.verdict is not Verdict.UNVERIFIED:
+    if found.verdict is not Verdict.UNVERIFIED or (found.runs and not found.a_run_may_clear):
         return True
     now, was = (sum(map(len, e.runs.missed)) if e.runs else None for e in (found, before))
     return now is not None and was is not None and now < was

@@ -363,3 +363,17 @@ def test_a_test_that_once_failed_by_chance_is_not_lost(lay, tmp_path_factory):
     busy.unlink()
     original, wrong = checked(WRONG)
     assert wrong.failure and not original.trouble
+
+
+def test_a_large_file_whose_tests_all_need_the_network_is_given_up(lay, monkeypatch):
+    monkeypatch.setattr(runs, "_PATIENCE", 2)
+    online = ["socket.create_connection(('127.0.0.1', 9))"] * 12
+    lay(
+        {
+            "test_a.py": case(*online, head="import socket, sample"),
+            "test_b.py": case("front.front()"),
+        }
+    )
+    (original,) = checked()
+    assert original.passing == ["test_b.py::T::test_0"]
+    assert "its first 2 tests were all stopped or skipped" in original.trouble

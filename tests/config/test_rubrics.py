@@ -1,5 +1,6 @@
 """Rubrics as data. The shipped ones' examples must be answers that the product would accept."""
 
+import ast
 import asyncio
 import json
 import re
@@ -47,6 +48,9 @@ def test_examples_pass_the_products_own_checks(name, profile):
         if shown := re.search(r"(?s)```python\n(.*?)```", turn.user):
             source = shown[1]
             assert keeps_every_finding(turn.assistant, rubric, source)
+        elif "a function that runs these lines" in turn.user:
+            ast.parse(turn.user.rpartition("\n")[0])
+            assert json.loads(turn.assistant)["to"].isidentifier()
         elif asked := re.search(r"Rename `(\w+)`", turn.user):
             renames = {asked[1]: json.loads(turn.assistant)["to"]}
             assert edit(source, script=True, renames=renames)[1] == []

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from urllib.parse import urlsplit
 
+import platformdirs
 import psutil
 import pytest
 
@@ -42,6 +43,16 @@ def test_the_loop_runs_on_a_real_model():
     assert result["usage"]["calls"] >= 2
     assert result["usage"]["output_tokens"] > 0
     assert result["verdict"] == ("proved" if result["changed"] else None)
+
+
+def test_a_later_run_does_not_read_the_fixed_prompt_again():
+    command = [*REFINE, "--format", "json", "--max-iterations", "1"]
+    subprocess.run(command, check=True, capture_output=True)
+    states = platformdirs.user_cache_path("sr-lsp") / "prefixes-1"
+    saved = {each: each.stat().st_mtime_ns for each in states.iterdir()}
+    (result,) = json.loads(subprocess.check_output(command))["results"]
+    assert saved and saved == {each: each.stat().st_mtime_ns for each in states.iterdir()}
+    assert result["usage"]["cached_tokens"] > 0.8 * result["usage"]["input_tokens"]
 
 
 def test_the_client_against_llama_server(monkeypatch):

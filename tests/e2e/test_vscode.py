@@ -7,24 +7,13 @@ import pytest
 from tests.support import vscode
 from tests.support.helpers import until
 from tests.support.scenario import BOTH_HUNKS, ONE_HUNK, REPLIES, SOURCE, dead_endpoint, held_back
-from tests.support.scripted import ScriptedServer, block, critique
+from tests.support.scripted import block, critique
 
 pytestmark = pytest.mark.editor
 
 ACTION = "Self-Refine selection: readability"
 DIFF = ".monaco-diff-editor .line-insert"
 KEY = "sk-kept-secret"
-
-
-@pytest.fixture(scope="module")
-def model():
-    with ScriptedServer() as running:
-        yield running
-
-
-@pytest.fixture(scope="module")
-def home(tmp_path_factory):
-    return tmp_path_factory.mktemp("code")
 
 
 @pytest.fixture(scope="module")

@@ -13,7 +13,6 @@ from tests.support.scenario import BOTH_HUNKS, ONE_HUNK, REPLIES, SOURCE, held_b
 from tests.support.scripted import (
     PASS,
     Refusal,
-    ScriptedServer,
     Stream,
     block,
     critique,
@@ -36,17 +35,6 @@ TOTAL = code("""
 PARTLY_CHECKED = TOTAL.replace("r = ", "result = ").replace("r +=", "result +=")
 PARTLY_CHECKED = PARTLY_CHECKED.replace(" r,", " result,")
 BOLD = PARTLY_CHECKED.replace("len(values) == 0", "not values")
-
-
-@pytest.fixture(scope="module")
-def model():
-    with ScriptedServer() as running:
-        yield running
-
-
-@pytest.fixture(scope="module")
-def home(tmp_path_factory):
-    return tmp_path_factory.mktemp("code")
 
 
 @pytest.fixture(scope="module")

@@ -13,10 +13,12 @@ import pytest
 
 from sr_lsp.base.errors import ModelError
 from sr_lsp.model.embedded import catalog
+from sr_lsp.model.embedded.convert import describe
 from sr_lsp.model.embedded.download import download
 from sr_lsp.model.embedded.quantise import q4_k
 from tests.support.lsp_client import Editor
 
+DEFAULT = catalog.DEFAULT_MODEL
 WEIGHTS = bytes(range(256)) * 100
 
 
@@ -28,15 +30,20 @@ class Hub(BaseHTTPRequestHandler):
         self.server.seen.append((self.path, self.headers["Range"]))
         self.server.tokens.add(self.headers["Authorization"])
         lfs = {"oid": hashlib.sha256(WEIGHTS).hexdigest(), "size": len(WEIGHTS), "pointerSize": 1}
-        if catalog.DEFAULT_MODELS[0] in self.path:
-            self.reply(403, b"{}")
+        name = self.path.rpartition("/")[2]
+        if refusal := next((v for k, v in self.server.refusals.items() if k in self.path), 0):
+            self.reply(refusal, b"{}")
         elif "/tree/" in self.path:
-            names = ("tiny-q8_0.gguf", "tiny-q4_k_m.gguf")
             files = [
                 {"type": "file", "path": name, "size": len(WEIGHTS), "oid": "0", "lfs": lfs}
-                for name in names
+                for name in self.server.large
             ]
+            for name, data in self.server.small.items():
+                blob = hashlib.sha1(b"blob %d\0%s" % (len(data), data)).hexdigest()
+                files.append({"type": "file", "path": name, "size": len(data), "oid": blob})
             self.reply(200, json.dumps(files).encode())
+        elif name in self.server.small:
+            self.reply(200, self.server.small[name])
         elif "/api/" in self.path:
             self.reply(200, json.dumps({"id": "tiny", "sha": "a" * 40}).encode())
         elif self.headers["Range"]:
@@ -55,6 +62,8 @@ class Hub(BaseHTTPRequestHandler):
 def hub(monkeypatch, tmp_path):
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
         server.seen, server.tokens, server.content = [], set(), WEIGHTS
+        server.large, server.small, server.refusals = ["tiny-q8_0.gguf", "tiny-q4_k_m.gguf"], {}, {}
+        monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         address = f"http://127.0.0.1:{server.server_port}"
         template = address + "/{repo_id}/resolve/{revision}/{filename}"
@@ -69,16 +78,86 @@ def hub(monkeypatch, tmp_path):
         server.shutdown()
 
 
-def test_the_first_model_served_is_fetched_across_a_broken_connection(hub):
+def test_the_default_is_fetched_at_its_revision_across_a_broken_connection(hub):
     weights = catalog.find_weights(None)
-    assert (weights.name, weights.files[0].name) == (catalog.DEFAULT_MODELS[1], "tiny-q4_k_m.gguf")
+    assert (weights.repository, weights.files[0].name) == (DEFAULT, "tiny-q4_k_m.gguf")
+    assert any(catalog._DEFAULT_REVISION in path for path, _ in hub.seen)
     download(weights, lambda *_: None)
     assert weights.path.read_bytes() == WEIGHTS
     assert hub.seen[-1][1] == "bytes=1000-"
 
     hub.seen.clear()
-    assert "refused by the hub (403)" in catalog.find_weights(None).why
+    assert not catalog.find_weights(None).files
     assert hub.seen == []
+
+
+def test_the_publishers_ready_file_is_preferred_if_it_is_the_known_one(hub, monkeypatch):
+    monkeypatch.setattr(catalog, "_READY_CHECKSUM", hashlib.sha256(WEIGHTS).hexdigest())
+    weights = catalog.find_weights(None)
+    assert (weights.name, weights.repository) == (DEFAULT, f"{DEFAULT}-GGUF")
+    hub.refusals["-GGUF"] = 403
+    assert catalog.find_weights(None).repository == DEFAULT
+
+
+@pytest.mark.parametrize(("status", "cure"), [(503, "Try again later"), (401, "set HF_TOKEN")])
+def test_no_other_model_is_taken_when_the_hub_fails(hub, status, cure):
+    hub.refusals["granite"] = status
+    with pytest.raises(ModelError, match=cure):
+        catalog.find_weights(None)
+    assert all("granite" in path for path, _ in hub.seen)
+
+
+def test_another_model_on_disk_is_named_but_opened_only_on_request(hub):
+    download(catalog.find_weights("someone/tiny"), lambda *_: None)
+    assert "set model to someone/tiny" in catalog.find_weights(None).cost()
+    assert not catalog.find_weights("someone/tiny").files
+
+
+def test_the_hubs_own_cache_serves_with_no_network(hub, tmp_path):
+    home = tmp_path / "hub/models--someone--tiny"
+    for name, data in {"refs/main": b"a" * 40, f"snapshots/{'a' * 40}/t.gguf": WEIGHTS}.items():
+        (home / name).parent.mkdir(parents=True)
+        (home / name).write_bytes(data)
+    download(weights := catalog.find_weights("someone/tiny"), lambda *_: None)
+    assert (weights.path.read_bytes(), hub.seen) == (WEIGHTS, [])
+
+
+def test_too_little_room_is_found_before_the_download(hub, monkeypatch):
+    monkeypatch.setattr("shutil.disk_usage", lambda _: Mock(free=10))
+    with pytest.raises(ModelError, match="are free"):
+        download(catalog.find_weights(None), lambda *_: None)
+    assert not any("/resolve/" in path for path, _ in hub.seen)
+
+
+def checkpoint(**config):
+    tokenizer = {
+        "pre_tokenizer": {"type": "ByteLevel"},
+        "added_tokens": [{"content": "<end>", "id": 1, "special": True}],
+        "model": {"vocab": {"a": 0}, "merges": ["a a"]},
+    }
+    files = {
+        "config.json": {"model_type": "llama", "hidden_size": 8, "num_attention_heads": 2} | config,
+        "tokenizer.json": tokenizer,
+        "tokenizer_config.json": {"bos_token": None, "eos_token": "<end>"},
+    }
+    return {k: json.dumps(v).encode() for k, v in files.items()} | {"chat_template.jinja": b"hi"}
+
+
+def test_a_checkpoint_that_cannot_be_converted_is_refused_before_its_weights_come(hub):
+    hub.large, hub.small = ["model.safetensors"], checkpoint(rope_parameters={"rope_type": "yarn"})
+    with pytest.raises(ModelError, match="cannot be converted"):
+        download(weights := catalog.find_weights("someone/tiny"), lambda *_: None)
+    assert not any(path.endswith(".safetensors") for path, _ in hub.seen)
+    assert not weights.path.with_suffix(".partial").exists()
+
+
+def test_a_newer_checkpoints_description_is_read_whole(tmp_path):
+    files = checkpoint(rope_parameters={"rope_type": "default", "rope_theta": 5e5})
+    for name, data in files.items():
+        (tmp_path / name).write_bytes(data)
+    (said,) = describe({name: tmp_path / name for name in files}).kv_data
+    assert said["llama.rope.freq_base"].value == 5e5
+    assert said["tokenizer.chat_template"].value == "hi"
 
 
 def test_a_cancelled_download_goes_on_where_it_stopped(hub):

@@ -9,13 +9,12 @@ import functools
 import hashlib
 import os
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from sr_lsp.project.snapshot import Snapshot
+from sr_lsp.sandbox.worker.recording.taps import named_functions
 from sr_lsp.sandbox.worker.suite.messages import A_FILE, A_PROCESS
-from sr_lsp.syntax.module import Function
 
 PROCESS, _ALL = "<a process>", "*"
 
@@ -66,7 +65,7 @@ class _Outline:
 @functools.lru_cache(maxsize=4096)
 def _outline(text: str) -> _Outline:
     try:
-        functions = list(_functions(ast.parse(text.removeprefix("\ufeff")), ""))
+        functions = list(named_functions(ast.parse(text.removeprefix("\ufeff")), ""))
     except (SyntaxError, ValueError, RecursionError):
         functions = []
     lines = dict(enumerate(re.split(r"\r\n|\r|\n", text), 1))
@@ -81,14 +80,3 @@ def _outline(text: str) -> _Outline:
             for line in range(max(node.body[0].lineno, node.lineno + 1), end):
                 lines.pop(line, None)
     return _Outline(spans, marks | {"": digest(*lines.values())})
-
-
-def _functions(node: ast.AST, prefix: str) -> Iterator[tuple[str, Function]]:
-    """The outermost ones."""
-    for child in ast.iter_child_nodes(node):
-        if isinstance(child, Function):
-            yield prefix + child.name, child
-        elif isinstance(child, ast.ClassDef):
-            yield from _functions(child, f"{prefix}{child.name}.")
-        elif not isinstance(child, ast.expr):
-            yield from _functions(child, prefix)

@@ -24,7 +24,7 @@ from sr_lsp.syntax.units import unit_of
 def on_paper(checker: Checker, old: Module, new: Module) -> Evidence | None:
     """A proof, or a doubt that no run can clear. None if only a run can tell."""
     evidence = checker.on_paper(old, new)
-    return None if evidence.parting else evidence
+    return None if evidence.a_run_may_clear else evidence
 
 
 def is_proved_in_place(pair: Pair, checker: Checker, symbol: Symbol, after: Symbol) -> bool:

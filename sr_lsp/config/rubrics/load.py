@@ -16,6 +16,7 @@ from sr_lsp.config.tables import build, checked, nearest, read_toml, require_for
 Table = dict[str, Any]
 RubricNear = Callable[[Path], Rubric]
 _FORMAT_VERSION = 1
+_IN_PLACE_OF = {"review": {"feedback", "rewrite"}, "choosing": {"rewrite"}}
 
 
 def load_rubric(name: str, near: Path | None = None) -> Rubric:
@@ -98,8 +99,8 @@ def _overlaid(table: Table, *layers: Table) -> Table:
 def _merged(under: Any, over: Any) -> Any:
     if not (isinstance(under, dict) and isinstance(over, dict)):
         return over
-    if "review" in under and over.keys() & {"feedback", "rewrite"}:
-        under = under | {"review": ""}  # It would take the place of the two that were written.
+    # An inherited prompt must not take the place of one that was written here.
+    under = under | {k: "" for k, own in _IN_PLACE_OF.items() if k in under and own & over.keys()}
     return under | {key: _merged(under.get(key), value) for key, value in over.items()}
 
 

@@ -15,6 +15,7 @@ _VARIABLES = {
     "review": ("context", "code", "measurements", "dropped", "doubt"),
     "instructed": ("context", "work", "rejection", "instruction"),
     "naming": ("name", "lines", "role"),
+    "choosing": ("options",),
     "inputs": ("reason",),
     **dict.fromkeys(("edits", "rewrite", "init"), _REVISING),
 }

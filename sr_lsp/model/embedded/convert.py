@@ -25,6 +25,24 @@ _ARCHITECTURES = {"llama": gguf.MODEL_ARCH.LLAMA, "granite": gguf.MODEL_ARCH.GRA
 _ROWS_PER_SLICE = 128
 
 
+class UnconvertibleError(ModelError):
+    def __init__(self, why: str) -> None:
+        cure = "Name a GGUF repository or a local .gguf file instead."
+        super().__init__(f"This checkpoint cannot be converted: {why}. {cure}", cure="model")
+
+
+def describe(checkpoint: dict[str, Path], target: Path | None = None) -> gguf.GGUFWriter:
+    """A writer that has all but the tensors. It needs only the small files."""
+    try:
+        config = _read_json(checkpoint["config.json"])
+        writer = gguf.GGUFWriter(target, gguf.MODEL_ARCH_NAMES[_architecture(config)])
+        _describe_network(writer, config | (config.get("rope_parameters") or {}))
+        _describe_tokenizer(writer, checkpoint)
+    except (LookupError, TypeError, ValueError) as error:
+        raise UnconvertibleError(f"its description is not of a known form ({error!r})") from error
+    return writer
+
+
 def convert(
     checkpoint: dict[str, Path], target: Path, on_progress: Callable[[int, int], None]
 ) -> None:
@@ -39,10 +57,8 @@ def convert(
         for key, tensor in SafetensorsLocal(shard).tensors.items()
         if (name := names.get_name(key, try_suffixes=(".weight",)))
     }
-    writer = gguf.GGUFWriter(target, gguf.MODEL_ARCH_NAMES[architecture])
+    writer = describe(checkpoint, target)
     try:
-        _describe_network(writer, config)
-        _describe_tokenizer(writer, checkpoint)
         for name, tensor in tensors.items():
             kind = _precision(name, tensor)
             shape = gguf.quant_shape_to_byte_shape(tensor.shape, kind)
@@ -63,11 +79,12 @@ def _read_json(path: Path) -> Any:
 
 def _architecture(config: dict[str, Any]) -> gguf.MODEL_ARCH:
     kind = config.get("model_type")
-    if kind not in _ARCHITECTURES or config.get("rope_scaling") or config.get("attention_bias"):
-        raise ModelError(
-            f"This {kind} checkpoint cannot be converted: only plain Llama and Granite networks "
-            "can. Name a GGUF repository or a local .gguf file instead."
-        )
+    rope = (config.get("rope_parameters") or {}).get("rope_type", "default")
+    is_plain = rope == "default" and not (
+        config.get("rope_scaling") or config.get("attention_bias")
+    )
+    if kind not in _ARCHITECTURES or not is_plain:
+        raise UnconvertibleError(f"it is a {kind} network, and not a plain Llama or Granite one")
     return _ARCHITECTURES[kind]
 
 
@@ -98,11 +115,10 @@ def _describe_tokenizer(writer: gguf.GGUFWriter, checkpoint: dict[str, Path]) ->
     tokenizer = _read_json(checkpoint["tokenizer.json"])
     options = _read_json(checkpoint["tokenizer_config.json"])
     splitter = json.dumps(tokenizer["pre_tokenizer"])
-    if "ByteLevel" not in splitter or "Regex" in splitter or "chat_template" not in options:
-        raise ModelError(
-            "This checkpoint cannot be converted: it needs a chat template and a GPT-2 style "
-            "tokenizer. Name a GGUF repository or a local .gguf file instead."
-        )
+    template = checkpoint.get("chat_template.jinja")
+    chat = template.read_text("utf-8") if template else options.get("chat_template")
+    if "ByteLevel" not in splitter or "Regex" in splitter or not chat:
+        raise UnconvertibleError("it needs a chat template and a GPT-2 style tokenizer")
     added = tokenizer["added_tokens"]
     ids = tokenizer["model"]["vocab"] | {token["content"]: token["id"] for token in added}
     control = {token["content"] for token in added if token["special"]}
@@ -116,10 +132,11 @@ def _describe_tokenizer(writer: gguf.GGUFWriter, checkpoint: dict[str, Path]) ->
     writer.add_token_merges(
         [pair if isinstance(pair, str) else " ".join(pair) for pair in tokenizer["model"]["merges"]]
     )
-    writer.add_bos_token_id(ids[options["bos_token"]])
+    if first := options.get("bos_token"):
+        writer.add_bos_token_id(ids[first])
     writer.add_eos_token_id(ids[options["eos_token"]])
     writer.add_add_bos_token(bool(options.get("add_bos_token")))
-    writer.add_chat_template(options["chat_template"])
+    writer.add_chat_template(chat)
 
 
 def _precision(name: str, tensor: LocalTensor) -> gguf.GGMLQuantizationType:

@@ -12,7 +12,8 @@ from huggingface_hub.file_download import http_get
 from huggingface_hub.utils import build_hf_headers, silent_tqdm  # type: ignore[attr-defined]
 
 from sr_lsp.base.errors import ModelError
-from sr_lsp.model.embedded.catalog import HubFile, Weights
+from sr_lsp.model.embedded.catalog import HubFile, Weights, refusal_in
+from sr_lsp.model.embedded.convert import UnconvertibleError, convert, describe
 
 OnProgress = Callable[[str, int, int], None]
 """Called with the stage, the work done and its total. It may raise, to stop the download."""
@@ -27,7 +28,12 @@ def download(weights: Weights, on_progress: OnProgress) -> None:
             if not weights.path.exists():
                 _install(weights, staging, on_progress)
             shutil.rmtree(staging, ignore_errors=True)
+    except UnconvertibleError:
+        shutil.rmtree(staging, ignore_errors=True)
+        raise
     except httpx2.HTTPError as error:
+        if refusal := refusal_in(getattr(getattr(error, "response", 0), "status_code", 0)):
+            raise ModelError(f"{weights.name} {refusal}.", cure="model") from error
         raise ModelError(
             f"The download of {weights.name} failed ({type(error).__name__}). Run again to resume."
         ) from error
@@ -40,34 +46,39 @@ def download(weights: Weights, on_progress: OnProgress) -> None:
 
 
 def _install(weights: Weights, staging: Path, on_progress: OnProgress) -> None:
+    _require_room(weights, staging)
     total, done = sum(file.size for file in weights.files), 0
-    paths = []
-    for file in weights.files:
+    paths: dict[str, Path] = {}
+    for file in sorted(weights.files, key=lambda each: each.name.endswith(".safetensors")):
+        if file.name.endswith(".safetensors"):
+            describe(paths)  # The small files tell whether the large ones would be of use.
 
         def report(size: int, before: int = done) -> None:
             on_progress("Downloading", before + size, total)
 
-        paths.append(_obtain(weights, file, staging / file.name, report))
+        paths[file.name] = _obtain(weights, file, staging / file.name, report)
         report(file.size)
         done += file.size
-    ready = staging / "ready"
+    ready, first = staging / "ready", paths[weights.files[0].name]
     if weights.needs_conversion:
-        from sr_lsp.model.embedded.convert import convert
-
-        files = {file.name: path for file, path in zip(weights.files, paths, strict=True)}
-        convert(files, ready, lambda step, steps: on_progress("Converting", step, steps))
-    elif paths[0].parent == staging:
-        ready = paths[0]
+        convert(paths, ready, lambda step, steps: on_progress("Converting", step, steps))
+    elif first.parent == staging:
+        ready = first
     else:
-        shutil.copyfile(paths[0], ready)
-    weights.path.with_suffix(".why").write_text(weights.why, encoding="utf-8")
+        shutil.copyfile(first, ready)
     ready.replace(weights.path)
+
+
+def _require_room(weights: Weights, staging: Path) -> None:
+    needed = weights.peak_bytes - sum(each.stat().st_size for each in staging.iterdir())
+    if (free := shutil.disk_usage(staging).free) < needed:
+        raise OSError(f"it needs {needed / 1e9:.1f} GB, and {free / 1e9:.1f} GB are free")
 
 
 def _obtain(weights: Weights, file: HubFile, target: Path, report: Callable[[int], None]) -> Path:
     """The file, from the hub's own cache if the user already has it there."""
-    cached = try_to_load_from_cache(weights.name, file.name, revision=weights.revision)
-    if isinstance(cached, str) and _is_intact(Path(cached), file):
+    cached = try_to_load_from_cache(weights.repository, file.name, revision=weights.revision)
+    if isinstance(cached, str) and (not file.checksum or _is_intact(Path(cached), file)):
         return Path(cached)
 
     class Progress(silent_tqdm):
@@ -77,7 +88,7 @@ def _obtain(weights: Weights, file: HubFile, target: Path, report: Callable[[int
     # `hf_hub_download` calls this too, but drops what it has when it is stopped.
     with target.open("ab") as partial:
         http_get(
-            hf_hub_url(weights.name, file.name, revision=weights.revision),
+            hf_hub_url(weights.repository, file.name, revision=weights.revision),
             partial,
             resume_size=partial.tell(),
             headers=build_hf_headers(),

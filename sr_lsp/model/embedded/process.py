@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import json
+import os
 import secrets
 import sys
 import tempfile
@@ -10,7 +11,12 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
+import platformdirs
+
 from sr_lsp.base.errors import ModelError
+
+_SHARING = {"GOMP_SPINCOUNT": "10000", "KMP_BLOCKTIME": "0"}
+"""A thread that waits for another soon gives up its core, which that other may be waiting for."""
 
 
 @dataclass(frozen=True)
@@ -19,6 +25,10 @@ class Runtime:
     token: str
     summary: str
     process: asyncio.subprocess.Process
+    states: Path
+    """The folder in which it saves and finds its state."""
+    identity: str
+    """Of the weights and the runtime, on both of which a state depends."""
 
     @property
     def is_running(self) -> bool:
@@ -39,7 +49,11 @@ def require_runtime() -> None:
 
 async def start_runtime(weights: Path, context_tokens: int) -> Runtime:
     token = secrets.token_urlsafe()
+    states = platformdirs.user_cache_path("sr-lsp") / "prefixes-1"
+    with contextlib.suppress(OSError):  # The fixed prompts are then read in each run.
+        states.mkdir(parents=True, exist_ok=True, mode=0o700)
     options = {"weights": str(weights), "context_tokens": context_tokens, "token": token}
+    options["states"] = f"{states}{os.sep}"
     with tempfile.TemporaryFile() as log:
         # -P keeps the working folder, which is the user's project, off the import path.
         process = await asyncio.create_subprocess_exec(
@@ -47,6 +61,7 @@ async def start_runtime(weights: Path, context_tokens: int) -> Runtime:
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
             stderr=log,
+            env=_SHARING | os.environ,
             start_new_session=True,
         )
         assert process.stdin and process.stdout
@@ -67,7 +82,9 @@ async def start_runtime(weights: Path, context_tokens: int) -> Runtime:
             )
     answer = json.loads(line)
     summary = f"{answer['threads']} threads, {answer['features']}"
-    return Runtime(f"{answer['address']}/v1", token, summary, process)
+    found = weights.stat()
+    identity = f"{weights.resolve()} {found.st_size} {found.st_mtime_ns} {answer['version']}"
+    return Runtime(f"{answer['address']}/v1", token, summary, process, states, identity)
 
 
 async def _end(process: asyncio.subprocess.Process) -> None:

@@ -32,6 +32,7 @@ def _serve(options: dict[str, Any]) -> Any:
     params.hostnames = ["127.0.0.1"]
     params.port = 0
     params.api_keys = [options["token"]]
+    params.slot_save_path = options["states"]
     params.ui = False
     params.warmup = False
     return xllamacpp.Server(params)
@@ -53,6 +54,7 @@ def main() -> None:
     answer = {
         "address": server.listening_address,
         "threads": _threads(),
+        "version": xllamacpp.__version__,
         "features": " ".join(each.split(":")[-1].strip() for each in features).strip(),
     }
     print(json.dumps(answer), file=answers, flush=True)

@@ -26,6 +26,7 @@ from sr_lsp.syntax.scopes import Binding
 from sr_lsp.syntax.units import Unit, blocks_in
 
 _FEWEST_LINES = 4
+_EMPTY = ("list", "dict", "set", "int", "float", "defaultdict", "Counter")
 
 
 def stretches_in(unit: Unit) -> Iterator[Move]:
@@ -38,6 +39,7 @@ def stretches_in(unit: Unit) -> Iterator[Move]:
             gaps = [0, *(n for n in range(1, len(block)) if _is_apart(*block[n - 1 : n + 1]))]
             runs = [block[a:b] for a, b in zip(gaps, [*gaps[1:], len(block)], strict=True)]
             runs += [block, *([each] for each in block if blocks_in(each))]
+            runs += (_with_its_start(block, at) for at, e in enumerate(block) if blocks_in(e))
             found |= {
                 (with_comments_above(module, first_line(run[0])), last_line(run[-1]))
                 for run in runs
@@ -45,6 +47,24 @@ def stretches_in(unit: Unit) -> Iterator[Move]:
                 if not (isinstance(node, Function) and run == block)
             }
     return (Move("extract", first, last) for first, last in sorted(found))
+
+
+def _with_its_start(block: list[ast.stmt], at: int) -> list[ast.stmt]:
+    """A compound statement, with the lines just above that start its variables off."""
+    names, start = set(map(last_name, ast.walk(block[at]))), at
+    while start:
+        match block[start - 1]:
+            case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, value):
+                if name in names and value and _is_a_first_value(value):
+                    start -= 1
+                    continue
+        break
+    return block[start : at + 1]
+
+
+def _is_a_first_value(value: ast.expr) -> bool:
+    """Such as 0, `{}` or `set()`."""
+    return all(e.id in _EMPTY for e in ast.walk(value) if isinstance(e, ast.Name))
 
 
 def _is_apart(one: ast.stmt, other: ast.stmt) -> bool:

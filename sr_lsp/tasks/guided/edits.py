@@ -3,7 +3,6 @@
 import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from string import ascii_lowercase
 
 from sr_lsp.loop.replies import object_schema
 from sr_lsp.metrics.contract import Contract
@@ -19,24 +18,20 @@ from sr_lsp.tasks.edits.typed import TypedEdits, variable_keys
 from sr_lsp.tasks.guided.name_guards import tightened, vetted_name
 from sr_lsp.tasks.guided.sentences import SENTENCE_SCHEMA, vetted
 
-
-def name_schema(unlike: str = "") -> Schema:
-    """A small model repeats a refused name, unless it has to begin with another letter."""
-    first = ascii_lowercase.replace(unlike[:1], "") if unlike else "a-z"
-    return {"type": "string", "pattern": f"^[{first}][a-z0-9_]{{2,39}}$"}
+NAME_SCHEMA = {"type": "string", "pattern": "^[a-z][a-z0-9_]{2,39}$"}
 
 
 @dataclass(frozen=True)
 class GuidedEdits(TypedEdits):
     names_in_critique: bool = False
-    """Whether each name is asked for there, twice, so that asking again is of no use."""
+    """Whether each name is asked for there, so that asking again is of no use."""
 
     def schema(self, draft: Draft, unclear: Sequence[Binding], wants_words: bool) -> Schema | None:
         # Names come first and alone: a description written with them in view is more often right.
         unit, keys = draft.unit, variable_keys(draft.unit)
-        if unclear and not (self.names_in_critique and draft.edits):
+        if unclear and not self.names_in_critique:
             return object_schema(
-                {"renames": object_schema({keys[e]: name_schema() for e in unclear})}
+                {"renames": object_schema({keys[e]: NAME_SCHEMA for e in unclear})}
             )
         # In a script, with no names or callers to go by, a small model's sentence is mostly wrong.
         wanting = unexplained(unit) if wants_words and not self.script else []

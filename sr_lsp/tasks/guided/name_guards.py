@@ -13,6 +13,7 @@ from sr_lsp.tasks.guided.value_types import COLLECTIONS
 from sr_lsp.tasks.guided.vocabulary import PATTERNS, WORDS
 
 _LONGEST_NAME = 28
+_TYPES = {each.__name__ for each in (list, dict, set, tuple, str, int, float, bool)}
 
 
 def vetted_name(module: Module, binding: Binding, name: str) -> str:
@@ -45,6 +46,8 @@ def _objections(module: Module, binding: Binding, name: str) -> Iterator[str]:
         yield "the new name does not say what it holds"
     if len(name) > _LONGEST_NAME:
         yield "the new name is too long"
+    if name.rpartition("_")[2] in _TYPES:
+        yield "it says its type, and not what it means"
     if not binding.is_variable:
         return
     words = split_name(name)

@@ -1,5 +1,6 @@
 """The loop's decisions, for a model whose opinion is not trusted."""
 
+from sr_lsp.config.rubric import Way
 from sr_lsp.loop.budget import StopReason
 from sr_lsp.loop.history import Accepted, History, Rejected
 from sr_lsp.loop.policy import Policy
@@ -26,7 +27,29 @@ class GuidedPolicy(Policy[D]):
         newest = history.newest
         was_refused = self.profile.guided and bool(newest.candidate.dropped)
         has_edits_to_redo = was_refused and self.way(history, newest) == "edits"
-        return super().wants_feedback(history) and not has_edits_to_redo
+        has_read_it = self.profile.choosing and history.original.critique
+        return super().wants_feedback(history) and not (has_edits_to_redo or has_read_it)
+
+    def is_satisfied(self, history: History[D]) -> StopReason | None:
+        """Where the measures pick what is on offer, the model's opinion ends nothing."""
+        is_open = self.profile.choosing and self.way(history, self.parent(history))
+        return None if is_open else super().is_satisfied(history)
+
+    def way(self, history: History[D], parent: Accepted[D]) -> Way | None:
+        if history.written_in_review(parent):
+            return "edits"
+        if not self.profile.choosing:
+            return super().way(history, parent)
+        # Names, then a docstring, then moves, and each only once.
+        tried = [each.attempt.way for each in history.iterations[1:]]
+        has_named = bool(history.original.critique and history.original.critique.revision)
+        if "rewrite" in tried:
+            return None
+        if len(tried) == has_named and self.task.edit_schema(parent.candidate):
+            return "edits"
+        wanting = (name for name, score in parent.candidate.measured.items() if score < 1)
+        ways = {self.rubric.aspects[each].way for each in wanting} & {*self.profile.ways}
+        return "rewrite" if "rewrite" in ways else None
 
     def wanting(self, iteration: Accepted[D]) -> set[str]:
         """It rewrites only for a measured fault."""

@@ -16,12 +16,13 @@ _BRIEF = TEXT | {"maxLength": 140}
 
 
 class GuidedPrompts(Prompts[D]):
-    def critique(self, candidate: Candidate[D]) -> Question:
+    def critique(self, candidate: Candidate[D], *, is_a_revision: bool = False) -> Question:
         question = super().critique(candidate)
         assert question.schema
         keys = question.schema["properties"]
         # Its summary of cryptic code is often a story, which its names would then follow.
-        if self.profile.naming and any(each.variable for each in candidate.findings):
+        has_names = self.profile.naming and any(each.variable for each in candidate.findings)
+        if has_names or self.profile.choosing:
             schema = object_schema({key: keys[key] for key in ("scores", "verdict")})
             return replace(question, schema=schema, is_terse=True)
         if not self.profile.guided:

@@ -15,7 +15,6 @@ from sr_lsp.tasks.guided.value_types import Shape, shape_of
 from sr_lsp.tasks.guided.vocabulary import WORDS
 
 _MOST_LINES, _LONGEST_LINE = 3, 90
-_SHAPES_IN_WORDS = {"text": "a string", "table": "a list of lists", "unknown": ""}
 
 
 @dataclass(frozen=True)
@@ -38,9 +37,9 @@ def role_of(module: Module, binding: Binding) -> Role:
 
 def in_words(module: Module, binding: Binding) -> str:
     role = role_of(module, binding)
-    phrases = [_SHAPES_IN_WORDS.get(role.shape, f"a {role.shape}"), *role.work[:1]]
-    phrases += (_purpose(module, use.node) for use in binding.uses)
-    return ", ".join([*dict.fromkeys(filter(None, phrases))][:2]) or "after what it holds"
+    # Told that it is a dict, a small model calls it one.
+    phrases = [*role.work[:1], *(_purpose(module, use.node) for use in binding.uses)]
+    return ", ".join([*dict.fromkeys(filter(None, phrases))][:2]) or "after what it means"
 
 
 def says_only_its_role(name: str) -> bool:

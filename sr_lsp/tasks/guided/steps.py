@@ -7,16 +7,18 @@ writes. So the lines are put to it again, and it writes nothing but the name.
 import ast
 import contextlib
 import json
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field, replace
+import math
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, replace
+from statistics import geometric_mean
 from typing import TypeVar
 
-from sr_lsp.config.rubric import Way, fill
+from sr_lsp.config.rubric import fill
 from sr_lsp.loop.critique import Critique
-from sr_lsp.loop.history import Accepted, History, Iteration
+from sr_lsp.loop.history import Accepted
 from sr_lsp.loop.replies import BadReplyError, json_object, object_schema
 from sr_lsp.loop.steps import Steps
-from sr_lsp.loop.task import D, Question
+from sr_lsp.loop.task import D, Question, RejectedError
 from sr_lsp.metrics.names import is_meaningful
 from sr_lsp.metrics.silence import is_silenced
 from sr_lsp.syntax.draft import Draft
@@ -26,12 +28,14 @@ from sr_lsp.syntax.scopes import Binding
 from sr_lsp.syntax.units import Unit
 from sr_lsp.tasks.code import Code, variables_in
 from sr_lsp.tasks.edits.typed import TypedEdits, variable_keys
-from sr_lsp.tasks.guided.edits import name_schema
+from sr_lsp.tasks.guided.edits import NAME_SCHEMA
 from sr_lsp.tasks.guided.prompts import with_a_stop
 from sr_lsp.tasks.guided.roles import in_words, says_only_its_role, telling_lines
 
 T = TypeVar("T")
 _ANSWER_TOKENS = 60
+_SURE, _SURE_OF_A_SENTENCE = 0.05, 0.3
+"""The least probability of a whole name, and of a sentence's typical token."""
 
 
 class GuidedSteps(Steps[D]):
@@ -47,8 +51,24 @@ class GuidedSteps(Steps[D]):
 @dataclass(frozen=True)
 class NamingSteps(GuidedSteps[Code]):
     editor: TypedEdits
-    _names: dict[int, dict[str, str]] = field(default_factory=dict)
-    """Those that each iteration's critique came to."""
+
+    async def ask(
+        self,
+        question: Question,
+        read: Callable[[str], Awaitable[T]],
+        merit: Callable[[T], float] = lambda _: 0,
+    ) -> T:
+        """Its typed edits are sentences, which it makes up if it cannot tell what code does."""
+
+        async def if_sure(answer: str) -> T:
+            odds = self.dialogue.odds
+            if odds and geometric_mean(odds) < _SURE_OF_A_SENTENCE:
+                raise RejectedError("The model was unsure of its words.")
+            return await read(answer)
+
+        if question.stage == "edits":
+            return await super().ask(replace(question, wants_odds=True), if_sure, merit)
+        return await super().ask(question, read, merit)
 
     async def critique(self, iteration: Accepted[Code]) -> Critique:
         """With a name as the fix of each finding for which one passes the guards."""
@@ -63,43 +83,44 @@ class NamingSteps(GuidedSteps[Code]):
             if renamed := await self._renamed(draft, variable, is_needed=variable in unclear):
                 draft, names[variable] = renamed, renamed.in_unit(variable).name
         keys = variable_keys(first.unit)
-        self._names[iteration.number] = {keys[each]: name for each, name in names.items()}
+        renames = {"renames": {keys[each]: name for each, name in names.items()}}
         fixes = {each.address: f"Call it `{name}`." for each, name in names.items()}
         findings = (
             replace(e, fix=fixes[e.variable]) if e.variable in fixes else e
             for e in critique.findings
         )
-        return replace(critique, findings=tuple(findings))
+        return replace(
+            critique, findings=tuple(findings), revision=json.dumps(renames) if names else ""
+        )
 
-    async def refine(
-        self, history: History[Code], parent: Accepted[Code], way: Way
-    ) -> Iteration[Code]:
-        """Names that the critique already holds need no further call."""
-        if way == "edits" and history.last is parent and (names := self._names.get(parent.number)):
-            revised = self.task.revise(parent.candidate, way, json.dumps({"renames": names}))
-            return await self.attempt(history, parent, way, revised)
-        return await super().refine(history, parent, way)
+    async def name_for(self, values: Mapping[str, str], stage: str, least: float) -> str:
+        """Empty if the model finds it less likely than `least`."""
 
-    async def _renamed(self, draft: Draft, in_base: Binding, *, is_needed: bool) -> Draft | None:
         async def read(answer: str) -> str:
             return str(json_object(answer, ["to"])["to"])
 
-        module, variable, name = draft.unit.module, draft.in_unit(in_base), ""
+        prompt = fill(self.policy.profile.naming, values)
+        schema = object_schema({"to": NAME_SCHEMA})
+        question = Question(stage, prompt, schema, _ANSWER_TOKENS, prompt, is_terse=True)
+        try:
+            name = await self.ask(replace(question, wants_odds=True), read)
+        except BadReplyError:
+            return ""
+        if math.prod(self.dialogue.odds) >= least:
+            return name
+        self.dialogue.forget_last()
+        return ""
+
+    async def _renamed(self, draft: Draft, in_base: Binding, *, is_needed: bool) -> Draft | None:
+        module, variable = draft.unit.module, draft.in_unit(in_base)
         values = {"lines": telling_lines(module, variable), "role": in_words(module, variable)}
-        prompt = fill(self.policy.profile.naming, values | {"name": variable.name})
-        for _ in range(2 if is_needed else 1):
-            schema = object_schema({"to": name_schema(unlike=name)})
-            question = Question("critique", prompt, schema, _ANSWER_TOKENS, prompt, is_terse=True)
-            try:
-                name = await self.ask(question, read)
-            except BadReplyError:
-                return None
-            with contextlib.suppress(RefusedError):
-                renamed = self.editor.rename(draft, in_base, name)
-                if is_needed or not says_only_its_role(renamed.in_unit(in_base).name):
-                    return renamed
-            # Left in view, a poor name is copied, and the reason for refusing it is answered.
-            self.dialogue.forget_last()
+        if not (name := await self.name_for(values | {"name": variable.name}, "critique", _SURE)):
+            return None
+        with contextlib.suppress(RefusedError):
+            renamed = self.editor.rename(draft, in_base, name)
+            if is_needed or not says_only_its_role(renamed.in_unit(in_base).name):
+                return renamed
+        self.dialogue.forget_last()  # Left in view, a poor name is copied.
         return None
 
 

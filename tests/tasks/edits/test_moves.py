@@ -46,6 +46,7 @@ def test_every_listed_move_can_be_made():
     unit = unit_in(source, "Shelf.late")
     listed = moves_in(unit)
     assert [(each.kind, each.first) for each in listed] == [
+        ("extract", 2),
         ("comprehension", 3),
         ("extract", 3),
         ("guard", 4),

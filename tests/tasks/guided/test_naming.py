@@ -41,17 +41,11 @@ def test_each_name_is_asked_for_with_the_earlier_ones_in_place(server, capsys):
     assert result["after"]["meaningful_variable_ratio"] == 1
 
 
-def test_a_refused_name_is_forgotten_and_the_next_begins_otherwise(server, capsys):
-    result = named(server, capsys, MEAN, "total", "len", "count", "average")
-    first, again = server.requests[2:4]
-    assert again["messages"] == first["messages"]
-    assert "^[abcdefghijkmnopqrstuvwxyz]" in json.dumps(again["response_format"])
-    assert "+    count = len(row)" in result["diff"]
-
-
-def test_a_variable_keeps_its_name_after_two_refusals(server, capsys):
-    result = named(server, capsys, MEAN, "total", "len", "temp2", "average")
+@pytest.mark.parametrize("poor", ["len", "temp2", "size_int"])
+def test_a_refused_name_is_forgotten_and_the_variable_keeps_its_own(server, capsys, poor):
+    result = named(server, capsys, MEAN, "total", poor, "average")
     assert "+    average = total / b" in result["diff"]
+    assert f'"{poor}"' not in server.prompt()
 
 
 @pytest.mark.parametrize(("name", "is_taken"), [("order_index", True), ("current_index", False)])
@@ -101,10 +95,10 @@ def test_a_name_for_a_collection_is_put_in_the_plural():
         ("binary_code", "t = row.code", "t = row.code >> 1"),
         ("unit_cost", "t = row[0]", "t = row.price"),
         ("running_gcd", "t = row.a * 2 // gcd(row.a, 2)", "t = gcd(row.a, 2)"),
-        ("counter_list", "t = [0]; t.append(t[row - 1] + row)", "t = [0]; t[row] += 1"),
+        ("counter_slots", "t = [0]; t.append(t[row - 1] + row)", "t = [0]; t[row] += 1"),
         ("num_players", "t = len(row)", "t = len(row.team)"),
         ("star_count", "num_stars = t = len(row)", "num_moons = t = len(row)"),
-        ("empty_list", "t = []; t.append(row)", "t = []"),
+        ("empty_rows", "t = []; t.append(row)", "t = []"),
         ("first_value", "t = row[0]; t *= 2", "t = row[0]"),
         ("size_and_kind", "for t, u in row: g(t * u)", "for t in row: g(*t)"),
         ("size_and_kind", "t, u = row", "t, u = row; g(t[0])"),

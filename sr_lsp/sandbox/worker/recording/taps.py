@@ -45,20 +45,20 @@ def with_taps(source: bytes, path: str) -> CodeType:
             stack.callback(gc.enable)
         warnings.simplefilter("ignore")
         tree = ast.parse(source, path)
-        for name, function in _functions(tree, ""):
+        for name, function in named_functions(tree, ""):
             _tap(name, function)
         return compile(tree, path, "exec", dont_inherit=True)
 
 
-def _functions(node: ast.AST, prefix: str) -> Iterator[tuple[str, Any]]:
+def named_functions(node: ast.AST, prefix: str) -> Iterator[tuple[str, Any]]:
     """Those that can be called by name."""
     for child in ast.iter_child_nodes(node):
         if isinstance(child, _FUNCTIONS):
             yield prefix + child.name, child
         elif isinstance(child, ast.ClassDef):
-            yield from _functions(child, f"{prefix}{child.name}.")
+            yield from named_functions(child, f"{prefix}{child.name}.")
         elif not isinstance(child, ast.expr):
-            yield from _functions(child, prefix)
+            yield from named_functions(child, prefix)
 
 
 def _tap(name: str, function: Any) -> None:
