@@ -3,8 +3,8 @@
     python benchmarks/readability.py OUT.jsonl KIND PACKAGE_FOLDER... COUNT
 
 It draws functions of 15 to 60 lines by a fixed seed. KIND is `any`, `poor` (a score under 0.7),
-`untidy` (three or more unclear names) or `unexplained` (involved, and without a docstring). OUT gets
-each diff, to be read.
+`untidy` (three or more unclear names) or `unexplained` (involved, and without a docstring). OUT
+gets each diff, to be read.
 """
 
 import asyncio

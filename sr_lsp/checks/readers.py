@@ -98,7 +98,8 @@ class Readers:
             return found
         if is_member and not is_property and (found := self._given_to(f".{name}")):
             return found
-        if self._reads_any_docstring and (
+        near = replace(self, neighbours=None) if self._stands_alone else self
+        if near._reads_any_docstring and (
             is_member
             or isinstance(owner, ast.ClassDef)
             or self._looks_up_by_name

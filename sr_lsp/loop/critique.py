@@ -97,10 +97,14 @@ def read_critique(answer: str, rubric: Rubric, measured: Sequence[Finding], text
     for at, item in enumerate(listed):
         if item not in listed[:at] and (finding := _finding(item, rubric, text, own)):
             own.append(finding)
+    named = [*_with_names(measured, reply.get("names"))]
+    # One that only lists several of those names says nothing more.
+    renamed = [f"`{e.variable[1]}`" for e in named if e.variable and e not in measured]
+    own = [each for each in own if sum(name in each.problem for name in renamed) < 2]
     return Critique(
         scores={aspect: round(scores[aspect]) for aspect in rubric.aspects},
         scales=scales,
-        findings=(*_with_names(measured, reply.get("names")), *dict.fromkeys(own)),
+        findings=(*named, *dict.fromkeys(own)),
         passed=verdict == "PASS",
         summary=_words(reply.get("summary")),
         bugs=_bugs(reply.get("bugs"), text),

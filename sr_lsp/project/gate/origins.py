@@ -18,6 +18,8 @@ from sr_lsp.project.gate.credentials import LITERAL
 WORD = re.compile(r"[^\W_]+")
 _PARTS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _SETTING = re.compile(r"(?m)[=:][ \t]*([^\n]{4,300})$|^([^\n=:#][^\n=:]{3,299})$")
+_SHORT_NUMBER = re.compile(r"\d{1,3}[,;]")
+"""As a row of a list has it. It is no secret, and our lists of lines look the same."""
 RECORDED = ".call"
 _MOST_BYTES = 2**20
 _PIECE = 4
@@ -52,7 +54,7 @@ class Origins:
         """Data in bulk has most words somewhere, and must not take them out of our sentences."""
         self._private += f"\n{text.lower()}"
         self._squeezed += f"\n{''.join(WORD.findall(text.lower()))}"
-        values = [each for each in values if len(each) >= _PIECE]
+        values = [e for e in values if len(e) >= _PIECE and not _SHORT_NUMBER.fullmatch(e)]
         self.values |= dict.fromkeys(values)
         self._of_values.update(() if is_bulk else WORD.findall(" ".join(values).lower()))
 

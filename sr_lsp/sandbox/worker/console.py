@@ -99,12 +99,29 @@ class Console:
             return {".": "(gone)"}
         if not os.listdir(self.folder):
             return {}
-        paths = sorted(self.folder.rglob("*"))[:_MOST_FILES]
-        texts = {
-            e: e.read_bytes().decode(errors="backslashreplace") if e.is_file() else "(a folder)"
-            for e in paths
-        }
-        return {path.relative_to(self.folder).as_posix(): text for path, text in texts.items()}
+        paths = [e for e in sorted(self.folder.rglob("*")) if not _is_a_journal(e)][:_MOST_FILES]
+        return {path.relative_to(self.folder).as_posix(): _content(path) for path in paths}
+
+
+def _is_a_journal(path: Path) -> bool:
+    """Of SQLite's. It has random bytes, and what it means shows in its database."""
+    stem, _, end = path.name.rpartition("-")
+    return end in ("wal", "shm", "journal") and _is_a_database(path.parent / stem)
+
+
+def _is_a_database(path: Path) -> bool:
+    is_possible = "sqlite3" in sys.modules and path.is_file()
+    return is_possible and path.read_bytes().startswith(b"SQLite format 3\0")
+
+
+def _content(path: Path) -> str:
+    if _is_a_database(path):
+        sqlite = sys.modules["sqlite3"]
+        with contextlib.suppress(sqlite.Error):  # It is locked or damaged, and its bytes must do.
+            connection = sqlite.connect(path, timeout=0)
+            with contextlib.closing(connection):
+                return "\n".join(connection.iterdump())
+    return path.read_bytes().decode(errors="backslashreplace") if path.is_file() else "(a folder)"
 
 
 def _flush() -> None:

@@ -43,6 +43,8 @@ class Determinism:
         vars(time).update(replacements)
         os.getpid = lambda: _PROCESS
         os.urandom = vars(random)["_urandom"] = self._entropy.randbytes
+        # A generator of its own, such as Faker has, would be seeded by the system.
+        random.Random.seed = self._seeded(random.Random.seed)  # type: ignore[method-assign]
         self._datetime = _frozen_datetime()
         self._module = types.ModuleType("datetime")
         vars(self._module).update(vars(datetime), datetime=self._datetime)
@@ -68,6 +70,12 @@ class Determinism:
 
     def freeze_later_imports(self) -> None:
         sys.modules["datetime"] = self._module
+
+    def _seeded(self, real: Callable[..., None]) -> Callable[..., None]:
+        def seed(generator: random.Random, a: Any = None, version: int = 2) -> None:
+            real(generator, self._entropy.getrandbits(64) if a is None else a, version)
+
+        return seed
 
     def _or_now(self, seconds: float | None) -> float:
         return self._now if seconds is None else seconds
