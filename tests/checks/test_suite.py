@@ -377,3 +377,17 @@ def test_a_large_file_whose_tests_all_need_the_network_is_given_up(lay, monkeypa
     (original,) = checked()
     assert original.passing == ["test_b.py::T::test_0"]
     assert "its first 2 tests were all stopped or skipped" in original.trouble
+
+
+def test_a_call_that_races_with_other_threads_is_not_compared(lay):
+    head = code("""
+        import sample, threading
+        class Rival(int):
+            def __add__(self, other):
+                (thread := threading.Thread(target=print, args=("meanwhile",))).start()
+                return thread.join() or 2
+            __radd__ = __add__
+    """)
+    racing = "(t := threading.Thread(target=sample.f, args=(Rival(1),))).start(); t.join()"
+    lay({"test_a.py": case(racing, "sample.f(Rival(1))", head=head)})
+    assert checked(RIGHT)[1].tests == {"test_a.py::T::test_1"}

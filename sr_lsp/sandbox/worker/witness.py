@@ -61,22 +61,27 @@ class Witness:
         self._watches: dict[FrameType, _Watch] = {}
         self._calls: list[Call] = []
         self._left = self._room = 0
+        self._is_raced = False
         sys.addaudithook(self._audit)
 
     def begin(self, room: int) -> None:
         """`room` is for this test's calls, in bytes."""
-        self._left, self._room = _MOST_CALLS, room
+        self._left, self._room, self._is_raced = _MOST_CALLS, room, False
 
     def end(self) -> list[Call]:
         """A generator that the test left unfinished counts as far as it got."""
         for frame in list(self._watches):
             self.finish(frame)
         self._left, calls, self._calls = 0, self._calls, []
-        return calls
+        return [] if self._is_raced else calls  # What they show would depend on the scheduler.
+
+    def note_thread(self) -> None:
+        """Threads may work for a call on the main thread. For any other call they are rivals."""
+        own = self.running.thread if self.running else threading.current_thread()
+        self._is_raced |= own not in (threading.current_thread(), threading.main_thread())
 
     def enter(self, frame: FrameType, function: str, arguments: dict[str, Any]) -> None:
-        if self.running and self.running.thread is not threading.current_thread():
-            self.running.is_alone = False
+        self.note_thread()
         if self.running or self._left <= 0 or self._room <= 0:
             return
         self._left -= 1
@@ -125,8 +130,7 @@ class _Watch:
         self._error: Any = None
         self._error_at, self._is_logging = -1, False
         self.written: dict[str, None] = {}
-        self.thread, self.is_alone = threading.current_thread(), True
-        """If another thread runs the unit meanwhile, nobody knows which of them reached what."""
+        self.thread = threading.current_thread()
 
     def _each_of(self, values: dict[str, Any]) -> dict[str, Observation]:
         return {k: _Onlooker(self._bench.scratch).see(v, k) for k, v in values.items()}
@@ -136,8 +140,6 @@ class _Watch:
             return
         self._replace(self._witness, "running", self)
         self.thread = threading.current_thread()
-        is_main = self.thread is threading.main_thread()
-        self._bystanders = set() if is_main else {*threading.enumerate()} - {self.thread}
         self._replace(self._bench.coverage, "hits", self._hits)
         for aspect, stream in (("output", sys.stdout), ("error output", sys.stderr)):
             if isinstance(stream, io.IOBase):
@@ -154,13 +156,10 @@ class _Watch:
             self._undo.callback(delattr, owner, name)
         setattr(owner, name, value)
 
-    def _is_of_the_call(self) -> bool:
-        """For a call in one of several threads, what the others say depends on the scheduler."""
-        return threading.current_thread() not in self._bystanders
-
     def _listen(self, stream: Any, said: list[Any]) -> None:
         def write(text: str, real: Any = stream.write) -> Any:
-            if not self._is_logging and self._is_of_the_call():
+            self._witness.note_thread()
+            if not self._is_logging:
                 said.append(str(text))
             return real(text)
 
@@ -172,8 +171,8 @@ class _Watch:
         real_warn, is_own, log = warnings.warn, self._bench.subject.is_own, self._said["log"]
 
         def handle(logger: logging.Logger, record: logging.LogRecord) -> None:
-            is_wanted = record.levelno >= logging.INFO or is_own(record.pathname)
-            if is_wanted and self._is_of_the_call():
+            self._witness.note_thread()
+            if record.levelno >= logging.INFO or is_own(record.pathname):
                 with contextlib.suppress(TypeError, ValueError):
                     trace = ", with a traceback" if record.exc_info else ""
                     log.append([f"{record.name} {record.levelname}", record.getMessage() + trace])
@@ -244,8 +243,7 @@ class _Watch:
             "what it writes": [[text(e), text(_content(e))] for e in self.written],
         }
         seen.update({aspect: value for aspect, value in effects.items() if value})
-        is_whole = self._results.saw_everything and self.is_alone
-        self._report |= {"hits": sorted(self._hits), "partial": not is_whole}
+        self._report |= {"hits": sorted(self._hits), "partial": not self._results.saw_everything}
         receiver = next((each for each in self._arguments if each in ("self", "cls")), None)
         return Call(
             function=self._function, receiver=receiver, given=self._given, report=self._report
