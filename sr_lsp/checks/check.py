@@ -162,7 +162,8 @@ class Checker:
         if evidence.verdict.passed or not evidence.runs:
             return replace(doubted, parting="" if evidence.verdict.passed else evidence.parting)
         cause, cure = f"{doubted.cause} {evidence.cause}", f"{doubted.cure} {evidence.cure}".strip()
-        return replace(evidence, cause=cause, cure=cure, interface=doubted.interface)
+        both = replace(doubted, cause=cause, cure=cure, parting=evidence.parting)
+        return replace(both, a_run_may_clear=evidence.a_run_may_clear)
 
 
 def _sentence(obstacle: ObstacleError | None) -> str:

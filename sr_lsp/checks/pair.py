@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from sr_lsp.checks.compare import Difference, difference, steadied
 from sr_lsp.checks.inputs.source import Input, Tried
-from sr_lsp.sandbox.process import Worker, side_by_side
+from sr_lsp.sandbox.process import Worker
 from sr_lsp.sandbox.worker.protocol import Case, Report
 
 _STEPS, _SECONDS = 20_000, 0.5
@@ -76,11 +76,10 @@ class Pair:
         """A difference on the last of them counts only once it shows in fresh processes."""
         cases = [each.case for each in inputs]
         slack = max(_HANG_STEPS // self.steps, 10)
-        old, again, new = await side_by_side(
-            self._run(self.old, cases),
-            self._run(self.twin, cases),
-            self._run(self.new, [*map(self.for_new, cases)], slack),
-        )
+        # The original runs before and after, so that what moves with a real clock varies in it.
+        old = await self._run(self.old, cases)
+        new = await self._run(self.new, [*map(self.for_new, cases)], slack)
+        again = await self._run(self.twin, cases)
         if not all(Tried(inputs[-1], each[-1]).is_valid for each in (old, again)):
             return None
         steady = steadied(old[-1], again[-1], new[-1], self.unsteady)
