@@ -17,7 +17,7 @@ from sr_lsp.syntax.units import Unit
 
 _DEEP = 4
 _HARD = 15
-_LONG = 30
+_FEW, _LONG = 5, 30
 _MOST_MOVED = 0.6
 _NEEDS_WORDS = 10, 20
 """The cognitive complexity, and the statements, past which having no explanation is a fault."""
@@ -58,7 +58,9 @@ def hard_flow(unit: Unit) -> Iterator[Finding]:
                 "Most of that comes from nesting: leave early, or move inner blocks into functions."
             )
         else:
-            fix = f"It has {len(piece.breaks)} branches: move each group of them into a function."
+            first = _block(unit.module, _statement_with(unit.module, piece.breaks[0]))
+            fix = f"It has {len(piece.breaks)} branches. From {first} on, move each group that "
+            fix += "tests the same values into a function."
         yield Finding(
             "cognitive-complexity",
             _place(unit.module, piece),
@@ -92,7 +94,7 @@ def poor_comments(unit: Unit) -> Iterator[Finding]:
                 "comments-per-line", each.span, problem, "Delete it, or say why it stays."
             )
         is_involved = piece.complexity > _NEEDS_WORDS[0] or piece.size > _NEEDS_WORDS[1]
-        if piece.function and remarks.is_bare and is_involved:
+        if piece.function and remarks.is_bare and is_involved and piece.size >= _FEW:
             yield Finding(
                 "comments-per-line",
                 _place(unit.module, piece),
@@ -136,7 +138,11 @@ def _place(module: Module, piece: Piece) -> Span:
     if piece.function:
         return opening(module, piece.function)
     worst = max(piece.breaks, key=lambda each: each.points)
-    return opening(module, module.statement_of((*worst.around, worst.node)[0]))
+    return opening(module, _statement_with(module, worst))
+
+
+def _statement_with(module: Module, found: Break) -> ast.stmt:
+    return module.statement_of((*found.around, found.node)[0])
 
 
 def _way_out(module: Module, deepest: Break, piece: Piece) -> str:
