@@ -13,7 +13,8 @@ _LAST_DIGITS = 1e-12
 """How far two floats may be apart, as a share of their size, and differ only by rounding."""
 _ENDINGS = {"slow": "does not finish", "crashed": "crashes the interpreter"}
 _BY_NAME = ("arguments", "globals", "files", "variables", "answers")
-_WORDS = re.compile(r"\w+|\W")
+_WORDS = re.compile(r"[\w=-]{32,}|\w+|\W")
+"""A long token is one word, or its random dashes would be taken for its form."""
 WHOLLY = "all of "
 """Before the name of an aspect in which nothing is left that could be compared."""
 
