@@ -46,7 +46,8 @@ class WithoutCounterexamples(Wrapped[Code]):
 def led_by_the_critic(rubric: Rubric) -> Rubric:
     """A profile that acts only on measured faults would never act where it is shown none."""
     profiles = {
-        name: replace(each, needs_measured_gain=False) for name, each in rubric.profiles.items()
+        name: replace(each, needs_measured_gain=False, choosing="")
+        for name, each in rubric.profiles.items()
     }
     return replace(rubric, profiles=profiles)
 
@@ -62,6 +63,8 @@ def without_typed_edits(rubric: Rubric, prompts: Prompts) -> Rubric:
             name: replace(
                 each,
                 ways=("rewrite",),
+                choosing="",
+                review="",
                 rewrite=f"$rejection\n$code\n{prompts.init} Reply with one Python block.",
                 examples=tuple(e for e in each.examples if '"renames"' not in e.assistant),
             )

@@ -11,6 +11,9 @@ from sr_lsp.loop.dialogue import Usage
 from sr_lsp.model.chat import Model, Reply, Request
 from sr_lsp.model.remembered import remembered
 
+_HINTS = ("wants_odds", "fixed")
+"""These follow from the messages, and change no reply's text."""
+
 
 class CachedModel:
     def __init__(self, model: Model, folder: Path, seed: int) -> None:
@@ -23,7 +26,8 @@ class CachedModel:
 
     async def complete(self, request: Request, on_text: Callable[[str], None]) -> Reply:
         request = replace(request, seed=self._seed + (request.seed or 0))
-        key = json.dumps([self.name, {k: v for k, v in asdict(request).items() if v is not None}])
+        asked = {k: v for k, v in asdict(request).items() if v is not None and k not in _HINTS}
+        key = json.dumps([self.name, asked])
         path = self._folder / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.json"
         started = time.monotonic()
         reply, seconds = await remembered(path, self._model, request, on_text)

@@ -88,7 +88,7 @@ def test_without_measurements_a_small_model_still_acts_on_its_own_findings(serve
     server.replies += [critique(findings=[("* 2", "structure")]), block(WRONG), block(WRONG)]
     flags = ["--base-url", server.url, "--profile=small", "--arm=ours-no-measurements"]
     assert main(["eval", "data.jsonl", *flags]) == 0
-    assert "Rewrite the code" in server.prompt()
+    assert "Act on your findings" in server.prompt()
 
 
 @pytest.mark.parametrize(

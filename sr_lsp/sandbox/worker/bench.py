@@ -5,8 +5,10 @@ from __future__ import annotations
 import itertools
 import json
 import sys
+import threading
 import time
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, TypeVar
 
 from . import framework
 from .calling import alarm
@@ -24,6 +26,7 @@ from .trial import Kit, Trial, UnbuildableError, summary
 from .values import Builder
 from .world import WORLD
 
+T = TypeVar("T")
 _MOST_MENDS, _STEPS_A_FILE, _MOST_ROLLS = 40, 40, 150
 
 
@@ -84,18 +87,19 @@ class Bench:
         report["steps"] = max(0, steps - self.coverage.steps_left) + _STEPS_A_FILE * WORLD.opened
         report["stand_ins"] = sorted(WORLD.roots)
         report["outside"] = self.outside.replaced
-        report["uses"], report["questions"] = list(WORLD.uses), sorted(WORLD.questions)[:300]
+        report["uses"] = self._for_any_worker(WORLD.uses)
+        report["questions"] = sorted(WORLD.questions)[:300]
         report["given"] = dict(list(WORLD.given.items())[:30])
         if "apart" in case:
             report["rolls"] = dict(list(WORLD.rolls.items())[:_MOST_ROLLS])
-        report["compared"] = [
-            # As an input, this worker's own folder would be seen otherwise by the other's.
-            each
-            for each in self.coverage.compared.values()
-            if self.scratch not in str(each)
-        ]
+        report["compared"] = self._for_any_worker(self.coverage.compared.values())
         report["forged"], report["seconds"] = WORLD.forged, time.process_time() - started
         return report
+
+    def _for_any_worker(self, found: Iterable[T]) -> list[T]:
+        """As an input, this worker's own folder or thread would be seen otherwise by another."""
+        own = self.scratch, str(threading.get_ident())
+        return [each for each in found if not any(map(str(each).__contains__, own))]
 
     def _tried(self, case: Case, steps: int, seconds: float) -> Trial:
         self._clear_guard()
