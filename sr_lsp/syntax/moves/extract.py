@@ -154,7 +154,15 @@ def _ways_out(module: Module, block: list[ast.stmt]) -> tuple[bool, bool]:
         if jumps_out or isinstance(node, ast.Yield | ast.YieldFrom):
             raise RefusedError("the lines leave or suspend the code around them")
         unbinds = isinstance(node, ast.Name) and isinstance(node.ctx, ast.Del)
-        if unbinds or isinstance(node, ast.Global | ast.Nonlocal | Definition):
+        is_bare_raise = isinstance(node, ast.Raise) and not node.exc
+        leaves_its_handler = is_bare_raise and not any(
+            isinstance(each, ast.ExceptHandler) and each in nodes for each in module.ancestors(node)
+        )
+        if (
+            unbinds
+            or leaves_its_handler
+            or isinstance(node, ast.Global | ast.Nonlocal | Definition)
+        ):
             raise RefusedError("the lines depend on where they stand")
     returns = any(isinstance(each, ast.Return) for each in nodes)
     if returns and not (leaves(block) or isinstance(ended_by(module, block[-1]), Function)):

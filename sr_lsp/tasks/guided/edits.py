@@ -18,7 +18,8 @@ from sr_lsp.tasks.edits.typed import TypedEdits, variable_keys
 from sr_lsp.tasks.guided.name_guards import tightened, vetted_name
 from sr_lsp.tasks.guided.sentences import SENTENCE_SCHEMA, vetted
 
-NAME_SCHEMA = {"type": "string", "pattern": "^[a-z][a-z0-9_]{2,39}$"}
+NAME_CUT_AT = 40
+NAME_SCHEMA = {"type": "string", "pattern": f"^[a-z][a-z0-9_]{{2,{NAME_CUT_AT - 1}}}$"}
 
 
 @dataclass(frozen=True)

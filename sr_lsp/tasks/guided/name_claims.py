@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from sr_lsp.metrics.names import singular
+from sr_lsp.metrics.names import singular, split_name
 from sr_lsp.syntax.module import Module
 from sr_lsp.syntax.scopes import Binding
 from sr_lsp.tasks.guided.roles import is_indexed, places_of, role_of, sizes_something, sources_of
@@ -71,6 +71,11 @@ def _of_number(module: Module, binding: Binding, words: list[str], value: str) -
     )
     if names_one and is_indexed(module, binding):
         yield "it holds several values"
+    for source in sources_of(module, binding):
+        items = source.elts if isinstance(source, ast.List | ast.Tuple | ast.Set) else []
+        said = [split_name(str(each.value)) for each in items if isinstance(each, ast.Constant)]
+        if words in said and len(items) > 1:
+            yield "that is only one of the values that it takes"
     if shape in COLLECTIONS:
         if "count" in map(singular, words) and not re.search(r"\+|-=|[Cc]ount|len\(", value):
             yield "nothing is counted in it"

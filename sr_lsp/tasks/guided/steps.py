@@ -28,7 +28,7 @@ from sr_lsp.syntax.scopes import Binding
 from sr_lsp.syntax.units import Unit
 from sr_lsp.tasks.code import Code, variables_in
 from sr_lsp.tasks.edits.typed import TypedEdits, variable_keys
-from sr_lsp.tasks.guided.edits import NAME_SCHEMA
+from sr_lsp.tasks.guided.edits import NAME_CUT_AT, NAME_SCHEMA
 from sr_lsp.tasks.guided.prompts import with_a_stop
 from sr_lsp.tasks.guided.roles import in_words, says_only_its_role, telling_lines
 
@@ -94,7 +94,7 @@ class NamingSteps(GuidedSteps[Code]):
         )
 
     async def name_for(self, values: Mapping[str, str], stage: str, least: float) -> str:
-        """Empty if the model finds it less likely than `least`."""
+        """Empty if the model finds it less likely than `least`, or the schema cut it short."""
 
         async def read(answer: str) -> str:
             return str(json_object(answer, ["to"])["to"])
@@ -106,7 +106,7 @@ class NamingSteps(GuidedSteps[Code]):
             name = await self.ask(replace(question, wants_odds=True), read)
         except BadReplyError:
             return ""
-        if math.prod(self.dialogue.odds) >= least:
+        if math.prod(self.dialogue.odds) >= least and len(name) < NAME_CUT_AT:
             return name
         self.dialogue.forget_last()
         return ""

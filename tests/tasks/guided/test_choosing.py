@@ -68,8 +68,11 @@ def test_the_model_picks_the_step_and_names_it(server, capsys):
     }
 
 
-def test_a_step_for_which_the_model_has_no_sure_name_stays(server, capsys):
-    assert not run(server, capsys, TWO_STEPS, said('{"to":"count_visits"}', 0.001))["changed"]
+@pytest.mark.parametrize(
+    ("name", "odds"), [("count_visits", 0.001), ("count_the_visits_of_each_page_but_for_ro", 0.9)]
+)
+def test_a_step_for_which_the_model_has_no_sure_and_whole_name_stays(server, capsys, name, odds):
+    assert not run(server, capsys, TWO_STEPS, said(json.dumps({"to": name}), odds))["changed"]
 
 
 @pytest.mark.parametrize(("odds", "is_taken"), [(0.9, True), (0.001, False)])

@@ -92,6 +92,7 @@ def test_a_name_for_a_collection_is_put_in_the_plural():
         ("max_size", "t = row[0]", "t = 64"),
         ("node_indices", "t = row.node; g(t - 1)", "t = row.node"),
         ("element", "for t in range(row): g(t)", "for t in row: g(t)"),
+        ("start_date", "for t in ['startDate', 'end']: g(t)", "for t in row.dates: g(t)"),
         ("binary_code", "t = row.code", "t = row.code >> 1"),
         ("unit_cost", "t = row[0]", "t = row.price"),
         ("running_gcd", "t = row.a * 2 // gcd(row.a, 2)", "t = gcd(row.a, 2)"),
