@@ -362,7 +362,9 @@ def _operator(sign: str, how: str, *, is_reflected: bool = False) -> Callable[..
             _asked(self, how)
         else:
             _note_operand(self, other, how)
-        sides = [label_of(e) if isinstance(e, StandIn) else repr(e)[:60] for e in (self, other)]
+        # A label seeds its answers, so it must hold nothing that is this worker's own.
+        said = label_of(other) if isinstance(other, StandIn) else WORLD.see(repr(other))[:60]
+        sides = [label_of(self), said]
         left, right = sides[::-1] if is_reflected else sides
         if how == "equal" and isinstance(other, StandIn):
             left, right = sorted(sides)
