@@ -201,6 +201,7 @@ def test_a_small_critics_opinion_alone_changes_nothing(server, capsys):
     assert not refine(server, capsys, CLEAR, [grumble], "--profile", "small")["changed"]
 
 
+@pytest.mark.slow
 def test_a_counterexample_goes_back_to_the_model(server, capsys):
     replies = [
         critique(aspects=SPEED),

@@ -317,6 +317,7 @@ def test_only_the_lines_that_no_input_reached_are_unchecked(editor, server):
     assert "--example" not in json.dumps(proposal)
 
 
+@pytest.mark.slow
 def test_the_speed_up_is_the_headline_and_its_evidence_is_given_once(editor, server):
     source = code("""
         def common(left: list[int], right: list[int]):

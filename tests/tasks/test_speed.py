@@ -79,6 +79,7 @@ def test_a_speed_up_that_is_not_confirmed_is_not_proposed(server, capsys, speedu
     assert "a second did not agree" in " ".join(result["iterations"][1]["refused"])
 
 
+@pytest.mark.slow
 def test_the_fastest_of_several_candidates_is_kept(server, capsys, speedups):
     speedups += [2.0, 40.0, 40.0]
     result = optimize(server, capsys, [REVISE, FOLD, SUM], "--candidates", "2")
@@ -155,6 +156,7 @@ def test_the_timed_call_shows_what_an_unhinted_parameter_is(kind, before, lesson
     assert hot_spots.lessons(unit, profile, RUBRIC)[0] is RUBRIC.lessons[lesson]
 
 
+@pytest.mark.slow
 def test_the_experiment_judges_both_arms_and_resumes(server, capsys, speedups):
     row = {"id": "a", "function": "total", "slow": SLOW, "test": "assert total([2, 2]) == 4"}
     Path("data.jsonl").write_text(json.dumps(row) + "\n")
