@@ -5,7 +5,7 @@ Its budget is counted in work done, so a busy machine tries the same inputs as a
 
 import json
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from sr_lsp.checks.compare import difference, is_comparable
@@ -55,8 +55,12 @@ class SearchResult:
     shown_by: tuple[Input, Report] | None = None
 
     def open_doubts(self, for_real: set[int]) -> list[Doubt]:
-        is_settled = self.to_settle <= for_real
-        return [e for e in self.doubts if not (is_settled and e.unreal is Unreal.STAND_IN)]
+        return _still_open(self.doubts, self.to_settle, for_real)
+
+
+def _still_open(doubts: Iterable[Doubt], to_settle: set[int], for_real: set[int]) -> list[Doubt]:
+    is_settled = to_settle <= for_real
+    return [each for each in doubts if not (is_settled and each.unreal is Unreal.STAND_IN)]
 
 
 class Search:
@@ -162,8 +166,8 @@ class Search:
 
     @property
     def _is_in_doubt(self) -> bool:
-        found = SearchResult(doubts=[*self._judge.doubts.values()], to_settle=self._judge.to_settle)
-        return bool(found.open_doubts(self._found.reached_for_real[1]))
+        judge, for_real = self._judge, self._found.reached_for_real[1]
+        return bool(_still_open(judge.doubts.values(), judge.to_settle, for_real))
 
     def _is_settled(self) -> bool:
         is_on_target = self._aim <= self._found.reached[1]

@@ -17,7 +17,7 @@ _READY_CHECKSUM = "ac71e9e32c0bea919b409c5918f69ca74339854b0319c5065e4e9fb6d95c4
 """Of the publisher's own 4-bit file of those weights, which is under a third of the download."""
 
 _CHECKPOINT = ("config.json", "tokenizer.json", "tokenizer_config.json", "model*.safetensors")
-_TEMPLATE = "chat_template.jinja"
+CHAT_TEMPLATE = "chat_template.jinja"
 _QUANTISATIONS = ("q4_k_m", "q4_k_s", "q4_0", "q5_k_m", "q8_0")
 _ASSUMED_BYTES_PER_SECOND = 20e6
 
@@ -175,4 +175,4 @@ def _needed(files: list[HubFile]) -> tuple[HubFile, ...]:
     matches = [[each for each in files if fnmatch.fnmatch(each.name, p)] for p in _CHECKPOINT]
     if not all(matches):
         raise LookupError("holds neither a single GGUF file nor a safetensors checkpoint")
-    return tuple(itertools.chain(*matches, (each for each in files if each.name == _TEMPLATE)))
+    return tuple(itertools.chain(*matches, (each for each in files if each.name == CHAT_TEMPLATE)))

@@ -17,6 +17,7 @@ from gguf.utility import LocalTensor, SafetensorsLocal
 from numpy.typing import NDArray
 
 from sr_lsp.base.errors import ModelError
+from sr_lsp.model.embedded.catalog import CHAT_TEMPLATE
 from sr_lsp.model.embedded.quantise import BLOCK, q4_k
 
 _Type = gguf.GGMLQuantizationType
@@ -115,7 +116,7 @@ def _describe_tokenizer(writer: gguf.GGUFWriter, checkpoint: dict[str, Path]) ->
     tokenizer = _read_json(checkpoint["tokenizer.json"])
     options = _read_json(checkpoint["tokenizer_config.json"])
     splitter = json.dumps(tokenizer["pre_tokenizer"])
-    template = checkpoint.get("chat_template.jinja")
+    template = checkpoint.get(CHAT_TEMPLATE)
     chat = template.read_text("utf-8") if template else options.get("chat_template")
     if "ByteLevel" not in splitter or "Regex" in splitter or not chat:
         raise UnconvertibleError("it needs a chat template and a GPT-2 style tokenizer")

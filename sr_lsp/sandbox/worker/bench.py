@@ -5,7 +5,6 @@ from __future__ import annotations
 import itertools
 import json
 import sys
-import threading
 import time
 from collections.abc import Iterable
 from typing import Any, TypeVar
@@ -15,7 +14,7 @@ from .calling import alarm
 from .console import Console
 from .determinism import Determinism
 from .guard import Blocked, Guard
-from .observe import Observer
+from .observe import THREAD, Observer
 from .outside import Outside
 from .probes import Coverage, OutOfSteps
 from .protocol import SET_UP_SECONDS, Case, Report, scene_of
@@ -98,7 +97,7 @@ class Bench:
 
     def _for_any_worker(self, found: Iterable[T]) -> list[T]:
         """As an input, this worker's own folder or thread would be seen otherwise by another."""
-        own = self.scratch, str(threading.get_ident())
+        own = self.scratch, THREAD
         return [each for each in found if not any(map(str(each).__contains__, own))]
 
     def _tried(self, case: Case, steps: int, seconds: float) -> Trial:

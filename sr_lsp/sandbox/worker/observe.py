@@ -29,7 +29,7 @@ from .state import dump_of, state_of
 _MOST_NODES, _DEEPEST, _LONGEST_TEXT, _MOST_YIELDS = 20_000, 30, 2000, 200
 _LARGEST_DATABASE = 2**20
 _SAMPLES = (3, "ab", [1, 2])
-_THREAD = str(threading.main_thread().ident)
+THREAD = str(threading.main_thread().ident)
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 _FRAMES = re.compile(r'(?m)^  File ".*", line \d+, in .*\n(?:    .*\n)*')
 """Of a printed traceback. Lines and the names of helpers may move."""
@@ -58,7 +58,7 @@ class Observer:
             text = _ADDRESS.sub("", text)
         if '", line ' in text:
             text = _FRAMES.sub("", text)
-        text = text.replace(self._scratch, "<scratch>").replace(_THREAD, "<thread>")
+        text = text.replace(self._scratch, "<scratch>").replace(THREAD, "<thread>")
         if len(text) <= _LONGEST_TEXT:
             return text
         digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
