@@ -40,8 +40,8 @@ KINDS: dict[str, Callable[[Unit], object]] = {
 }
 
 
-def draw(kind: str, folders: list[Path], count: int) -> list[tuple[Unit, Path]]:
-    cases = [
+def units_in(folders: list[Path]) -> list[tuple[Unit, Path]]:
+    return [
         (unit, path)
         for folder in folders
         for path, _ in python_files(folder.absolute())
@@ -49,8 +49,12 @@ def draw(kind: str, folders: list[Path], count: int) -> list[tuple[Unit, Path]]:
         for unit in function_units(
             Module(read_source(path).text, str(path.relative_to(folder.parent)))
         )
-        if 15 <= len(unit.lines) <= 60 and KINDS[kind](unit)
+        if 15 <= len(unit.lines) <= 60
     ]
+
+
+def draw(kind: str, folders: list[Path], count: int) -> list[tuple[Unit, Path]]:
+    cases = [(unit, path) for unit, path in units_in(folders) if KINDS[kind](unit)]
     return random.Random(0).sample(cases, count)
 
 

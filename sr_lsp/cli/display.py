@@ -124,7 +124,8 @@ def _show_scores(console: Console, result: Refined) -> None:
     for each in changes:
         after = plain(each.after, "" if each.after == each.before else "bold")
         table.add_row(plain(each.label), each.before, after)
-    table.add_row("score, with the critic's", f"{first['score']:.2f}", f"{best['score']:.2f}")
+    label = "score, with the critic's" if first["scores"] else "score"
+    table.add_row(label, f"{first['score']:.2f}", f"{best['score']:.2f}")
     console.print("", table, "")
     for each in (each for each in changes if each.reasons):
         console.print(plain(f"  {each.label}", "dim"))

@@ -76,11 +76,12 @@ class LiveProgress:
                 self._written = self._written + text if text else ""
                 room = max(10, self._console.width - 30)
                 self._show(_DOING[stage], 0, 0, " ".join(self._written.split())[-room:])
-            case Iterated(iteration) if iteration["scores"]:
+            case Iterated(iteration) if iteration["scores"] is not None:
                 subject = (
                     f"iteration {iteration['number']}" if iteration["number"] else "the original"
                 )
-                found = f"{scores_of(iteration)}; {len(iteration['findings'])} to fix"
+                to_fix = f"{len(iteration['findings'])} to fix"
+                found = "; ".join(filter(None, [scores_of(iteration), to_fix]))
                 self.say(f"Critique of {subject}: {found}", "none")
             case Iterated(iteration):
                 self._checked(iteration)

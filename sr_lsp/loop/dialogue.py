@@ -93,6 +93,10 @@ class Dialogue:
         """The pause is not counted. The model may have been loaded again."""
         self.model, self._since = model, time.monotonic()
 
+    def suppose(self, question: Question, answer: str) -> None:
+        """Put an exchange in view with no call. The model reads it with the next question."""
+        self._remember(question, answer)
+
     def forget_last(self) -> None:
         self._conversation.drop_last()
 

@@ -39,7 +39,7 @@ def stretches_in(unit: Unit) -> Iterator[Move]:
             gaps = [0, *(n for n in range(1, len(block)) if _is_apart(*block[n - 1 : n + 1]))]
             runs = [block[a:b] for a, b in zip(gaps, [*gaps[1:], len(block)], strict=True)]
             runs += [block, *([each] for each in block if blocks_in(each))]
-            runs += (_with_its_start(block, at) for at, e in enumerate(block) if blocks_in(e))
+            runs += [_with_its_start(block, run) for run in runs if run and blocks_in(run[0])]
             found |= {
                 (with_comments_above(module, first_line(run[0])), last_line(run[-1]))
                 for run in runs
@@ -49,22 +49,23 @@ def stretches_in(unit: Unit) -> Iterator[Move]:
     return (Move("extract", first, last) for first, last in sorted(found))
 
 
-def _with_its_start(block: list[ast.stmt], at: int) -> list[ast.stmt]:
-    """A compound statement, with the lines just above that start its variables off."""
-    names, start = set(map(last_name, ast.walk(block[at]))), at
+def _with_its_start(block: list[ast.stmt], run: list[ast.stmt]) -> list[ast.stmt]:
+    """The statements, with the lines just above that start their variables off."""
+    names, start = set(map(last_name, walk(run))), block.index(run[0])
     while start:
         match block[start - 1]:
             case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, value):
-                if name in names and value and _is_a_first_value(value):
+                if name in names and value and is_a_first_value(value):
                     start -= 1
                     continue
         break
-    return block[start : at + 1]
+    return block[start : block.index(run[-1]) + 1]
 
 
-def _is_a_first_value(value: ast.expr) -> bool:
-    """Such as 0, `{}` or `set()`."""
-    return all(e.id in _EMPTY for e in ast.walk(value) if isinstance(e, ast.Name))
+def is_a_first_value(value: ast.expr) -> bool:
+    """Such as 0, `[first]` or `set()`."""
+    names = (each.id for each in ast.walk(value) if isinstance(each, ast.Name))
+    return isinstance(value, ast.List | ast.Dict | ast.Set) or all(e in _EMPTY for e in names)
 
 
 def _is_apart(one: ast.stmt, other: ast.stmt) -> bool:
@@ -106,6 +107,8 @@ def extract(unit: Unit, move: Move) -> Change:
         f"extract {len(lines)} lines from {source.quoted(module, block[0])} as `{name}`",
         _placed(module, home, helper, source.replacing(module, lines, call), bool(receiver)),
         lines if module.parents[block[0]] is not function else range(0),
+        tuple(each for each in given if each.name != receiver),
+        tuple(handed_back),
     )
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from sr_lsp.base.text import Replacement
+from sr_lsp.syntax.scopes import Binding
 
 Kind = Literal["guard", "merge", "comprehension", "inline", "extract", "constant", "simplify"]
 
@@ -27,3 +28,6 @@ class Change:
     replacements: tuple[Replacement, ...]
     lifts: range = range(0)
     """The lines that end up less deeply nested."""
+    given: tuple[Binding, ...] = ()
+    """What a new function takes, besides `self`."""
+    handed_back: tuple[Binding, ...] = ()

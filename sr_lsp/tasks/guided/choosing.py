@@ -2,14 +2,15 @@
 
 import asyncio
 import contextlib
-import textwrap
+import re
 from dataclasses import dataclass, replace
 
 from sr_lsp.checks.check import Checker
 from sr_lsp.config.rubric import Way, fill
+from sr_lsp.loop.critique import Critique
 from sr_lsp.loop.history import Accepted, History, Iteration
-from sr_lsp.loop.replies import BadReplyError, fenced, json_object, object_schema
-from sr_lsp.loop.task import Candidate, Question
+from sr_lsp.loop.replies import BadReplyError, fenced
+from sr_lsp.loop.task import Candidate
 from sr_lsp.syntax.additions import additions, shown_together
 from sr_lsp.syntax.draft import Draft
 from sr_lsp.syntax.edits import RefusedError
@@ -17,16 +18,25 @@ from sr_lsp.syntax.moves.catalog import moved
 from sr_lsp.syntax.moves.move import Move
 from sr_lsp.syntax.units import Unit
 from sr_lsp.tasks.code import Code
-from sr_lsp.tasks.guided.options import Option, options_in
+from sr_lsp.tasks.guided.options import IN_PLACE, Option, Options
+from sr_lsp.tasks.guided.prompts import for_one_line
 from sr_lsp.tasks.guided.steps import NamingSteps
 
-_MOST_CHOICES, _MOST_HELPERS, _LINES_SHOWN, _LONGEST_LINE = 8, 2, 10, 90
+_MOST_CHOICES, _MOST_HELPERS, _LINES_SHOWN, _LONGEST_LINE = 10, 3, 6, 60
 _SURE_OF_A_HELPER = 0.02
 """Lower than for a variable, since a step has many right names."""
 
 
 @dataclass(frozen=True)
 class ChoosingSteps(NamingSteps):
+    async def scored(self, iteration: Accepted[Code]) -> Critique:
+        """It gives all code the same scores, so it is asked only where no measure gives one."""
+        candidate = iteration.candidate
+        if candidate.measured.keys() < self.policy.rubric.aspects.keys():
+            return await super().scored(iteration)
+        self.dialogue.suppose(self.prompts.critique(candidate), "Read.")
+        return Critique({}, {}, candidate.findings, passed=not candidate.findings)
+
     async def refine(
         self, history: History[Code], parent: Accepted[Code], way: Way
     ) -> Iteration[Code]:
@@ -42,47 +52,47 @@ class ChoosingSteps(NamingSteps):
         return await self.task.revise(candidate, "rewrite", fenced(code))
 
     async def _moved(self, draft: Draft) -> Unit:
+        """Code is made flat before any of it is moved out."""
         checker = Checker(self.editor.script, neighbours=self.editor.neighbours)
-        unit, rubric = draft.unit, self.policy.rubric
-        helpers, passed_over = 0, set[str]()
+        options = Options(draft.original, self.policy.rubric, checker)
+        unit, helpers, passed_over = draft.unit, 0, set[str]()
         for _ in range(_MOST_CHOICES):
-            options = await asyncio.to_thread(
-                options_in, unit, draft.original, rubric, checker, passed_over
-            )
-            helpers += any(each.move.kind == "extract" for each in options)
-            if not options or helpers > _MOST_HELPERS:
+            offered = await asyncio.to_thread(options.best, unit, IN_PLACE, passed_over)
+            if not offered and (helpers := helpers + 1) <= _MOST_HELPERS:
+                offered = await asyncio.to_thread(options.best, unit, ["extract"], passed_over)
+            if not offered:
                 break
-            option = await self._picked(options)
-            if move := await self._named(unit, option.move):
+            option = await self._picked(offered) if offered[1:] else offered[0]
+            if move := await self._named(unit, option):
                 unit = moved(unit, move)
             else:
-                passed_over.add(option.title)
+                passed_over.update(each.title for each in offered)
         return unit
 
     async def _picked(self, options: list[Option]) -> Option:
-        numbers = [*range(1, len(options) + 1)]
+        by_number = {str(at): each for at, each in enumerate(options, 1)}
 
         async def read(answer: str) -> Option:
-            if (pick := json_object(answer, ["pick"])["pick"]) not in numbers:
+            if not (number := re.search(r"\d+", answer)) or number[0] not in by_number:
                 raise BadReplyError("picks none of the numbers")
-            return options[numbers.index(pick)]
+            return by_number[number[0]]
 
-        listed = "\n".join(f"{at}. {e.title}" for at, e in zip(numbers, options, strict=True))
+        listed = "\n".join(f"{number}. {each.title}" for number, each in by_number.items())
         prompt = fill(self.policy.profile.choosing, {"options": listed})
-        schema = object_schema({"pick": {"type": "integer", "enum": numbers}})
-        question = Question("rewrite", prompt, schema, 20, prompt, is_terse=True)
-        return await self.ask(question, read) if options[1:] else options[0]
+        try:
+            return await self.ask(for_one_line("rewrite", prompt), read)
+        except BadReplyError:
+            return options[0]
 
-    async def _named(self, unit: Unit, move: Move) -> Move | None:
+    async def _named(self, unit: Unit, option: Option) -> Move | None:
         """None if it is an extraction, and the model has no name for it."""
-        if move.kind != "extract":
+        if (move := option.move).kind != "extract":
             return move
-        lines = [unit.module.lines[at].rstrip() for at in range(move.first, move.last + 1)]
-        shown = textwrap.dedent("\n".join(filter(None, lines))).split("\n")[:_LINES_SHOWN]
+        results = " and ".join(each.name for each in option.change.handed_back)
         values = {
-            "lines": "\n".join(each[:_LONGEST_LINE] for each in shown),
+            "lines": _outline([unit.module.lines[at] for at in range(move.first, move.last + 1)]),
             "name": "step",
-            "role": "a function that runs these lines",
+            "role": f"a function that gives {results}" if results else "a function that does this",
         }
         if name := await self.name_for(values, "rewrite", _SURE_OF_A_HELPER):
             with contextlib.suppress(RefusedError):
@@ -91,3 +101,10 @@ class ChoosingSteps(NamingSteps):
                 is_new = all(name != each.name.strip("_") for each in unit.functions)
                 return named if is_new else None
         return None
+
+
+def _outline(lines: list[str]) -> str:
+    """Enough to call the lines to mind: the model has read them, and reading is what takes time."""
+    shown = [each.strip()[:_LONGEST_LINE] for each in lines if each.strip()]
+    kept = min(_LINES_SHOWN // 2, max(1, len(shown) // 3))
+    return "\n".join([*shown[:kept], "...", *shown[-kept:]])

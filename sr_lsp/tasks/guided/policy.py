@@ -69,4 +69,6 @@ class GuidedPolicy(Policy[D]):
         )
         needs_gain = self.profile.needs_measured_gain and not is_settled
         has_gain = self.measured(iteration) > self.measured(original)
+        if self.profile.choosing and needs_gain:
+            return has_gain  # However small: each move was weighed before it was offered.
         return super().beats(iteration, original) and (has_gain or not needs_gain)

@@ -11,7 +11,7 @@ from sr_lsp.loop.prompts import Prompts
 from sr_lsp.loop.replies import TEXT, fenced, object_schema
 from sr_lsp.loop.task import Candidate, D, Question
 
-_LONGEST_QUOTE = 160
+_LONGEST_QUOTE, _LINE_TOKENS = 160, 30
 _BRIEF = TEXT | {"maxLength": 140}
 
 
@@ -53,13 +53,18 @@ class GuidedPrompts(Prompts[D]):
         return replace(super().revision(parent, last, way, advice), demonstration=shown)
 
 
+def for_one_line(stage: str, prompt: str) -> Question:
+    """With no JSON around the answer, which would take longer to write than the answer."""
+    return Question(stage, prompt, None, _LINE_TOKENS, prompt, is_terse=True, stop="\n")
+
+
 def with_a_stop(question: Question) -> Question:
     """Where the model has answered, and would go on with what nothing reads."""
     shown = question.demonstration
     if shown and "```" in shown.assistant and "```" not in question.subject:
         return replace(question, stop="\n```\n")  # It explains its code, however it is asked.
     # It pads its JSON with all 22 blanks that llama.cpp's grammar allows.
-    return replace(question, stop="\n\n\t") if question.is_terse else question
+    return replace(question, stop="\n\n\t") if question.is_terse and question.schema else question
 
 
 def _quotable(text: str) -> Iterator[str]:

@@ -8,6 +8,7 @@ import ast
 import contextlib
 import json
 import math
+import re
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, replace
 from statistics import geometric_mean
@@ -16,10 +17,10 @@ from typing import TypeVar
 from sr_lsp.config.rubric import fill
 from sr_lsp.loop.critique import Critique
 from sr_lsp.loop.history import Accepted
-from sr_lsp.loop.replies import BadReplyError, json_object, object_schema
+from sr_lsp.loop.replies import BadReplyError, object_schema
 from sr_lsp.loop.steps import Steps
 from sr_lsp.loop.task import D, Question, RejectedError
-from sr_lsp.metrics.names import is_meaningful
+from sr_lsp.metrics.names import is_meaningful, split_name
 from sr_lsp.metrics.silence import is_silenced
 from sr_lsp.syntax.draft import Draft
 from sr_lsp.syntax.edits import RefusedError
@@ -29,11 +30,10 @@ from sr_lsp.syntax.units import Unit
 from sr_lsp.tasks.code import Code, variables_in
 from sr_lsp.tasks.edits.typed import TypedEdits, variable_keys
 from sr_lsp.tasks.guided.edits import NAME_CUT_AT, NAME_SCHEMA
-from sr_lsp.tasks.guided.prompts import with_a_stop
+from sr_lsp.tasks.guided.prompts import for_one_line, with_a_stop
 from sr_lsp.tasks.guided.roles import in_words, says_only_its_role, telling_lines
 
 T = TypeVar("T")
-_ANSWER_TOKENS = 60
 _SURE, _SURE_OF_A_SENTENCE = 0.05, 0.3
 """The least probability of a whole name, and of a sentence's typical token."""
 
@@ -70,9 +70,12 @@ class NamingSteps(GuidedSteps[Code]):
             return await super().ask(replace(question, wants_odds=True), if_sure, merit)
         return await super().ask(question, read, merit)
 
+    async def scored(self, iteration: Accepted[Code]) -> Critique:
+        return await super().critique(iteration)
+
     async def critique(self, iteration: Accepted[Code]) -> Critique:
         """With a name as the fix of each finding for which one passes the guards."""
-        critique, first = await super().critique(iteration), iteration.candidate.work.draft
+        critique, first = await self.scored(iteration), iteration.candidate.work.draft
         unclear = variables_in(first.unit, iteration.candidate.findings)
         if first.edits or not unclear:
             return critique
@@ -94,14 +97,18 @@ class NamingSteps(GuidedSteps[Code]):
         )
 
     async def name_for(self, values: Mapping[str, str], stage: str, least: float) -> str:
-        """Empty if the model finds it less likely than `least`, or the schema cut it short."""
+        """Empty if the model finds it less likely than `least`."""
 
         async def read(answer: str) -> str:
-            return str(json_object(answer, ["to"])["to"])
+            # It may be in quotes, or in JSON if a rubric's examples are.
+            if not (name := re.fullmatch(r'\W*(?:\w+":\s*")?([A-Za-z]\w*)\W*', answer)):
+                raise BadReplyError("is not just one name")
+            return "_".join(split_name(name[1])) if not name[1].islower() else name[1]
 
-        prompt = fill(self.policy.profile.naming, values)
-        schema = object_schema({"to": NAME_SCHEMA})
-        question = Question(stage, prompt, schema, _ANSWER_TOKENS, prompt, is_terse=True)
+        profile = self.policy.profile
+        question = for_one_line(stage, fill(profile.naming, values))
+        if not (profile.choosing and profile.examples):  # Nothing else shows it how to answer.
+            question = replace(question, schema=object_schema({"to": NAME_SCHEMA}), stop=None)
         try:
             name = await self.ask(replace(question, wants_odds=True), read)
         except BadReplyError:
