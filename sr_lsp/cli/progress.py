@@ -39,7 +39,7 @@ class LiveProgress:
     def __init__(self) -> None:
         self._console = Console(stderr=True, highlight=False)
         self._live: Progress | None = None
-        self._stage = self._written = self._count = ""
+        self._stage = self._written = self._count = self._critique = ""
         self._tenths = -1
 
     def __enter__(self) -> None:
@@ -69,6 +69,7 @@ class LiveProgress:
                 self._count = f" ({done + 1} of {total})"
                 self._show("Units", done, total, f"{done} of {total}, {tokens:,} tokens")
             case Begun(name, task):
+                self._critique = ""
                 self.say(f"\nRefining {name} for {task}{self._count}", "bold")
             case Working(stage):
                 self._show(_DOING[stage], 0, 0)
@@ -82,7 +83,9 @@ class LiveProgress:
                 )
                 to_fix = f"{len(iteration['findings'])} to fix"
                 found = "; ".join(filter(None, [scores_of(iteration), to_fix]))
-                self.say(f"Critique of {subject}: {found}", "none")
+                if self._critique != (line := f"Critique of {subject}: {found}"):
+                    self.say(line, "none")
+                self._critique = line
             case Iterated(iteration):
                 self._checked(iteration)
 

@@ -71,7 +71,12 @@ class Iterated:
     iteration: IterationJson
 
 
-Event = Notice | Preparing | ModelReady | Begun | Counted | Working | Writing | Iterated
+@dataclass(frozen=True)
+class Proposed:
+    """There are hunks to review, although the run goes on."""
+
+
+Event = Notice | Preparing | ModelReady | Begun | Counted | Working | Writing | Iterated | Proposed
 Tell = Callable[[Event], None]
 Ask = Callable[[str, Sequence[str]], Awaitable[str | None]]
 """Puts a question, and gives the choice that was made, or None if it was dismissed."""

@@ -1,7 +1,8 @@
 """A refinement under review in a document that is still being edited: pick, again and accept."""
 
+import asyncio
 import contextlib
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
@@ -9,7 +10,7 @@ from sr_lsp.base.errors import Cure, InputError
 from sr_lsp.base.finding import Finding
 from sr_lsp.base.text import Replacement, differences, follow
 from sr_lsp.config.settings import load_settings
-from sr_lsp.engine.events import Ask, Event, Iterated, Notice, Tell
+from sr_lsp.engine.events import Ask, Event, Iterated, Notice, Proposed, Tell
 from sr_lsp.engine.job import Job
 from sr_lsp.engine.models import Models
 from sr_lsp.engine.offer import offer_of
@@ -60,6 +61,14 @@ class _Round:
             self.earlier.append(self.decisions)
         self.shown, self.decisions = number, Decisions(proposal) if proposal else None
 
+    def show_more(self, number: int, proposal: Proposal) -> None:
+        """One that adds to the proposal that is shown. What the user has rejected stays so."""
+        before = self.decisions
+        unwanted = {before.proposal.hunks[at].title for at in before.rejected} if before else ()
+        self.show(number, proposal)
+        assert self.decisions
+        self.decisions.rejected.update(e.number for e in proposal.hunks if e.title in unwanted)
+
     async def fitted(self, number: int, proposal: Proposal, text: str) -> Proposal | None:
         """What that iteration's proposal has to offer to the text as it now is."""
         if (pristine := self.pristine(text)) == text:
@@ -76,6 +85,8 @@ class Review:
         self._round = _Round(order, *job_for_selection(order))
         self._settings = self._round.job.settings
         self._may_run: bool | None = None
+        self._shows_early = False
+        self._early: asyncio.Task[None] | None = None
 
     async def begin(self) -> Looped:
         now, order = self._round, self._round.order
@@ -91,8 +102,28 @@ class Review:
             elif instruction:
                 result = await refinement.follow(model, instruction)
             else:
-                result = await refinement.run(model)
+                with self._showing_early(wanted=bool(now.job.profile.choosing)):
+                    result = await refinement.run(model)
+                if result.proposal and now.decisions:
+                    now.show_more(result.told["best_iteration"], result.proposal)
         return await self._finish(result, order.text)
+
+    @contextlib.contextmanager
+    def _showing_early(self, *, wanted: bool) -> Iterator[None]:
+        """A model that chooses is slow, and each of its iterations only adds to the last."""
+        self._shows_early = wanted
+        try:
+            yield
+        finally:
+            self._shows_early = False
+            if self._early:
+                self._early.cancel()
+
+    async def _show_early(self, number: int) -> None:
+        now = self._round
+        if now.refinement and (proposal := await now.refinement.propose(number)):
+            now.show_more(number, proposal)
+            self._tell(Proposed())
 
     async def again(self, text: str, instruction: str, settings: dict[str, Any] | None) -> Looped:
         """From the iteration that is shown, or from the user's own edit of the work."""
@@ -239,4 +270,8 @@ class Review:
         if isinstance(event, Iterated):
             number = event.iteration["number"]
             self._round.iterations[number : number + 1] = [event.iteration]
+            if self._shows_early and number and event.iteration.get("verdict") == "proved":
+                if self._early:
+                    self._early.cancel()
+                self._early = asyncio.create_task(self._show_early(number))
         self._tell(event)

@@ -13,7 +13,16 @@ from sr_lsp.base.errors import Cure, UserError
 from sr_lsp.base.finding import Finding
 from sr_lsp.base.signals import on_termination
 from sr_lsp.base.text import Replacement
-from sr_lsp.engine.events import Event, Iterated, ModelReady, Notice, Preparing, Working, Writing
+from sr_lsp.engine.events import (
+    Event,
+    Iterated,
+    ModelReady,
+    Notice,
+    Preparing,
+    Proposed,
+    Working,
+    Writing,
+)
 from sr_lsp.engine.mend import proved_edits
 from sr_lsp.engine.models import Models
 from sr_lsp.engine.review import Review
@@ -127,7 +136,7 @@ class EngineProcess:
                 self._tokens = self._tokens + 1 if text else 0
                 if self._tokens % _TOKENS_PER_REPORT == 0:
                     report(run, f"{stage}: {f'{self._tokens} tokens' if text else 'reading'}", None)
-            case Iterated() if run in self._reviews:
+            case Iterated() | Proposed() if run in self._reviews:
                 self.server.on_findings(run, self._reviews[run].findings())
 
 

@@ -272,6 +272,9 @@ class Run:
         is_settled = view.proposal and not view.proposal.hunks
         is_spent = view.stale and not (view.has_proposal or self.document.found_by(self.id))
         self._presenter.update(revision)
+        is_early = self.working and view.proposal and not (before and before.has_proposal)
+        if is_early and self._client.draws_reviews:
+            self._presenter.reveal(asked=False)
         if (is_settled or is_spent) and not self.working:
             self.close()
 

@@ -12,38 +12,51 @@ from pathlib import Path
 from typing import Any
 
 from sr_lsp.base.errors import InputError
-from sr_lsp.base.text import Lines, Replacement, apply, line_differences, stretch, unix_newlines
+from sr_lsp.base.text import (
+    Lines,
+    Replacement,
+    apply,
+    line_differences,
+    split_lines,
+    stretch,
+    unix_newlines,
+)
 from sr_lsp.config.tables import read_toml, section
+from sr_lsp.syntax.annotate import WIDTH
 from sr_lsp.syntax.module import InvalidSyntaxError, Module
 from sr_lsp.syntax.units import Unit
 
 _ABOUT_LAYOUT = frozenset({"format", "line-length", "extend"})
+_WIDEST_FOR_RUFF = 320
 
 
 @dataclass(frozen=True)
 class Formatter:
     arguments: tuple[str, ...]
-    """For ruff."""
+    """For ruff. There are none if the project has no settings."""
     is_asked_for: bool = True
-    """If not, the project may use ruff only as a linter."""
+    """If not, it only wraps a line that has become the widest of its file."""
     keeps_quotes: bool = False
 
     def applied(self, original: Module, unit: Unit) -> Unit:
         """The unit in a file whose changed statements, and no others, are formatted."""
-        # A file that is as ruff would have it stays so. Any other keeps its own habits.
-        if _ruff(original.text, *self.arguments, "--check") is not None:
-            habits = []
-        elif self.is_asked_for:
-            habits = self._habits(original.indent_step or unit.module.indent_step)
-        else:
-            return unit
         module = unit.module
-        changed = {
-            module.logical_line(line)
+        lines = [
+            line
             for each in line_differences(module.text, original.text)
             if each.span.end > each.span.start
             for line in Unit(module, each.span).lines
-        }
+        ]
+        # A file that is as ruff would have it stays so. Any other keeps its own habits.
+        if self.arguments and _ruff(original.text, *self.arguments, "--check") is not None:
+            habits = []
+        else:
+            habits = self._habits(original.indent_step or module.indent_step)
+            if not self.is_asked_for:
+                width = max([WIDTH, *(len(each.rstrip()) for each in split_lines(original.text))])
+                lines = [at for at in lines if len(module.lines[at].rstrip()) > width]
+                habits += _as_arguments({"line-length": min(width, _WIDEST_FOR_RUFF)})
+        changed = set(map(module.logical_line, lines))
         # Each statement with a comment such as `noqa` goes alone, so as not to hold up the rest.
         alone = {lines for lines in changed if _has_directive(module, lines)}
         runs = (*_runs(changed - alone), *alone)
@@ -67,7 +80,7 @@ class Formatter:
         plain = Lines(text := unix_newlines(module.text))
         head, tail = text[: plain.start(lines.start)], text[plain.start(lines.stop) :]
         selection = f"--range={lines.start + 1}-{lines.stop + 1}"
-        output = _ruff(text, *self.arguments, *habits, selection) or text
+        output = _ruff(text, *(self.arguments or ["--isolated"]), *habits, selection) or text
         if output == text or not (output.startswith(head) and output.endswith(tail)):
             return []
         if _has_directive(module, lines) and len(Lines(output)) != len(plain):
@@ -89,7 +102,7 @@ def formatter_for(path: Path) -> Formatter | None:
         if _ABOUT_LAYOUT.intersection(ruff or ()) or (folder / ".git").exists():
             break
     if ruff is None:
-        return None
+        return Formatter((), is_asked_for=False, keeps_quotes=True)
     arguments = f"--stdin-filename={path}", "--force-exclude"
     return Formatter(arguments, bool(_ABOUT_LAYOUT.intersection(ruff)), "format" not in ruff)
 

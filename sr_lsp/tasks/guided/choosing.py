@@ -29,11 +29,11 @@ _SURE_OF_A_HELPER = 0.02
 
 @dataclass(frozen=True)
 class ChoosingSteps(NamingSteps):
-    async def scored(self, iteration: Accepted[Code]) -> Critique:
+    async def critique(self, iteration: Accepted[Code]) -> Critique:
         """It gives all code the same scores, so it is asked only where no measure gives one."""
         candidate = iteration.candidate
         if candidate.measured.keys() < self.policy.rubric.aspects.keys():
-            return await super().scored(iteration)
+            return await super().critique(iteration)
         self.dialogue.suppose(self.prompts.critique(candidate), "Read.")
         return Critique({}, {}, candidate.findings, passed=not candidate.findings)
 

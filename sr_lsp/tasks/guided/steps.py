@@ -9,17 +9,17 @@ import contextlib
 import json
 import math
 import re
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from dataclasses import dataclass, replace
 from statistics import geometric_mean
 from typing import TypeVar
 
 from sr_lsp.config.rubric import fill
 from sr_lsp.loop.critique import Critique
-from sr_lsp.loop.history import Accepted
+from sr_lsp.loop.history import Accepted, History, Iteration
 from sr_lsp.loop.replies import BadReplyError, object_schema
 from sr_lsp.loop.steps import Steps
-from sr_lsp.loop.task import D, Question, RejectedError
+from sr_lsp.loop.task import Candidate, D, Question, RejectedError
 from sr_lsp.metrics.names import is_meaningful, split_name
 from sr_lsp.metrics.silence import is_silenced
 from sr_lsp.syntax.draft import Draft
@@ -70,31 +70,26 @@ class NamingSteps(GuidedSteps[Code]):
             return await super().ask(replace(question, wants_odds=True), if_sure, merit)
         return await super().ask(question, read, merit)
 
-    async def scored(self, iteration: Accepted[Code]) -> Critique:
-        return await super().critique(iteration)
+    async def feedback(self, history: History[Code]) -> Iteration[Code]:
+        """With a name as the fix of each finding that gets one. Each is told as it comes."""
+        critiqued = await super().feedback(history)
+        if isinstance(critiqued, Accepted) and (critique := critiqued.critique):
+            async for names in self._names(critiqued.candidate):
+                named = _with_names(critique, critiqued.candidate.work.draft.unit, names)
+                history.put(critiqued := replace(critiqued, critique=named))
+        return critiqued
 
-    async def critique(self, iteration: Accepted[Code]) -> Critique:
-        """With a name as the fix of each finding for which one passes the guards."""
-        critique, first = await self.scored(iteration), iteration.candidate.work.draft
-        unclear = variables_in(first.unit, iteration.candidate.findings)
-        if first.edits or not unclear:
-            return critique
-        along = [e for e in _loop_variables(first.unit) if self.editor.can_rename(first, e)]
-        draft, names = first, dict[Binding, str]()
-        # Each is chosen with the earlier ones in place.
+    async def _names(self, candidate: Candidate[Code]) -> AsyncIterator[dict[Binding, str]]:
+        """Those so far, after each. Each is chosen with the earlier ones in place."""
+        draft, names = candidate.work.draft, dict[Binding, str]()
+        unclear = variables_in(draft.unit, candidate.findings)
+        if draft.edits or not unclear:
+            return
+        along = [e for e in _loop_variables(draft.unit) if self.editor.can_rename(draft, e)]
         for variable in dict.fromkeys([*unclear, *along]):
             if renamed := await self._renamed(draft, variable, is_needed=variable in unclear):
                 draft, names[variable] = renamed, renamed.in_unit(variable).name
-        keys = variable_keys(first.unit)
-        renames = {"renames": {keys[each]: name for each, name in names.items()}}
-        fixes = {each.address: f"Call it `{name}`." for each, name in names.items()}
-        findings = (
-            replace(e, fix=fixes[e.variable]) if e.variable in fixes else e
-            for e in critique.findings
-        )
-        return replace(
-            critique, findings=tuple(findings), revision=json.dumps(renames) if names else ""
-        )
+                yield names
 
     async def name_for(self, values: Mapping[str, str], stage: str, least: float) -> str:
         """Empty if the model finds it less likely than `least`."""
@@ -129,6 +124,16 @@ class NamingSteps(GuidedSteps[Code]):
                 return renamed
         self.dialogue.forget_last()  # Left in view, a poor name is copied.
         return None
+
+
+def _with_names(critique: Critique, unit: Unit, names: Mapping[Binding, str]) -> Critique:
+    keys = variable_keys(unit)
+    renames = {"renames": {keys[each]: name for each, name in names.items()}}
+    fixes = {each.address: f"Call it `{name}`." for each, name in names.items()}
+    findings = (
+        replace(e, fix=fixes[e.variable]) if e.variable in fixes else e for e in critique.findings
+    )
+    return replace(critique, findings=tuple(findings), revision=json.dumps(renames))
 
 
 def _loop_variables(unit: Unit) -> list[Binding]:
