@@ -9,6 +9,8 @@ Address = tuple[tuple[str, ...], str]
 """A scope's path and a name. It finds the same variable again after edits to the text."""
 BUG = "bug"
 """The aspect of a suspected bug, which belongs to no rubric and is never put right."""
+HOT = "profile"
+"""The aspect of a line on which a profiled command spent its time."""
 
 
 @dataclass(frozen=True)

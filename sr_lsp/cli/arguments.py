@@ -11,5 +11,10 @@ def settings_near(options: Namespace) -> SettingsNear:
     return settings_by_path(given, "the command line")
 
 
+def typed_command(options: Namespace) -> list[str]:
+    words: list[str] = options.words
+    return words[1:] if words[:1] == ["--"] else words
+
+
 def settings_from(options: Namespace, near: Path) -> Settings:
     return settings_near(options)(near)

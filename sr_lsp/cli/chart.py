@@ -8,9 +8,9 @@ from rich.text import Text
 
 from sr_lsp.base.figures import duration
 from sr_lsp.base.text import printable
-from sr_lsp.engine.schema import PointJson, TimingJson
+from sr_lsp.engine.schema import PointJson, TimingJson, WholeRun
 
-_STYLES = {"faster": "green", "slower": "red", "no-difference": "yellow"}
+_STYLES = {"faster": "green", "slower": "red", "no-difference": "yellow", "different": "red"}
 _MOST_SIZES, _WIDEST_BAR = 4, 40
 
 
@@ -27,6 +27,14 @@ def show_timing(console: Console, timing: TimingJson) -> None:
         console.print()
 
 
+def show_whole_run(console: Console, whole: WholeRun) -> None:
+    word = whole["verdict"] or "unmeasured"
+    console.print(Text(printable(f"\nThe whole of {whole['command']}"), "bold"))
+    verdict = Text(word, f"bold {_STYLES.get(word, 'yellow')}")
+    dropped = " So nothing is proposed." * (word == "different")
+    console.print(Text.assemble(verdict, ": ", printable(whole["summary"]), dropped))
+
+
 def _chart(console: Console, curve: list[PointJson]) -> Table:
     steps = min(_MOST_SIZES, len(curve)) - 1
     points = [curve[at * (len(curve) - 1) // steps] for at in range(steps + 1)]
@@ -36,7 +44,7 @@ def _chart(console: Console, curve: list[PointJson]) -> Table:
     table = Table(box=None, padding=(0, 1), header_style="dim")
     for heading in ("n", "", "time"):
         table.add_column(heading, justify="right" if heading else "left")
-    table.add_column("logarithmic scale")
+    table.add_column("made-up input, on a logarithmic scale")
     for point in points:
         for size, name, seconds, style in (
             (f"{point['size']:,}", "before", point["old_seconds"], "dim"),

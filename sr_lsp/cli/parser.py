@@ -22,6 +22,7 @@ def make_parser() -> argparse.ArgumentParser:
         _score,
         _verify,
         _record,
+        _profile,
         _rubrics,
         _report,
         _evaluate,
@@ -36,13 +37,12 @@ def _refine(commands: _Commands) -> None:
     refine = commands.add_parser("refine", help="have a model critique and improve code")
     refine.add_argument(
         "targets",
-        nargs="+",
+        nargs="*",
         metavar="TARGET",
         help="a folder, FILE, FILE::Class.method or FILE:10-24",
     )
     refine.add_argument(
         "--task",
-        default="readability",
         metavar="NAME",
         help="a rubric: readability (default), optimization, docstring, or your own",
     )
@@ -57,6 +57,9 @@ def _refine(commands: _Commands) -> None:
         "--dry-run", action="store_true", help="print the first request, and send nothing"
     )
     refine.add_argument("--top", type=_count, metavar="N", help="the N functions with most to gain")
+    refine.add_argument(
+        "--workload", metavar="COMMAND", help="profile this command, and make its hot code faster"
+    )
     refine.add_argument("--changed", metavar="REF", help="the functions changed since a git ref")
     refine.add_argument("--jobs", type=_count, metavar="N", help="units to refine side by side")
     refine.add_argument(
@@ -138,6 +141,16 @@ def _record(commands: _Commands) -> None:
     record.add_argument("--format", choices=("text", "json"), default="text", help="of the list")
     record.add_argument(
         "words", nargs=argparse.REMAINDER, metavar="-- COMMAND", help="such as: -- pytest -q"
+    )
+
+
+def _profile(commands: _Commands) -> None:
+    profile = commands.add_parser("profile", help="run your command, and show where its time goes")
+    profile.add_argument("--format", choices=("text", "json"), default="text")
+    profile.add_argument("--top", type=_count, default=10, metavar="N", help="functions to show")
+    profile.add_argument("--out", metavar="FILE", help="where to write the flame graph")
+    profile.add_argument(
+        "words", nargs=argparse.REMAINDER, metavar="-- COMMAND", help="such as: -- python app.py"
     )
 
 

@@ -7,12 +7,13 @@ from argparse import Namespace
 from sr_lsp.base.errors import InputError
 from sr_lsp.base.figures import counted
 from sr_lsp.base.text import printable
+from sr_lsp.cli.arguments import typed_command
 from sr_lsp.engine import recording
 from sr_lsp.engine.schema import Recordings
 
 
 def run(options: Namespace) -> int:
-    command = options.words[1:] if options.words[:1] == ["--"] else options.words
+    command = typed_command(options)
     if bool(command) + options.list + options.clear != 1:
         raise InputError("Give a command, as in `record -- pytest`, or else --list or --clear.")
     if options.clear:

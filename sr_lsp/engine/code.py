@@ -16,7 +16,7 @@ from sr_lsp.checks.check import Checker
 from sr_lsp.checks.differential import Plan
 from sr_lsp.engine.approach import editor_for
 from sr_lsp.engine.checker import checker_for, timer_for
-from sr_lsp.engine.events import Tell, Working
+from sr_lsp.engine.events import Notice, Tell, Working
 from sr_lsp.engine.job import Job, Setup
 from sr_lsp.engine.results import evidence_json, hunk_json, iteration_json, timing_json
 from sr_lsp.engine.schema import HunkJson, IterationJson, Looped, MeasuresJson, Refined
@@ -66,6 +66,7 @@ class CodeJob(Job[Code, Refined]):
     """Inputs that the user gave: samples for a script, and calls of a function."""
     only: Address | None = None
     """The variable, if the job is just to rename one."""
+    must_be_timed: bool = False
 
     def __post_init__(self) -> None:
         self.rubric.require("python")
@@ -118,7 +119,10 @@ class CodeJob(Job[Code, Refined]):
         elif rubric.timed:
             tell(Working("profile"))
             timer, unmeasured = await self._timer()
-            task = SpeedTask(code, timer, lambda stage: tell(Working(stage)))
+            if unmeasured:
+                tell(Notice(unmeasured, is_warning=True))
+            futile = unmeasured if self.must_be_timed else ""
+            task = SpeedTask(code, timer, lambda stage: tell(Working(stage)), futile)
         if command := self.settings.validator_for(rubric.name):
             validator = command_validator(command, project_of(self.path), self.gate)
             task = Validated(task, rubric, validator, lambda work: work.draft.text)

@@ -35,6 +35,7 @@ class Wanted:
     examples: Sequence[str] = ()
     set_up: str | None = None
     will_write: bool = False
+    is_of_a_workload: bool = False
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,10 @@ def plan(wanted: Wanted, settings_near: SettingsNear, tell: Tell) -> list[Planne
         settings, rubric = settings_near(path), rubric_near(path)
         rubric.require("python")
         with skipping(targets.are_chosen or len(found) > 1, tell):
-            job = CodeJob(rubric, settings, unit, path, file.snapshot, file.script, stdin, examples)
+            # A workload's calls are known, so even a script is checked function by function.
+            script = file.script and not wanted.is_of_a_workload
+            job = CodeJob(rubric, settings, unit, path, file.snapshot, script, stdin, examples)
+            job = replace(job, must_be_timed=wanted.is_of_a_workload)
             if wanted.will_write:
                 file.source.require_writable()
             planned.append(Planned(job, file.source))

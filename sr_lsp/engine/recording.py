@@ -2,15 +2,13 @@
 
 import os
 import shutil
-import signal
-import subprocess
-import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
 from sr_lsp import __version__
 from sr_lsp.base.errors import InputError
+from sr_lsp.base.foreground import run_in_foreground
 from sr_lsp.checks import set_up
 from sr_lsp.checks.recordings.spool import take_in
 from sr_lsp.checks.recordings.store import Recorded, Store
@@ -23,7 +21,7 @@ _STARTUP = Path(worker.__file__).with_name("recording") / "startup"
 
 def record(command: Sequence[str]) -> tuple[int, Recordings]:
     """Its exit status, and the functions that it called. It runs outside the sandbox."""
-    store = _store()
+    store = store_here()
     store.read()  # An index that cannot be added to is better known now.
     try:
         cache = store.part(f"compiled-{__version__}")
@@ -32,51 +30,37 @@ def record(command: Sequence[str]) -> tuple[int, Recordings]:
         raise InputError(
             f"Cannot keep recordings in {store.folder}: {error.strerror}. Make it writable."
         ) from error
-    variables = {
-        "PYTHONPATH": os.pathsep.join(filter(None, [str(_STARTUP), os.getenv("PYTHONPATH")])),
-        "_SR_RECORD_ROOT": str(store.root),
-        "_SR_RECORD_TO": str(spool),
-        "_SR_RECORD_CACHE": str(cache),
-    }
+    variables = variables_to_record(store, spool, cache)
     try:
-        status = _run(command, os.environ | variables)
+        status = run_in_foreground(command, env=os.environ | variables)
         return status, _told(store, take_in(spool, store))
     finally:
         shutil.rmtree(spool, ignore_errors=True)
 
 
+def variables_to_record(store: Store, spool: Path, cache: Path) -> dict[str, str]:
+    paths = filter(None, os.getenv("PYTHONPATH", "").split(os.pathsep))
+    return {
+        "PYTHONPATH": os.pathsep.join([str(_STARTUP), *paths]),
+        "_SR_RECORD_ROOT": str(store.root),
+        "_SR_RECORD_TO": str(spool),
+        "_SR_RECORD_CACHE": str(cache),
+    }
+
+
 def recordings() -> Recordings:
-    return _told(store := _store(), [*store.read().values()])
+    return _told(store := store_here(), [*store.read().values()])
 
 
 def clear() -> Path:
     """With the set-up code that was kept. Gives the project."""
-    (store := _store()).clear()
+    (store := store_here()).clear()
     return store.root
 
 
-def _store() -> Store:
+def store_here() -> Store:
     here = Path.cwd().resolve()
     return Store(find_root(here) or here)
-
-
-def _run(command: Sequence[str], variables: dict[str, str]) -> int:
-    """Ctrl-C reaches the command from the terminal, and it decides when to end."""
-    try:
-        process = subprocess.Popen(command, env=variables)
-    except OSError as error:
-        raise InputError(
-            f"Cannot start {command[0]}: {error.strerror}. Give the command as you would type it."
-        ) from error
-    passed_on = () if sys.platform == "win32" else (signal.SIGTERM, signal.SIGHUP)
-    usual = {each: signal.signal(each, lambda n, _: process.send_signal(n)) for each in passed_on}
-    interrupt = signal.signal(signal.SIGINT, signal.SIG_IGN)
-    try:
-        status = process.wait()
-    finally:
-        for number, handler in (*usual.items(), (signal.SIGINT, interrupt)):
-            signal.signal(number, handler)
-    return 128 - status if status < 0 else status
 
 
 def _told(store: Store, functions: list[Recorded]) -> Recordings:
@@ -93,7 +77,7 @@ def _told(store: Store, functions: list[Recorded]) -> Recordings:
     return {
         "root": str(store.root),
         "folder": str(store.folder),
-        "bytes": store.size_of(call for each in functions for call in each.calls),
+        "bytes": store.size_of(call for each in functions for call in each.every_call),
         "functions": rows,
         "files_with_set_up": set_up.count_in(store),
     }

@@ -167,6 +167,8 @@ def timing_json(timing: Timing | None) -> TimingJson | None:
         "verdict": timing.verdict.value,
         **cast(RaceJson, asdict(timing.large)),
         "workload": timing.workload,
+        "real": timing.is_real,
+        "grown": timing.grown,
         "noisy": timing.large.is_noisy,
         "small": cast(RaceJson, asdict(timing.small)) if timing.small else None,
         "peak_bytes": _pair(timing.peak_bytes),

@@ -59,6 +59,9 @@ class RaceJson(PointJson):
 class TimingJson(RaceJson):
     verdict: str
     workload: str
+    real: NotRequired[bool]
+    grown: NotRequired[str]
+    """These two are missing from the runs that an earlier version saved."""
     noisy: bool
     small: RaceJson | None
     peak_bytes: Pair | None
@@ -91,6 +94,42 @@ class Recordings(TypedDict):
     bytes: int
     functions: list[RecordedFunction]
     files_with_set_up: int
+
+
+class HotLine(TypedDict):
+    line: int
+    share: float
+
+
+class HotFunction(TypedDict):
+    path: str
+    function: str
+    line: int
+    share: float
+    """Of the run: its own time, and what it spends in libraries."""
+    total: float
+    """With the project's functions that it calls."""
+    lines: list[HotLine]
+
+
+class Profiled(TypedDict):
+    command: str
+    status: int
+    seconds: float
+    samples: int
+    functions: list[HotFunction]
+    flame_graph: str
+
+
+class WholeRun(TypedDict):
+    """A command, run on both versions."""
+
+    command: str
+    verdict: Literal["faster", "slower", "no-difference", "different"] | None
+    summary: str
+    """If there is no verdict, why."""
+    race: RaceJson | None
+    peak_bytes: Pair | None
 
 
 class Unchecked(TypedDict):

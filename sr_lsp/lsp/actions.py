@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from lsprotocol import types
 
-from sr_lsp.base.finding import BUG
+from sr_lsp.base.finding import BUG, HOT
 from sr_lsp.base.text import printable
 from sr_lsp.lsp.documents import Document, Revision, as_json
 from sr_lsp.lsp.questions import Questions
@@ -30,6 +30,7 @@ def code_actions(session: Session, params: types.CodeActionParams) -> list[Actio
     uri = params.text_document.uri
     if not (document := session.documents.get(uri)):
         return []
+    session.live[uri].look_for_a_profile()
     where = {"uri": uri, "range": as_json(params.range)}
     waiting = [*_answers(session.client.questions), *_fixes(session, document, params.range)]
     starting = [
@@ -74,11 +75,15 @@ def _fixes(session: Session, document: Document, where: types.Range) -> Iterator
             revision.diagnostic_json(each),
             " ".join(each.span.of(revision.text).split()),
         )
+        argument = {"uri": revision.uri, "range": diagnostic["range"], "task": each.task}
+        if each.finding.aspect == HOT:  # A selection of one line is widened to its function.
+            action = _action("Self-Refine: optimize this function", "refine", argument)
+            yield action | {"kind": FIX_KIND, "diagnostics": [diagnostic]}
+            continue
         for mend in session.live[revision.uri].mends(each.finding):
             if mend.move not in offered:
                 offered.add(mend.move)
                 yield _mend(session, revision, mend) | {"diagnostics": [diagnostic]}
-        argument = {"uri": revision.uri, "range": diagnostic["range"], "task": each.task}
         title = f"Self-Refine: fix this finding ({quote[:30]})"
         action = _action(title, "fix", argument | {"finding": each.finding.message})
         yield action | {"kind": FIX_KIND, "diagnostics": [diagnostic]}

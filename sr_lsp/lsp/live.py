@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from lsprotocol import types
 
+from sr_lsp.analysis.hot_lines import HotLines
 from sr_lsp.base import limits
 from sr_lsp.base.errors import UserError
 from sr_lsp.base.finding import Finding
@@ -24,12 +25,19 @@ class Live:
         self._enabled: bool | None = None
         self._outline: Outline | None = None
         self._published = False
+        self._hot = HotLines(document.current.path)
+        self._profiled: object = []
         self._refresher = Refresher(self._refresh)
 
     def refresh(self, *, settings_changed: bool = False) -> None:
         if settings_changed:
             self._enabled = None
         self._refresher.request()
+
+    def look_for_a_profile(self) -> None:
+        """It lies outside the workspace, where not every editor can watch a file."""
+        if self._enabled and self._profiled != self._hot.stamp():
+            self.refresh()
 
     def close(self) -> None:
         self._refresher.stop()
@@ -93,9 +101,11 @@ class Live:
     def _hints(self, revision: Revision) -> list[Diagnostic]:
         import sr_lsp.analysis.mends  # noqa: F401 - here, so that no request waits for it
 
+        self._profiled, levels = self._hot.stamp(), types.DiagnosticSeverity
+        hot, unclear = self._hot.findings(revision.lines), self._analysed(revision).findings()
         return [
-            Diagnostic(each, "readability", types.DiagnosticSeverity.Hint)
-            for each in self._analysed(revision).findings()
+            *(Diagnostic(each, "optimization", levels.Information) for each in hot),
+            *(Diagnostic(each, "readability", levels.Hint) for each in unclear),
         ]
 
     def _analysed(self, revision: Revision) -> "Outline":

@@ -24,6 +24,7 @@ def gains_of(
     if timing := shown.get("timing"):
         old, new, size = timing["old_seconds"], timing["new_seconds"], timing["size"]
         label = f"Time at n = {size:,}" if size > 1 else "Time"
+        label = "Time of a real call" if timing.get("real") else label
         gains.append(Gain(label, duration(old), duration(new), new < old))
     if (evidence := shown.get("evidence")) and (queries := evidence["queries"]):
         old, new = queries["old"], queries["new"]
@@ -39,10 +40,11 @@ def headline_of(gains: list[Gain]) -> str:
 
 
 def speed_of(timing: TimingJson) -> str:
+    where = " on made-up input" if timing.get("real") is False else ""
     if timing["verdict"] == "faster":
-        return f"{figure(timing['speedup'])} times faster"
+        return f"{figure(timing['speedup'])} times faster{where}"
     if timing["verdict"] == "slower":
-        return f"{figure(1 / timing['speedup'])} times slower"
+        return f"{figure(1 / timing['speedup'])} times slower{where}"
     return "No measurable speed-up"
 
 

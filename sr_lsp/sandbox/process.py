@@ -60,7 +60,7 @@ async def side_by_side(*requests: Awaitable[T]) -> list[T]:
 class Worker:
     def __init__(self, sandbox: Sandbox, subject: protocol.SubjectOptions) -> None:
         self._sandbox, self._subject = sandbox, subject
-        self._scratch = os.path.realpath(tempfile.mkdtemp(prefix="sr-lsp-"))
+        self.scratch = os.path.realpath(tempfile.mkdtemp(prefix="sr-lsp-"))
         self._process: asyncio.subprocess.Process | None = None
         self.ready: protocol.Ready = {}
         self.remembered: dict[bytes, bytes] = {}
@@ -73,7 +73,7 @@ class Worker:
         try:
             await self._stop()
         finally:
-            shutil.rmtree(self._scratch, ignore_errors=True)
+            shutil.rmtree(self.scratch, ignore_errors=True)
 
     @property
     def gate(self) -> Gate:
@@ -95,15 +95,15 @@ class Worker:
         command, isolation = [sandbox.python, str(_BOOT)], ""
         if sandbox.system_isolation and sys.platform == "darwin" and shutil.which("sandbox-exec"):
             isolation = "sandbox-exec"
-            command = [isolation, "-D", f"SCRATCH={self._scratch}", "-p", _SEATBELT, *command]
+            command = [isolation, "-D", f"SCRATCH={self.scratch}", "-p", _SEATBELT, *command]
         try:
             self._process = await asyncio.create_subprocess_exec(
                 *command,
                 stdin=asyncio.subprocess.PIPE,
                 stdout=asyncio.subprocess.PIPE,
                 stderr=asyncio.subprocess.DEVNULL,
-                cwd=self._scratch,
-                env=environment(self._scratch, sandbox.variables),
+                cwd=self.scratch,
+                env=environment(self.scratch, sandbox.variables),
                 limit=_LONGEST_LINE,
                 start_new_session=True,
             )
@@ -111,7 +111,7 @@ class Worker:
             raise CannotRunError(f"{sandbox.python} does not start: {error.strerror}") from error
         options: protocol.Options = {
             "subject": self._subject,
-            "scratch": self._scratch,
+            "scratch": self.scratch,
             "isolation": isolation,
             "use_kernel": sandbox.system_isolation,
             "allow_native": sandbox.allow_native,
@@ -135,6 +135,8 @@ class Worker:
     async def ask(self, request: protocol.Describe, seconds: float) -> protocol.Description: ...
     @overload
     async def ask(self, request: protocol.Evaluate, seconds: float) -> protocol.Evaluated: ...
+    @overload
+    async def ask(self, request: protocol.RunCommand, seconds: float) -> protocol.Commanded: ...
     async def ask(self, request: protocol.Request, seconds: float) -> Any:
         answers, timed_out = await self._exchange(request, seconds)
         if not answers:

@@ -27,7 +27,7 @@ def findings(unit: Unit, profile: LineProfile, aspect: str, advice: str) -> list
             suspects.setdefault(pattern.node.lineno - 1, f"{pattern.problem} {pattern.fix}")
     hot = [each for at, each in enumerate(profile.lines) if each.share >= _HOT or not at]
     problems = {
-        each.line: f"{each.share:.0%} of the time; runs {_times(each.runs)}{profile.at_size}."
+        each.line: f"{each.share:.0%} of the time{_runs(each.runs, profile)}."
         for each in hot[:_MOST_HOT_LINES]
     }
     suspects = suspects or {each.line: advice for each in hot[:1]}
@@ -103,5 +103,6 @@ def _divides_by_a_variable(node: ast.AST) -> bool:
     return False
 
 
-def _times(count: int) -> str:
-    return "once" if count == 1 else f"{count:,} times"
+def _runs(count: int, profile: LineProfile) -> str:
+    where = " in a call" if profile.workload.family.is_real else profile.at_size
+    return f"; runs {'once' if count == 1 else f'{count:,} times'}{where}" if count else ""

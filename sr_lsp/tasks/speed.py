@@ -23,10 +23,12 @@ class SpeedTask(Wrapped[Code]):
     """With no timer, the code cannot be run, and candidates are judged as by the code task."""
 
     def __init__(
-        self, code: CodeTask, timer: Timer | None, on_stage: Callable[[str], None]
+        self, code: CodeTask, timer: Timer | None, on_stage: Callable[[str], None], futile: str
     ) -> None:
+        """`futile` is why no model should be asked, if that is so."""
         super().__init__(code)
         self._code, self._timer, self._on_stage = code, timer, on_stage
+        self._futile = futile
         self._profiles: dict[str, LineProfile] = {}
         """By the candidate's text."""
 
@@ -35,7 +37,7 @@ class SpeedTask(Wrapped[Code]):
         return replace(candidate, outright=0.0) if self._timer else candidate
 
     def nothing_to_gain(self, original: _Candidate) -> str:
-        return (self._timer.too_quick or "") if self._timer else ""
+        return (self._timer.too_quick or "") if self._timer else self._futile
 
     def advice(self, current: _Candidate) -> Advice:
         profile, piece = self._profiles.get(current.text), self._hot_piece(current)
@@ -107,7 +109,8 @@ async def _if_faster(candidate: _Candidate, race: Awaitable[Timing | Counterexam
     if found.verdict is not Speed.FASTER:
         verdict = "slower" if found.verdict is Speed.SLOWER else "no faster"
         reason = f"It behaves as the original, but is {verdict}: {found.times}."
-        raise RejectedError(reason, *found.warnings(), candidate=timed)
+        reasons = filter(None, [reason, found.scaling, *found.warnings()])
+        raise RejectedError(*reasons, candidate=timed)
     return replace(timed, outright=1 - 1 / found.large.speedup)
 
 

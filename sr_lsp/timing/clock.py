@@ -34,6 +34,11 @@ class Clock:
         (report,) = await self.time([case], limit, budget=budget)
         return report.get("seconds")
 
+    @property
+    def importing(self) -> tuple[float, int]:
+        """The seconds and the bytes that it took to import the file."""
+        return self._worker.ready["import_seconds"], self._worker.ready["import_bytes"]
+
     async def behaviour(self, case: Case, limit: float) -> Report:
         return (await self._worker.run([case], 2**60, limit))[0]
 
@@ -41,7 +46,7 @@ class Clock:
 @contextlib.asynccontextmanager
 async def clocks(site: Site, *modules: Module, as_program: bool) -> AsyncIterator[list[Clock]]:
     """Raises CannotRunError. While they are open, no other run of sr-lsp takes a timing."""
-    async with _alone(), contextlib.AsyncExitStack() as stack:
+    async with alone(), contextlib.AsyncExitStack() as stack:
         workers = [
             await stack.enter_async_context(home.worker(each, as_program=as_program, probes=False))
             for home, each in zip((site.old, site), modules, strict=False)
@@ -52,7 +57,7 @@ async def clocks(site: Site, *modules: Module, as_program: bool) -> AsyncIterato
 
 
 @contextlib.asynccontextmanager
-async def _alone() -> AsyncIterator[None]:
+async def alone() -> AsyncIterator[None]:
     """A lock that cannot be had is done without: a race is interleaved, and reports its noise."""
     lock = filelock.FileLock(Path(tempfile.gettempdir(), "sr-lsp-timing.lock"), blocking=False)
     deadline = time.monotonic() + _LONGEST_WAIT

@@ -7,7 +7,8 @@ from enum import StrEnum
 from statistics import median
 
 LEAST_GAIN, SIGNIFICANCE = 1.05, 0.05
-_WIDEST_FOR_A_TIE = 1.15
+FEWEST_PAIRS = 6
+_WIDEST_FOR_A_TIE, _PLAIN_TO_SEE = 1.15, 1.25
 
 
 class Speed(StrEnum):
@@ -37,6 +38,10 @@ class Estimate:
         if self.p < SIGNIFICANCE and self.speedup <= 1 / LEAST_GAIN:
             return Speed.SLOWER
         return Speed.NO_DIFFERENCE
+
+    @property
+    def is_plain_to_see(self) -> bool:
+        return self.low > _PLAIN_TO_SEE or self.high < 1 / _PLAIN_TO_SEE
 
     @property
     def is_noisy(self) -> bool:

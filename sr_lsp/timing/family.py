@@ -15,6 +15,8 @@ class Family:
     largest: int
     base: Case
     """The small input, known to work, from which the rest are grown."""
+    is_real: bool = False
+    """Whether the user's own program, examples or tests gave it, at this very size."""
 
     @classmethod
     def of_one(cls, description: str, case: Case) -> "Family":

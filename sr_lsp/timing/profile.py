@@ -53,7 +53,7 @@ class LineProfile:
 
 async def profile(clock: Clock, unit: Unit, workload: Workload) -> LineProfile:
     case = workload.family.make(workload.size, 0)
-    limit = max(1.0, 10 * workload.seconds)
+    limit = max(1.0, 10 * workload.cost)
     (report,) = await clock.time([case], limit, lines=(unit.first + 1, unit.last + 2))
     lines = report.get("lines", [])
     total = max(report.get("seconds", 0), sum(spent for _, _, spent in lines))

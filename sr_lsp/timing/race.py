@@ -10,12 +10,11 @@ from sr_lsp.checks.render import call_text
 from sr_lsp.sandbox.process import CannotRunError
 from sr_lsp.sandbox.worker.protocol import Case
 from sr_lsp.timing.clock import Clock
-from sr_lsp.timing.estimate import Estimate, estimate
+from sr_lsp.timing.estimate import FEWEST_PAIRS, Estimate, estimate
 from sr_lsp.timing.timing import Point
 from sr_lsp.timing.workloads import Workload
 
-_FEWEST_PAIRS, _MOST_PAIRS, _PLAIN_TO_SEE = 6, 17, 1.25
-_LONGEST_SHOWN = 160
+_MOST_PAIRS, _LONGEST_SHOWN = 17, 160
 
 
 @dataclass(frozen=True)
@@ -39,9 +38,14 @@ class Race:
                     break
         return points
 
+    async def fits_the_new(self) -> bool:
+        """Objects that the original made may lack what the new code's would have."""
+        (report,) = await self.new.time([self._case(self.workload.size)], self._limit)
+        return report["status"] != "raised"
+
     async def glance(self) -> float:
         """The speed-up by one sample of each, to choose what is worth a race."""
-        case, limit = self._case(self.workload.size), 1 + 4 * self.workload.seconds
+        case, limit = self._case(self.workload.size), 1 + 4 * self.workload.cost
         old, new = [await each.sample(case, limit) for each in (self.old, self.new)]
         return (old or 1) / new if new else 0
 
@@ -55,10 +59,8 @@ class Race:
             if not (old and new):
                 raise CannotRunError("an input that had worked failed when it was timed again")
             pairs.append((old, new))
-            if len(pairs) == _FEWEST_PAIRS:
-                early = estimate(size, pairs)
-                if early.low > _PLAIN_TO_SEE or early.high < 1 / _PLAIN_TO_SEE:
-                    break
+            if len(pairs) == FEWEST_PAIRS and estimate(size, pairs).is_plain_to_see:
+                break
         return estimate(size, pairs)
 
     async def peak_bytes(self, size: int) -> tuple[int, int] | None:
@@ -104,4 +106,4 @@ class Race:
 
     @property
     def _limit(self) -> float:
-        return max(0.5, 4 * self.workload.seconds)
+        return max(0.5, 4 * self.workload.cost)

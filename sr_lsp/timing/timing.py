@@ -24,25 +24,44 @@ class Timing:
     curve: tuple[Point, ...] = ()
     peak_bytes: tuple[int, int] | None = None
     remarks: tuple[str, ...] = ()
+    is_real: bool = False
+    """Whether `workload` and `large` are of real calls. The curve is always of made-up ones."""
+    grown: str = ""
+    """The curve's input."""
+    importing: tuple[float, float] = (0, 0)
 
     @property
     def summary(self) -> str:
-        return f"{_ratio(self.large, self.verdict)}: {self.times}. Input: {self.workload}."
+        source = "Timed on" if self.is_real else "Made-up input:"
+        return (
+            f"{ratio_in_words(self.large, self.verdict)}: {self.times}. {source} {self.workload}."
+        )
+
+    @property
+    def scaling(self) -> str:
+        """What made-up input adds to real calls."""
+        if not (self.is_real and self.curve[1:]):
+            return ""
+        last = self.curve[-1]
+        times = f"{duration(last.old_seconds)} before and {duration(last.new_seconds)} after"
+        return f"On made-up input, {times} at n = {last.size:,}: {self.grown}."
 
     @property
     def times(self) -> str:
         large = self.large
-        where = f" at n = {large.size:,}" if large.size > 1 else ""
+        where = f" at n = {large.size:,}" if large.size > 1 else ", for a call" * self.is_real
         return (
             f"{duration(large.old_seconds)} before and {duration(large.new_seconds)} after{where}"
         )
 
     def details(self) -> list[str]:
-        lines = []
+        lines = [self.scaling] if self.scaling else []
         if small := self.small:
-            lines.append(f"At n = {small.size:,}: {_ratio(small, small.verdict)}.")
+            lines.append(f"At n = {small.size:,}: {ratio_in_words(small, small.verdict)}.")
         if self.peak_bytes:
-            lines.append("Peak memory: {} before, {} after.".format(*map(_bytes, self.peak_bytes)))
+            lines.append(
+                "Peak memory: {} before, {} after.".format(*map(in_bytes, self.peak_bytes))
+            )
         return lines
 
     def warnings(self) -> list[str]:
@@ -57,7 +76,7 @@ class Timing:
         return lines
 
 
-def _ratio(estimate: Estimate, verdict: Speed) -> str:
+def ratio_in_words(estimate: Estimate, verdict: Speed) -> str:
     ratios = estimate.speedup, estimate.low, estimate.high
     if verdict is Speed.SLOWER:
         ratios = 1 / estimate.speedup, 1 / estimate.high, 1 / estimate.low
@@ -65,5 +84,5 @@ def _ratio(estimate: Estimate, verdict: Speed) -> str:
     return "{} times {word} (95% interval {} to {})".format(*map(figure, ratios), word=word)
 
 
-def _bytes(count: int) -> str:
+def in_bytes(count: int) -> str:
     return f"{figure(count / 1e6)} MB" if count >= 1e6 else f"{figure(count / 1e3)} kB"

@@ -7,7 +7,7 @@ import itertools
 import math
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sr_lsp.checks.inputs import vary
 from sr_lsp.checks.inputs.source import Tried, callee_of
@@ -26,7 +26,15 @@ _SMALLEST = 4
 class Workload:
     family: Family
     points: tuple[tuple[int, float], ...]
-    """Sizes, ascending, each with the original's seconds."""
+    """Sizes, ascending, each with the original's seconds for a call."""
+    seconds_a_pass: float = 0
+    """Over all the calls of a mix."""
+    calls_a_run: int = 0
+    """If that is known."""
+
+    @property
+    def cost(self) -> float:
+        return max(self.seconds, self.seconds_a_pass)
 
     @property
     def size(self) -> int:
@@ -69,7 +77,8 @@ def _families(tried: Sequence[Tried]) -> list[Family]:
         busiest = sorted(
             working, key=lambda each: ("-" in each.input.case["stdin"], -each.report["steps"])
         )
-        return list(stdin.families([each.input.case for each in given or busiest[:16]]))
+        found = stdin.families([each.input.case for each in given or busiest[:16]])
+        return [replace(each, is_real=bool(given) and each.largest == 1) for each in found]
     by_base = [arguments.families(each.input.case) for each in given or _bases(working)]
     in_turn = itertools.chain.from_iterable(itertools.zip_longest(*by_base))
     every = [each for each in in_turn if each]

@@ -1,7 +1,7 @@
 """A function that inputs are wanted for, and how one input is put to it."""
 
 import ast
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
 from sr_lsp.checks.inputs import vary
@@ -42,7 +42,7 @@ class Callee:
 
     @property
     def whole_layout(self) -> dict[str, str]:
-        return self._layout(dict.fromkeys(each.arg for each in parameters(self.node.args)))
+        return layout_for(self.node, [each.arg for each in parameters(self.node.args)])
 
     def recipes_of(self, case: Case) -> Recipes:
         """All that can be varied. The names of the surroundings are no parameter's."""
@@ -54,7 +54,11 @@ class Callee:
     def case(self, arguments: Recipes, seed: int) -> Case:
         listed = [each.arg for each in parameters(self.node.args)]
         ordered = {name: arguments[name] for name in listed if name in arguments}
-        case = self.template | {"arguments": ordered, "layout": self._layout(ordered), "seed": seed}
+        case = self.template | {
+            "arguments": ordered,
+            "layout": layout_for(self.node, ordered),
+            "seed": seed,
+        }
         if around := {k: v for k, v in arguments.items() if k.startswith("<")}:
             case["around"] = around
         if SCENE in arguments and self.described["models"]:
@@ -66,15 +70,16 @@ class Callee:
             case["rows"] = rows | {"models": list(dict.fromkeys(rows["models"] + needed))}
         return case
 
-    def _layout(self, given: Recipes) -> dict[str, str]:
-        """By position until a parameter is left to its default, and by keyword from there on."""
-        arguments, layout, by_keyword = self.node.args, {}, False
-        for each in (*arguments.posonlyargs, *arguments.args):
-            by_keyword |= each.arg not in given
-            layout[each.arg] = each.arg if by_keyword else ""
-        layout |= {each.arg: each.arg for each in arguments.kwonlyargs}
-        rest = ((arguments.vararg, "*"), (arguments.kwarg, "**"))
-        return layout | {each.arg: how for each, how in rest if each}
+
+def layout_for(function: Function, given: Container[str]) -> dict[str, str]:
+    """By position until a parameter is left to its default, and by keyword from there on."""
+    arguments, layout, by_keyword = function.args, {}, False
+    for each in (*arguments.posonlyargs, *arguments.args):
+        by_keyword |= each.arg not in given
+        layout[each.arg] = each.arg if by_keyword else ""
+    layout |= {each.arg: each.arg for each in arguments.kwonlyargs}
+    rest = ((arguments.vararg, "*"), (arguments.kwarg, "**"))
+    return layout | {each.arg: how for each, how in rest if each}
 
 
 def _returned_by(function: Function | ast.Lambda) -> Function | ast.Lambda | None:

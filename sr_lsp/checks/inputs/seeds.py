@@ -4,6 +4,7 @@ import ast
 import itertools
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from sr_lsp.base.figures import counted
 from sr_lsp.checks.inputs.callee import Callee
@@ -85,11 +86,12 @@ class Survey:
             for e in self.callee.node.decorator_list
         )
         calls = [e for e in recorded.calls if not is_accessor or len(e.parameters) == len(names)]
+        calls = [each for each in calls if each.size <= _MOST_BYTES]
         totals = itertools.accumulate(each.size for each in calls)
         scenes = [
             self._scene("recorded calls")
-            | {"file": str(store.path_of(call)), "module": recorded.module, "is_stale": is_stale}
-            | {"parameters": dict(_matched(call.parameters, names))}
+            | scene_for(store.path_of(call), recorded.module, call.parameters, names)
+            | {"is_stale": is_stale}
             for call, total in zip(calls, totals, strict=True)
             if total <= _MOST_BYTES
         ]
@@ -120,6 +122,11 @@ class Survey:
 
 def without_recordings(seeds: Seeds) -> Seeds:
     return replace(seeds, found=[each for each in seeds.found if each.origin != "recorded calls"])
+
+
+def scene_for(file: Path, module: str, were: list[str], are: list[str]) -> Scene:
+    """Of a recorded call, given its parameters then and now."""
+    return {"file": str(file), "module": module, "parameters": dict(_matched(were, are))}
 
 
 def _matched(were: list[str], are: list[str]) -> Iterator[tuple[str, str]]:

@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import itertools
+import shutil
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -29,15 +30,17 @@ def take_in(spool: Path, store: Store) -> list[Recorded]:
     known = store.read()
     fresh = {}
     for key, heard in _heard_in(spool).items():
-        calls, earlier = _moved(heard, spool, store), known.get(key)
+        moved = [(e["kept"], call) for e in heard.kept if (call := _moved(e, spool, store))]
+        calls, earlier = _by_turns(heard, moved), known.get(key)
+        mix = [replace(call, share=kept["weight"]) for kept, call in moved if kept["weight"]]
         if earlier:
             heard.count += earlier.count
             for name, counts in earlier.sizes.items():
                 heard.sizes[name].update(counts)
-            calls += earlier.calls
+            calls, mix = calls + earlier.calls, mix or earlier.mix
         unique = [*{each.name: each for each in reversed(calls)}.values()][::-1]
         sizes = {name: dict(counts) for name, counts in heard.sizes.items()}
-        fresh[key] = Recorded(*key, heard.module, heard.count, sizes, unique[:_MOST_CALLS])
+        fresh[key] = Recorded(*key, heard.module, heard.count, sizes, unique[:_MOST_CALLS], mix)
     others = [v for k, v in known.items() if k not in fresh and (store.root / v.file).exists()]
     store.write(functions := _within_the_limit([*fresh.values(), *others], store))
     return functions[: len(fresh)]
@@ -59,40 +62,41 @@ def _heard_in(spool: Path) -> dict[tuple[str, str], _Heard]:
     return found
 
 
-def _moved(heard: _Heard, spool: Path, store: Store) -> list[Call]:
+def _moved(line: dict[str, Any], spool: Path, store: Store) -> Call | None:
+    """The store deletes it again, unless it is kept."""
+    kept, folder = line["kept"], store.part("calls")
+    with contextlib.suppress(OSError):
+        data = (spool / kept["name"]).read_bytes()
+        name = f"{hashlib.sha256(data).hexdigest()[:24]}.call"
+        shutil.move(spool / kept["name"], folder / name)
+        for table in (each for each in kept["tables"] if (spool / each).exists()):
+            shutil.move(spool / table, folder / table)
+        return Call(name, len(data), line["parameters"], 0, kept["late"], kept["tables"])
+    return None
+
+
+def _by_turns(heard: _Heard, moved: list[tuple[dict[str, Any], Call]]) -> list[Call]:
     """One for each path first, the commonest path before the others."""
-    by_path = defaultdict(list)
-    for line in sorted(heard.kept, key=lambda each: each["kept"]["late"]):
-        by_path[line["kept"]["path"]].append(line)
+    by_path, total = defaultdict(list), max(heard.paths.total(), 1)
+    for kept, call in sorted(moved, key=lambda each: each[1].is_late):
+        share = round(heard.paths[kept["path"]] / total, 6)
+        by_path[kept["path"]].append(replace(call, share=share))
     groups = (by_path[each] for each in sorted(by_path, key=lambda each: -heard.paths[each]))
-    calls: dict[str, Call] = {}
-    for line in filter(None, itertools.chain(*itertools.zip_longest(*groups))):
-        kept = line["kept"]
-        with contextlib.suppress(OSError):
-            data = (spool / kept["name"]).read_bytes()
-            name = f"{hashlib.sha256(data).hexdigest()[:24]}.call"
-            share = round(heard.paths[kept["path"]] / max(heard.paths.total(), 1), 6)
-            if len(calls) < _MOST_CALLS and name not in calls:
-                (spool / kept["name"]).replace(store.part("calls") / name)
-                calls[name] = Call(
-                    name, len(data), line["parameters"], share, kept["late"], kept["tables"]
-                )
-                for table in (e for e in kept["tables"] if (spool / e).exists()):
-                    (spool / table).replace(store.part("calls") / table)
-    return [*calls.values()]
+    return [*filter(None, itertools.chain(*itertools.zip_longest(*groups)))]
 
 
 def _within_the_limit(functions: list[Recorded], store: Store) -> list[Recorded]:
     """Each function has its first call before any has its second."""
     room, kept = MOST_BYTES, set[str]()
     for call in filter(
-        None, itertools.chain(*itertools.zip_longest(*(e.calls for e in functions)))
+        None, itertools.chain(*itertools.zip_longest(*(e.every_call for e in functions)))
     ):
         files = {call.name, *call.tables} - kept
         if (size := sum(map(store.size_of_file, files))) <= room:
             room -= size
             kept |= files
-    return [
-        replace(e, calls=[call for call in e.calls if kept >= {call.name, *call.tables}])
-        for e in functions
-    ]
+
+    def whole(calls: list[Call]) -> list[Call]:
+        return [each for each in calls if kept >= {each.name, *each.tables}]
+
+    return [replace(e, calls=whole(e.calls), mix=whole(e.mix)) for e in functions]

@@ -6,7 +6,7 @@ import json
 import os
 import shutil
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
@@ -24,7 +24,7 @@ class Call:
     size: int
     parameters: list[str]
     share: float
-    """Of the function's calls, those that took the same path."""
+    """Of the function's calls, those that took the same path. In a mix, how many it stands for."""
     is_late: bool
     """Whether its arguments were copied as the call left them."""
     tables: list[str]
@@ -42,6 +42,12 @@ class Recorded:
     sizes: dict[str, dict[str, int]]
     """By parameter, about how many calls gave it a text or a collection of each length."""
     calls: list[Call]
+    mix: list[Call] = field(default_factory=list)
+    """An even sample of one run's calls, in their order."""
+
+    @property
+    def every_call(self) -> list[Call]:
+        return [*self.calls, *self.mix]
 
 
 @dataclass(frozen=True)
@@ -91,7 +97,9 @@ class Store:
         calls, fresh = self.part("calls"), self.index.with_suffix(f".{os.getpid()}")
         fresh.write_text(json.dumps(record), "utf-8")
         fresh.replace(self.index)
-        named = {e for each in functions for call in each.calls for e in (call.name, *call.tables)}
+        named = {
+            e for each in functions for call in each.every_call for e in (call.name, *call.tables)
+        }
         for each in (each for each in calls.iterdir() if each.name not in named):
             each.unlink(missing_ok=True)
 
@@ -127,7 +135,7 @@ def _read(index: Path, _stamp: object) -> dict[tuple[str, str], Recorded]:
         if record["version"] != FORMAT_VERSION:
             raise InputError(f"{index} is not in recordings format {FORMAT_VERSION}. {cure}")
         functions = (
-            Recorded(**each | {"calls": [Call(**call) for call in each["calls"]]})
+            Recorded(**each | {k: [Call(**e) for e in each.get(k, ())] for k in ("calls", "mix")})
             for each in record["functions"]
         )
         return {(each.file, each.function): each for each in functions}

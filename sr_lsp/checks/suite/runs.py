@@ -26,6 +26,7 @@ class SuiteRun:
     tests: dict[str, Message] = field(default_factory=dict)
     """The result of each, by name."""
     calls: list[tuple[str, Recipes]] = field(default_factory=list)
+    samples: list[Message] = field(default_factory=list)
     not_run: dict[str, str] = field(default_factory=dict)
     """Files and classes, each with the cause."""
     planned: Counter[str] = field(default_factory=Counter)
@@ -77,16 +78,23 @@ def request_for(site: Site, files: Sequence[str], wants_pytest: bool) -> Request
         wants_pytest=wants_pytest,
         seconds=seconds,
         seconds_each=seconds * _SHARE_EACH,
+        samples=False,
     )
 
 
 async def run_named(
-    site: Site, subject: SubjectOptions, names: Sequence[str], wants_pytest: bool, limit: float = 0
+    site: Site,
+    subject: SubjectOptions,
+    names: Sequence[str],
+    wants_pytest: bool,
+    limit: float = 0,
+    *,
+    samples: bool = False,
 ) -> SuiteRun:
     """`limit` replaces the usual times, for one test and for all."""
     files = [e for e in dict.fromkeys(map(file_of, names)) if site.snapshot.has(site.root / e)]
     request = request_for(site, files, wants_pytest)
-    request["only"] = list(names)
+    request["only"], request["samples"] = list(names), samples
     if limit:
         request["seconds"] = request["seconds_each"] = limit
     run = SuiteRun(wants_pytest=wants_pytest)
@@ -157,6 +165,8 @@ def _note(run: SuiteRun, message: Message) -> None:
         case "result":
             run.tests[message["name"]] = message
             run.calls += message["arguments"]
+        case "sample":
+            run.samples.append(message)
         case "not run":
             run.not_run[message["name"]] = message["why"]
         case "remark" if message["why"] not in run.remarks:

@@ -6,7 +6,7 @@ import collections
 import contextlib
 import operator
 import types
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 _CONTAINERS = (dict, list, set, collections.deque)
@@ -19,22 +19,27 @@ class Caches:
     def __init__(self, module: types.ModuleType) -> None:
         self._name = module.__name__
         self._saved: list[tuple[Any, Any]] = []
-        self._clearers: list[Callable[[], None]] = []
+        self._caches: list[Any] = []
         seen, level = {id(vars(module).get("__builtins__"))}, [vars(module)]
         for _ in range(_DEEPEST):
             fresh = {id(each): each for each in level if id(each) not in seen}
             seen |= fresh.keys()
             level = [child for each in fresh.values() for child in self._note(each)]
 
-    def clear(self) -> None:
-        for clear in self._clearers:
-            clear()
+    def clear(self) -> bool:
+        """Says whether any may have held something."""
+        was_used = False
+        for cache in self._caches:
+            was_used |= not hasattr(cache, "cache_info") or bool(cache.cache_info().currsize)
+            cache.cache_clear()
         for container, saved in self._saved:
             # Refilling a namespace that has not changed would undo the interpreter's warm-up.
             is_same = len(container) == len(saved)
             if not (is_same and all(map(operator.is_, _content(container), _content(saved)))):
                 container.clear()
                 (container.update if hasattr(container, "update") else container.extend)(saved)
+                was_used = True
+        return was_used
 
     def _note(self, value: Any) -> Iterable[Any]:
         """Remember the value if it can hold a cache, and give what is inside it."""
@@ -45,7 +50,7 @@ class Caches:
         if kind in (staticmethod, classmethod):
             return [value.__func__]
         if hasattr(kind, "cache_clear"):
-            self._clearers.append(value.cache_clear)
+            self._caches.append(value)
             return [getattr(value, "__wrapped__", None)]
         if kind is types.FunctionType and value.__module__ == self._name:
             inside = [vars(value), *(value.__defaults__ or ()), value.__kwdefaults__]

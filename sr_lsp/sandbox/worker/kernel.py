@@ -10,7 +10,7 @@ import struct
 import sys
 
 from .enclosure import Enclosure, keep_open
-from .protocol import SubjectOptions
+from .protocol import ENCLOSED, SubjectOptions
 
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 _SET_PDEATHSIG, _SET_SECCOMP, _SET_NO_NEW_PRIVS = 1, 22, 38
@@ -64,7 +64,7 @@ class Kernel:
         """
         if self._control(_SET_NO_NEW_PRIVS, 1):
             return False
-        if subject and subject["mode"] == "tests" and self._landlock_version() >= 1:
+        if subject and subject["mode"] in ENCLOSED and self._landlock_version() >= 1:
             enclosure = Enclosure(self._libc, scratch, subject)
             self.obstacle = enclosure.obstacle()
             if not self.obstacle:

@@ -22,7 +22,9 @@ Fault = tuple[str, int, int, str]
 JSON_TEXT = '"any JSON"'
 """Text that, once parsed, holds whatever the code looks for."""
 _ZONES = ("UTC", "EST5EDT,M3.2.0,M11.1.0", "IST-5:30")
-Mode = Literal["import", "program", "tests"]
+Mode = Literal["import", "program", "tests", "command"]
+ENCLOSED = ("tests", "command")
+"""The modes in which the subject is laid over the project, for others to import."""
 Status = Literal[
     "returned", "raised", "slow", "crashed", "blocked", "exhausted", "unbuildable", "unobservable"
 ]
@@ -83,6 +85,8 @@ class Ready(TypedDict, total=False):
     events: list[Observation]
     error: str
     syntax: bool
+    import_seconds: float
+    import_bytes: int
 
 
 class RowPlan(TypedDict):
@@ -192,6 +196,8 @@ class Case(TypedDict, total=False):
     stdin: str
     lazy_stdin: StdinPlan
     argv: list[str]
+    mix: list[tuple[Case, float]]
+    """Only for timing: calls to make in its place, each with how many it stands for."""
 
 
 def scene_of(case: Case) -> Scene:
@@ -269,6 +275,8 @@ class Time(Extras):
 class Timed(TypedDict, total=False):
     status: Literal["timed", "raised", "slow", "crashed"]
     seconds: float
+    seconds_a_pass: float
+    """Of the last pass over its calls, with the making of their inputs."""
     bytes: int
     lines: list[tuple[int, int, float]]
 
@@ -328,6 +336,23 @@ class RunTests(TypedDict):
     only: list[str] | None
 
 
+class RunCommand(TypedDict):
+    do: Literal["command"]
+    words: list[str]
+    folder: str
+    variables: dict[str, str]
+
+
+class Commanded(TypedDict):
+    status: int
+    seconds: float
+    peak_bytes: int
+    output: str
+    """A digest of it."""
+    complaint: str
+    """The last line of its error output."""
+
+
 class Failure(TypedDict):
     error: str
 
@@ -341,8 +366,8 @@ class End(TypedDict):
     end: int
 
 
-Request = Union[Run, Time, Describe, Evaluate, RunTests]
-Answer = Union[Ready, Report, Timed, Description, Evaluated, Failure, End]
+Request = Union[Run, Time, Describe, Evaluate, RunTests, RunCommand]
+Answer = Union[Ready, Report, Timed, Description, Evaluated, Commanded, Failure, End]
 SET_UP_SECONDS = 5
 """What a timing's warm-up may take."""
 

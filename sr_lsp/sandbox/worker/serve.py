@@ -10,17 +10,30 @@ import os
 import signal
 import sys
 import threading
+import time
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import cast
 
+from . import memory
 from .bench import Bench
 from .calling import alarm
+from .command import run_command
 from .guard import Blocked, Guard
 from .kernel import Kernel
 from .probes import OutOfSteps
-from .protocol import SET_UP_SECONDS, Answer, Options, Read, Ready, Report, Request, scene_of
+from .protocol import (
+    ENCLOSED,
+    SET_UP_SECONDS,
+    Answer,
+    Options,
+    Read,
+    Ready,
+    Report,
+    Request,
+    scene_of,
+)
 from .reads import Reads
 from .scenes import import_for
 from .stopwatch import time_cases
@@ -29,7 +42,7 @@ from .suite import run_tests
 from .trial import summary
 from .world import WORLD
 
-_EXTRA_MEMORY, _LARGEST_FILE, _LONGEST_ANSWER = 2**30, 2**24, 2**21
+_LARGEST_FILE, _LONGEST_ANSWER = 2**24, 2**21
 
 
 class _Worker:
@@ -60,9 +73,10 @@ class _Worker:
             if options["use_kernel"] and self._kernel.confine(scratch, options["subject"]):
                 isolation = "Landlock and seccomp"
         ready: Ready = {"isolation": isolation, "python": sys.version.split()[0]}
-        _limit("RLIMIT_FSIZE", _LARGEST_FILE)
-        _limit("RLIMIT_CORE", 0)
-        _limit("RLIMIT_AS", 8 * _EXTRA_MEMORY)
+        is_a_command = options["subject"]["mode"] == "command"
+        memory.limit("RLIMIT_FSIZE", memory.EXTRA if is_a_command else _LARGEST_FILE)
+        memory.limit("RLIMIT_CORE", 0)
+        memory.limit("RLIMIT_AS", 8 * memory.EXTRA)
         warnings.simplefilter("ignore")
         guard = Guard(scratch, allow_native=bool(isolation) or options["allow_native"])
         guard.allow_sqlite |= bool(options["subject"]["framework"])
@@ -73,8 +87,9 @@ class _Worker:
         self._bench = bench = Bench(subject, guard, scratch)
         imports, mode = subject.options["imports"], subject.options["mode"]
         ready["missing"] = [name for name in imports if not _is_installed(name)]
+        started, resident = time.process_time(), memory.peak_bytes()
         try:
-            if mode != "tests":
+            if mode not in ENCLOSED:
                 subject.prepare(options["setup_module"], scratch)
                 bench.console.record_logging(subject.is_own)
                 if mode == "import":
@@ -87,10 +102,12 @@ class _Worker:
         except BaseException as error:
             cause = f"it tries to {guard.blocked}"[:400] if guard.blocked else summary(error, 400)
             return {**ready, "error": cause}
+        ready["import_seconds"] = time.process_time() - started
+        ready["import_bytes"] = memory.peak_bytes() - resident
         hits, output = sorted(bench.coverage.hits), bench.console.written(1)[:2000]
         ready |= {"outside": bench.outside.replaced, "events": WORLD.events}
         WORLD.is_importing = False
-        if mode != "tests":
+        if mode not in ENCLOSED:
             bench.console.temporary = os.path.join(scratch, "tmp")
         return {**ready, "hits": hits, "output": output, "module": subject.name}
 
@@ -114,9 +131,10 @@ class _Worker:
 
     def _answer(self, request: Request) -> int:
         self._bench.guard.is_off = True
-        _limit("RLIMIT_AS", _memory_in_use() + _EXTRA_MEMORY)
-        if request["do"] != "tests":  # They keep to the time that the request gives them.
-            _limit("RLIMIT_CPU", 120)
+        if request["do"] != "command":
+            memory.limit("RLIMIT_AS", memory.in_use() + memory.EXTRA)
+        if request["do"] not in ENCLOSED:  # They keep to the time that the request gives them.
+            memory.limit("RLIMIT_CPU", 120)
         self._bench.guard.is_off = False
         try:
             for answer in self._answers_to(request):
@@ -135,6 +153,8 @@ class _Worker:
             yield from time_cases(bench, request)
         elif request["do"] == "tests":
             run_tests(bench, request, self._send, self._kernel)
+        elif request["do"] == "command":
+            yield run_command(bench, request, self._kernel)
         else:
             for reference in request["outside"]:
                 bench.outside.replace(reference)
@@ -188,19 +208,6 @@ def _is_installed(name: str) -> bool:
         return importlib.util.find_spec(name.partition(".")[0]) is not None
     except ValueError:
         return True
-
-
-def _limit(name: str, value: int) -> None:
-    with contextlib.suppress(ImportError, ValueError, OSError):
-        import resource
-
-        resource.setrlimit(getattr(resource, name), (value, value))
-
-
-def _memory_in_use() -> int:
-    with contextlib.suppress(OSError), open("/proc/self/statm") as status:
-        return int(status.read().split()[0]) * os.sysconf("SC_PAGE_SIZE")
-    return 3 * _EXTRA_MEMORY
 
 
 def main() -> None:

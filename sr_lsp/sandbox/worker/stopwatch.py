@@ -1,41 +1,34 @@
-"""Time calls of the subject. Each gets a fresh copy of the input and finds the caches empty."""
+"""Time calls of the subject. Each pass over a case's calls finds the caches empty."""
 
 from __future__ import annotations
 
 import collections
 import contextlib
-import functools
 import gc
 import itertools
-import pickle
-import statistics
 import sys
-import time
 import tracemalloc
-from collections.abc import Callable, Iterator
-from types import FrameType
+from collections.abc import Iterator
+from statistics import median
+from time import perf_counter, process_time, thread_time  # Before the clock is replaced.
 from typing import Any
 
 from .bench import Bench
 from .caches import Caches
-from .calling import alarm, as_main, finished, run_to_its_end, spread
+from .calling import alarm, finished
 from .framework import is_query
+from .fresh import Call, Fresh
 from .guard import Blocked
 from .probes import OutOfSteps
-from .protocol import HEARD, SET_UP_SECONDS, Case, Extras, Time, Timed, scene_of
-from .scenes import Live, Play, recorded
-from .surface import Reviser
-from .values import Builder
-from .world import WORLD
+from .protocol import SET_UP_SECONDS, Case, Extras, Time, Timed
+from .tracer import Tracer
 
-Call = Callable[[], Any]
-_MOST_CALLS, _MOST_YIELDS = 300, 10**6
+_MOST_PASSES, _PASSES_AT_ONCE, _MOST_YIELDS = 600, 40, 10**6
 _NEEDS_NO_WARM_UP = 0.15
-"""Seconds. Beside a call this long, what the first call pays for is lost in the noise."""
-
-# Taken before `Determinism` stops the clock. Of the two, only this one is fine enough everywhere.
-_wall = time.perf_counter
-_HAS_FINE_CPU_CLOCK = len({time.thread_time() for _ in range(20)}) > 10
+"""Seconds. Beside a pass this long, what the first one pays for is lost in the noise."""
+_SELDOM_INTERRUPTED, _LONGEST_TRACE = 50e-6, 4
+_HAS_FINE_CPU_CLOCK = len({thread_time() for _ in range(20)}) > 10
+_READING_THE_CLOCK = median(-perf_counter() + perf_counter() for _ in range(200))
 
 
 def time_cases(bench: Bench, request: Time) -> Iterator[Timed]:
@@ -53,46 +46,62 @@ def time_cases(bench: Bench, request: Time) -> Iterator[Timed]:
 
 class _Stopwatch:
     def __init__(self, bench: Bench, caches: Caches, case: Case, limit: float) -> None:
-        self._bench, self._caches, self._case, self._limit = bench, caches, case, limit
-        self._copy: bytes | None = None
+        self._bench, self._caches, self._limit = bench, caches, limit
+        self._making = 0.0
+        mix = case.get("mix") or [(case, 1.0)]
+        self._inputs = [Fresh(bench, each) for each, _ in mix]
+        self._shares = [weight / sum(e for _, e in mix) for _, weight in mix]
 
     def report(self, wanted: Extras) -> Timed:
         try:
-            seconds = self._typical(wanted.get("budget", 0))
+            times = self._typical(wanted.get("budget", 0))
+            seconds = sum(each * share for each, share in zip(times, self._shares))
             report: Timed = {"status": "timed", "seconds": seconds}
-            self._limit = 1 + 40 * seconds
+            report["seconds_a_pass"] = self._making + sum(times)
+            self._limit = 1 + 40 * max(times)
             if wanted.get("memory"):
-                report["bytes"] = self._peak_memory()
+                report["bytes"] = self._peak_memory(self._inputs[times.index(max(times))])
             if lines := wanted.get("lines"):
-                report["lines"] = self._profile(range(*lines), seconds)
+                report["lines"] = self._profile(range(*lines), times)
             return report
         except OutOfSteps:
             return {"status": "slow"}
         except (Exception, SystemExit, Blocked):
             return {"status": "raised"}
 
-    def _typical(self, budget: float) -> float:
-        if (first := self._once()) > _NEEDS_NO_WARM_UP:
+    def _typical(self, budget: float) -> list[float]:
+        """For each input."""
+        started = perf_counter()
+        if sum(first := self._one_by_one()) > _NEEDS_NO_WARM_UP:
             return first
-        until, times = _wall() + budget, [self._once()]
-        while len(times) < _MOST_CALLS and _wall() < until:
-            times.append(self._once())
-        return statistics.median(times)
+        at_once = min(_PASSES_AT_ONCE, 1 + int(budget / (perf_counter() - started)))
+        is_short = max(first) < 20 * _SELDOM_INTERRUPTED or len(first) > 1
+        in_a_row = is_short and all(each.is_self_contained for each in self._inputs)
+        until, passes = perf_counter() + budget, list[list[float]]()
+        while not passes or (len(passes) < _MOST_PASSES and perf_counter() < until):
+            passes += self._in_a_row(at_once, first) if in_a_row else [self._one_by_one()]
+        return [median(each) for each in zip(*passes)]
 
-    def _once(self) -> float:
-        """Processor time where that is less, so that waiting for a core does not count."""
-        with self._prepared() as call:
-            process, thread = time.process_time(), time.thread_time()
-            started = _wall()
-            result = call()
-            if type(result) not in _PLAIN:
-                _consume(result)
-            elapsed = _wall() - started
-            busy = max(time.thread_time() - thread, time.process_time() - process)
-        return max(1e-8, min(elapsed, busy) if _HAS_FINE_CPU_CLOCK else elapsed)
+    def _one_by_one(self) -> list[float]:
+        times: list[float] = []
+        for each in self._inputs:
+            with self._prepared([each], is_first=not times) as (call,):
+                times.append(_of_a_long(call))
+        return times
 
-    def _peak_memory(self) -> int:
-        with self._prepared() as call:
+    def _in_a_row(self, count: int, first: list[float]) -> list[list[float]]:
+        """With nothing between the calls, which would weigh more than a call of microseconds."""
+        timers = [_of_a_long if each > _SELDOM_INTERRUPTED else _of_a_short for each in first]
+        passes, has_caches = [], True
+        with self._prepared(self._inputs * count) as calls:
+            for start in range(0, len(calls), len(timers)):
+                own = calls[start : start + len(timers)]
+                passes.append([timer(call) for timer, call in zip(timers, own)])
+                has_caches = has_caches and self._caches.clear()
+        return passes
+
+    def _peak_memory(self, given: Fresh) -> int:
+        with self._prepared([given]) as (call,):
             tracemalloc.start()
             try:
                 _consume(call())
@@ -100,117 +109,74 @@ class _Stopwatch:
             finally:
                 tracemalloc.stop()
 
-    def _profile(self, lines: range, seconds: float) -> list[tuple[int, int, float]]:
-        """For each line, how often it runs and for how long, less what the tracing itself costs."""
-        tracer = _Tracer(self._bench.subject.path, lines)
-        with self._prepared() as call:
-            sys.settrace(tracer.on_call)
-            try:
-                _consume(call())
-            finally:
-                sys.settrace(None)
-        tracer.spent.pop(0, None)
-        excess = max(0, sum(tracer.spent.values()) - seconds)
-        overhead = excess / max(1, sum(tracer.events.values()))
-        return [
-            (line, tracer.runs[line], max(0, spent - overhead * tracer.events[line]))
-            for line, spent in tracer.spent.items()
-        ]
+    def _profile(self, lines: range, times: list[float]) -> list[tuple[int, int, float]]:
+        """For each line, its runs and its time in a typical call, less what tracing costs.
+
+        A call that is too long to trace to its end has no counts.
+        """
+        runs: dict[int, float] = collections.defaultdict(float)
+        spent: dict[int, float] = collections.defaultdict(float)
+        self._limit = min(self._limit, _LONGEST_TRACE)
+        for given, share, seconds in zip(self._inputs, self._shares, times):
+            tracer, is_whole = Tracer(self._bench.subject.path, lines), False
+            with contextlib.suppress(OutOfSteps), self._prepared([given]) as (call,):
+                sys.settrace(tracer.on_call)
+                try:
+                    _consume(call())
+                    is_whole = True
+                finally:
+                    sys.settrace(None)
+            tracer.spent.pop(0, None)
+            traced = sum(tracer.spent.values())
+            overhead = is_whole * max(0, traced - seconds) / max(1, sum(tracer.events.values()))
+            for line, taken in tracer.spent.items():
+                own = (
+                    taken - overhead * tracer.events[line] if is_whole else taken * seconds / traced
+                )
+                runs[line] += share * tracer.runs[line] * is_whole
+                spent[line] += share * max(0, own)
+        return [(line, round(runs[line]), each) for line, each in spent.items()]
 
     @contextlib.contextmanager
-    def _prepared(self) -> Iterator[Call]:
-        bench, case = self._bench, self._case
-        bench.begin(case)
+    def _prepared(self, inputs: list[Fresh], *, is_first: bool = True) -> Iterator[list[Call]]:
+        self._bench.begin(inputs[0].case)
         with contextlib.ExitStack() as stack:
-            if "function" in case:
-                if "rows" in case:
-                    stack.enter_context(bench.rows.lent(case["rows"], case["seed"]))
-                positional, keywords = spread(case["layout"], self._arguments())
-                function = bench.function(case)
-                call: Call = functools.partial(function, *positional, **keywords)
+            started = perf_counter()
+            calls = [each.call(stack) for each in inputs]
+            self._making = (perf_counter() - started) * len(self._inputs) / len(inputs)
+            if is_first and "function" in inputs[0].case:
                 self._caches.clear()
-            else:
-                namespace = stack.enter_context(as_main(bench.subject, case.get("argv", [])))
-                call = functools.partial(self._run_program, namespace)
             gc.collect(1)
-            stack.enter_context(alarm(self._limit))
-            yield call
-
-    def _run_program(self, namespace: dict[str, Any]) -> None:
-        try:
-            run_to_its_end(self._bench.subject.code, namespace)
-        except SystemExit as exit:
-            if exit.code:
-                raise
-        if not sys.stdout.closed:
-            sys.stdout.flush()
-
-    def _builder(self) -> Builder:
-        """Of a scene it has only the arguments: what the code patches is undone by then."""
-        scene, found = scene_of(self._case), list[Live]()
-        if "file" in scene:
-            found.append(recorded(scene, self._bench.subject))
-            WORLD.heard.update(found[0].get(HEARD, {}))
-        elif scene:
-
-            def take(number: int, live: Live, _: bool) -> bool:
-                found.append(live)
-                return number == scene["call"]
-
-            Play(scene, self._bench.subject).run(self._bench.function(self._case), take)
-        return Reviser(found[-1], scene["was"], scene["names"]) if scene else Builder()
-
-    def _arguments(self) -> Any:
-        """Unpickling is the quickest way to a copy. These bytes never leave this process."""
-        if self._copy:
-            return pickle.loads(self._copy)
-        builder = self._builder()
-        passed = {k: builder.build(v, k) for k, v in self._case["arguments"].items()}
-        if self._copy is None:
-            self._copy = b""
-            if not (
-                "rows" in self._case
-                or scene_of(self._case)
-                or WORLD.roots
-                or self._bench.console.files()
-            ):
-                with contextlib.suppress(Exception):
-                    self._copy = pickle.dumps(passed)
-        return passed
+            with alarm(self._limit * max(1, len(inputs) // len(self._inputs))):
+                yield calls
 
 
-class _Tracer:
-    """Time spent outside the lines goes to the line that made the call."""
-
-    def __init__(self, path: str, lines: range) -> None:
-        self._path, self._lines = path, lines
-        self._stack, self._since = [0], _wall()
-        self.runs: collections.Counter[int] = collections.Counter()
-        self.events: collections.Counter[int] = collections.Counter()
-        self.spent: dict[int, float] = collections.defaultdict(float)
-
-    def on_call(self, frame: FrameType, event: str, _: Any) -> Any:
-        code = frame.f_code
-        is_inside = code.co_firstlineno in self._lines or code.co_name == "<module>"
-        is_ours = is_inside and code.co_filename == self._path
-        return self._on_event(frame, event, None) if is_ours else None
-
-    def _on_event(self, frame: FrameType, event: str, _: Any) -> Any:
-        now, current = _wall(), self._stack[-1]
-        self.spent[current] += now - self._since
-        self.events[current] += 1
-        if event == "call":
-            self._stack.append(current)
-        elif event == "return":
-            self._stack.pop()
-        elif event == "line":
-            line = self._stack[-1] = frame.f_lineno if frame.f_lineno in self._lines else 0
-            self.runs[line] += 1
-        self._since = _wall()
-        return self._on_event
+def _of_a_short(call: Call) -> float:
+    started = perf_counter()
+    if type(result := call()) not in _PLAIN and _is_deferred(result):
+        _consume(result)
+    del result
+    return max(1e-8, perf_counter() - started - _READING_THE_CLOCK)
 
 
-_PLAIN = {type(None), bool, int, float, str, list, tuple, dict, set}
+def _of_a_long(call: Call) -> float:
+    """Processor time where that is less, so that waiting for a core does not count."""
+    process, thread = process_time(), thread_time()
+    elapsed = _of_a_short(call)
+    busy = max(thread_time() - thread, process_time() - process)
+    return max(1e-8, min(elapsed, busy)) if _HAS_FINE_CPU_CLOCK else elapsed
+
+
+_PLAIN: set[type] = {type(None), bool, int, float, str, list, tuple, dict, set}
+
+
+def _is_deferred(result: Any) -> bool:
+    """A type that is not is remembered, since to ask takes longer than a short call."""
+    traits = ("__next__", "__await__", "__anext__", "__enter__", "__aenter__")
+    if is_query(result) or any(hasattr(type(result), each) for each in traits):
+        return True
+    _PLAIN.add(type(result))
+    return False
 
 
 def _consume(result: Any) -> None:

@@ -17,7 +17,7 @@ from ..state import state_of
 from .copies import copy_of
 from .names import Names
 
-_LARGEST_CALL, _LARGEST_ANSWER, _MOST_ANSWERS, _MOST_ITEMS = 2**21, 2**19, 200, 50
+_LARGEST_ANSWER, _MOST_ANSWERS, _MOST_ITEMS = 2**19, 200, 50
 _PATIENCE = 3000
 """How many of the project's own steps are listened to after a call is copied."""
 _OUTSIDE = {"socket.connect", "socket.sendto", "http.client.send", "subprocess.Popen", "os.system"}
@@ -28,16 +28,20 @@ _PLAIN = (str, int, float, bool, type(None))
 class Call:
     """A copy of some arguments, and then of each answer, as one pickle after another."""
 
-    def __init__(self, arguments: dict[str, Any], names: Names, used: Sequence[str]) -> None:
+    def __init__(
+        self, arguments: dict[str, Any], names: Names, used: Sequence[str], most_bytes: int
+    ) -> None:
         self.is_wanted = self.is_late = False
+        self.weight = 0
+        """How many calls it stands for, if it is one of a sample."""
         self.tables: dict[str, bytes] = {}
         self.labels: dict[int, tuple[type, str]] = {}
         """By id. To hold the objects would keep them open longer than the code does."""
         self._names, self._used = names, used
         self._counts: collections.Counter[str] = collections.Counter()
         self._answers: dict[str, bytes] = {}
-        self._room = _LARGEST_CALL
-        self._arguments = self._copy(arguments, None, "", _LARGEST_CALL, 3)
+        self._room = most_bytes
+        self._arguments = self._copy(arguments, None, "", most_bytes, 3)
 
     def data(self) -> bytes:
         return b"".join([self._arguments, *self._answers.values()])

@@ -19,7 +19,7 @@ from ..references import resolve
 from ..state import dump_of, state_of
 from .names import DEFINITIONS, Names
 
-_MOST_OBJECTS, _MOST_LOOKED_AT = 30_000, 150
+_BYTES_AN_OBJECT, _LEAST_OBJECTS, _MOST_LOOKED_AT = 70, 30_000, 150
 _HOOKS = ("__reduce_ex__", "__reduce__", "__getstate__", "__getnewargs__", "__getnewargs_ex__")
 _LAZY = ("_fetch_all", "_setup")
 """Methods of a query set and of a lazy proxy, whose own hooks would do the work that they defer."""
@@ -55,7 +55,8 @@ class _Copier(pickle.Pickler):
     def __init__(self, sink: _Sink, names: Names, label: Callable[[Any], str]) -> None:
         super().__init__(sink, 4)
         self._cleared: set[int] = set()
-        self._names, self._label, self._left, self._most = names, label, _MOST_OBJECTS, sink.most
+        self._names, self._label, self._most = names, label, sink.most
+        self._left = max(_LEAST_OBJECTS, sink.most // _BYTES_AN_OBJECT)
 
     def reducer_override(self, value: Any) -> Any:
         """Pickle asks about all but the plain values and containers."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import json
 import marshal
 import os
 import sys
@@ -59,7 +60,8 @@ def _run_as_main(code: CodeType) -> None:
 class _Loader:
     def __init__(self, root: str, spool: str, cache: str) -> None:
         self._root, self._cache = os.path.join(root, ""), cache
-        self._session = Session(spool, lambda path: bool(self.name_of(path)))
+        self._sampled = json.loads(os.environ.get("_SR_RECORD_SAMPLED", "{}"))
+        self._session = Session(spool, lambda path: bool(self.name_of(path)), self._sampled)
         self._open = open  # A test may put a mock in its place.
 
     def name_of(self, path: str) -> str:
@@ -76,7 +78,8 @@ class _Loader:
         """None leaves it to Python, which also has the words for a file that does not compile."""
         try:
             name = self.name_of(path)
-            return self._bound(self._compiled(path), (name, module)) if name else None
+            is_tapped = name in self._sampled if self._sampled else name
+            return self._bound(self._compiled(path), (name, module)) if is_tapped else None
         except Exception:
             return None
 

@@ -23,11 +23,16 @@ from .tapped import Tapped
 
 _FIRST_SHARE, _LATER_SHARE, _GRACE = 0.33, 0.25, 0.25
 """Of the time so far, what copying may take: for a function's first call, and for others."""
-_MOST_BYTES = 2**28
+_MOST_BYTES, _LARGEST_CALL, _LARGEST_SAMPLED = 2**28, 2**21, 2**25
+
+
+Sampled = dict[str, list[str]]
+"""By file, the functions whose calls are wanted in their real mix."""
 
 
 class Session:
-    def __init__(self, spool: str, is_own: Callable[[str], bool]) -> None:
+    def __init__(self, spool: str, is_own: Callable[[str], bool], sampled: Sampled) -> None:
+        self._sampled = sampled
         self._spool, self._names, self.ear = spool + os.sep, Names(is_own), Ear(self.at_work)
         self._rows, self._tables = Rows(), set[str]()
         self._functions: dict[tuple[str, str], Tapped] = {}
@@ -47,6 +52,9 @@ class Session:
             self._functions[file, signature] = Tapped(self, home, signature, code)
         return self._functions[file, signature]
 
+    def is_sampled(self, file: str, function: str) -> bool:
+        return function in self._sampled.get(file, ())
+
     @contextlib.contextmanager
     def at_work(self, share: float = _FIRST_SHARE) -> Iterator[bool]:
         """Gives whether there is time, and nothing else is being copied."""
@@ -62,8 +70,11 @@ class Session:
             self._lock.release()
 
     def open(self, arguments: dict[str, Any], tapped: Tapped, is_first: bool) -> Call | None:
-        with self.at_work(_FIRST_SHARE if is_first else _LATER_SHARE) as may:
-            call = Call(arguments, self._names, tapped.code.co_names) if may else None
+        share, most = _FIRST_SHARE if is_first else _LATER_SHARE, _LARGEST_CALL
+        if tapped.sampler:  # To leave calls out for lack of time would leave out the large ones.
+            share, most = 1, _LARGEST_SAMPLED
+        with self.at_work(share) as may:
+            call = Call(arguments, self._names, tapped.code.co_names, most) if may else None
             with contextlib.suppress(Exception):
                 if call and (rows := self._rows.now()):
                     call.tables = rows
@@ -82,6 +93,7 @@ class Session:
                 "name": name,
                 "path": f"{path:x}",
                 "late": call.is_late,
+                "weight": call.weight,
                 "tables": [*call.tables],
             }
             with contextlib.suppress(Exception):

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import collections
+import sys
 from types import CodeType
 from typing import Any, Protocol
 
 from .answers import Call
+from .sampler import Sampler
 
 EAR = "\0sr-lsp "
 """A constant that starts so is replaced by a tap, once the code is compiled."""
@@ -16,6 +18,8 @@ _SIZED = (str, bytes, list, tuple, dict, set, frozenset, collections.deque)
 
 
 class Keeper(Protocol):
+    def is_sampled(self, file: str, function: str) -> bool: ...
+
     def open(self, arguments: dict[str, Any], tapped: Tapped, is_first: bool) -> Call | None: ...
 
     def close(self, call: Call, tapped: Tapped, path: int) -> None: ...
@@ -33,6 +37,7 @@ class Tapped:
     ) -> None:
         self._session, (self.file, self.module), self.code = session, home, code
         self.name, *self.parameters = signature.split(" ")
+        self.sampler = Sampler() if session.is_sampled(self.file, self.name) else None
         self.forget_counts()
         self._shapes: set[tuple[Any, ...]] = set()
         self._exact: set[int] = set()
@@ -46,11 +51,17 @@ class Tapped:
 
     def forget_counts(self) -> None:
         self.calls = self.due = self._looked = 0
+        self.sampler = self.sampler and Sampler()
         self.paths: dict[int, int] = dict.fromkeys(getattr(self, "paths", ()), 0)
         self.sizes: dict[str, dict[int, int]] = {}
         """By parameter, how many calls had each length, from a sample of them."""
 
     def enter(self, given: tuple[Any, ...]) -> Call | None:
+        if self.sampler:
+            weight, self.due = self.sampler.weight(self.calls, sys._getframe(1)), self.sampler.due
+            if call := self._copied(given) if weight else None:
+                call.is_wanted, call.weight = True, weight
+            return call
         weight, self._looked = self.calls - self._looked, self.calls
         self.due = self.calls + 1 + (0 if self._eager else self.calls // _EVERY)
         sizes = [len(each) if type(each) in _SIZED else -1 for each in given]
@@ -82,7 +93,7 @@ class Tapped:
         if (call or not has_room) and (path in self.paths or len(self.paths) < _MOST_PATHS):
             self.paths[path] = self.paths.get(path, 0) + 1
         if call:
-            self._kept += 1 if call.is_wanted else 0
+            self._kept += call.is_wanted and not call.weight
             self._session.close(call, self, path)
 
     def _copied(self, given: tuple[Any, ...]) -> Call | None:

@@ -29,10 +29,14 @@ class Request(RunTests):
     wants_pytest: bool
     seconds: float
     seconds_each: float
+    samples: bool
+    """Whether to send copies of the watched functions' calls, in their real mix."""
 
 
 class Message(TypedDict, total=False):
-    kind: Literal["plan", "start", "result", "not run", "stuck", "stopped", "remark", "finished"]
+    kind: Literal[
+        "plan", "start", "result", "not run", "stuck", "stopped", "remark", "sample", "finished"
+    ]
     name: str
     why: str
     """Empty for a test that passed."""
@@ -50,6 +54,9 @@ class Message(TypedDict, total=False):
     shared: list[int]
     """What ran outside any test, or on behalf of later ones."""
     out_of_time: bool
+    copy: str
+    """Of a sampled call, as it would be recorded, in Base64. Only a worker ever loads it."""
+    weight: int
 
 
 def file_of(name: str) -> str:

@@ -21,6 +21,7 @@ from ..guard import STARTS_A_PROCESS
 from ..values import recipe_for
 from ..witness import Witness
 from .messages import COMMAND, Message, Request, file_of
+from .samples import Samples
 from .survey import Survey
 from .watchdog import Watchdog
 
@@ -47,6 +48,7 @@ class Recorder:
         self._watchdog = Watchdog(self._give_up, lambda: self._started_a_process)
         self._rest()
         self.survey = Survey(self.root, bench.subject.is_own) if request["only"] is None else None
+        self._samples = Samples(bench.subject.is_own, self.say) if request["samples"] else None
         bench.coverage.on_entry = self._on_entry
         sys.addaudithook(self._audit)
         if hasattr(os, "register_at_fork"):
@@ -156,6 +158,9 @@ class Recorder:
 
     def _on_entry(self, function: str, arguments: dict[str, Any]) -> None:
         self._entered = True
+        if self._samples:
+            self._samples.enter(sys._getframe(2), function, arguments)
+            return
         if len(self._arguments) < _MOST_RECORDED and self._tries < 20 * _MOST_RECORDED:
             self._tries += 1
             with contextlib.suppress(Exception):
