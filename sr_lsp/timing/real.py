@@ -11,6 +11,7 @@ from functools import cached_property
 from pathlib import Path
 
 from sr_lsp.base.errors import InputError
+from sr_lsp.base.figures import counted
 from sr_lsp.checks import suite
 from sr_lsp.checks.changes import Version
 from sr_lsp.checks.inputs.callee import layout_for
@@ -19,6 +20,7 @@ from sr_lsp.checks.inputs.source import Tried, callee_of
 from sr_lsp.checks.recordings.store import Call, Recorded, recorded
 from sr_lsp.checks.site import Site
 from sr_lsp.sandbox.worker.protocol import SCENE, Case, scene_of
+from sr_lsp.syntax.module import last_name, walk
 from sr_lsp.syntax.scopes import parameters
 from sr_lsp.timing.clock import clocks
 from sr_lsp.timing.mix import Mix, workload_of
@@ -27,6 +29,7 @@ from sr_lsp.timing.workloads import Workload
 
 @dataclass(frozen=True)
 class _Calls:
+    function: str
     mix: Mix
     description: str
     are_of_a_run: bool = False
@@ -50,13 +53,22 @@ class RealCalls:
         async for source in self._sources():
             found = []
             async with clocks(self.site, self.version.module, as_program=False) as (clock,):
-                for calls in source:
+                for calls in self._outermost(source):
                     if each := await workload_of(clock, calls.mix, calls.description):
                         each = replace(each, calls_a_run=calls.count * calls.are_of_a_run)
                         found.append((each.seconds * calls.count, each))
             if found:
                 return max(found, key=lambda each: each[0])[1]
         return None
+
+    def _outermost(self, source: list[_Calls]) -> list[_Calls]:
+        """A helper's time is a part of its caller's, which may come to call it less."""
+
+        def uses(one: _Calls, other: _Calls) -> bool:
+            used = map(last_name, walk(self.version.reach(one.function)))
+            return self.version.functions[other.function].name in used
+
+        return [a for a in source if not any(uses(b, a) and not uses(a, b) for b in source)]
 
     async def _sources(self) -> AsyncIterator[list[_Calls]]:
         for source in (self._examples, self._recorded):
@@ -73,7 +85,7 @@ class RealCalls:
         plain = [each for each in given if not scene_of(each)]
         if cases := plain if 2 * len(plain) >= len(given) else given:
             what = f"{len(cases)} example calls" if cases[1:] else "example"
-            yield _Calls([(each, 1) for each in cases], f"your {what} of {name}")
+            yield _Calls(name, [(each, 1) for each in cases], f"your {what} of {name}")
 
     def _recorded(self, name: str) -> Iterator[_Calls]:
         try:
@@ -86,7 +98,7 @@ class RealCalls:
                 (self._case(name, store.path_of(call), known.module, call.parameters), weight)
                 for call, weight in weighed
             ]
-            yield _of_a_run(mix, f"recorded call{{s}} of {name}", are_of_a_run=True)
+            yield _Calls(name, mix, f"{_counted(mix, 'recorded call')} of {name}", True)
 
     async def _of_the_tests(self, name: str) -> list[_Calls]:
         site, node = self.site.old, self.version.functions[name]
@@ -99,7 +111,8 @@ class RealCalls:
             file = self._folder / f"{len([*self._folder.iterdir()])}.call"
             file.write_bytes(base64.b64decode(sample["copy"]))
             mix.append((self._case(name, file, site.module_name), float(sample["weight"])))
-        return [_of_a_run(mix, f"call{{s}} of {name} in the project's tests")] if mix else []
+        words = f"{_counted(mix, 'call')} of {name} in the project's tests"
+        return [_Calls(name, mix, words)] if mix else []
 
     def _case(self, name: str, file: Path, module: str, were: list[str] | None = None) -> Case:
         node = self.version.functions[name]
@@ -125,9 +138,8 @@ class RealCalls:
         return Path(folder)
 
 
-def _of_a_run(mix: Mix, words: str, *, are_of_a_run: bool = False) -> _Calls:
-    count = _Calls(mix, "").count
-    return _Calls(mix, f"{count:,} {words.replace('{s}', 's' * (count != 1))}", are_of_a_run)
+def _counted(mix: Mix, noun: str) -> str:
+    return counted(round(sum(weight for _, weight in mix)), noun)
 
 
 def _weighed(known: Recorded) -> list[tuple[Call, float]]:

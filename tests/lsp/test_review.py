@@ -365,3 +365,39 @@ def test_an_iteration_that_changed_nothing_has_no_critique_of_its_own(editor, se
     shown = proposed(editor, server, [first, renames(), block(INLINED), PASS])
     assert shown["iterations"][1]["lines"][1:] == ["It changed nothing."]
     assert "unclear" not in shown["iterations"][1]["html"]
+
+
+def test_a_small_models_names_and_hunks_are_shown_as_they_come(editor, server):
+    source = code("""
+        def busiest(visits):
+            \"\"\"The page with the most visits that were not made by robots.\"\"\"
+            zz = {}
+            for visit in visits:
+                if visit.is_human:
+                    zz[visit.page] = zz.get(visit.page, 0) + 1
+                    visit.mark()
+            qq = None
+            for page in zz:
+                if qq is None or zz[page] > zz[qq]:
+                    qq = page
+            return qq
+    """)
+    seen = {"`qq`": threading.Event(), "`step`": threading.Event()}
+
+    def answer(request):
+        asked = re.search(r"Name (`\w+`)", request["messages"][-1]["content"])[1]
+        assert asked not in seen or seen[asked].wait(60)
+        return {"`zz`": "visits_by_page", "`qq`": "busiest_page", "`step`": "count_visits"}[asked]
+
+    server.answer = answer
+    editor.settings["profile"] = "small"
+    editor.type(source)
+    run = editor.run(READABILITY, 0)
+    editor.diagnostics(lambda found: any("Call it `visits_by_page`" in e["message"] for e in found))
+    seen["`qq`"].set()
+    early = review(editor, "running", lambda review: review["reveal"])
+    assert titles(early) == ["rename `zz` to `visits_by_page`", "rename `qq` to `busiest_page`"]
+    editor.result(editor.command("sr-lsp.reject", run=early["run"], hunks=[1]))
+    seen["`step`"].set()
+    editor.finished(run)
+    assert titles(review(editor)) == ["rename `zz` to `visits_by_page`", "extract `_count_visits`"]

@@ -129,6 +129,7 @@ def test_a_workload_on_which_it_returns_at_once_is_passed_over(project, capsys):
     _, report = timed(project, capsys, marked)
     timing = report["timing"]
     assert "distinct" in timing["workload"] or "ascending" in timing["workload"] or "large" in timing["workload"]  # fmt: skip
+    assert not timing["real"] and "Made-up input: " in timing["summary"]
     assert timing["low"] <= timing["speedup"] <= timing["high"]
     assert [point["size"] for point in timing["curve"]][-1] == timing["size"]
     assert timing["peak_bytes"].keys() == {"old", "new"}
@@ -141,10 +142,12 @@ def test_results_are_compared_at_large_sizes(project, capsys):
     assert "at n = " in report["counterexample"]["input"]
 
 
-def test_the_users_example_is_what_grows(project, capsys):
+def test_the_users_example_is_timed_as_it_is_and_then_grown(project, capsys):
     marked = "def f(data):\n    return [«each→(each)» for each in data]\n"
     _, report = timed(project, capsys, marked, "--example", "f('abc' * 2)")
-    assert "characters" in report["timing"]["workload"]
+    timing = report["timing"]
+    assert (timing["real"], timing["workload"], timing["size"]) == (True, "your example of f", 1)
+    assert "characters" in timing["grown"] and "On made-up input" in timing["details"][0]
 
 
 def test_what_cannot_run_is_not_timed(project, capsys):

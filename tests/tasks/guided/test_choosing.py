@@ -1,12 +1,11 @@
 """How a small model restructures: it picks among proved moves, and names what is new."""
 
-import json
 import math
 
 import pytest
 
 from tests.support.helpers import code, refine
-from tests.support.scripted import Stream, critique
+from tests.support.scripted import Stream
 
 pytestmark = pytest.mark.usefixtures("project")
 
@@ -44,40 +43,69 @@ def said(text, odds):
     return Stream([{"choices": [choice]}])
 
 
-def run(server, capsys, source, name='{"to":"count_visits"}', pick=1):
+def run(server, capsys, source, name="count_visits", pick="1"):
     def answer(request):
-        asked = request["messages"][-1]["content"]
-        return json.dumps({"pick": pick}) if asked.startswith("Which change") else name
+        return pick if "Which is the best" in request["messages"][-1]["content"] else name
 
     server.answer = answer
-    return refine(server, capsys, source, [critique("PASS", 5)], "--profile", "small", "--no-run")
+    return refine(server, capsys, source, [], "--profile", "small", "--no-run")
 
 
-def test_nested_tests_are_made_flat_whatever_the_critic_says(server, capsys):
+def test_nested_tests_are_made_flat_with_no_call(server, capsys):
     result = run(server, capsys, NESTED)
-    assert (result["verdict"], result["after"]["nesting"]) == ("proved", 2)
-    assert sum("def ship" in each["messages"][-1]["content"] for each in server.requests) == 1
+    assert (result["verdict"], result["after"]["nesting"], server.requests) == ("proved", 2, [])
 
 
-def test_the_model_picks_the_step_and_names_it(server, capsys):
-    first, second = (run(server, capsys, TWO_STEPS, pick=each) for each in (1, 2))
-    assert first["verdict"] == second["verdict"] == "proved"
-    assert {"by_page = _count_visits(visits)" in e["diff"] for e in (first, second)} == {
-        True,
-        False,
-    }
+def test_the_model_reads_the_function_once_and_names_the_step(server, capsys):
+    result = run(server, capsys, TWO_STEPS)
+    assert result["verdict"] == "proved"
+    assert "+    by_page = _count_visits(visits)" in result["diff"]
+    assert server.prompt().count("visit.is_human") == 1
+
+
+def test_the_model_picks_between_two_cuts_that_are_as_good(server, capsys):
+    steps = "".join(f"            print(row, {at})\n" for at in range(17))
+    source = (
+        f'def show(rows):\n    """Print each row that is set, between two lines."""\n{"    print()" + chr(10)}'
+        f"    for row in rows:\n        if row:\n{steps}        else:\n{steps}"
+    )
+    diffs = {run(server, capsys, source + "    print()\n" * 14, pick=e)["diff"] for e in "12"}
+    assert len(diffs) == 2 and all("def _count_visits" in each for each in diffs)
 
 
 @pytest.mark.parametrize(
-    ("name", "odds"), [("count_visits", 0.001), ("count_the_visits_of_each_page_but_for_ro", 0.9)]
+    "body",
+    [
+        # An even `if` and `else` is no guard clause.
+        "for row in rows:\n        if row.a:\n            for each in row:\n                if each:\n                    f()\n"
+        "        else:\n            for each in row:\n                if each:\n                    g()\n",
+        # A helper that only fills its caller's list hides what happens to it.
+        "found = []\n    f(found)\n    for row in rows:\n        if row:\n            for each in row:\n"
+        "                found.append(each)\n    g(found)\n    return found\n",
+    ],
+)
+def test_a_move_that_is_worth_nothing_to_a_reader_is_not_made(server, capsys, body):
+    source = (
+        f'def use(rows, f, g):\n    """Hand on the parts of each row that is set."""\n    {body}'
+    )
+    assert not run(server, capsys, source)["changed"]
+
+
+@pytest.mark.parametrize(
+    ("name", "odds"),
+    [
+        ("count_visits", 0.001),
+        ("count_the_visits_of_each_page_but_for_ro", 0.9),
+        ("I would say", 0.9),
+    ],
 )
 def test_a_step_for_which_the_model_has_no_sure_and_whole_name_stays(server, capsys, name, odds):
-    assert not run(server, capsys, TWO_STEPS, said(json.dumps({"to": name}), odds))["changed"]
+    assert not run(server, capsys, TWO_STEPS, said(name, odds))["changed"]
 
 
 @pytest.mark.parametrize(("odds", "is_taken"), [(0.9, True), (0.001, False)])
 def test_a_variable_keeps_its_name_where_the_model_is_unsure(server, capsys, odds, is_taken):
     source = "def f(row):\n    zz = sum(row)\n    qq = zz * 2\n    return qq + zz\n"
-    result = run(server, capsys, source, said('{"to":"total"}', odds))
+    result = run(server, capsys, source, said("total", odds))
     assert ("total = sum(row)" in result["diff"]) == is_taken
-    assert server.requests[1]["logprobs"] is True
+    assert server.requests[0]["logprobs"] is True
