@@ -385,7 +385,7 @@ def test_a_small_models_names_and_hunks_are_shown_as_they_come(editor, server):
     seen = {"`qq`": threading.Event(), "`step`": threading.Event()}
 
     def answer(request):
-        asked = re.search(r"Name (`\w+`)", request["messages"][-1]["content"])[1]
+        asked = re.search(r"Rename (`\w+`)", request["messages"][-1]["content"])[1]
         assert asked not in seen or seen[asked].wait(60)
         return {"`zz`": "visits_by_page", "`qq`": "busiest_page", "`step`": "count_visits"}[asked]
 

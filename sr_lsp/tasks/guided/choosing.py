@@ -23,8 +23,6 @@ from sr_lsp.tasks.guided.prompts import for_one_line
 from sr_lsp.tasks.guided.steps import NamingSteps
 
 _MOST_CHOICES, _MOST_HELPERS, _LINES_SHOWN, _LONGEST_LINE = 10, 3, 6, 60
-_SURE_OF_A_HELPER = 0.02
-"""Lower than for a variable, since a step has many right names."""
 
 
 @dataclass(frozen=True)
@@ -89,12 +87,13 @@ class ChoosingSteps(NamingSteps):
         if (move := option.move).kind != "extract":
             return move
         results = " and ".join(each.name for each in option.change.handed_back)
+        lines = [unit.module.lines[at] for at in range(move.first, move.last + 1)]
         values = {
-            "lines": _outline([unit.module.lines[at] for at in range(move.first, move.last + 1)]),
+            "lines": _outline(lines),
             "name": "step",
             "role": f"a function that gives {results}" if results else "a function that does this",
         }
-        if name := await self.name_for(values, "rewrite", _SURE_OF_A_HELPER):
+        if name := await self.name_for(values, "rewrite", " ".join([unit.name, *lines])):
             with contextlib.suppress(RefusedError):
                 moved(unit, named := replace(move, name=f"_{name}"))
                 # A step that has its function's name would say nothing.

@@ -6,7 +6,6 @@ A model is told these facts before it names a variable, and its name is held aga
 import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import takewhile
 
 from sr_lsp.metrics.names import GENERIC_WORDS, singular, split_name
 from sr_lsp.syntax.module import Module, last_name
@@ -14,7 +13,7 @@ from sr_lsp.syntax.scopes import Binding, Use
 from sr_lsp.tasks.guided.value_types import Shape, shape_of
 from sr_lsp.tasks.guided.vocabulary import WORDS
 
-_MOST_LINES, _LONGEST_LINE = 3, 90
+_LONGEST_LINE = 90
 
 
 @dataclass(frozen=True)
@@ -58,30 +57,6 @@ def _purpose(module: Module, name: ast.AST) -> str:
         case ast.Return():
             return "returned"
     return ""
-
-
-def is_indexed(module: Module, binding: Binding) -> bool:
-    return any(_with_subscripts(module, use.node)[0] is not use.node for use in binding.uses)
-
-
-def places_of(module: Module, binding: Binding) -> set[int]:
-    """Where it stands among the targets, each time that values are unpacked into it."""
-    setters = ((use.node, module.parents[use.node]) for use in binding.uses if use.binds)
-    return {whole.elts.index(node) for node, whole in setters if isinstance(whole, ast.Tuple)}
-
-
-def sizes_something(module: Module, binding: Binding) -> bool:
-    """Whether it bounds a loop or a slice, makes a list that long, or is handed to a function."""
-    for use in binding.uses:
-        for parent in takewhile(
-            lambda each: isinstance(each, ast.expr), module.ancestors(use.node)
-        ):
-            match parent:
-                case ast.Slice() | ast.BinOp(left=ast.List()) | ast.Subscript():
-                    return True
-                case ast.Call() if last_name(parent) not in WORDS["arithmetic"]:
-                    return True
-    return False
 
 
 def sources_of(module: Module, binding: Binding) -> list[ast.AST]:
@@ -144,11 +119,16 @@ def _computed(value: ast.expr, binding: Binding, plural: str) -> Iterator[str]:
                 yield f"difference{plural}"
 
 
-def telling_lines(module: Module, binding: Binding) -> str:
-    """The few lines that say most about the variable: where it is set, and then first read."""
-    setting = list(dict.fromkeys(use.line for use in binding.uses if _may_change(module, use)))
-    reading = [use.line for use in binding.uses if use.line not in setting]
-    chosen = list(dict.fromkeys([*setting[: _MOST_LINES - 1], *reading, *setting]))[:_MOST_LINES]
-    return "\n".join(
-        module.lines[line].partition("  #")[0].strip()[:_LONGEST_LINE] for line in sorted(chosen)
-    )
+def telling_line(module: Module, binding: Binding) -> str:
+    """Where it first gets a value that says something, as `[]` and `None` do not."""
+    setting = [use for use in binding.uses if _may_change(module, use)]
+
+    def is_blank(use: Use) -> bool:
+        match module.parents[use.node]:
+            case ast.Assign(value=value) | ast.AnnAssign(value=ast.expr() as value) if use.binds:
+                return not any(map(last_name, ast.walk(value)))
+        return use.kind == "parameter"
+
+    telling = [use for use in (*setting, *binding.uses) if not is_blank(use)]
+    line = module.lines[(telling or binding.uses)[0].line]
+    return line.partition("  #")[0].strip()[:_LONGEST_LINE]

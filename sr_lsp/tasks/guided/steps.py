@@ -7,7 +7,6 @@ writes. So the lines are put to it again, and it writes nothing but the name.
 import ast
 import contextlib
 import json
-import math
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from dataclasses import dataclass, replace
@@ -31,11 +30,13 @@ from sr_lsp.tasks.code import Code, variables_in
 from sr_lsp.tasks.edits.typed import TypedEdits, variable_keys
 from sr_lsp.tasks.guided.edits import NAME_CUT_AT, NAME_SCHEMA
 from sr_lsp.tasks.guided.prompts import for_one_line, with_a_stop
-from sr_lsp.tasks.guided.roles import in_words, says_only_its_role, telling_lines
+from sr_lsp.tasks.guided.roles import in_words, says_only_its_role, telling_line
+from sr_lsp.tasks.guided.trust import code_about, is_trusted
 
 T = TypeVar("T")
-_SURE, _SURE_OF_A_SENTENCE = 0.05, 0.3
-"""The least probability of a whole name, and of a sentence's typical token."""
+_IN_VIEW_LINES = 12
+_SURE_OF_A_SENTENCE = 0.3
+"""The least probability of its typical token."""
 
 
 class GuidedSteps(Steps[D]):
@@ -91,14 +92,13 @@ class NamingSteps(GuidedSteps[Code]):
                 draft, names[variable] = renamed, renamed.in_unit(variable).name
                 yield names
 
-    async def name_for(self, values: Mapping[str, str], stage: str, least: float) -> str:
-        """Empty if the model finds it less likely than `least`."""
+    async def name_for(self, values: Mapping[str, str], stage: str, grounds: str) -> str:
+        """Empty if the model is not sure enough. `grounds` is the code that should bear it out."""
 
         async def read(answer: str) -> str:
             # It may be in quotes, or in JSON if a rubric's examples are.
-            if not (name := re.fullmatch(r'\W*(?:\w+":\s*")?([A-Za-z]\w*)\W*', answer)):
-                raise BadReplyError("is not just one name")
-            return "_".join(split_name(name[1])) if not name[1].islower() else name[1]
+            found = re.fullmatch(r'\W*(?:\w+":\s*")?([A-Za-z]\w*(?: [a-z]+)?)\W*', answer)
+            return "_".join(split_name(found[1])) if found else ""
 
         profile = self.policy.profile
         question = for_one_line(stage, fill(profile.naming, values))
@@ -108,15 +108,18 @@ class NamingSteps(GuidedSteps[Code]):
             name = await self.ask(replace(question, wants_odds=True), read)
         except BadReplyError:
             return ""
-        if math.prod(self.dialogue.odds) >= least and len(name) < NAME_CUT_AT:
+        is_a_step = stage == "rewrite"
+        if 0 < len(name) < NAME_CUT_AT and is_trusted(name, self.dialogue.odds, grounds, is_a_step):
             return name
         self.dialogue.forget_last()
         return ""
 
     async def _renamed(self, draft: Draft, in_base: Binding, *, is_needed: bool) -> Draft | None:
         module, variable = draft.unit.module, draft.in_unit(in_base)
-        values = {"lines": telling_lines(module, variable), "role": in_words(module, variable)}
-        if not (name := await self.name_for(values | {"name": variable.name}, "critique", _SURE)):
+        # In short code it finds the variable by itself, and reading is what takes the time.
+        line = telling_line(module, variable) if len(draft.unit.lines) > _IN_VIEW_LINES else ""
+        values = {"lines": line, "role": in_words(module, variable), "name": variable.name}
+        if not (name := await self.name_for(values, "critique", code_about(module, variable))):
             return None
         with contextlib.suppress(RefusedError):
             renamed = self.editor.rename(draft, in_base, name)

@@ -14,10 +14,3 @@ PATTERNS: dict[str, re.Pattern[str]] = {
 SHAPES: dict[str, list[str]] = {
     word: shapes for words, shapes in _DATA["shapes"].items() for word in words.split()
 }
-
-
-def unfounded(table: str, stems: set[str], code: str) -> list[str]:
-    """The stems for which a table of evidence asks something that the code does not show."""
-    evidence = _DATA["evidence"][table]
-    unseen = (words for words, pattern in evidence.items() if not re.search(pattern, code))
-    return [word for words in unseen for word in words.split() if word in stems]
