@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 from collections.abc import Generator, Iterator, Mapping
 from dataclasses import asdict, dataclass
 from itertools import repeat
@@ -10,12 +11,14 @@ from typing import TypedDict, cast
 
 from sr_lsp.analysis.cache import ReportCache
 from sr_lsp.analysis.reports import Report, UnitScore
+from sr_lsp.base.cells import SUFFIX, as_python, cell_name, cell_named
 from sr_lsp.base.errors import InputError
 from sr_lsp.base.signals import leave_ending_to_parent
 from sr_lsp.config.rubric import Rubric
 from sr_lsp.config.rubrics.load import RubricNear, rubric_by_path
 from sr_lsp.config.settings import SettingsNear
 from sr_lsp.project.files import read_bytes
+from sr_lsp.project.notebook import Notebook
 from sr_lsp.project.walk import is_skipped, named_files
 
 _BYTES_PER_PROCESS = 200_000
@@ -81,7 +84,24 @@ def reports_on(files: Mapping[str, Path], rubric_near: RubricNear) -> list[FileS
         rubric = rubric_near(path)
         groups.setdefault(id(rubric), (rubric, {}))[1][name] = path
     reports = {name: e for each in groups.values() for name, e in _reports_by(*each).items()}
-    return [{"path": name, **reports[name]} for name in files]
+    places = {name: at for at, name in enumerate(files)}
+
+    def place_of(name: str) -> tuple[int, int]:
+        file, cell = (name, None) if name in files else cell_named(name)
+        return places[file], cell or 0
+
+    return [{"path": name, **reports[name]} for name in sorted(reports, key=place_of)]
+
+
+def _contents(name: str, path: Path) -> dict[str, bytes]:
+    """Each of a notebook's cells counts as a file."""
+    if path.suffix != SUFFIX:
+        return {name: read_bytes(path)}
+    cells = {at: as_python(each) for at, each in Notebook.read(path).sources.items()}
+    has_code = re.compile(r"(?m)^\s*[^\s#]").search
+    return {
+        cell_name(name, at): e.encode(errors="replace") for at, e in cells.items() if has_code(e)
+    }
 
 
 def _reports_by(rubric: Rubric, files: Mapping[str, Path]) -> dict[str, Report]:
@@ -91,7 +111,7 @@ def _reports_by(rubric: Rubric, files: Mapping[str, Path]) -> dict[str, Report]:
     contents, reports = dict[str, bytes](), dict[str, Report]()
     for name, path in files.items():
         try:
-            contents[name] = read_bytes(path)
+            contents |= _contents(name, path)
         except InputError as error:
             reports[name] = {"error": str(error)}
     cache, fresh = ReportCache(repr(rubric.aspects)), {}

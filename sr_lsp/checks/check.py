@@ -21,6 +21,7 @@ from sr_lsp.checks.tree import clashes
 from sr_lsp.checks.verdicts import import_trouble
 from sr_lsp.project.neighbours import Neighbours
 from sr_lsp.sandbox.process import CannotRunError
+from sr_lsp.syntax.cells import problems_in
 from sr_lsp.syntax.draft import Draft
 from sr_lsp.syntax.edits import Rename
 from sr_lsp.syntax.module import Module
@@ -55,12 +56,18 @@ class Checker:
 
     def problems(self, draft: Draft) -> list[str]:
         """Why the draft must not be proposed at all."""
-        if not draft.is_rewrite:
-            return []
-        return static.problems(draft.original, draft.base, script=self.script) + [
-            f"`{name}` must keep its docstring, which is data for a program"
-            for name in replaced_data(draft.original.module, draft.base.module)
-        ]
+        found = self._as_a_cell(draft.original.module, draft.unit.module)
+        if draft.is_rewrite:
+            found += static.problems(draft.original, draft.base, script=self.script)
+            found += (
+                f"`{name}` must keep its docstring, which is data for a program"
+                for name in replaced_data(draft.original.module, draft.base.module)
+            )
+        return found
+
+    def _as_a_cell(self, old: Module, new: Module) -> list[str]:
+        cell = self.neighbours and self.neighbours.snapshot.cell
+        return [*problems_in(cell, old, new)] if cell else []
 
     async def trouble_running(self, module: Module) -> str | None:
         """Why no rewrite of this file could be checked by running it, if there is a reason."""
@@ -113,7 +120,7 @@ class Checker:
             return static.interface_differs(change)
         evidence = await self._of_texts(old, new, plan, proof=proof, is_final=True)
         evidence = replace(evidence, notes=(*static.notes(before, after), *evidence.notes))
-        doubts = static.doubts(before, after)
+        doubts = static.doubts(before, after) + self._as_a_cell(old, new)
         if doubts and evidence.verdict is not Verdict.DIFFERENT:
             cause = f"A static check failed: {'; '.join(doubts)}."
             return replace(evidence, verdict=Verdict.UNVERIFIED, cause=cause, cure="", basis=None)

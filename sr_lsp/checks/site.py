@@ -17,6 +17,7 @@ from sr_lsp.project.snapshot import Snapshot
 from sr_lsp.sandbox import idle
 from sr_lsp.sandbox.process import Sandbox, Worker
 from sr_lsp.sandbox.worker.protocol import Mode, SubjectOptions
+from sr_lsp.syntax.cells import depended_on
 from sr_lsp.syntax.module import Module
 
 
@@ -71,12 +72,13 @@ class Site:
 
     def subject(self, module: Module, mode: Mode) -> SubjectOptions:
         """What a worker needs to load this text in the file's place."""
-        layout = layout_of(self.snapshot)
+        layout, cell = layout_of(self.snapshot), self.snapshot.cell
         top, parts = layout.top(self._real), layout.parts(self._real)
         package = top / parts[0] if len(parts) > 1 or (top / parts[0]).is_dir() else None
         return {
             "path": str(self._real),
             "source": module.plain,
+            "earlier": depended_on(cell, f"{module.text}\n{cell.python}") if cell else None,
             "changes": {str(path): text for path, text in self.snapshot.changes.items()},
             "module": self.module_name,
             "mode": mode,

@@ -27,8 +27,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         ending = number
         interrupt()
 
-    # The server ends in its own way, as one of its threads waits on standard input.
-    undo = on_termination(end) if options.command != "serve" else lambda: None
+    # A server ends in its own way, as one of its threads waits on standard input.
+    undo = on_termination(end) if options.command not in ("serve", "mcp") else lambda: None
     try:
         status = int(importlib.import_module(f"sr_lsp.cli.{options.command}").run(options))
         if not sys.stdout.closed:

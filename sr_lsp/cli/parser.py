@@ -28,6 +28,7 @@ def make_parser() -> argparse.ArgumentParser:
         _evaluate,
         _doctor,
         _serve,
+        _mcp,
     ):
         add(commands)
     return parser
@@ -214,6 +215,14 @@ def _serve(commands: _Commands) -> None:
         "serve", help="run the language server on standard input and output"
     )
     serve.add_argument("--stdio", action="store_true", help="accepted for editors that pass it")
+
+
+def _mcp(commands: _Commands) -> None:
+    mcp = commands.add_parser("mcp", help="let a coding agent verify, time and score its changes")
+    mcp.add_argument("folder", nargs="?", default=".", help="the project's; default: this one")
+    mcp.add_argument(
+        "--allow", action="store_true", help="only note that its code may be run in the sandbox"
+    )
 
 
 def _count(text: str) -> int:

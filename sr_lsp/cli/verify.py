@@ -8,6 +8,7 @@ from pathlib import Path
 
 from rich.console import Console
 
+from sr_lsp.base.cells import SUFFIX
 from sr_lsp.base.errors import InputError
 from sr_lsp.base.text import printable
 from sr_lsp.cli.arguments import settings_near
@@ -25,7 +26,8 @@ def run(options: Namespace) -> int:
             "Name two files or folders, as in `verify OLD.py NEW.py`, or use `verify --git REF`."
         )
     folders = [each for each in (options.old, options.new) if each and Path(each).is_dir()]
-    if not (options.git or folders):
+    are_notebooks = all(str(each).endswith(SUFFIX) for each in (options.old, options.new))
+    if not (options.git or folders or are_notebooks):
         return _verify_files(options)
     if len(folders) == 1:
         raise InputError(f"Of the two, only {folders[0]} is a folder. Name two folders, or files.")

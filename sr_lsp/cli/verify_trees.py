@@ -1,4 +1,4 @@
-"""`sr-lsp verify` for a branch, or for two folders."""
+"""`sr-lsp verify` for a branch, two folders or two notebooks."""
 
 import asyncio
 import json
@@ -19,11 +19,14 @@ from sr_lsp.engine.branch import Branch
 def verify_trees(options: Namespace) -> int:
     for flag in ("function", "example", "setup", "ask_model", "stdin_dir", "script", "save_tests"):
         if getattr(options, flag):
-            raise InputError(f"--{flag.replace('_', '-')} needs two files. Drop it, or name two.")
+            raise InputError(
+                f"--{flag.replace('_', '-')} needs two Python files. Drop it, or name two."
+            )
     if options.git:
         branch = Branch.since(options.git, settings_near(options))
     else:
-        branch = Branch.between(Path(options.old), Path(options.new), settings_near(options))
+        make = Branch.between if Path(options.new).is_dir() else Branch.of_notebooks
+        branch = make(Path(options.old), Path(options.new), settings_near(options))
     return asyncio.run(_verify_branch(branch, options))
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 
+from sr_lsp.base.cells import SUFFIX
 from sr_lsp.base.errors import InputError
 from sr_lsp.checks.check import Checker
 from sr_lsp.checks.evidence import Evidence, Verdict, unverified
@@ -19,12 +20,14 @@ from sr_lsp.checks.tree.source import Source
 from sr_lsp.checks.tree.symbols import Symbol, Tree
 from sr_lsp.config.settings import Settings, SettingsNear, forbids_running
 from sr_lsp.engine.checker import checker_for
+from sr_lsp.engine.notebooks import verdicts_on_cells
 from sr_lsp.engine.results import evidence_json, timing_json
 from sr_lsp.engine.schema import Unchecked, VerifiedFunction
 from sr_lsp.engine.verify import timed
 from sr_lsp.project import git
 from sr_lsp.project.files import decoded
 from sr_lsp.project.neighbours import Neighbours
+from sr_lsp.project.notebook import Notebook
 from sr_lsp.project.paths import shown_name
 from sr_lsp.project.snapshot import Snapshot
 from sr_lsp.project.testing import is_for_tests
@@ -39,6 +42,8 @@ class Branch:
     top: Path
     changes: list[Change]
     settings_near: SettingsNear
+    only: Callable[[Path], bool] = lambda _: True
+    """The files that get a verdict. The others still run with their changes."""
 
     @classmethod
     def since(cls, ref: str, settings_near: SettingsNear) -> "Branch":
@@ -54,14 +59,27 @@ class Branch:
 
         return cls(new, changes_between(old, new), for_both)
 
+    @classmethod
+    def of_notebooks(cls, old: Path, new: Path, settings_near: SettingsNear) -> "Branch":
+        before, after = (Notebook.read(each).file.text.encode() for each in (old, new))
+
+        def for_both(path: Path) -> Settings:
+            settings = settings_near(path)
+            return replace(settings, no_run=settings.no_run or forbids_running(old))
+
+        return cls(new.resolve().parent, [Change(new.resolve(), before, after)], for_both)
+
     async def verdicts(self, *, time: bool) -> AsyncIterator[VerifiedFunction]:
-        for change in self.changes:
-            if not self._excuse(change) and change not in self._sources:
+        for change in (each for each in self.changes if self.only(each.path)):
+            if _is_a_notebook(change):
+                async for row in self._of_notebook(change, time=time):
+                    yield row
+            elif not self._excuse(change) and change not in self._sources:
                 cause = change.trouble or self._unreadable.get(change.path) or self._as_data(change)
                 yield _row(change.path, "<file>", unverified(cause))
         try:
             # A race needs the machine to itself.
-            for path in () if time else self._judge.pair.places:
+            for path in () if time else self._places:
                 with contextlib.suppress(InputError, RecursionError):  # It is reported in its turn.
                     for symbol in touched(self._judge, path):
                         self._judge.begin(symbol)
@@ -70,8 +88,17 @@ class Branch:
         finally:
             await self._judge.stop()
 
+    async def _of_notebook(self, change: Change, *, time: bool) -> AsyncIterator[VerifiedFunction]:
+        try:
+            old, new = (Notebook.of(change.path, e or b"") for e in (change.before, change.after))
+        except InputError as error:
+            yield _row(change.path, "<file>", unverified(str(error)))
+            return
+        async for row in verdicts_on_cells(old, new, self.settings_near(change.path), time=time):
+            yield row
+
     async def _in_order(self, *, time: bool) -> AsyncIterator[VerifiedFunction]:
-        for path, place in self._judge.pair.places.items():
+        for path, place in self._places.items():
             try:
                 async for symbol, evidence in verdicts(self._judge, path):
                     timing = None
@@ -90,6 +117,7 @@ class Branch:
                 continue
             usual = "Only its comments, its layout or new definitions have changed."
             gone = "It was private, and nothing uses it any longer."
+            usual = "None of its code has changed." if _is_a_notebook(change) else usual
             reason = self._excuse(change) or (gone if change.after is None else usual)
             yield {"path": shown_name(change.path), "reason": reason}
 
@@ -125,6 +153,10 @@ class Branch:
             return replace(evidence, notes=(*evidence.notes, note)), None
         plan = replace(trial.plan, versions=None)
         return await timed(trial.checker, trial.old, trial.new, plan, evidence)
+
+    @property
+    def _places(self) -> dict[Path, Path]:
+        return {path: now for path, now in self._judge.pair.places.items() if self.only(now)}
 
     @cached_property
     def _texts(self) -> dict[Path, tuple[str | None, str | None] | InputError]:
@@ -207,6 +239,10 @@ class Branch:
         # A new test may be all that is left of one that has moved. A new conftest.py is no test.
         added = {k: v for k, v in shared.items() if k.name != "conftest.py"}
         return pair.old.snapshot.overlaid(added), pair.new.snapshot.overlaid(shared)
+
+
+def _is_a_notebook(change: Change) -> bool:
+    return change.path.suffix == SUFFIX and bool(change.before and change.after)
 
 
 def _row(path: Path, name: str, found: Evidence, timing: Timing | None = None) -> VerifiedFunction:

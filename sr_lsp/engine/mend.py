@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from sr_lsp.base.cells import Cell
 from sr_lsp.base.errors import InputError
 from sr_lsp.base.text import Replacement, differences
 from sr_lsp.checks.check import Checker
@@ -21,12 +22,14 @@ from sr_lsp.syntax.units import require_shallow, select
 
 
 def proved_edits(
-    path: Path, text: str, buffers: dict[Path, str], asked: dict[str, Any]
+    path: Path, text: str, buffers: dict[Path, str], asked: dict[str, Any], cell: Cell | None = None
 ) -> list[Replacement]:
     """`buffers` are the other files that the editor holds."""
     draft = _draft(path, text, _move(asked))
     snapshot = Snapshot.around(path).overlaid({**buffers, path: text})
-    checker = Checker(script=False, neighbours=Neighbours(snapshot, path))
+    checker = Checker(script=False, neighbours=Neighbours(replace(snapshot, cell=cell), path))
+    for problem in checker.problems(draft) if cell else ():
+        raise InputError(f"the fix was not made: {problem}.")
     evidence = checker.on_paper(draft.original.module, draft.unit.module)
     if evidence.verdict is not Verdict.PROVED:
         cure = "Choose “fix this finding” to have a change checked by running it."

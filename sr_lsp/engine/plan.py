@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from sr_lsp.base.cells import with_its_magics
 from sr_lsp.base.errors import InputError
 from sr_lsp.base.text import Span, unix_newlines
 from sr_lsp.checks.given import example_codes, stdin_samples
@@ -52,7 +53,7 @@ def plan(wanted: Wanted, settings_near: SettingsNear, tell: Tell) -> list[Planne
     examples = example_codes(wanted.examples, wanted.set_up)
     planned = []
     for file, unit in found:
-        path = file.source.path
+        path = file.path
         settings, rubric = settings_near(path), rubric_near(path)
         rubric.require("python")
         with skipping(targets.are_chosen or len(found) > 1, tell):
@@ -109,5 +110,8 @@ def job_for_selection(order: Order) -> tuple[Job[Any, Any], list[int]]:
     unit = select(module, first, last)
     require_sound(unit.span)
     snapshot = Snapshot.around(path, settings.ignore).overlaid(order.buffers)
-    script = not errors and is_script(module, Neighbours(snapshot, path))
+    if order.cell:
+        cell = replace(order.cell, source=with_its_magics(order.cell.source, order.text))
+        snapshot = replace(snapshot, cell=cell)
+    script = not (errors or order.cell) and is_script(module, Neighbours(snapshot, path))
     return CodeJob(rubric, settings, unit, path, snapshot, script), [each.line for each in errors]

@@ -71,11 +71,11 @@ class Merged:
 
     def patch(self) -> bytes:
         """In the file's own bytes, and under the name that git knows, so that it applies."""
-        source, path = self.source, self.source.path
+        (source, text), path = self.source.on_disk(self.text), self.source.path
         name = shown_name(path if path.resolve() == path.absolute() else path.resolve())
         old, new = (
             each.encode(source.encoding).decode("utf-8", "surrogateescape")
-            for each in (source.text, self.text)
+            for each in (source.text, text)
         )
         return unified_diff(old, new, name).encode("utf-8", "surrogateescape")
 

@@ -22,12 +22,13 @@ from sr_lsp.engine.code import CodeJob
 from sr_lsp.engine.refinement import Result
 from sr_lsp.engine.saved import RunLog
 from sr_lsp.engine.schema import Refined
+from sr_lsp.engine.targets import File
 from sr_lsp.project.files import SourceFile, read_source
+from sr_lsp.project.notebook import CellFile, Notebook
 from sr_lsp.project.paths import find_root, shown_name
 from sr_lsp.project.snapshot import Snapshot
 from sr_lsp.proposal.code import CodeProposal, Step
 from sr_lsp.syntax.edits import Rename
-from sr_lsp.syntax.module import Module
 from sr_lsp.syntax.units import Unit
 
 _FORMAT_VERSION = 1
@@ -91,6 +92,7 @@ def _file_record(file: OfferedFile) -> Record:
     now = file.source.text
     return {
         "path": str(file.source.path.absolute()),
+        "cell": file.source.number if isinstance(file.source, CellFile) else None,
         "digest": _digest(now),
         "undo": _packed(line_differences(now, file.original), now),
         "offers": [_offer_record(each, file.original) for each in file.offers],
@@ -116,22 +118,24 @@ def _offer_record(offer: Offered, original: str) -> Record:
 
 
 async def _file_from(record: Record, shown: Shown, settings_near: SettingsNear) -> OfferedFile:
-    source = read_source(path := Path(record["path"]))
+    path, cell = Path(record["path"]), record.get("cell")
+    source = Notebook.read(path).cell(cell) if cell else read_source(path)
     if _digest(source.text) != record["digest"]:
         raise InputError(
             f"{shown_name(path)} has changed since it was refined, so nothing was written. "
             "Undo that change, or refine it again."
         )
     source.require_writable()
-    module = Module(apply(source.text, _unpacked(record["undo"], source.text)), shown_name(path))
+    original = apply(source.text, _unpacked(record["undo"], source.text))
     rubric, own, offers = load_rubric(shown.task, path), settings_near(path), []
-    snapshot, stdin = Snapshot.around(path, own.ignore), stdin_samples(shown.stdin_dir)
+    file = File.of(replace(source, text=original), Snapshot.around(path, own.ignore))
+    module, snapshot, stdin = file.module, file.snapshot, stdin_samples(shown.stdin_dir)
     for each in record["offers"]:
         given = {name: getattr(own, name) or value for name, value in each["settings"].items()}
         settings = replace(own, **given, no_run=own.no_run or each["no_run"], save_runs=None)
         unit = Unit(module, Span(*each["unit"]))
         job = CodeJob(
-            rubric, settings, unit, path, snapshot, each["script"], stdin, each["examples"]
+            rubric, settings, unit, file.path, snapshot, each["script"], stdin, each["examples"]
         )
         offers.append(await _offer_from(each, job))
     return OfferedFile(source, module.text, offers)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from sr_lsp.base.cells import Cell
 from sr_lsp.base.text import Span
 from sr_lsp.engine.schema import EvidenceJson, HunkSummary, IterationJson, Looped, MeasuresJson
 
@@ -25,6 +26,8 @@ class Order:
     settings: dict[str, Any] = field(repr=False)
     buffers: Mapping[Path, str] = field(default_factory=dict)
     """The other Python files that are open, saved or not."""
+    cell: Cell | None = None
+    """If the document is one of a notebook's. Then `text` is its Python."""
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,16 @@
 """From the targets that were typed, and `--top` and `--changed`, to files and units."""
 
+import ast
 import contextlib
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 from sr_lsp.analysis.scores import ranked, reports_on
+from sr_lsp.base.cells import SUFFIX, as_python, cell_name, cell_named, stand_in_path
 from sr_lsp.base.errors import InputError
 from sr_lsp.base.text import Span, unix_newlines
 from sr_lsp.config.pyproject import folders_around
@@ -18,6 +20,7 @@ from sr_lsp.engine.events import Notice, Tell
 from sr_lsp.project.files import SourceFile, decoded, read_source
 from sr_lsp.project.git import changes_since
 from sr_lsp.project.neighbours import Neighbours
+from sr_lsp.project.notebook import CellFile, Notebook
 from sr_lsp.project.paths import shown_name
 from sr_lsp.project.snapshot import Snapshot, extent_of
 from sr_lsp.project.trees import earlier_content
@@ -49,10 +52,23 @@ class File:
     snapshot: Snapshot
     said_to_be_script: bool
 
+    @classmethod
+    def of(cls, source: SourceFile, snapshot: Snapshot, said_to_be_script: bool = False) -> "File":
+        name = shown_name(source.path)
+        if isinstance(source, CellFile):
+            name, snapshot = cell_name(name, source.number), replace(snapshot, cell=source.cell)
+        return cls(source, Module(source.text, name), snapshot, said_to_be_script)
+
+    @property
+    def path(self) -> Path:
+        """Where its code is taken to be."""
+        return stand_in_path(self.source.path) if self.snapshot.cell else self.source.path
+
     @cached_property
     def script(self) -> bool:
         neighbours = Neighbours(self.snapshot, self.source.path)
-        return self.said_to_be_script or units.is_script(self.module, neighbours)
+        is_script = self.said_to_be_script or units.is_script(self.module, neighbours)
+        return is_script and not self.snapshot.cell
 
 
 Work = list[tuple[File, Unit]]
@@ -74,7 +90,7 @@ class UnitFinder:
     settings_near: SettingsNear
     rubric_near: RubricNear
     tell: Tell
-    _files: dict[Path, File] = field(default_factory=dict)
+    _files: dict[tuple[Path, int | None], File] = field(default_factory=dict)
     _snapshots: dict[tuple[Path, bool], Snapshot] = field(default_factory=dict)
 
     def units(self) -> Work:
@@ -90,13 +106,36 @@ class UnitFinder:
         for location, selector in map(_split, self.targets.arguments):
             for path in named_files([location], self._ignore).values():
                 with skipping(location.is_dir(), self.tell):
-                    file = self._file(path)
-                    spans.setdefault(file, []).extend(e.span for e in _units(file, selector))
+                    for file, unit in self._in(path, selector):
+                        spans.setdefault(file, []).append(unit.span)
         return [
             (file, Unit(file.module, span))
             for file, found in spans.items()
             for span in _without_overlaps(found)
         ]
+
+    def _in(self, path: Path, selector: str) -> Work:
+        if path.suffix != SUFFIX:
+            return [(file, unit) for file in [self._file(path)] for unit in _units(file, selector)]
+        if number := cell_named(f"{path}{selector}")[1]:
+            return [(file := self._file(path, number), units.whole_file(file.module))]
+        if not selector or selector.startswith("::"):
+            found, name = self._cells(path), selector[2:].replace("::", ".")
+            if not name:
+                return [(file, unit) for file in found for unit in _worth_refining(file.module)]
+            for file in reversed(found):
+                with contextlib.suppress(InputError):
+                    return [(file, units.named(file.module, name))]
+        raise InputError(
+            f"{path} has no {selector.lstrip(':')}. Name a function, or a cell: {path}:3."
+        )
+
+    def _cells(self, path: Path) -> list[File]:
+        found = []
+        for number in Notebook.read(path).sources:
+            with skipping(True, self.tell):
+                found.append(self._file(path, number))
+        return found
 
     def _chosen(self) -> Work:
         targets = self.targets
@@ -105,9 +144,11 @@ class UnitFinder:
         files = named_files(map(Path, targets.arguments), self._ignore)
         changed = dict(self._changed(files, targets.changed)) if targets.changed else None
         if not targets.top:
-            return [(self._file(files[name]), unit) for (name, _), unit in (changed or {}).items()]
+            return [
+                (self._shown_as(name, files), unit) for (name, _), unit in (changed or {}).items()
+            ]
         if changed is not None:
-            files = {name: files[name] for name, _ in changed}
+            files = {e: files[e] for name, _ in changed for e in cell_named(name)[:1]}
         reports = reports_on(files, self.rubric_near)
         for error in (each["error"] for each in reports if "error" in each):
             self.tell(Notice(f"Skipped: {error}", is_warning=True))
@@ -121,7 +162,7 @@ class UnitFinder:
                 Unit(file.module, file.module.lines.span(each.line - 1, each.end_line - 1)),
             )
             for each in worst[: 2 * targets.top + 10]
-            for file in [self._file(files[each.path])]
+            for file in [self._shown_as(each.path, files)]
         ]
 
     def _changed(self, files: dict[str, Path], ref: str) -> Iterator[tuple[tuple[str, int], Unit]]:
@@ -132,26 +173,35 @@ class UnitFinder:
             # A submodule need not know the ref.
             with skipping(any(each in tops for each in top.parents), self.tell):
                 before |= earlier_content(changes_since(ref, top))
-        for name, path in files.items():
+        for path in files.values():
             if path.resolve() not in before:
                 continue
             with skipping(True, self.tell):
-                module, old = self._file(path).module, _texts_before(path, before[path.resolve()])
-                for unit in _functions_or_whole(module):
-                    if _comparable(unit) not in old:
-                        yield (name, unit.first + 1), unit
+                is_notebook, old = (
+                    path.suffix == SUFFIX,
+                    _texts_before(path, before[path.resolve()]),
+                )
+                for file in self._cells(path) if is_notebook else [self._file(path)]:
+                    for unit in _functions_or_whole(file.module):
+                        if _comparable(unit) not in old:
+                            yield (file.module.name, unit.first + 1), unit
 
-    def _file(self, path: Path) -> File:
-        if path.resolve() not in self._files:
-            source, snapshot = read_source(path), Snapshot.around(path, self._ignore)
-            snapshot = self._snapshots.setdefault(extent_of(path), snapshot)
-            module = Module(source.text, shown_name(path))
-            self._files[path.resolve()] = File(source, module, snapshot, self.targets.are_scripts)
-        return self._files[path.resolve()]
+    def _shown_as(self, name: str, files: dict[str, Path]) -> File:
+        name, number = cell_named(name)
+        return self._file(files[name], number)
+
+    def _file(self, path: Path, cell: int | None = None) -> File:
+        if (key := (path.resolve(), cell)) not in self._files:
+            source = Notebook.read(path).cell(cell) if cell else read_source(path)
+            snapshot = self._snapshots.setdefault(
+                extent_of(path), Snapshot.around(path, self._ignore)
+            )
+            self._files[key] = File.of(source, snapshot, self.targets.are_scripts)
+        return self._files[key]
 
 
 def _split(argument: str) -> tuple[Path, str]:
-    match = re.fullmatch(r"(.+?)(::.+|:\d+(?:-\d+)?)", argument)
+    match = re.fullmatch(r"(.+?)(::.+|:\d+(?:-\d+)?|:cell_\d+)", argument)
     if not match or os.path.lexists(argument):
         return Path(argument), ""
     return Path(match[1]), match[2]
@@ -161,6 +211,8 @@ def _units(file: File, selector: str) -> list[Unit]:
     module = file.module
     if selector.startswith("::"):
         return [units.named(module, selector[2:].replace("::", "."))]
+    if selector.startswith(":cell_"):
+        raise InputError(f"{module.name} is no notebook. Give a line range, as in FILE:1-9.")
     if selector:
         first, *rest = map(int, selector[1:].split("-"))
         last, length = (rest or [first])[0], units.whole_file(module).last + 1
@@ -177,9 +229,21 @@ def _functions_or_whole(module: Module) -> list[Unit]:
     return units.function_units(module) or ([units.whole_file(module)] if module.tree.body else [])
 
 
+def _worth_refining(cell: Module) -> list[Unit]:
+    """Its functions, or else the whole of it, unless it only imports, sets or shows something."""
+    whole = units.whole_file(cell)
+    steps = [each for each in cell.tree.body if not isinstance(each, ast.Import | ast.ImportFrom)]
+    has_flow = len(steps) > 3 or any(map(units.blocks_in, steps))
+    return units.function_units(cell) or [whole] * has_flow
+
+
 def _texts_before(path: Path, data: bytes | None) -> set[str]:
     with contextlib.suppress(InputError):  # Whatever was unreadable has changed.
-        return set(map(_comparable, _functions_or_whole(Module(decoded(path, data or b"").text))))
+        if path.suffix == SUFFIX:
+            texts = [*map(as_python, Notebook.of(path, data or b"").sources.values())]
+        else:
+            texts = [decoded(path, data or b"").text]
+        return {_comparable(e) for text in texts for e in _functions_or_whole(Module(text))}
     return set()
 
 

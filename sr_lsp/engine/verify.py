@@ -39,14 +39,14 @@ class Comparison:
     examples: Sequence[str] = ()
     set_up: str | None = None
     ask_model: bool = False
+    from_a_model: str = ""
+    """Set-up code that is not the user's own."""
 
 
 async def compare(
     wanted: Comparison, settings_near: Callable[[Path], Settings], tell: Tell = ignore
 ) -> tuple[Verified, Checked]:
     paths = wanted.old, wanted.new
-    old, new = (Module(read_source(path).text, shown_name(path)) for path in paths)
-    _require_shallow_changes(old, new)
     # One of the two is often a loose copy. Both are run in the place of the one that has a home.
     home = max(
         paths,
@@ -57,10 +57,25 @@ async def compare(
     )
     settings = replace(settings_near(home), no_run=any(settings_near(e).no_run for e in paths))
     snapshot = Snapshot.around(home, settings.ignore)
-    script = wanted.script or bool(wanted.stdin_dir) or is_script(old, Neighbours(snapshot, home))
-    plan = replace(
-        _plan(wanted, old, script), examples=example_codes(wanted.examples, wanted.set_up)
-    )
+    old, new = (Module(read_source(path).text, shown_name(path)) for path in paths)
+    return await compare_texts(wanted, (old, new), home, settings, snapshot, tell)
+
+
+async def compare_texts(
+    wanted: Comparison,
+    versions: tuple[Module, Module],
+    home: Path,
+    settings: Settings,
+    snapshot: Snapshot,
+    tell: Tell = ignore,
+) -> tuple[Verified, Checked]:
+    """Both are run in the place of `home`."""
+    _require_shallow_changes(*versions)
+    old, new = versions
+    is_one = not snapshot.cell and is_script(old, Neighbours(snapshot, home))
+    script = wanted.script or bool(wanted.stdin_dir) or is_one
+    examples = example_codes(wanted.examples, wanted.set_up)
+    plan = replace(_plan(wanted, old, script), examples=examples, set_up=wanted.from_a_model)
     checker = checker_for(home, settings, snapshot, script=script)
     try:
         evidence = await checker.between(old, new, plan)

@@ -33,6 +33,11 @@ class Client:
         self._warned: set[str] = set()
 
     @property
+    def position_encoding(self) -> str:
+        encoding = self._server.workspace.position_encoding or "utf-16"
+        return str(getattr(encoding, "value", encoding))
+
+    @property
     def draws_reviews(self) -> bool:
         return self.declares("srLspReview")
 

@@ -54,7 +54,8 @@ async def _begin(purpose: Purpose, call: Call) -> dict[str, str]:
         raise JsonRpcInvalidParams("Give the uri of an open document, and a range.") from error
     instruction = call.get("finding" if purpose == "fix" else "instruction", str, "").strip()
     run = call.session.new_run(document, purpose, call.get("task", str, "readability"))
-    run.begin(selection, instruction, call.session.buffers(document))
+    session = call.session
+    run.begin(selection, instruction, session.buffers(document), session.cell_of(document.current))
     return {"run": run.id}
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from lsprotocol import types
 
+from sr_lsp.base.cells import Cell, with_its_magics
 from sr_lsp.base.finding import Finding
 from sr_lsp.base.text import (
     Lines,
@@ -41,6 +42,12 @@ class Revision:
     text: str
     encoding: str
     language: str = "python"
+    cell: Cell | None = None
+    """If it is one of a notebook's. Then `text` is its Python."""
+
+    def as_written(self, edited: str) -> str:
+        """An edit of `text`, as the editor would hold it."""
+        return with_its_magics(self.cell.source, edited) if self.cell else edited
 
     @property
     def is_python(self) -> bool:

@@ -8,10 +8,12 @@ from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
+from sr_lsp.base.cells import Cell
 from sr_lsp.base.completion import Failure, Prompt
 from sr_lsp.base.errors import Cure, UserError
 from sr_lsp.base.finding import Finding
 from sr_lsp.base.signals import on_termination
+from sr_lsp.base.streams import private_input
 from sr_lsp.base.text import Replacement
 from sr_lsp.engine.events import (
     Event,
@@ -97,9 +99,14 @@ class EngineProcess:
         self._review(run).restore(hunks)
 
     async def mend(
-        self, path: Path, text: str, buffers: dict[Path, str], move: dict[str, Any]
+        self,
+        path: Path,
+        text: str,
+        buffers: dict[Path, str],
+        move: dict[str, Any],
+        cell: Cell | None,
     ) -> list[Replacement]:
-        return await asyncio.to_thread(proved_edits, path, text, buffers, move)
+        return await asyncio.to_thread(proved_edits, path, text, buffers, move, cell)
 
     def forget(self, run: str) -> None:
         if review := self._reviews.pop(run, None):
@@ -145,7 +152,7 @@ async def _serve() -> None:
     outgoing = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     engine = EngineProcess()
-    link = Link(sys.stdin.buffer, outgoing, engine)
+    link = Link(private_input(), outgoing, engine)
     engine.server = link.remote
     loop = asyncio.get_running_loop()
     on_termination(lambda _: loop.call_soon_threadsafe(link.close))

@@ -32,8 +32,8 @@ async def _proved(session: Session, argument: dict[str, Any]) -> tuple[Revision,
     revision = document.current
     if revision.version == argument.get("version"):
         try:
-            buffers = session.buffers(document)
-            changes = await session.engine().mend(revision.path, revision.text, buffers, move)
+            buffers, cell = session.buffers(document), session.cell_of(revision)
+            changes = await session.engine().mend(revision.path, revision.text, buffers, move, cell)
         finally:
             session.rest()
         if document.current is revision:

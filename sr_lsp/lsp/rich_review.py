@@ -55,6 +55,7 @@ class RichReview:
 
     def _proposal(self, proposal: ProposalView) -> dict[str, Any]:
         told, proposed = asdict(proposal), replace(self._snapshot, text=proposal.text)
+        told["text"] = self._snapshot.as_written(proposal.text)
         for hunk, entry in zip(proposal.hunks, told["hunks"], strict=True):
             del entry["spans"]
             entry["ranges"] = [as_json(proposed.range_of(span)) for span in hunk.spans]

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from lsprotocol import types
 
+from sr_lsp.base.cells import Cell
 from sr_lsp.base.errors import InputError, UserError
 from sr_lsp.base.figures import counted
 from sr_lsp.base.finding import BUG, Finding
@@ -79,7 +80,9 @@ class Run:
         proposal = self.view and self.view.proposal
         return [hunk.number for hunk in proposal.hunks] if proposal else []
 
-    def begin(self, selection: Span, instruction: str, buffers: dict[Path, str]) -> None:
+    def begin(
+        self, selection: Span, instruction: str, buffers: dict[Path, str], cell: Cell | None
+    ) -> None:
         self.line = self._began_with.lines.line_of(selection.start)
 
         async def work() -> Looped:
@@ -94,6 +97,7 @@ class Run:
                 instruction,
                 settings,
                 buffers,
+                cell,
             )
             return await self._engine.begin(self.id, order)
 

@@ -19,6 +19,7 @@ from sr_lsp.lsp.client import Client
 from sr_lsp.lsp.commands import COMMANDS, Call
 from sr_lsp.lsp.documents import Revision
 from sr_lsp.lsp.mending import resolved
+from sr_lsp.lsp.notebooks import SYNC, follow_notebooks
 from sr_lsp.lsp.places import path_of
 from sr_lsp.lsp.session import Session
 
@@ -52,7 +53,7 @@ def create_server() -> LanguageServer:
     logging.getLogger("pygls.protocol.json_rpc").setLevel(logging.ERROR)
     # Full sync: pygls splits lines at form feeds when it applies an incremental change.
     server = LanguageServer(
-        "sr-lsp", __version__, types.TextDocumentSyncKind.Full, protocol_cls=_Protocol
+        "sr-lsp", __version__, types.TextDocumentSyncKind.Full, SYNC, protocol_cls=_Protocol
     )
     session = Session(Client(server))
     _follow_the_client(server, session)
@@ -108,10 +109,11 @@ def _follow_documents(server: LanguageServer, session: Session) -> None:
         folders = [each.uri for each in server.workspace.folders.values()]
         return path_of(uri, folders or list(filter(None, [server.workspace.root_uri])))
 
+    follow_notebooks(server, session, place_of)
+
     @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
     def opened(params: types.DidOpenTextDocumentParams) -> None:
-        item, encoding = params.text_document, server.workspace.position_encoding or "utf-16"
-        encoding = getattr(encoding, "value", encoding)
+        item, encoding = params.text_document, session.client.position_encoding
         language = getattr(item.language_id, "value", item.language_id).lower()
         is_python = language.startswith("python") or item.uri.endswith(".py")
         language, path = "python" if is_python else language, place_of(item.uri)

@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sr_lsp.base.cells import Cell
 from sr_lsp.base.errors import Cure
 from sr_lsp.base.finding import Finding
 from sr_lsp.lsp.client import Client
@@ -36,6 +37,8 @@ class Session:
         self.documents: dict[str, Document] = {}
         self.live: dict[str, Live] = {}
         self.offers: dict[str, Offer] = {}
+        self.notebooks: dict[str, list[str]] = {}
+        """The URIs of each one's cells, in order."""
         self.runs: dict[str, Run] = {}
         self.accepted: deque[str] = deque(maxlen=100)
         """The latest runs that ended by being accepted. A second click on Accept is no error."""
@@ -91,6 +94,21 @@ class Session:
         """The other Python files that are open."""
         others = (each.current for each in self.documents.values() if each is not besides)
         return {e.path: e.text for e in others if e.is_python and e.uri.startswith("file:")}
+
+    def cell_of(self, revision: Revision) -> Cell | None:
+        """Among the other cells of its notebook, as they now are."""
+        for order in (each for each in self.notebooks.values() if revision.uri in each):
+            at = order.index(revision.uri)
+            before, after = (
+                tuple(
+                    e.current.cell.source
+                    for e in map(self.documents.get, uris)
+                    if e and e.current.cell
+                )
+                for uris in (order[:at], order[at + 1 :])
+            )
+            return revision.cell and Cell(before, revision.cell.source, after)
+        return None
 
     def new_run(self, document: Document, purpose: Purpose, task: str) -> Run:
         from sr_lsp.lsp.runs import Run  # Most sessions start none.

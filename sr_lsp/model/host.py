@@ -14,7 +14,12 @@ from sr_lsp.config.settings import Settings
 from sr_lsp.model.chat import Model, Pair
 from sr_lsp.model.editor import EditorModel
 from sr_lsp.model.embedded.catalog import Weights, find_weights
-from sr_lsp.model.embedded.process import Runtime, require_runtime, start_runtime
+from sr_lsp.model.embedded.process import (
+    Runtime,
+    require_it_to_load,
+    require_runtime,
+    start_runtime,
+)
 
 if TYPE_CHECKING:
     from sr_lsp.model.endpoint import Endpoint
@@ -78,8 +83,6 @@ class ModelHost:
             if loaded and loaded.unloading:
                 loaded.unloading.cancel()
             if not loaded or (loaded.runtime and not loaded.runtime.is_running):
-                # Importing openai takes a second, in which an editor must still get answers.
-                await asyncio.to_thread(importlib.import_module, "sr_lsp.model.endpoint")
                 opening = _connect(settings) if settings.base_url else _embed(settings, how)
                 loaded = self._loaded[key] = await opening
         loaded.users += 1
@@ -145,7 +148,13 @@ def _endpoint(settings: Settings) -> "Endpoint":
     )
 
 
+async def _import_the_client() -> None:
+    """Importing openai takes a second, in which an editor must still get answers."""
+    await asyncio.to_thread(importlib.import_module, "sr_lsp.model.endpoint")
+
+
 async def _connect(settings: Settings) -> _Loaded:
+    await _import_the_client()
     from sr_lsp.model.complaints import offered
 
     endpoint = _endpoint(settings)
@@ -165,19 +174,22 @@ async def _connect(settings: Settings) -> _Loaded:
 
 
 async def _embed(settings: Settings, how: Preparation) -> _Loaded:
-    from sr_lsp.model.embedded.prefixes import Primed
-    from sr_lsp.model.endpoint import Endpoint
-
     require_runtime()
     weights = await asyncio.to_thread(find_weights, settings.model)
     if weights.files:
+        await require_it_to_load()
         if not await how.may_download(weights.cost()):
             raise ModelError(
                 "No model was downloaded. To use a server instead, set baseUrl.", cure="model"
             )
         await _download(weights, how)
     how.on_progress(f"Loading {weights.name}", 0, 0)
-    runtime = await start_runtime(weights.path, settings.context)
+    runtime, _ = await asyncio.gather(
+        start_runtime(weights.path, settings.context), _import_the_client()
+    )
+    from sr_lsp.model.embedded.prefixes import Primed
+    from sr_lsp.model.endpoint import Endpoint
+
     endpoint = Endpoint(
         runtime.base_url,
         weights.name,

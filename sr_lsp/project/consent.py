@@ -11,25 +11,33 @@ import platformdirs
 from sr_lsp.config.tables import checked, read_json, require_format
 
 _FORMAT_VERSION = 1
-_YES, _NO = "Allow", "Never for this project"
+YES, NO = "Allow", "Never for this project"
 
 
 async def may_run(root: Path, ask: Callable[[str, Sequence[str]], Awaitable[str | None]]) -> bool:
-    answers, key = _stored(), str(root.resolve())
-    if key not in answers:
-        question = (
-            f"Self-Refine checks a rewrite by running it. May it start the interpreter of {root}, "
-            "and import its code and run its tests in a sandbox?"
-        )
-        if not (answer := await ask(question, [_YES, _NO])):
-            return False
-        answers = _stored() | {key: answer == _YES}
+    if (known := answer_for(root)) is not None:
+        return known
+    if answer := await ask(question_about(root), [YES, NO]):
         with contextlib.suppress(OSError):  # The answer then holds for this run only.
-            answers_path().parent.mkdir(parents=True, exist_ok=True)
-            answers_path().write_text(
-                json.dumps({"version": _FORMAT_VERSION, "may_run": answers}, indent=2), "utf-8"
-            )
-    return answers[key] is True
+            keep_answer(root, answer == YES)
+    return answer == YES
+
+
+def question_about(root: Path) -> str:
+    return (
+        f"Self-Refine checks a rewrite by running it. May it start the interpreter of {root}, "
+        "and import its code and run its tests in a sandbox?"
+    )
+
+
+def answer_for(root: Path) -> bool | None:
+    return _stored().get(str(root.resolve()))
+
+
+def keep_answer(root: Path, is_allowed: bool) -> None:
+    record = {"version": _FORMAT_VERSION, "may_run": _stored() | {str(root.resolve()): is_allowed}}
+    answers_path().parent.mkdir(parents=True, exist_ok=True)
+    answers_path().write_text(json.dumps(record, indent=2), "utf-8")
 
 
 def answers_path() -> Path:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sr_lsp.base import limits
+from sr_lsp.base.cells import SUFFIX
 from sr_lsp.base.errors import InputError
 
 _ENCODING_CURE = "Save it as UTF-8, or name its encoding in a first line like `# coding: latin-1`."
@@ -30,29 +31,43 @@ class SourceFile:
                 "Replace the link with a copy or a symbolic link, or drop --write."
             )
 
+    def on_disk(self, text: str) -> tuple["SourceFile", str]:
+        """The whole file that holds it, and what that becomes with this text."""
+        return self, text
+
+    def changed(self) -> InputError:
+        return InputError(
+            f"{self.path} changed after it was read, so nothing was written. Run again."
+        )
+
     def write(self, text: str) -> None:
         """Replace the file atomically, unless it has changed since it was read."""
-        target = self.path.resolve()
+        (file, text), target = self.on_disk(text), self.path.resolve()
         try:
-            if target.read_bytes() != self.text.encode(self.encoding):
-                raise InputError(
-                    f"{self.path} changed after it was read, so nothing was written. Run again."
-                )
+            if target.read_bytes() != file.text.encode(file.encoding):
+                raise self.changed()
             self.require_writable()
-            with tempfile.TemporaryDirectory(dir=target.parent, prefix=".sr-lsp-") as folder:
-                staged = Path(folder, target.name)
-                with staged.open("wb") as file:
-                    file.write(text.encode(self.encoding))
-                    file.flush()
-                    os.fsync(file.fileno())
-                with contextlib.suppress(AttributeError, OSError):  # Windows, or not ours to give.
-                    os.chown(staged, target.stat().st_uid, target.stat().st_gid)
-                shutil.copymode(target, staged)
-                staged.replace(target)
+            _replace(target, text.encode(file.encoding))
         except OSError as error:
             raise InputError(
                 f"Cannot write {self.path}: {error.strerror}. The file is unchanged."
             ) from error
+
+
+def _replace(target: Path, data: bytes) -> None:
+    """Staged beside it: on Windows, a file keeps the access list of the folder it was made in."""
+    descriptor, name = tempfile.mkstemp(dir=target.parent, prefix=".sr-lsp-")
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        with contextlib.suppress(AttributeError, OSError):  # Windows, or not ours to give.
+            os.chown(name, target.stat().st_uid, target.stat().st_gid)
+        shutil.copymode(target, name)
+        Path(name).replace(target)
+    finally:
+        Path(name).unlink(missing_ok=True)
 
 
 def declared_encoding(text: str) -> str:
@@ -61,23 +76,26 @@ def declared_encoding(text: str) -> str:
 
 
 def read_source(path: Path) -> SourceFile:
+    if path.suffix == SUFFIX:  # Its JSON would pass for Python, outputs and all.
+        raise InputError(f"{path} is a notebook. Here, name a Python file.")
     return decoded(path, read_bytes(path))
 
 
 def read_bytes(path: Path) -> bytes:
+    most = limits.NOTEBOOK_BYTES if path.suffix == SUFFIX else limits.FILE_BYTES
     try:
         with path.open("rb") as file:
-            data = file.read(limits.FILE_BYTES + 1)
+            data = file.read(most + 1)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
-    require_small(path, len(data))
+    require_small(path, len(data), most)
     return data
 
 
-def require_small(path: Path, size: int) -> None:
-    if size > limits.FILE_BYTES:
+def require_small(path: Path, size: int, most: int = limits.FILE_BYTES) -> None:
+    if size > most:
         raise InputError(
-            f"{path} is over the limit of {limits.FILE_BYTES // 10**6} MB. Split it, or leave it "
+            f"{path} is over the limit of {most // 10**6} MB. Split it, or leave it "
             "out with the ignore setting."
         )
 

@@ -21,15 +21,21 @@ class Neighbours:
         return self._matching(rf"(?m)^[ \t]*(?:import|from)\s[^\n#(]*(?:\([^)]*)?{module}")
 
     def user_of_global(self, name: str) -> Path | None:
-        return self._matching(_word(name), _word(self.module))
+        return self._another_cell(name) or self._matching(_word(name), _word(self.module))
 
     def user_of_keyword(self, function: str, parameter: str) -> Path | None:
         keyword = rf"{_word(parameter)}\s*=(?!=)|[(,]\s*\*\*"
-        return self._matching(_word(function), keyword)
+        return self._another_cell(function, parameter) or self._matching(_word(function), keyword)
+
+    def _another_cell(self, *words: str) -> Path | None:
+        cell = self.snapshot.cell
+        return Path("another cell") if cell and cell.words_elsewhere >= {*words} else None
 
     def lines_calling(self, function: str) -> Iterator[str]:
         """Lines that seem to call a function of this file, from callers and tests alike."""
         call = re.compile(rf"(?m)^(?!\s*(?:async )?def ).*{_word(function)}\(.*")
+        for text in cell.after if (cell := self.snapshot.cell) else ():
+            yield from (match[0].strip() for match in call.finditer(text))
         for _, text in self._texts():
             if function in text and self.module in text and re.search(_word(self.module), text):
                 yield from (match[0].strip() for match in call.finditer(text))
@@ -41,6 +47,8 @@ class Neighbours:
         A loose file has only the tests that name the file.
         """
         scores: dict[Path, int] = {}
+        if self.snapshot.cell:  # No test can import it.
+            return scores
         holds_tests, is_usual = collected_near(self.path), run_by_default(self.path)
         patterns = [re.compile(_word(word)) for word in (*words, *words, self.module)]
         for path in self._paths():

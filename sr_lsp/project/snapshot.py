@@ -8,8 +8,10 @@ from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
+from sr_lsp.base.cells import SUFFIX, Cell
 from sr_lsp.base.errors import InputError
 from sr_lsp.project.files import read_bytes, read_source
+from sr_lsp.project.notebook import Notebook
 from sr_lsp.project.paths import find_root, import_root
 from sr_lsp.project.walk import python_files
 
@@ -61,6 +63,8 @@ class Snapshot:
     _disk: _Disk
     changes: Changes = field(default_factory=dict)
     """By real path."""
+    cell: Cell | None = None
+    """If the file under work is one of a notebook's."""
 
     @classmethod
     def around(cls, path: Path, ignore: Sequence[str] = ()) -> "Snapshot":
@@ -120,6 +124,8 @@ class Snapshot:
 
 
 def _any_text(path: Path) -> str:
+    if path.suffix == SUFFIX:
+        return "\n".join(Notebook.read(path).sources.values())
     data = read_bytes(path)
     return "" if b"\0" in data else data.decode(errors="replace")
 

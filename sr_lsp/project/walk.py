@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
+from sr_lsp.base.cells import HOLD_CODE
 from sr_lsp.base.errors import InputError
 from sr_lsp.config.pyproject import folders_around
 from sr_lsp.config.settings import ignored_in
@@ -42,7 +43,7 @@ def python_files(
     *,
     deep: bool = True,
     ignored_too: bool = False,
-    suffix: str = ".py",
+    suffix: str | tuple[str, ...] = ".py",
 ) -> Iterator[tuple[Path, bool]]:
     """Those below an absolute folder, each with whether it is ignored. The folder never is."""
     project = find_root(top) or top
@@ -90,7 +91,8 @@ def _files_in(path: Path, ignore: Sequence[str]) -> list[Path]:
     if not path.is_dir():
         return [path]
     top = whole_path(path)
-    if not (found := [path / each.relative_to(top) for each, _ in python_files(top, ignore)]):
+    files = python_files(top, ignore, suffix=HOLD_CODE)
+    if not (found := [path / each.relative_to(top) for each, _ in files]):
         raise InputError(
             f"{path} holds no Python files, or only ignored ones. Name another folder, or a file."
         )

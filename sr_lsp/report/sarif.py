@@ -7,6 +7,7 @@ from urllib.parse import quote
 from sr_lsp import __version__
 from sr_lsp.analysis.reports import Finding
 from sr_lsp.analysis.scores import FileScore
+from sr_lsp.base.cells import cell_named
 
 _RULES = {
     "meaningful-names": "A variable's name does not say what it holds.",
@@ -54,6 +55,10 @@ def _result(report: FileScore, finding: Finding) -> dict[str, Any]:
 
 
 def _location(report: FileScore, **more: Any) -> dict[str, Any]:
-    path = Path(report["path"])
-    uri = path.as_uri() if path.is_absolute() else quote(report["path"], errors="surrogateescape")
-    return {"physicalLocation": {"artifactLocation": {"uri": uri}, **more}}
+    """A line of a cell is none of the notebook's, so the cell is named in its place."""
+    name, cell = cell_named(report["path"])
+    uri = Path(name).as_uri() if Path(name).is_absolute() else quote(name, errors="surrogateescape")
+    place: dict[str, Any] = {
+        "physicalLocation": {"artifactLocation": {"uri": uri}, **({} if cell else more)}
+    }
+    return place | ({"logicalLocations": [{"name": f"cell {cell}"}]} if cell else {})

@@ -21,7 +21,7 @@ T = TypeVar("T")
 GUARD_ONLY = "the in-process guard only"
 _BOOT = Path(__file__).with_name("worker") / "boot.py"
 _IMPORT_SECONDS, _LAST_RESORT_SECONDS = 60, 30
-_LONGEST_LINE = 2**22
+_LONGEST_LINE, _MOST_BYTES = 2**22, 2**31
 _SEATBELT = """(version 1) (allow default) (deny network*) (deny file-write*)
 (allow file-write* (subpath (param "SCRATCH")) (literal "/dev/null"))"""
 
@@ -62,6 +62,7 @@ class Worker:
         self._sandbox, self._subject = sandbox, subject
         self.scratch = os.path.realpath(tempfile.mkdtemp(prefix="sr-lsp-"))
         self._process: asyncio.subprocess.Process | None = None
+        self._held = contextlib.ExitStack()
         self.ready: protocol.Ready = {}
         self.remembered: dict[bytes, bytes] = {}
         """For its users: what it has answered, packed, by a digest of the request."""
@@ -85,7 +86,7 @@ class Worker:
 
     @property
     def is_reusable(self) -> bool:
-        return bool(self._process and self._process.returncode is None and self.ready["forks"])
+        return bool(self._process and self._process.returncode is None)
 
     async def start(self) -> None:
         """Nothing, if it is running."""
@@ -109,6 +110,7 @@ class Worker:
             )
         except OSError as error:
             raise CannotRunError(f"{sandbox.python} does not start: {error.strerror}") from error
+        self._hold(self._process.pid)
         options: protocol.Options = {
             "subject": self._subject,
             "scratch": self.scratch,
@@ -130,6 +132,18 @@ class Worker:
             await self._stop()
             cause = sandbox.gate.observed(str(self.ready["error"]))
             raise CannotRunError(cause, syntax=bool(self.ready.get("syntax")))
+
+    def _hold(self, process_id: int) -> None:
+        """On Linux the worker limits its own memory, and ends with its parent."""
+        if sys.platform == "win32":
+            from sr_lsp.sandbox.job import Job
+
+            with contextlib.suppress(OSError):  # It has ended already, and is asked why.
+                self._held.callback(Job(process_id, _MOST_BYTES).close)
+        elif sys.platform == "darwin":
+            from sr_lsp.sandbox.watchdog import watch_memory
+
+            self._held.callback(asyncio.create_task(watch_memory(process_id, _MOST_BYTES)).cancel)
 
     @overload
     async def ask(self, request: protocol.Describe, seconds: float) -> protocol.Description: ...
@@ -170,8 +184,8 @@ class Worker:
             stop_at_failure=stop_at_failure,
             outside=list(outside),
         )
-        # Where the worker can count its own processor time, the clock is only a last resort.
-        patience = 3 * seconds + (_LAST_RESORT_SECONDS if hasattr(signal, "setitimer") else 1)
+        # The worker counts its own processor time, so the clock is only a last resort.
+        patience = 3 * seconds + _LAST_RESORT_SECONDS
         return await self._for_each(request, patience, stop_at_failure)
 
     async def time(self, request: protocol.Time) -> list[protocol.Timed]:
@@ -208,7 +222,7 @@ class Worker:
                 timed_out = answer["end"] == signal.SIGVTALRM
         except TimeoutError:
             answer, timed_out = await self._interrupt(), True
-        if not answer or not self.ready["forks"]:
+        if not answer or answer.get("is_spent"):
             await self._stop()
         return answers, timed_out
 
@@ -240,6 +254,7 @@ class Worker:
 
     async def _stop(self) -> None:
         process, self._process = self._process, None
+        self._held.close()
         if not process:
             return
         with contextlib.suppress(ProcessLookupError, PermissionError):

@@ -9,6 +9,7 @@ from sr_lsp.base.text import unix_newlines
 from sr_lsp.config.rubric import Profile
 from sr_lsp.loop.replies import fenced
 from sr_lsp.project.snapshot import Snapshot
+from sr_lsp.syntax.cells import depended_on
 from sr_lsp.syntax.context import context_of
 from sr_lsp.syntax.docstrings import style_of
 from sr_lsp.syntax.module import Function
@@ -20,6 +21,11 @@ _MOST_CALLS, _CALLS_READ = 5, 40
 
 def briefing(unit: Unit, profile: Profile, snapshot: Snapshot, path: Path) -> str:
     context, parts = context_of(unit, profile.context_chars), []
+    if snapshot.cell:
+        earlier = depended_on(snapshot.cell, unit.module.text).splitlines(keepends=True)
+        while sum(map(len, earlier)) > profile.context_chars:
+            del earlier[0]
+        context = f"{''.join(earlier)}{context}".strip()
     if profile.shows_callers:
         related = Related(unit, snapshot, path)
         room = min(profile.context_chars - len(context), profile.context_chars // 2)

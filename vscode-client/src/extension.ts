@@ -2,6 +2,7 @@
 
 import * as vscode from "vscode";
 
+import { offerToAgents } from "./agents";
 import { registerCommands } from "./commands";
 import { showDiffs } from "./diff";
 import { showLenses } from "./lenses";
@@ -24,6 +25,7 @@ export function activate(context: vscode.ExtensionContext): void {
     showLenses(reviews),
     showPanel(reviews, context.extensionUri),
     showStatus(reviews),
+    offerToAgents(context, () => server.ready(), log),
     registerCommands(context, server, reviews),
     vscode.workspace.onDidChangeConfiguration(async (event) => {
       if (event.affectsConfiguration("sr-lsp.serverPath")) {

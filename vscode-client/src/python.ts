@@ -8,7 +8,7 @@ import * as vscode from "vscode";
 interface Environment {
   executable: { uri?: vscode.Uri };
   /** Absent for an interpreter that belongs to the system. */
-  environment?: unknown;
+  environment?: { type?: string };
 }
 
 interface Environments {
@@ -47,10 +47,11 @@ function innerProject(resource: vscode.Uri): string | undefined {
   return undefined;
 }
 
+/** Those to install with: the system's and conda's, but none that came with a workspace. */
 export async function systemInterpreters(): Promise<string[]> {
   const known = (await environments())?.known ?? [];
   return known.flatMap(({ environment, executable: { uri } }) =>
-    uri && !environment && !vscode.workspace.getWorkspaceFolder(uri) ? [uri.fsPath] : [],
+    uri && (!environment || environment.type === "Conda") && !vscode.workspace.getWorkspaceFolder(uri) ? [uri.fsPath] : [],
   );
 }
 

@@ -63,7 +63,10 @@ export class Server {
     const { isNew, ...executable } = await findServer(this.context, this.log);
     const client = new LanguageClient("sr-lsp", "Self-Refine", executable, {
       // A rubric may name any language. The server analyses only Python.
-      documentSelector: ["file", "untitled"].map((scheme) => ({ scheme })),
+      documentSelector: [
+        ...["file", "untitled"].map((scheme) => ({ scheme })),
+        { notebook: "*", language: "python" },
+      ],
       outputChannel: this.log,
       revealOutputChannelOn: RevealOutputChannelOn.Never,
       middleware: this.middleware(),

@@ -15,6 +15,9 @@ import platformdirs
 
 from sr_lsp.base.errors import ModelError
 
+_FOR_WINDOWS = (
+    "Install Microsoft's Visual C++ Redistributable (`winget install Microsoft.VCRedist.2015+.x64`)"
+)
 _SHARING = {"GOMP_SPINCOUNT": "10000", "KMP_BLOCKTIME": "0"}
 """A thread that waits for another soon gives up its core, which that other may be waiting for."""
 
@@ -47,6 +50,28 @@ def require_runtime() -> None:
         )
 
 
+async def require_it_to_load() -> None:
+    """Before a download, which would be in vain."""
+    process = await asyncio.create_subprocess_exec(
+        *(sys.executable, "-P", "-c", "import xllamacpp"),
+        stdin=asyncio.subprocess.DEVNULL,
+        stderr=asyncio.subprocess.PIPE,
+    )
+    _, said = await process.communicate()
+    if process.returncode:
+        why = _last_line(said) or f"status {process.returncode}"
+        cure = _FOR_WINDOWS if "DLL load failed" in why else "Install xllamacpp again"
+        raise ModelError(
+            f"The embedded model's runtime does not load ({why}). {cure}, or name a server with "
+            "--base-url.",
+            cure="model",
+        )
+
+
+def _last_line(said: bytes) -> str:
+    return said.decode(errors="replace").strip().rpartition("\n")[2]
+
+
 async def start_runtime(weights: Path, context_tokens: int) -> Runtime:
     token = secrets.token_urlsafe()
     states = platformdirs.user_cache_path("sr-lsp") / "prefixes-1"
@@ -74,7 +99,8 @@ async def start_runtime(weights: Path, context_tokens: int) -> Runtime:
         if not line:
             await _end(process)
             log.seek(0)
-            said = log.read().decode(errors="replace").strip().rpartition("\n")[2]
+            said = _last_line(log.read())
+            await require_it_to_load()
             raise ModelError(
                 f"The embedded model did not start ({said or f'status {process.returncode}'}). "
                 f"If {weights} is damaged, delete it; otherwise name a server with --base-url.",

@@ -29,6 +29,8 @@ def _serve(options: dict[str, Any]) -> Any:
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = _threads()
     # Cancelling takes effect between batches.
     params.n_batch = 64
+    if sys.platform != "darwin":  # On a processor it slows short questions, and all writing.
+        params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
     params.hostnames = ["127.0.0.1"]
     params.port = 0
     params.api_keys = [options["token"]]

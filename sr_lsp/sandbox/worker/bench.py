@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import json
 import sys
+import threading
 import time
 from collections.abc import Iterable
 from typing import Any, TypeVar
@@ -12,7 +13,7 @@ from typing import Any, TypeVar
 from . import framework
 from .calling import alarm
 from .console import Console
-from .determinism import Determinism
+from .determinism import Determinism, real_dates
 from .guard import Blocked, Guard
 from .observe import THREAD, Observer
 from .outside import Outside
@@ -55,9 +56,27 @@ class Bench:
                 if not (attempt and self.outside.mend(error)):
                     raise
             self.begin({})
-            for module in self.subject.own_modules():
-                if not self.subject.options["framework"]:
-                    sys.modules.pop(module.__name__, None)
+            if not self.subject.options["framework"]:
+                self.subject.unload()
+
+    def renewed(self) -> bool:
+        """In place of a fork: import the project's modules anew, and keep the libraries warm."""
+        subject = self.subject
+        if subject.options["framework"] or threading.active_count() > 1:
+            return False
+        self.begin({})
+        subject.unload()
+        try:
+            WORLD.is_importing = True
+            if subject.options["mode"] == "import":
+                with real_dates():
+                    self.load()
+                self.determinism.freeze_dates_in(subject.own_modules())
+        except BaseException:
+            return False
+        finally:
+            WORLD.is_importing = False
+        return True
 
     def begin(self, case: Case) -> None:
         self.coverage.start(2**62)

@@ -12,6 +12,7 @@ import types
 from collections.abc import Iterator
 from typing import Any
 
+from .bell import ringing_after
 from .probes import OutOfSteps
 from .subject import Subject
 from .world import WORLD
@@ -103,7 +104,8 @@ def _ends_by_itself(thread: threading.Thread) -> bool:
 def alarm(seconds: float) -> Iterator[None]:
     """For time spent outside the probed file. It counts processor time, so load cannot trip it."""
     if not hasattr(signal, "setitimer"):
-        yield
+        with ringing_after(seconds):
+            yield
         return
     used = time.process_time()
 

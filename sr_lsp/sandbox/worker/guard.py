@@ -10,6 +10,8 @@ import sys
 import sysconfig
 from typing import Any
 
+from .foreign import is_harmless, stop_foreign_calls
+
 _EVENTS = {
     "use the network": """socket.connect socket.bind socket.sendto socket.sendmsg
         socket.getaddrinfo socket.gethostbyname socket.gethostbyaddr""",
@@ -59,6 +61,8 @@ class Guard:
         self._permitted: tuple[str, ...] = ()
         self._allow_native = allow_native
         self._standard = os.path.dirname(os.path.realpath(sysconfig.get_paths()["stdlib"]))
+        if not allow_native:
+            stop_foreign_calls(lambda: self._stop(_native("ctypes"), "ctypes.call"))
         sys.addaudithook(self._hook)
 
     def enclosed(self, folders: list[str]) -> None:
@@ -68,11 +72,14 @@ class Guard:
 
     def _hook(self, event: str, arguments: tuple[Any, ...]) -> None:
         if not self.is_off and (reason := self._objection(event, arguments)):
-            self.blocked = self.blocked or reason
-            blocked = Blocked(reason)
-            blocked.event = event
-            self.first = self.first or blocked
-            raise blocked
+            self._stop(reason, event)
+
+    def _stop(self, reason: str, event: str) -> None:
+        self.blocked = self.blocked or reason
+        blocked = Blocked(reason)
+        blocked.event = event
+        self.first = self.first or blocked
+        raise blocked
 
     def _objection(self, event: str, arguments: tuple[Any, ...]) -> str | None:
         if event in _FORBIDDEN:
@@ -102,8 +109,7 @@ class Guard:
             is_standard = "site-packages" not in path and path.startswith(self._standard)
             is_pure = is_standard and name not in _IMPURE_STANDARD
             return None if is_pure or name.partition(".")[0] in _PURE_PACKAGES else _native(name)
-        # ctypes looks up a few functions of the interpreter's own when it is imported.
-        if event == "ctypes.dlsym" and not str(arguments[1]).startswith(("Py", "GetLastError")):
+        if event == "ctypes.dlsym" and not is_harmless(arguments[1]):
             return _native("ctypes")
         return None
 
@@ -116,9 +122,13 @@ class Guard:
                 return None  # Only shutil.rmtree does this, and its root has been checked.
             path = os.path.join(f"/proc/self/fd/{folder}", path)
         real = os.path.realpath(path)
-        if (real + os.sep).startswith(self._writable) or path == os.devnull:
+        if (real + os.sep).startswith(self._writable) or _is_null(path):
             return None
         return f"write to {path}"
+
+
+def _is_null(path: str) -> bool:
+    return os.path.normcase(os.path.abspath(path)) == os.path.abspath(os.devnull)
 
 
 def _native(name: str) -> str:

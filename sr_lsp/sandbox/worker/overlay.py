@@ -22,6 +22,7 @@ _LOADERS = (
 class Overlay:
     def __init__(self, subject: SubjectOptions, code: CodeType) -> None:
         self.name, self.path, self._code = subject["module"], subject["path"], code
+        self.earlier = subject["earlier"]
         self.texts = {**subject["changes"], self.path: subject["source"]}
         self._probed = subject["also_probed"] if subject["probes"] else {}
         self.stems = {Path(part).stem for path in self.texts for part in Path(path).parts}
@@ -85,6 +86,14 @@ class _Loader(machinery.SourcelessFileLoader):
     def __init__(self, name: str, path: str, overlay: Overlay) -> None:
         super().__init__(name, path)
         self._overlay = overlay
+
+    def exec_module(self, module: ModuleType) -> None:
+        if self.path == self._overlay.path and self._overlay.earlier is not None:
+            # As Jupyter has it: in the notebook's folder, with the files that it reads.
+            os.chdir(os.path.dirname(self.path))
+            vars(module)["display"] = lambda *shown, **_: print(*map(repr, shown))
+            exec(compile(self._overlay.earlier, f"{self.path} (earlier)", "exec"), vars(module))
+        super().exec_module(module)
 
     def get_code(self, fullname: str) -> CodeType:
         return self._overlay.code(self.path)

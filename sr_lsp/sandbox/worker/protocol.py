@@ -42,6 +42,8 @@ class FrameworkOptions(TypedDict):
 class SubjectOptions(TypedDict):
     path: str
     source: str
+    earlier: str | None
+    """For a notebook's cell: what is run before it, among the same names."""
     changes: dict[str, str | None]
     """The text that stands in each file's place, by real path. None for one that is gone."""
     module: str
@@ -364,6 +366,8 @@ class Read(TypedDict):
 
 class End(TypedDict):
     end: int
+    is_spent: bool
+    """Whether it has no fork to throw away, and cannot put itself back as it was."""
 
 
 Request = Union[Run, Time, Describe, Evaluate, RunTests, RunCommand]

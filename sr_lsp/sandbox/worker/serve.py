@@ -48,7 +48,7 @@ _LARGEST_FILE, _LONGEST_ANSWER = 2**24, 2**21
 class _Worker:
     def __init__(self) -> None:
         self._requests = os.fdopen(os.dup(0), "rb")
-        self._answers = os.fdopen(os.dup(1), "w")
+        self._answers = os.fdopen(os.dup(1), "w", newline="\n")
         self._kernel = Kernel() if Kernel.is_present() else None
         self._child = 0
 
@@ -62,8 +62,10 @@ class _Worker:
             signal.signal(signal.SIGUSR1, self._kill_child)
         while "error" not in ready and (line := self._requests.readline()):
             request = json.loads(line)
-            self._send({"end": self._in_a_fork(request) if forks else self._answer(request)})
-            if not forks:
+            status = self._in_a_fork(request) if forks else self._answer(request)
+            is_spent = not (forks or (_leaves_libraries_alone(request) and self._bench.renewed()))
+            self._send({"end": status, "is_spent": is_spent})
+            if is_spent:
                 break
 
     def _start(self, options: Options) -> Ready:
@@ -131,9 +133,11 @@ class _Worker:
 
     def _answer(self, request: Request) -> int:
         self._bench.guard.is_off = True
-        if request["do"] != "command":
+        if request["do"] != "command" and self._forks:
             memory.limit("RLIMIT_AS", memory.in_use() + memory.EXTRA)
-        if request["do"] not in ENCLOSED:  # They keep to the time that the request gives them.
+        if (
+            request["do"] not in ENCLOSED and self._forks
+        ):  # They keep to the time that the request gives them.
             memory.limit("RLIMIT_CPU", 120)
         self._bench.guard.is_off = False
         try:
@@ -201,6 +205,14 @@ class _Worker:
             line = json.dumps({"status": "unobservable", "why": "too large", "error": "too large"})
         self._answers.write(line + "\n")
         self._answers.flush()
+
+
+def _leaves_libraries_alone(request: Request) -> bool:
+    """Tests, scripts and set-up code may patch anything."""
+    if request["do"] in ("run", "time"):
+        cases = [e for case in request["cases"] for e, _ in case.get("mix") or [(case, 1)]]
+        return not any("code" in scene_of(each) for each in cases)
+    return request["do"] == "describe"
 
 
 def _is_installed(name: str) -> bool:

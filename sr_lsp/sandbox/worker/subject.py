@@ -70,6 +70,11 @@ class Subject:
         if self.options["framework"]:
             framework.create_tables()
 
+    def unload(self) -> None:
+        for module in self.own_modules():
+            sys.modules.pop(module.__name__, None)
+        self._hidden.cache_clear()
+
     def own_modules(self) -> list[ModuleType]:
         """The project's loaded modules, and the one through which the framework tells the time."""
         return [

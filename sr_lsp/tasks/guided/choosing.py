@@ -15,14 +15,14 @@ from sr_lsp.syntax.additions import additions, shown_together
 from sr_lsp.syntax.draft import Draft
 from sr_lsp.syntax.edits import RefusedError
 from sr_lsp.syntax.moves.catalog import moved
-from sr_lsp.syntax.moves.move import Move
+from sr_lsp.syntax.moves.move import Change, Move
 from sr_lsp.syntax.units import Unit
 from sr_lsp.tasks.code import Code
 from sr_lsp.tasks.guided.options import IN_PLACE, Option, Options
 from sr_lsp.tasks.guided.prompts import for_one_line
 from sr_lsp.tasks.guided.steps import NamingSteps
 
-_MOST_CHOICES, _MOST_HELPERS, _LINES_SHOWN, _LONGEST_LINE = 10, 3, 6, 60
+_MOST_CHOICES, _MOST_HELPERS, _LINES_SHOWN, _LONGEST_LINE = 10, 3, 3, 60
 
 
 @dataclass(frozen=True)
@@ -86,13 +86,8 @@ class ChoosingSteps(NamingSteps):
         """None if it is an extraction, and the model has no name for it."""
         if (move := option.move).kind != "extract":
             return move
-        results = " and ".join(each.name for each in option.change.handed_back)
         lines = [unit.module.lines[at] for at in range(move.first, move.last + 1)]
-        values = {
-            "lines": _outline(lines),
-            "name": "step",
-            "role": f"a function that gives {results}" if results else "a function that does this",
-        }
+        values = {"lines": _outline(lines, option.change), "name": "step", "role": "a function"}
         if name := await self.name_for(values, "rewrite", " ".join([unit.name, *lines])):
             with contextlib.suppress(RefusedError):
                 moved(unit, named := replace(move, name=f"_{name}"))
@@ -102,8 +97,10 @@ class ChoosingSteps(NamingSteps):
         return None
 
 
-def _outline(lines: list[str]) -> str:
+def _outline(lines: list[str], change: Change) -> str:
     """Enough to call the lines to mind: the model has read them, and reading is what takes time."""
     shown = [each.strip()[:_LONGEST_LINE] for each in lines if each.strip()]
-    kept = min(_LINES_SHOWN // 2, max(1, len(shown) // 3))
-    return "\n".join([*shown[:kept], "...", *shown[-kept:]])
+    results = ", ".join(each.name for each in change.handed_back)
+    kept = min(_LINES_SHOWN, max(1, len(shown) // 3))
+    end = [f"return {results}"] if results else shown[-kept:]
+    return "\n".join(["def step():", *shown[:kept], "...", *end])

@@ -12,8 +12,8 @@ from sr_lsp.syntax.module import Module
 from sr_lsp.syntax.scopes import Binding
 from sr_lsp.tasks.guided.vocabulary import WORDS
 
-_IF_GROUNDED, _OTHERWISE, _FOR_A_STEP = 0.1, 0.4, 0.2
-"""The least probability of a whole name. A step has many right names, so it needs a part of that."""
+_IF_GROUNDED, _OTHERWISE, _FOR_A_STEP = 0.05, 0.35, 0.1
+"""The least probability of a whole name. A step has many, so it needs only a part of that."""
 _STEM = 4
 
 
