@@ -38,7 +38,7 @@ def test_the_loop_runs_on_a_real_model():
     (result,) = json.loads(output)["results"]
     critique = result["iterations"][0]
     assert result["model"] == SMALLEST
-    assert set(critique["scores"]) == {"naming", "comments", "structure"}
+    assert critique["scores"] == {}
     assert {finding["quote"] for finding in critique["findings"]} >= {"d", "o"}
     assert result["usage"]["calls"] >= 2
     assert result["usage"]["output_tokens"] > 0
@@ -68,7 +68,7 @@ def test_the_client_against_llama_server(monkeypatch):
             (result,) = json.loads(subprocess.check_output([*refine, "--max-iterations=1"]))[
                 "results"
             ]
-            assert set(result["iterations"][0]["scores"]) == {"naming", "comments", "structure"}
+            assert result["usage"]["calls"] >= 2 and result["error"] is None
 
             async def overflow():
                 request = Request([Message("user", "word " * 3000)], 10, 0)

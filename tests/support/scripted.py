@@ -1,6 +1,7 @@
 """A real HTTP server on loopback that plays back replies. For control flow and faults only."""
 
 import json
+import math
 import select
 import threading
 from dataclasses import dataclass, field
@@ -122,3 +123,9 @@ class _Handler(BaseHTTPRequestHandler):
                 self.wfile.write(f": still here\n\ndata: {json.dumps(chunk)}\n\n".encode())
         except OSError:
             self.server.hung_up.set()
+
+
+def with_odds(text, odds):
+    tokens = [{"token": "x", "logprob": math.log(odds), "top_logprobs": []}]
+    choice = {"index": 0, "delta": {"content": text}, "logprobs": {"content": tokens}}
+    return Stream([{"choices": [choice]}])

@@ -15,14 +15,15 @@ from sr_lsp.syntax.additions import additions, shown_together
 from sr_lsp.syntax.draft import Draft
 from sr_lsp.syntax.edits import RefusedError
 from sr_lsp.syntax.moves.catalog import moved
-from sr_lsp.syntax.moves.move import Change, Move
+from sr_lsp.syntax.moves.move import Move
 from sr_lsp.syntax.units import Unit
 from sr_lsp.tasks.code import Code
 from sr_lsp.tasks.guided.options import IN_PLACE, Option, Options
 from sr_lsp.tasks.guided.prompts import for_one_line
-from sr_lsp.tasks.guided.steps import NamingSteps
+from sr_lsp.tasks.guided.steps import NamingSteps, is_in_view
+from sr_lsp.tasks.guided.trust import Grounds
 
-_MOST_CHOICES, _MOST_HELPERS, _LINES_SHOWN, _LONGEST_LINE = 10, 3, 3, 60
+_MOST_CHOICES, _MOST_HELPERS, _LINES_SHOWN, _LONGEST_LINE = 10, 3, 7, 70
 
 
 @dataclass(frozen=True)
@@ -87,8 +88,10 @@ class ChoosingSteps(NamingSteps):
         if (move := option.move).kind != "extract":
             return move
         lines = [unit.module.lines[at] for at in range(move.first, move.last + 1)]
-        values = {"lines": _outline(lines, option.change), "name": "step", "role": "a function"}
-        if name := await self.name_for(values, "rewrite", " ".join([unit.name, *lines])):
+        values = {"lines": _opening(unit, lines), "name": "step", "role": "a function"}
+        if name := await self.name_for(
+            values, "rewrite", Grounds(" ".join([unit.name, *lines]), "", is_a_step=True)
+        ):
             with contextlib.suppress(RefusedError):
                 moved(unit, named := replace(move, name=f"_{name}"))
                 # A step that has its function's name would say nothing.
@@ -97,10 +100,7 @@ class ChoosingSteps(NamingSteps):
         return None
 
 
-def _outline(lines: list[str], change: Change) -> str:
-    """Enough to call the lines to mind: the model has read them, and reading is what takes time."""
+def _opening(unit: Unit, lines: list[str]) -> str:
+    """Enough to call the lines to mind. Shown their end, the model names only that."""
     shown = [each.strip()[:_LONGEST_LINE] for each in lines if each.strip()]
-    results = ", ".join(each.name for each in change.handed_back)
-    kept = min(_LINES_SHOWN, max(1, len(shown) // 3))
-    end = [f"return {results}"] if results else shown[-kept:]
-    return "\n".join(["def step():", *shown[:kept], "...", *end])
+    return "\n".join(["def step():", *shown[: 2 if is_in_view(unit) else _LINES_SHOWN], "..."])

@@ -62,6 +62,14 @@ class GuidedPolicy(Policy[D]):
             if score < 1 and self.rubric.aspects[aspect].way == "edits"
         }
 
+    def best(self, history: History[D]) -> Accepted[D]:
+        """Where it chooses, each iteration only adds to the last what was weighed beforehand."""
+        if not self.profile.choosing or history.original.candidate.outright is not None:
+            return super().best(history)
+        return next(
+            e for e in history.accepted if e.candidate.text == history.newest.candidate.text
+        )
+
     def beats(self, iteration: Accepted[D], original: Accepted[D]) -> bool:
         candidate = iteration.candidate
         is_settled = (
@@ -69,6 +77,4 @@ class GuidedPolicy(Policy[D]):
         )
         needs_gain = self.profile.needs_measured_gain and not is_settled
         has_gain = self.measured(iteration) > self.measured(original)
-        if self.profile.choosing and needs_gain:
-            return has_gain  # However small: each move was weighed before it was offered.
         return super().beats(iteration, original) and (has_gain or not needs_gain)

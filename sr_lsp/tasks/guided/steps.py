@@ -1,7 +1,7 @@
-"""A critique that goes through the unclear names one by one, each with its own lines in view.
+"""A critique that goes through the unclear names one by one.
 
-A small model names well only what it has just read, and it reads several times as fast as it
-writes. So the lines are put to it again, and it writes nothing but the name.
+A small model names well only what it has just read. So in long code a line is put to it again, and
+it writes nothing but the name.
 """
 
 import ast
@@ -31,7 +31,7 @@ from sr_lsp.tasks.edits.typed import TypedEdits, variable_keys
 from sr_lsp.tasks.guided.edits import NAME_CUT_AT, NAME_SCHEMA
 from sr_lsp.tasks.guided.prompts import for_one_line, with_a_stop
 from sr_lsp.tasks.guided.roles import in_words, says_only_its_role, telling_line
-from sr_lsp.tasks.guided.trust import code_about, is_trusted
+from sr_lsp.tasks.guided.trust import Grounds
 
 T = TypeVar("T")
 _IN_VIEW_LINES = 12
@@ -92,8 +92,8 @@ class NamingSteps(GuidedSteps[Code]):
                 draft, names[variable] = renamed, renamed.in_unit(variable).name
                 yield names
 
-    async def name_for(self, values: Mapping[str, str], stage: str, grounds: str) -> str:
-        """Empty if the model is not sure enough. `grounds` is the code that should bear it out."""
+    async def name_for(self, values: Mapping[str, str], stage: str, grounds: Grounds) -> str:
+        """Empty if the model is not sure enough."""
 
         async def read(answer: str) -> str:
             # It may be in quotes, or in JSON if a rubric's examples are.
@@ -108,18 +108,16 @@ class NamingSteps(GuidedSteps[Code]):
             name = await self.ask(replace(question, wants_odds=True), read)
         except BadReplyError:
             return ""
-        is_a_step = stage == "rewrite"
-        if 0 < len(name) < NAME_CUT_AT and is_trusted(name, self.dialogue.odds, grounds, is_a_step):
+        if 0 < len(name) < NAME_CUT_AT and grounds.bear_out(name, self.dialogue.odds):
             return name
         self.dialogue.forget_last()
         return ""
 
     async def _renamed(self, draft: Draft, in_base: Binding, *, is_needed: bool) -> Draft | None:
         module, variable = draft.unit.module, draft.in_unit(in_base)
-        # In short code it finds the variable by itself, and reading is what takes the time.
-        line = telling_line(module, variable) if len(draft.unit.lines) > _IN_VIEW_LINES else ""
+        line = "" if is_in_view(draft.unit) else telling_line(module, variable)
         values = {"lines": line, "role": in_words(module, variable), "name": variable.name}
-        if not (name := await self.name_for(values, "critique", code_about(module, variable))):
+        if not (name := await self.name_for(values, "critique", Grounds.of(draft.unit, variable))):
             return None
         with contextlib.suppress(RefusedError):
             renamed = self.editor.rename(draft, in_base, name)
@@ -127,6 +125,11 @@ class NamingSteps(GuidedSteps[Code]):
                 return renamed
         self.dialogue.forget_last()  # Left in view, a poor name is copied.
         return None
+
+
+def is_in_view(unit: Unit) -> bool:
+    """Whether the model finds a place in it unaided, which saves the time of reading lines again."""
+    return len(unit.lines) <= _IN_VIEW_LINES
 
 
 def _with_names(critique: Critique, unit: Unit, names: Mapping[Binding, str]) -> Critique:

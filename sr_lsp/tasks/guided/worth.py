@@ -6,7 +6,7 @@ They would as soon cut a function anywhere, or turn an even `if` and `else` into
 import ast
 
 from sr_lsp.syntax.annotate import WIDTH
-from sr_lsp.syntax.module import Function, Module, first_line, last_line, walk_own
+from sr_lsp.syntax.module import Function, Module, docstring_of, first_line, last_line, walk_own
 from sr_lsp.syntax.moves import source
 from sr_lsp.syntax.moves.extract import is_a_first_value
 from sr_lsp.syntax.moves.move import Change, Move
@@ -64,7 +64,8 @@ def _of_a_helper(move: Move, change: Change, unit: Unit, original: Unit) -> floa
 
 def _is_a_part(size: int, function: Function, module: Module, original: Unit) -> bool:
     """Neither nearly all of its function, nor a part of a helper that was just made."""
-    whole = _code_lines(module, range(first_line(function.body[0]), last_line(function) + 1))
+    body = function.body[bool(docstring_of(function)) :]
+    whole = _code_lines(module, range(first_line(body[0]), last_line(function) + 1))
     is_new = all(each.name != function.name for each in original.functions)
     return size <= _MOST_OF_ITS_FUNCTION * whole and not is_new
 

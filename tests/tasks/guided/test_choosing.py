@@ -1,11 +1,9 @@
 """How a small model restructures: it picks among proved moves, and names what is new."""
 
-import math
-
 import pytest
 
 from tests.support.helpers import code, refine
-from tests.support.scripted import Stream
+from tests.support.scripted import with_odds
 
 pytestmark = pytest.mark.usefixtures("project")
 
@@ -35,12 +33,6 @@ TWO_STEPS = code('''
                 best = page
         return best
 ''')
-
-
-def said(text, odds):
-    tokens = [{"token": "x", "logprob": math.log(odds), "top_logprobs": []}]
-    choice = {"index": 0, "delta": {"content": text}, "logprobs": {"content": tokens}}
-    return Stream([{"choices": [choice]}])
 
 
 def run(server, capsys, source, name="count_visits", pick="1"):
@@ -100,12 +92,12 @@ def test_a_move_that_is_worth_nothing_to_a_reader_is_not_made(server, capsys, bo
     ],
 )
 def test_a_step_for_which_the_model_has_no_sure_and_whole_name_stays(server, capsys, name, odds):
-    assert not run(server, capsys, TWO_STEPS, said(name, odds))["changed"]
+    assert not run(server, capsys, TWO_STEPS, with_odds(name, odds))["changed"]
 
 
 @pytest.mark.parametrize(("odds", "is_taken"), [(0.9, True), (0.001, False)])
 def test_a_variable_keeps_its_name_where_the_model_is_unsure(server, capsys, odds, is_taken):
     source = "def f(row):\n    zz = sum(row)\n    qq = zz * 2\n    return qq + zz\n"
-    result = run(server, capsys, source, said("total", odds))
+    result = run(server, capsys, source, with_odds("total", odds))
     assert ("total = sum(row)" in result["diff"]) == is_taken
     assert server.requests[0]["logprobs"] is True

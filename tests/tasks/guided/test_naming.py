@@ -1,12 +1,10 @@
 """How a small model is asked for names, and which of its names are let through."""
 
-import json
-
 import pytest
 
-from sr_lsp.config.rubrics.load import load_rubric
+from sr_lsp.tasks.guided.trust import Grounds
 from tests.support.helpers import code, edit, refine
-from tests.support.scripted import critique
+from tests.support.scripted import with_odds
 
 pytestmark = pytest.mark.usefixtures("project")
 
@@ -26,26 +24,34 @@ LOOP = code("""
 """)
 
 
-def named(server, capsys, source, *names, review=None):
-    replies = [review or critique(), *(json.dumps({"to": name}) for name in names)]
+def named(server, capsys, source, *names):
+    """Each is a name of which the model is sure, or a name with its odds."""
+    replies = [with_odds(*(each if isinstance(each, tuple) else (each, 0.9))) for each in names]
     result = refine(server, capsys, source, replies, "--profile", "small")
     assert len(server.requests) == len(replies)
     return result
 
 
-def test_each_name_is_asked_for_with_the_earlier_ones_in_place(server, capsys):
-    result = named(server, capsys, MEAN, "total", "count", "average")
-    assert "c = total / count\nreturn c\nRename `c`" in server.prompt(3)
+def test_the_code_is_read_once_and_each_name_is_asked_for_alone(server, capsys):
+    result = named(server, capsys, MEAN, "total", "`count`", '{"to": "Mean value"}')
+    assert server.prompt().count("sum(row)") == 1 and "Rename `c`" in server.prompt()
+    assert all(e["stop"] == ["\n"] and "response_format" not in e for e in server.requests)
     assert result["iterations"][0]["findings"][0]["fix"] == "Call it `total`."
     assert (result["stop_reason"], result["verdict"]) == ("threshold", "proved")
-    assert result["after"]["meaningful_variable_ratio"] == 1
+    assert "+    mean_value = total / count" in result["diff"]
 
 
-@pytest.mark.parametrize("poor", ["len", "temp2", "size_int"])
+def test_in_long_code_a_telling_line_is_shown_with_the_earlier_names_in_place(server, capsys):
+    source = MEAN.replace("    return", "    print(row)\n" * 9 + "    return")
+    named(server, capsys, source, "total", "count", "average")
+    assert server.requests[-1]["messages"][-1]["content"] == "c = total / count\nRename `c`."
+
+
+@pytest.mark.parametrize("poor", ["len", "temp2", "size_int", "It is the length of the row."])
 def test_a_refused_name_is_forgotten_and_the_variable_keeps_its_own(server, capsys, poor):
     result = named(server, capsys, MEAN, "total", poor, "average")
     assert "+    average = total / b" in result["diff"]
-    assert f'"{poor}"' not in server.prompt()
+    assert all(each["content"] != poor for each in server.requests[-1]["messages"])
 
 
 @pytest.mark.parametrize(("name", "is_taken"), [("order_index", True), ("current_index", False)])
@@ -54,17 +60,15 @@ def test_a_loop_variable_goes_along_only_if_its_name_says_more(server, capsys, n
     assert len(result["hunks"]) == 1 + is_taken
 
 
-def test_padding_is_cut_short_unless_the_model_thinks(server, capsys):
-    named(server, capsys, MEAN, "total", "count", "average")
-    assert all(request["stop"] == ["\n\n\t"] for request in server.requests)
-    server.requests.clear()
-    named(server, capsys, MEAN, "total", "count", "average", review=f"<think>.</think>{critique()}")
-    assert ["stop" in request for request in server.requests] == [True, False, False, False]
-
-
-def test_scores_may_be_the_same_as_the_examples(server, capsys):
-    review = load_rubric("readability").profiles["small"].examples[0].assistant
-    assert named(server, capsys, MEAN, "total", "count", "average", review=review)["changed"]
+@pytest.mark.parametrize(
+    ("name", "refused_at", "taken_at"),
+    [("parcel_weights", 0.04, 0.06), ("masses", 0.3, 0.4), ("driver_weights", 0.5, 0.7)],
+)
+def test_the_less_the_code_bears_a_name_out_the_surer_the_model_must_be(name, refused_at, taken_at):
+    grounds = Grounds("t = weigh(parcels)", "t = weigh(parcels); tell(driver)")
+    assert not grounds.bear_out(name, [refused_at])
+    assert grounds.bear_out(name, [taken_at])
+    assert grounds.bear_out(name, []) == (name == "parcel_weights")
 
 
 def renamed(body, name, *, guided=True):
@@ -79,44 +83,20 @@ def test_a_name_for_a_collection_is_put_in_the_plural():
 @pytest.mark.parametrize(
     ("name", "unfounded", "founded"),
     [
-        ("item_count", "t = row[0]", "t = len(row)"),
-        ("letter_counts", "t = list(row)", "t = [row.count(each) for each in row]"),
-        ("frequency", "t = row[0]", "t = row.count(1)"),
-        ("remaining_steps", "t = row[0]", "t = row[0]; t -= 2"),
-        ("remaining_steps", "t = row[g - 1]", "t = row[g] - 1"),
         ("p1_previous", "p1 = t = g()", "t = g()"),
-        ("next_node", "t = row[0]", "t = row.edges"),
         ("get_price", "t = row.cost", "t = row.cost; t(1)"),
-        ("last_digit", "t = row.code; g(t[0])", "t = row.code"),
-        ("largest_size", "t = row[0] + 1", "t = row[0]; g(t > row[1])"),
-        ("max_size", "t = row[0]", "t = 64"),
-        ("node_indices", "t = row.node; g(t - 1)", "t = row.node"),
-        ("element", "for t in range(row): g(t)", "for t in row: g(t)"),
         ("start_date", "for t in ['startDate', 'end']: g(t)", "for t in row.dates: g(t)"),
-        ("binary_code", "t = row.code", "t = row.code >> 1"),
-        ("unit_cost", "t = row[0]", "t = row.price"),
-        ("running_gcd", "t = row.a * 2 // gcd(row.a, 2)", "t = gcd(row.a, 2)"),
-        ("counter_slots", "t = [0]; t.append(t[row - 1] + row)", "t = [0]; t[row] += 1"),
-        ("num_players", "t = len(row)", "t = len(row.team)"),
         ("star_count", "num_stars = t = len(row)", "num_moons = t = len(row)"),
         ("empty_rows", "t = []; t.append(row)", "t = []"),
         ("first_value", "t = row[0]; t *= 2", "t = row[0]"),
-        ("size_and_kind", "for t, u in row: g(t * u)", "for t in row: g(*t)"),
-        ("size_and_kind", "t, u = row", "t, u = row; g(t[0])"),
+        ("rows", "for t in row.parts: g(t)", "t = row.parts"),
         ("x_offset", "x = t = g()", "t = g()"),
     ],
 )
-def test_a_small_models_word_needs_grounds_in_the_code(name, unfounded, founded):
+def test_a_small_models_name_must_not_contradict_the_code(name, unfounded, founded):
     assert renamed(unfounded, name) == "t"
     assert renamed(founded, name) == name
     assert renamed(unfounded, name, guided=False) == name
-
-
-def test_a_parameter_is_not_named_after_a_result_that_the_file_never_mentions():
-    source = "def f(t):\n    return t % 7\n"
-    for text, is_taken in [(source, False), (f"{source}# Of the product.\n", True)]:
-        draft = edit(text, "f", guided=True, renames={"t": "product"})[0]
-        assert ("f(product)" in draft.text) == is_taken
 
 
 def test_a_name_that_breaks_off_is_refused():
