@@ -51,6 +51,8 @@ class _Protocol(LanguageServerProtocol):
 def create_server() -> LanguageServer:
     # pygls warns of each cancel that comes after its answer, which editors send all the time.
     logging.getLogger("pygls.protocol.json_rpc").setLevel(logging.ERROR)
+    # It also warns of each edit to a notebook's cell, in a copy that nothing here reads.
+    logging.getLogger("pygls.workspace.text_document").setLevel(logging.CRITICAL)
     # Full sync: pygls splits lines at form feeds when it applies an incremental change.
     server = LanguageServer(
         "sr-lsp", __version__, types.TextDocumentSyncKind.Full, SYNC, protocol_cls=_Protocol

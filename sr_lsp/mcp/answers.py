@@ -70,9 +70,9 @@ def verdicts_of(rows: list[VerifiedFunction], *, may_run: bool) -> Verdicts:
     found = sorted(map(_checked, rows), key=lambda each: _WORST_FIRST.index(each.verdict))
     worst = found[0].verdict if found else None
     step = _TO_ALLOW if worst == "unverified" and not may_run else _NEXT.get(worst or "", "")
-    counts = {e: n for e in _WORST_FIRST if (n := sum(each.verdict == e for each in found))}
+    counts = {str(e): n for e in _WORST_FIRST if (n := sum(each.verdict == e for each in found))}
     return Verdicts(
-        verdict=worst, counts={**counts}, functions=found[:_MOST_LISTED], next_step=step
+        verdict=worst, counts=counts, functions=found[:_MOST_LISTED], next_step=step
     )
 
 

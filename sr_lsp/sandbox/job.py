@@ -3,7 +3,8 @@
 import ctypes
 import struct
 import sys
-from typing import Any
+
+assert sys.platform == "win32"
 
 _EXTENDED_LIMITS, _PROCESS_MEMORY, _KILL_ON_CLOSE = 9, 0x100, 0x2000
 _MAY_ASSIGN = 0x0101
@@ -12,12 +13,8 @@ _LAYOUT = "qqINNINII6QNNNN"
 
 
 class Job:
-    _system: Any
-    _handle: Any
-
     def __init__(self, process_id: int, most_bytes: int) -> None:
         """What that process starts is in it too. Raises OSError."""
-        assert sys.platform == "win32"
         self._system = system = ctypes.WinDLL("kernel32", use_last_error=True)
         system.CreateJobObjectW.restype = system.OpenProcess.restype = ctypes.c_void_p
         self._handle = ctypes.c_void_p(system.CreateJobObjectW(None, None))

@@ -24,4 +24,4 @@ def stop_foreign_calls(stop: Callable[[], None]) -> None:
     def function(library: ctypes.CDLL, name: str) -> Any:
         return look_up(library, name) if is_harmless(name) else lambda *_, **__: stop()
 
-    ctypes.CDLL.__getitem__ = function  # type: ignore[method-assign, assignment]
+    ctypes.CDLL.__getitem__ = function  # type: ignore[method-assign]

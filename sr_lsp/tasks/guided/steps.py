@@ -128,7 +128,7 @@ class NamingSteps(GuidedSteps[Code]):
 
 
 def is_in_view(unit: Unit) -> bool:
-    """Whether the model finds a place in it unaided, which saves the time of reading lines again."""
+    """Whether the model finds a place in it unaided, which saves reading lines again."""
     return len(unit.lines) <= _IN_VIEW_LINES
 
 
