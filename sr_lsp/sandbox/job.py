@@ -20,7 +20,7 @@ class Job:
         self._handle = ctypes.c_void_p(system.CreateJobObjectW(None, None))
         process = ctypes.c_void_p(system.OpenProcess(_MAY_ASSIGN, False, process_id))
         flags = _PROCESS_MEMORY | _KILL_ON_CLOSE
-        limits = struct.pack(_LAYOUT, 0, 0, flags, *[0] * 11, most_bytes, 0, 0, 0)
+        limits = struct.pack(_LAYOUT, 0, 0, flags, *[0] * 12, most_bytes, 0, 0, 0)
         is_set = system.SetInformationJobObject(self._handle, _EXTENDED_LIMITS, limits, len(limits))
         is_in = is_set and system.AssignProcessToJobObject(self._handle, process)
         error = ctypes.get_last_error()

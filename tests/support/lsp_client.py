@@ -26,9 +26,9 @@ def offset_in(text, position, codec="utf-16-le"):
 
 
 class Editor:
-    def __init__(self, options, capabilities=CAPABILITIES, **more):
+    def __init__(self, options, capabilities=CAPABILITIES, program=(sys.executable, "-m", "sr_lsp"), **more):
         self.process = subprocess.Popen(
-            [sys.executable, "-m", "sr_lsp", "serve", "--stdio"],
+            [*program, "serve", "--stdio"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
         )
