@@ -71,9 +71,7 @@ def verdicts_of(rows: list[VerifiedFunction], *, may_run: bool) -> Verdicts:
     worst = found[0].verdict if found else None
     step = _TO_ALLOW if worst == "unverified" and not may_run else _NEXT.get(worst or "", "")
     counts = {str(e): n for e in _WORST_FIRST if (n := sum(each.verdict == e for each in found))}
-    return Verdicts(
-        verdict=worst, counts=counts, functions=found[:_MOST_LISTED], next_step=step
-    )
+    return Verdicts(verdict=worst, counts=counts, functions=found[:_MOST_LISTED], next_step=step)
 
 
 def scores_of(scored: Scored) -> Scores:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from statistics import median
 
-LEAST_GAIN, SIGNIFICANCE = 1.05, 0.05
+LEAST_GAIN, SIGNIFICANCE = 1.03, 0.05
 FEWEST_PAIRS = 6
 _WIDEST_FOR_A_TIE, _PLAIN_TO_SEE = 1.15, 1.25
 

@@ -99,7 +99,10 @@ def test_a_rewritten_cell_is_run_after_what_it_needs_and_its_patch_applies(book,
     ("cells", "verdict"),
     [
         ([RENAMED], "proved"),
-        ([WORK.replace("foo += int(row[1]) * scale", "foo = foo + int(row[-1]) * scale")], "tested"),
+        (
+            [WORK.replace("foo += int(row[1]) * scale", "foo = foo + int(row[-1]) * scale")],
+            "tested",
+        ),
         ([WORK.replace("in rows", "in rows[1:]")], "different"),
         ([WORK.replace("echo", "rm")], "unverified"),
         ([WORK, "x = 1"], "unverified"),

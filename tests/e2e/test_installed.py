@@ -44,3 +44,12 @@ def test_it_runs_its_main_job(home, server, project, source):
     command = [home / "bin/sr-lsp", "refine", "sample.py", "--base-url", server.url]
     output = subprocess.check_output([*command, "--format", "json", "--report", "run.html"])
     assert json.loads(output)["results"][0]["verdict"] == "tested"
+
+
+def test_the_installed_server_answers_a_client_of_another_make(home, project):
+    (project / "sample.py").write_text(SOURCE)
+    subprocess.run([home / "bin/sr-lsp", "mcp", "--allow"], check=True)
+    asked = json.dumps({"path": "sample.py", "text": SOURCE.replace("in prices", "in prices[1:]")})
+    client = ["node", ROOT / "tests/e2e/mcp_client.mjs", home / "bin/python", "verify", asked]
+    (found,) = json.loads(subprocess.check_output(client))["functions"]
+    assert found["verdict"] == "different" and "total(" in found["counterexample"]["script"]

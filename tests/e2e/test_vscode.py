@@ -1,13 +1,15 @@
 """The built .vsix in real VS Code, which installs its own server. SCREENSHOTS names a folder."""
 
+import json
 import re
 
 import pytest
 
 from tests.support import vscode
 from tests.support.helpers import until
+from tests.support.notebooks import OUTPUT, RENAMED, WORK, notebook
 from tests.support.scenario import BOTH_HUNKS, ONE_HUNK, REPLIES, SOURCE, dead_endpoint, held_back
-from tests.support.scripted import block, critique
+from tests.support.scripted import PASS, block, critique, renames
 
 pytestmark = pytest.mark.editor
 
@@ -206,3 +208,20 @@ def test_a_dead_endpoint_is_one_message(window):
     window.picture("dead")
     assert window.page.locator(".notification-toast").count() == 1
     assert window.saved(window.name) == SOURCE
+
+
+def test_a_notebooks_cell_is_refined_and_saved(window, model):
+    book = window.workspace / "sales.ipynb"
+    book.write_text(notebook("rows = [('ann', '3')]", WORK))
+    model.replies += [critique(), renames(foo="cents"), PASS]
+    window.find(".explorer-folders-view .monaco-list-row", book.name).dblclick()
+    window.find(".notebook-editor .view-line", "return").click()
+    window.command("Self-Refine: Refine Selection for Readability")
+    window.find(DIFF).wait_for()
+    window.picture("notebook")
+    window.panel.get_by_text("Accept all").click()
+    window.review_closes()
+    window.command("File: Save All")
+    until(lambda: "cents" in book.read_text())
+    assert "".join(json.loads(book.read_text())["cells"][-1]["source"]) == RENAMED
+    assert "rows = " in model.prompt() and OUTPUT not in model.prompt()

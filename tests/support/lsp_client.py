@@ -26,7 +26,9 @@ def offset_in(text, position, codec="utf-16-le"):
 
 
 class Editor:
-    def __init__(self, options, capabilities=CAPABILITIES, program=(sys.executable, "-m", "sr_lsp"), **more):
+    def __init__(
+        self, options, capabilities=CAPABILITIES, program=(sys.executable, "-m", "sr_lsp"), **more
+    ):
         self.process = subprocess.Popen(
             [*program, "serve", "--stdio"],
             stdin=subprocess.PIPE,

@@ -25,15 +25,15 @@ def raced(ratios):
 @pytest.mark.parametrize(
     ("ratios", "verdict", "is_noisy"),
     [
-        ([1.06] * 6, "faster", False),
+        ([1.04] * 6, "faster", False),
         ([0.5] * 6, "slower", False),
-        ([1.04] * 17, "no-difference", False),
+        ([1.02] * 17, "no-difference", False),
         ([9.0] * 5, "no-difference", True),
         ([1.0] * 17, "no-difference", False),
         ([0.6, 1.7, 1.3] * 5, "no-difference", True),
     ],
 )
-def test_faster_takes_five_per_cent_and_significance(ratios, verdict, is_noisy):
+def test_faster_takes_three_per_cent_and_significance(ratios, verdict, is_noisy):
     assert (raced(ratios).verdict, raced(ratios).is_noisy) == (verdict, is_noisy)
 
 

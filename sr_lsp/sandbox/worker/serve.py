@@ -63,7 +63,8 @@ class _Worker:
         while "error" not in ready and (line := self._requests.readline()):
             request = json.loads(line)
             status = self._in_a_fork(request) if forks else self._answer(request)
-            is_spent = not (forks or (_leaves_libraries_alone(request) and self._bench.renewed()))
+            may_renew = not hasattr(os, "fork") and _leaves_libraries_alone(request)
+            is_spent = not (forks or (may_renew and self._bench.renewed()))
             self._send({"end": status, "is_spent": is_spent})
             if is_spent:
                 break
@@ -133,7 +134,7 @@ class _Worker:
 
     def _answer(self, request: Request) -> int:
         self._bench.guard.is_off = True
-        if request["do"] != "command" and self._forks:
+        if request["do"] != "command":
             memory.limit("RLIMIT_AS", memory.in_use() + memory.EXTRA)
         if (
             request["do"] not in ENCLOSED and self._forks
