@@ -1,6 +1,7 @@
 """The one measurement behind the loop, `sr-lsp verify --time` and the experiment."""
 
 import contextlib
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -17,7 +18,7 @@ from sr_lsp.sandbox.process import CannotRunError
 from sr_lsp.syntax.module import Module
 from sr_lsp.syntax.units import Unit
 from sr_lsp.timing.clock import Clock, clocks
-from sr_lsp.timing.estimate import Speed
+from sr_lsp.timing.estimate import FEWEST_PAIRS, Estimate, Speed, estimate
 from sr_lsp.timing.importing import with_import_memory, with_import_time
 from sr_lsp.timing.profile import LineProfile, profile
 from sr_lsp.timing.race import Race
@@ -28,6 +29,7 @@ from sr_lsp.timing.workloads import Workload, find_workloads
 _SHORTEST_PROGRAM = 0.001
 """Seconds. A program that is quicker than this spends nearly all of its time starting up."""
 _MOST_FUNCTIONS = 6
+_LONG_CALL, _TURNS_IN_A_PROCESS, _MORE_AFTER_A_LOSS = 0.2, 4, 3
 _UNFIT = "The real calls were not timed: their objects, which the original made, do not fit."
 
 
@@ -132,19 +134,36 @@ class Timer:
         """Again, in fresh processes and on fresh inputs. A claim stands only if both agree."""
         every = filter(None, [self.real, *self.made_up])
         workload = next(each for each in every if each.family.description == screened.workload)
-        is_made_up = workload is not self.real
+        is_made_up, again = workload is not self.real, None
+        if screened.verdict is not Speed.NO_DIFFERENCE and not screened.large.is_plain_to_see:
+            again = await self._across_processes(new, workload, screened)
         async with clocks(self.site, self.original, new, as_program=workload.is_program) as pair:
             before, after = pair
             race = Race(before, after, workload, is_made_up and await _fresh_seed(before, workload))
             if compare and is_made_up and (counterexample := await race.counterexample()):
                 return gated_example(counterexample, self.site.sandbox.gate)
-            timing = await _raced_again(race, screened)
+            timing = await _raced_again(race, screened, again)
             if peak := await race.peak_bytes(timing.large.size):
                 peak = with_import_memory(peak, before.importing[1], after.importing[1])
             old, now = screened.importing
             importing = min(old, before.importing[0]), min(now, after.importing[0])
         timing = replace(timing, peak_bytes=peak, importing=importing)
         return with_import_time(timing, workload.calls_a_run)
+
+    async def _across_processes(self, new: Module, workload: Workload, first: Timing) -> Estimate:
+        """Where a process lies in memory can decide a few per cent, so each pair has new ones."""
+        size, pairs, is_faster = first.large.size, [], first.verdict is Speed.FASTER
+        for count in itertools.count(1):
+            async with clocks(
+                self.site, self.original, new, as_program=workload.is_program
+            ) as pair:
+                turns = 1 if workload.cost > _LONG_CALL else _TURNS_IN_A_PROCESS
+                found = await Race(pair[0], pair[1], workload, 0).at(size, turns)
+            pairs.append((found.new_seconds * found.speedup, found.new_seconds))
+            against = sum((old > now) != is_faster for old, now in pairs)
+            if against > 1 or count >= FEWEST_PAIRS + _MORE_AFTER_A_LOSS * against:
+                break
+        return estimate(size, pairs)
 
 
 def _likeliest(site: Site, version: Version, functions: Sequence[str]) -> Sequence[str]:
@@ -156,9 +175,10 @@ def _likeliest(site: Site, version: Version, functions: Sequence[str]) -> Sequen
     return (sampled or functions)[:_MOST_FUNCTIONS]
 
 
-async def _raced_again(race: Race, screened: Timing) -> Timing:
-    timing = screened
-    if screened.verdict is not Speed.NO_DIFFERENCE:
+async def _raced_again(race: Race, screened: Timing, again: Estimate | None) -> Timing:
+    """Unless that has been done `again` already."""
+    timing = replace(screened, verdict=again.verdict, large=again) if again else screened
+    if screened.verdict is not Speed.NO_DIFFERENCE and not again:
         timing = replace(await _timed(race), remarks=screened.remarks)
     if timing.verdict is not screened.verdict:
         remark = f"A first race found it {screened.verdict}, and a second did not agree."
