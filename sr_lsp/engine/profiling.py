@@ -16,7 +16,7 @@ from sr_lsp.project.snapshot import Snapshot
 from sr_lsp.timing.hot import Hot, ranked
 from sr_lsp.timing.sampling import sampled
 
-FEWEST_SAMPLES = 50
+FEWEST_SAMPLES = 30
 
 
 @dataclass(frozen=True)

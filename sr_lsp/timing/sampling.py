@@ -19,7 +19,7 @@ from sr_lsp.base.foreground import cannot_start, run_in_foreground
 
 Frame = tuple[str, int]
 """A file, and a line from 1."""
-_LAUNCHER, _RATE, _INTERRUPTED = Path(__file__).with_name("launcher.py"), 200, 130
+_LAUNCHER, _RATE, _INTERRUPTED = Path(__file__).with_name("launcher.py"), 100, 130
 _ONLY_WAITS = (
     *("/threading.py", "/queue.py", "/selectors.py", "/concurrent/futures/thread.py"),
     *("/multiprocessing/connection.py", "/multiprocessing/popen_fork.py"),
