@@ -1,7 +1,7 @@
 """The embedded runtime beside llama.cpp built for this processor, on one file, by turns.
 
-    CMAKE_ARGS=-DGGML_NATIVE=ON pip install --no-binary llama-cpp-python llama-cpp-python
-    python benchmarks/native.py MODEL.gguf
+CMAKE_ARGS=-DGGML_NATIVE=ON pip install --no-binary llama-cpp-python llama-cpp-python
+python benchmarks/native.py MODEL.gguf
 """
 
 import asyncio

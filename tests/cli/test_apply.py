@@ -16,12 +16,12 @@ SOURCE = code(f"""
     def sign(text):
         t = text.strip()
         if t:
-            return digest(t, "{TOKEN}")
+            return mac(t, "{TOKEN}")
         else:
             return None
 """)
 RENAMED = SOURCE.replace(" t ", " body ").replace(" t:", " body:").replace("(t,", "(body,")
-FLAT = f'def sign(text):\n    body = text.strip()\n    return digest(body, "{TOKEN}") if len(body) else None\n'
+FLAT = f'def sign(text):\n    body = text.strip()\n    return mac(body, "{TOKEN}") if len(body) else None\n'
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 """Rubrics as data. The shipped ones' examples must be answers that the product would accept."""
 
-import ast
 import asyncio
 import json
 import re
@@ -47,12 +46,13 @@ def test_examples_pass_the_products_own_checks(name, profile):
     for turn in rubric.profiles[profile].examples:
         if shown := re.search(r"(?s)```python\n(.*?)```", turn.user):
             source = shown[1]
-            assert keeps_every_finding(turn.assistant, rubric, source)
-        elif "a function that runs these lines" in turn.user:
-            ast.parse(turn.user.rpartition("\n")[0])
-            assert json.loads(turn.assistant)["to"].isidentifier()
+            assert turn.assistant == "Read." or keeps_every_finding(turn.assistant, rubric, source)
+        elif turn.user.startswith("def step():"):
+            assert turn.assistant.isidentifier()
+        elif turn.user.startswith("1. "):
+            assert f"\n{turn.assistant}. " in f"\n{turn.user}"
         elif asked := re.search(r"Rename `(\w+)`", turn.user):
-            renames = {asked[1]: json.loads(turn.assistant)["to"]}
+            renames = {asked[1]: turn.assistant}
             assert edit(source, script=True, renames=renames)[1] == []
         elif turn.assistant.startswith("{"):
             draft, refused = edit(source, script=True, **json.loads(turn.assistant))

@@ -390,7 +390,8 @@ def test_a_small_models_names_and_hunks_are_shown_as_they_come(editor, server):
         return {"`zz`": "visits_by_page", "`qq`": "busiest_page", "`step`": "count_visits"}[asked]
 
     server.answer = answer
-    editor.settings["profile"] = "small"
+    settings = {"baseUrl": server.url, "model": "m", "noRun": True, "profile": "small"}
+    editor.notify("workspace/didChangeConfiguration", settings={"sr-lsp": settings})
     editor.type(source)
     run = editor.run(READABILITY, 0)
     editor.diagnostics(lambda found: any("Call it `visits_by_page`" in e["message"] for e in found))

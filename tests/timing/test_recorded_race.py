@@ -17,7 +17,7 @@ def test_a_short_recorded_value_is_not_shown():
     scene = {"t": "scene", "file": "1.call", "was": {}, "v": {}}
     case = {"function": "pin", "arguments": {}, "layout": {}, "around": {SCENE: scene}}
     family = SimpleNamespace(make=lambda size, seed: case)
-    workload = SimpleNamespace(family=family, points=[(1, 0)], seconds=0)
+    workload = SimpleNamespace(family=family, points=[(1, 0)], cost=0)
     found = asyncio.run(Race(clock("q7"), clock("7q"), workload, 0).counterexample())
     assert "hidden" in found.old
     assert not any(value in str(found) for value in ("q7", "7q"))

@@ -109,8 +109,8 @@ class _Absent(types.ModuleType):
 
 
 def _callee(frames: list[types.FrameType], event: str) -> str | None:
-    """What the project's code called. The last frame is the guard's own."""
-    if len(frames) < 2:
+    """What the project's code called. The last frames are the guard's own."""
+    if not frames or frames[0].f_globals.get("__name__") == Blocked.__module__:
         module, _, name = event.partition(".")
         return "socket:socket" if module == "socket" else f"{module}:{name}"
     frame = frames[0]

@@ -136,9 +136,8 @@ class _Worker:
         self._bench.guard.is_off = True
         if request["do"] != "command":
             memory.limit("RLIMIT_AS", memory.in_use() + memory.EXTRA)
-        if (
-            request["do"] not in ENCLOSED and self._forks
-        ):  # They keep to the time that the request gives them.
+        # Tests and commands keep to the time that the request gives them.
+        if request["do"] not in ENCLOSED and self._forks:
             memory.limit("RLIMIT_CPU", 120)
         self._bench.guard.is_off = False
         try:

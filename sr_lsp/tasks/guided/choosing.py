@@ -1,7 +1,6 @@
 """Restructuring by a model that cannot write a sound rewrite: it picks moves, and names helpers."""
 
 import asyncio
-import contextlib
 import re
 from dataclasses import dataclass, replace
 
@@ -11,6 +10,7 @@ from sr_lsp.loop.critique import Critique
 from sr_lsp.loop.history import Accepted, History, Iteration
 from sr_lsp.loop.replies import BadReplyError, fenced
 from sr_lsp.loop.task import Candidate
+from sr_lsp.metrics.names import is_meaningful
 from sr_lsp.syntax.additions import additions, shown_together
 from sr_lsp.syntax.draft import Draft
 from sr_lsp.syntax.edits import RefusedError
@@ -84,23 +84,29 @@ class ChoosingSteps(NamingSteps):
             return options[0]
 
     async def _named(self, unit: Unit, option: Option) -> Move | None:
-        """None if it is an extraction, and the model has no name for it."""
+        """None if it is an extraction, and neither the model nor its result gives it a name."""
         if (move := option.move).kind != "extract":
             return move
         lines = [unit.module.lines[at] for at in range(move.first, move.last + 1)]
-        values = {"lines": _opening(unit, lines), "name": "step", "role": "a function"}
-        if name := await self.name_for(
-            values, "rewrite", Grounds(" ".join([unit.name, *lines]), "", is_a_step=True)
-        ):
-            with contextlib.suppress(RefusedError):
-                moved(unit, named := replace(move, name=f"_{name}"))
-                # A step that has its function's name would say nothing.
-                is_new = all(name != each.name.strip("_") for each in unit.functions)
-                return named if is_new else None
-        return None
+        results = [each.name for each in option.change.handed_back]
+        values = {"lines": _in_brief(unit, lines, results), "name": "step", "role": "a function"}
+        grounds = Grounds(" ".join(lines), unit.text, is_a_step=True)
+        name = await self.name_for(values, "rewrite", grounds)
+        if not name and len(results) == 1 and is_meaningful(results[0]):
+            name = f"get_{results[0].strip('_')}"
+        # A step that has its function's name would say nothing.
+        if not name or any(name == each.name.strip("_") for each in unit.functions):
+            return None
+        try:
+            moved(unit, named := replace(move, name=f"_{name}"))
+        except RefusedError:
+            return None
+        return named
 
 
-def _opening(unit: Unit, lines: list[str]) -> str:
-    """Enough to call the lines to mind. Shown their end, the model names only that."""
+def _in_brief(unit: Unit, lines: list[str], results: list[str]) -> str:
+    """Enough to call the lines to mind. Shown their last steps, the model names only those."""
     shown = [each.strip()[:_LONGEST_LINE] for each in lines if each.strip()]
-    return "\n".join(["def step():", *shown[: 2 if is_in_view(unit) else _LINES_SHOWN], "..."])
+    ending = [f"return {', '.join(results)}"] if results else []
+    opening = shown[: 2 if is_in_view(unit) else _LINES_SHOWN]
+    return "\n".join(["def step():", *opening, "...", *ending])

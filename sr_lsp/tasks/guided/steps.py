@@ -114,16 +114,18 @@ class NamingSteps(GuidedSteps[Code]):
         return ""
 
     async def _renamed(self, draft: Draft, in_base: Binding, *, is_needed: bool) -> Draft | None:
+        """In short code the line is shown only if it does not find a name without."""
         module, variable = draft.unit.module, draft.in_unit(in_base)
-        line = "" if is_in_view(draft.unit) else telling_line(module, variable)
-        values = {"lines": line, "role": in_words(module, variable), "name": variable.name}
-        if not (name := await self.name_for(values, "critique", Grounds.of(draft.unit, variable))):
-            return None
-        with contextlib.suppress(RefusedError):
-            renamed = self.editor.rename(draft, in_base, name)
-            if is_needed or not says_only_its_role(renamed.in_unit(in_base).name):
-                return renamed
-        self.dialogue.forget_last()  # Left in view, a poor name is copied.
+        line, grounds = telling_line(module, variable), Grounds.of(draft.unit, variable)
+        for shown in ["", line][: 1 + is_needed] if is_in_view(draft.unit) else [line]:
+            values = {"lines": shown, "role": in_words(module, variable), "name": variable.name}
+            if not (name := await self.name_for(values, "critique", grounds)):
+                continue
+            with contextlib.suppress(RefusedError):
+                renamed = self.editor.rename(draft, in_base, name)
+                if is_needed or not says_only_its_role(renamed.in_unit(in_base).name):
+                    return renamed
+            self.dialogue.forget_last()  # Left in view, a poor name is copied.
         return None
 
 

@@ -4,6 +4,7 @@ It is mostly right where it puts together words from the lines that use the vari
 own is right if it is fairly sure. A word from elsewhere in the code is mostly another thing's name.
 """
 
+import ast
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,7 +17,7 @@ from sr_lsp.tasks.guided.vocabulary import WORDS
 _IF_NEAR, _IF_ITS_OWN, _IF_FROM_ELSEWHERE = 0.05, 0.35, 0.6
 """The least probability of the whole name."""
 _FOR_A_STEP = 0.1
-"""A step has many right names, so it needs only this part of those."""
+"""A step has many right names, so it needs only this part of the first two."""
 _STEM = 4
 
 
@@ -25,22 +26,29 @@ class Grounds:
     near: str
     whole: str
     is_a_step: bool = False
+    is_a_result: bool = False
+    """Of its function, whose name says what it is."""
 
     @classmethod
     def of(cls, unit: Unit, variable: Binding) -> "Grounds":
         """The statements that use it, and the names of the functions around it."""
         module = unit.module
         lines = {at for use in variable.uses for at in module.logical_line(use.line)}
-        return cls(" ".join([*variable.scope.path, *(module.lines[at] for at in lines)]), unit.text)
+        near = " ".join([*variable.scope.path, *(module.lines[at] for at in lines)])
+        is_returned = any(isinstance(module.parents[e.node], ast.Return) for e in variable.uses)
+        return cls(near, unit.text, is_a_result=is_returned)
 
     def bear_out(self, name: str, odds: Sequence[float]) -> bool:
         """With no odds from the server, only the code can speak for it."""
-        words = split_name(name)[self.is_a_step :]  # A step's verb is the model's to choose.
+        words = split_name(name)
+        if words[1:] and (self.is_a_step or self.is_a_result):
+            del words[0]  # A verb or an adjective, with synonyms that share its odds.
         unseen = _missing(words, self.near)
         if not odds:
             return not unseen
-        is_borrowed = _missing(unseen, self.whole) != unseen
-        least = _IF_FROM_ELSEWHERE if is_borrowed else _IF_ITS_OWN if unseen else _IF_NEAR
+        if _missing(unseen, self.whole) != unseen:
+            return math.prod(odds) >= _IF_FROM_ELSEWHERE
+        least = _IF_ITS_OWN if unseen else _IF_NEAR
         return math.prod(odds) >= least * (_FOR_A_STEP if self.is_a_step else 1)
 
 

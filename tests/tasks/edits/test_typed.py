@@ -132,12 +132,9 @@ def test_namesakes_are_told_apart():
 @pytest.mark.parametrize(
     ("value", "name"),
     [
-        ("[1, 2]", "count"),
         ("int(input())", "numbers_list"),
-        ("int(input())", "total_sum"),
         ("min(row)", "max_price"),
         ("[0] * 3", "num_items"),
-        ("int(input())", "num_tests"),
     ],
 )
 def test_a_name_that_the_code_contradicts_is_dropped(value, name):

@@ -56,13 +56,13 @@ def test_the_model_reads_the_function_once_and_names_the_step(server, capsys):
 
 
 def test_the_model_picks_between_two_cuts_that_are_as_good(server, capsys):
-    steps = "".join(f"            print(row, {at})\n" for at in range(17))
+    steps = "".join(f"            print(row, {at})\n" for at in range(22))
     source = (
-        f'def show(rows):\n    """Print each row that is set, between two lines."""\n{"    print()" + chr(10)}'
-        f"    for row in rows:\n        if row:\n{steps}        else:\n{steps}"
-    )
-    diffs = {run(server, capsys, source + "    print()\n" * 14, pick=e)["diff"] for e in "12"}
-    assert len(diffs) == 2 and all("def _count_visits" in each for each in diffs)
+        'def show(rows):\n    """Print each row that is set."""\n    for row in rows:\n'
+        f"        print(row)\n        if row:\n{steps}        print(row)\n"
+    ) + "    print()\n" * 20
+    diffs = {run(server, capsys, source, "print_row", pick)["diff"] for pick in "12"}
+    assert len(diffs) == 2 and all("def _print_row" in each for each in diffs)
 
 
 @pytest.mark.parametrize(
