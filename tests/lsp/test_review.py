@@ -371,23 +371,23 @@ def test_a_small_models_names_and_hunks_are_shown_as_they_come(editor, server):
     source = code("""
         def busiest(visits):
             \"\"\"The page with the most visits that were not made by robots.\"\"\"
-            zz = {}
+            foo = {}
             for visit in visits:
                 if visit.is_human:
-                    zz[visit.page] = zz.get(visit.page, 0) + 1
+                    foo[visit.page] = foo.get(visit.page, 0) + 1
                     visit.mark()
-            qq = None
-            for page in zz:
-                if qq is None or zz[page] > zz[qq]:
-                    qq = page
-            return qq
+            bar = None
+            for page in foo:
+                if bar is None or foo[page] > foo[bar]:
+                    bar = page
+            return bar
     """)
-    seen = {"`qq`": threading.Event(), "`step`": threading.Event()}
+    seen = {"`bar`": threading.Event(), "`step`": threading.Event()}
 
     def answer(request):
         asked = re.search(r"Rename (`\w+`)", request["messages"][-1]["content"])[1]
         assert asked not in seen or seen[asked].wait(60)
-        return {"`zz`": "visits_by_page", "`qq`": "busiest_page", "`step`": "count_visits"}[asked]
+        return {"`foo`": "visits_by_page", "`bar`": "busiest_page", "`step`": "count_visits"}[asked]
 
     server.answer = answer
     settings = {"baseUrl": server.url, "model": "m", "noRun": True, "profile": "small"}
@@ -395,10 +395,10 @@ def test_a_small_models_names_and_hunks_are_shown_as_they_come(editor, server):
     editor.type(source)
     run = editor.run(READABILITY, 0)
     editor.diagnostics(lambda found: any("Call it `visits_by_page`" in e["message"] for e in found))
-    seen["`qq`"].set()
+    seen["`bar`"].set()
     early = review(editor, "running", lambda review: review["reveal"])
-    assert titles(early) == ["rename `zz` to `visits_by_page`", "rename `qq` to `busiest_page`"]
+    assert titles(early) == ["rename `foo` to `visits_by_page`", "rename `bar` to `busiest_page`"]
     editor.result(editor.command("sr-lsp.reject", run=early["run"], hunks=[1]))
     seen["`step`"].set()
     editor.finished(run)
-    assert titles(review(editor)) == ["rename `zz` to `visits_by_page`", "extract `_count_visits`"]
+    assert titles(review(editor)) == ["rename `foo` to `visits_by_page`", "extract `_count_visits`"]

@@ -89,10 +89,17 @@ def test_a_move_that_is_worth_nothing_to_a_reader_is_not_made(server, capsys, bo
         ("count_visits", 0.001),
         ("count_the_visits_of_each_page_but_for_ro", 0.9),
         ("I would say", 0.9),
+        ("find_best", 0.5),
     ],
 )
-def test_a_step_for_which_the_model_has_no_sure_and_whole_name_stays(server, capsys, name, odds):
-    assert not run(server, capsys, TWO_STEPS, with_odds(name, odds))["changed"]
+def test_with_no_sure_and_whole_name_a_step_is_named_for_its_result(server, capsys, name, odds):
+    source = TWO_STEPS.replace("by_page", "tally")
+    assert "_get_tally(visits)" in run(server, capsys, source, with_odds(name, odds))["diff"]
+
+
+def test_a_step_with_no_name_stays(server, capsys):
+    source = TWO_STEPS.replace("by_page", "foo").replace("best", "bar")
+    assert not run(server, capsys, source, "I would say")["changed"]
 
 
 @pytest.mark.parametrize(("odds", "is_taken"), [(0.9, True), (0.001, False)])

@@ -49,9 +49,15 @@ def test_in_long_code_a_telling_line_is_shown_with_the_earlier_names_in_place(se
 
 @pytest.mark.parametrize("poor", ["len", "temp2", "size_int", "It is the length of the row."])
 def test_a_refused_name_is_forgotten_and_the_variable_keeps_its_own(server, capsys, poor):
-    result = named(server, capsys, MEAN, "total", poor, "average")
+    result = named(server, capsys, MEAN, "total", poor, poor, "average")
     assert "+    average = total / b" in result["diff"]
     assert all(each["content"] != poor for each in server.requests[-1]["messages"])
+
+
+def test_in_short_code_it_is_asked_again_with_the_line(server, capsys):
+    result = named(server, capsys, MEAN, "total", ("width", 0.1), "count", "average")
+    assert server.requests[2]["messages"][-1]["content"] == "b = len(row)\nRename `b`."
+    assert "+    average = total / count" in result["diff"]
 
 
 @pytest.mark.parametrize(("name", "is_taken"), [("order_index", True), ("current_index", False)])
