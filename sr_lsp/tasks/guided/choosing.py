@@ -20,6 +20,7 @@ from sr_lsp.syntax.units import Unit
 from sr_lsp.tasks.code import Code
 from sr_lsp.tasks.guided.options import IN_PLACE, Option, Options
 from sr_lsp.tasks.guided.prompts import for_one_line
+from sr_lsp.tasks.guided.roles import says_only_its_role
 from sr_lsp.tasks.guided.steps import NamingSteps, is_in_view
 from sr_lsp.tasks.guided.trust import Grounds
 
@@ -92,7 +93,7 @@ class ChoosingSteps(NamingSteps):
         values = {"lines": _in_brief(unit, lines, results), "name": "step", "role": "a function"}
         grounds = Grounds(" ".join(lines), unit.text, is_a_step=True)
         name = await self.name_for(values, "rewrite", grounds)
-        if not name and len(results) == 1 and is_meaningful(results[0]):
+        if not name and len(results) == 1 and _says_something(results[0]):
             name = f"get_{results[0].strip('_')}"
         # A step that has its function's name would say nothing.
         if not name or any(name == each.name.strip("_") for each in unit.functions):
@@ -102,6 +103,10 @@ class ChoosingSteps(NamingSteps):
         except RefusedError:
             return None
         return named
+
+
+def _says_something(name: str) -> bool:
+    return is_meaningful(name) and not says_only_its_role(name)
 
 
 def _in_brief(unit: Unit, lines: list[str], results: list[str]) -> str:

@@ -108,6 +108,8 @@ class NamingSteps(GuidedSteps[Code]):
             name = await self.ask(replace(question, wants_odds=True), read)
         except BadReplyError:
             return ""
+        taught = " ".join(each.assistant for each in profile.examples)
+        grounds = replace(grounds, whole=f"{grounds.whole} {taught}")
         if 0 < len(name) < NAME_CUT_AT and grounds.bear_out(name, self.dialogue.odds):
             return name
         self.dialogue.forget_last()

@@ -1,7 +1,8 @@
 """Whether to take a small model's word for a name.
 
 It is mostly right where it puts together words from the lines that use the variable. A word of its
-own is right if it is fairly sure. A word from elsewhere in the code is mostly another thing's name.
+own is right if it is fairly sure. A word from elsewhere in the code, or from the rubric's examples,
+is mostly another thing's name.
 """
 
 import ast
