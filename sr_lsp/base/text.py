@@ -210,15 +210,25 @@ def _shared(left: list[str], right: list[str]) -> int:
     return next((index for index, (a, b) in pairs if a != b), min(len(left), len(right)))
 
 
+class _Context(str):
+    """Equal only to itself. Paired with a like line, it would leave a hunk without context."""
+
+    __hash__ = object.__hash__
+
+    def __eq__(self, other: object) -> bool:
+        return self is other
+
+
 def unified_diff(old: str, new: str, path: str) -> str:
     """A patch in the form that `git apply` takes, for which only a line feed ends a line."""
     before, after = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (old, new))
     old_name, new_name = [_as_git_spells(f"{side}/{path.lstrip('/')}") for side in "ab"]
     # difflib gets only what differs, and its context. The line numbers are then put right.
     same = _shared(before, after)
-    head = max(same - _CONTEXT, 0)
-    tail = max(_shared(before[same:][::-1], after[same:][::-1]) - _CONTEXT, 0)
-    before, after = before[head : len(before) - tail], after[head : len(after) - tail]
+    head, tail = max(same - _CONTEXT, 0), _shared(before[same:][::-1], after[same:][::-1])
+    opening = [*map(_Context, before[head:same])]
+    ending = [*map(_Context, before[len(before) - tail :][:_CONTEXT])]
+    before, after = ([*opening, *e[same : len(e) - tail], *ending] for e in (before, after))
     lines = (
         re.sub(r"(?<= [-+])\d+", lambda at: str(int(at[0]) + head), e) if e[0] == "@" else e
         for e in difflib.unified_diff(before, after, old_name, new_name, n=_CONTEXT)

@@ -67,7 +67,7 @@ def _suits(style: str, recipe: Recipe) -> bool:
     if isinstance(recipe, str):
         return style in _TEXT_STYLES
     first = recipe["v"][0]
-    is_grid = kind_of(first) in ("list", "fixed") and bool(first["v"])
+    is_grid = recipe["t"] != "dict" and kind_of(first) in ("list", "fixed") and bool(first["v"])
     return style != "square" or is_grid
 
 

@@ -2,7 +2,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sr_lsp.base.text import Lines, Replacement, Span, apply, differences, follow, split_lines
+from sr_lsp.base.text import (
+    Lines,
+    Replacement,
+    Span,
+    apply,
+    differences,
+    follow,
+    split_lines,
+    unified_diff,
+)
 
 TEXTS = st.text("ab \n\r\f\u2028é🐍", max_size=30)
 
@@ -35,3 +44,9 @@ def test_a_span_follows_edits_around_it_but_not_inside():
         Span(5, 8), [Replacement(Span(0, 1), "abc"), Replacement(Span(8, 9), "")]
     ) == Span(7, 10)
     assert follow(Span(5, 8), [Replacement(Span(6, 6), "x")]) is None
+
+
+def test_a_diff_ends_with_context_where_lines_repeat():
+    old = "if a\nx\ny\nz\nif b\nx\ny\nz\nend\n"
+    diff = unified_diff(old, "if a or b\nx\ny\nz\nend\n", "f.py")
+    assert diff.endswith(" x\n y\n z\n")

@@ -84,6 +84,10 @@ def test_the_costly_shapes_are_among_those_grown():
     assert "(" * 25 + ")" * 25 in grown("()", 50)
 
 
+def test_a_dictionary_grows():
+    assert len(grown({"a": 1, "b": 2}, 49)[1]) == 49
+
+
 def grown_input(*samples):
     family = next(stdin.families([{"stdin": each} for each in samples]))
     return [line.split() for line in family.make(40, 0)["stdin"].splitlines()]
