@@ -85,7 +85,7 @@ def test_the_costly_shapes_are_among_those_grown():
 
 
 def test_a_dictionary_grows():
-    assert len(grown({"a": 1, "b": 2}, 49)[1]) == 49
+    assert len(grown({1: "a", 2: "b"}, 49)[1]) == 49
 
 
 def grown_input(*samples):
