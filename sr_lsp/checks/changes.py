@@ -15,6 +15,7 @@ from sr_lsp.checks.dead import dead_probes
 from sr_lsp.checks.static import definitions_by_name, is_called_otherwise
 from sr_lsp.sandbox.worker.probes import LOOPS, probe_id, probed_nodes
 from sr_lsp.syntax.module import Definition, Function, Module, last_name, walk, walk_own
+from sr_lsp.syntax.scopes import parameters
 from sr_lsp.syntax.units import qualified_name
 
 _BODIES = ("body", "orelse", "finalbody", "handlers", "cases")
@@ -67,9 +68,7 @@ class Version:
         found, seen = [start], {start}
         for statement in found:
             if statement not in self._used:
-                names = {last_name(node) for node in ast.walk(statement)}
-                own = set() if isinstance(statement, Function) else _bound_by(statement)
-                self._used[statement] = names - own
+                self._used[statement] = _used_by(statement)
             used = (e for name in self._used[statement] - but for e in self.binders.get(name, ()))
             found += sorted(fresh := set(used) - seen, key=self._order.__getitem__)
             seen |= fresh
@@ -307,6 +306,14 @@ def shared_globals(old: Version, new: Version, statements: Iterable[ast.stmt]) -
         for side in (old, new)
     )
     return sorted(mentioned & before & after)
+
+
+def _used_by(statement: ast.stmt) -> set[str]:
+    if not isinstance(statement, Function):
+        return {*map(last_name, ast.walk(statement))} - _bound_by(statement)
+    given = {each.arg for each in parameters(statement.args)}
+    own = {e for e in walk_own(statement.body) if isinstance(e, ast.Name) and e.id in given}
+    return {last_name(each) for each in ast.walk(statement) if each not in own}
 
 
 def _bound_by(statement: ast.stmt) -> set[str]:

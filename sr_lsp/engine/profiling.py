@@ -40,7 +40,13 @@ class Profile:
         return ""
 
 
-def profile(command: Sequence[str], settings_near: SettingsNear, out: Path | None) -> Profile:
+def profile(
+    command: Sequence[str],
+    settings_near: SettingsNear,
+    out: Path | None,
+    *,
+    shows_output: bool = True,
+) -> Profile:
     """`out` is where the flame graph goes, if not beside the profile."""
     root = find_root(here := Path.cwd().resolve()) or here
     snapshot, kept = Snapshot.of(root, settings_near(here).ignore), profile_path(root)
@@ -50,7 +56,7 @@ def profile(command: Sequence[str], settings_near: SettingsNear, out: Path | Non
         out.open("a").close()
     except OSError as error:
         raise InputError(f"Cannot write {error.filename}: {error.strerror}.") from error
-    found = sampled(command)
+    found = sampled(command, shows_output=shows_output)
     hot, name = ranked(found.stacks, snapshot), shlex.join([Path(command[0]).name, *command[1:]])
     out.write_text(json.dumps(found.flame_graph), "utf-8")
     record = {"version": FORMAT_VERSION, "command": _in_brief(command), "files": _marked(hot)}

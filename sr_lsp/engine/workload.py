@@ -49,7 +49,7 @@ class Workload:
             raise InputError("--workload runs the code, and no-run is set. Drop one of the two.")
         within = {e.resolve() for e in named_files(map(Path, places), settings.ignore).values()}
         tell(Notice(f"Profiling {typed}"))
-        found = profile(words, settings_near, None)
+        found = profile(words, settings_near, None, shows_output=False)
         status, seconds = found.told["status"], found.told["seconds"]
         if status:
             tell(Notice(f"The command ended with status {status}.", is_warning=True))

@@ -1,6 +1,6 @@
 """What py-spy starts. It runs the command, and writes down how that ended, which py-spy does not.
 
-The command's output goes to standard error, since standard output is for the profile.
+The command's output is shown on standard error, since standard output is for the profile.
 """
 
 import json
@@ -11,11 +11,13 @@ import time
 from pathlib import Path
 
 
-def main(ending: Path, command: list[str]) -> None:
+def main(ending: Path, output: str, command: list[str]) -> None:
     signal.signal(signal.SIGINT, lambda *_: None)
     started = time.perf_counter()
     try:
-        status = subprocess.call(command, stdout=sys.stderr)
+        status = subprocess.call(
+            command, stdout=sys.stderr if output == "show" else subprocess.DEVNULL
+        )
         told = {"status": status, "seconds": time.perf_counter() - started}
         ending.write_text(json.dumps(told))
     except OSError as error:
@@ -23,4 +25,4 @@ def main(ending: Path, command: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2:])
+    main(Path(sys.argv[1]), sys.argv[2], sys.argv[3:])

@@ -38,7 +38,7 @@ class Sampled:
     """In speedscope's format."""
 
 
-def sampled(command: Sequence[str]) -> Sampled:
+def sampled(command: Sequence[str], *, shows_output: bool) -> Sampled:
     """It runs outside the sandbox, as the user typed it."""
     spy = shutil.which("py-spy", path=sysconfig.get_path("scripts")) or shutil.which("py-spy")
     if not spy:
@@ -46,7 +46,8 @@ def sampled(command: Sequence[str]) -> Sampled:
     with tempfile.TemporaryDirectory(prefix="sr-lsp-") as folder:
         stacks, ending, started = Path(folder, "stacks"), Path(folder, "ending"), time.monotonic()
         flags = "--subprocesses", "--idle", "--full-filenames", "--format=speedscope"
-        launch = sys.executable, "-I", "-S", str(_LAUNCHER), str(ending), *command
+        output = "show" if shows_output else "drop"
+        launch = sys.executable, "-I", "-S", str(_LAUNCHER), str(ending), output, *command
         run_in_foreground(
             [spy, "record", *flags, f"--rate={_RATE}", f"--output={stacks}", "--", *launch],
             stdout=subprocess.DEVNULL,

@@ -84,7 +84,10 @@ def breaks(pair: Pair, path: Path) -> Iterator[Evidence]:
         if is_lost and is_outermost and _is_missed(pair, symbol):
             after = pair.successor(symbol)
             gone = f", and is now `{after.name}` in {shown_name(after.path)}" if after else ""
-            yield static.interface_differs(f"`{symbol.name}` is missing{gone}")
+            if symbol.last_name.strip("_"):
+                yield static.interface_differs(f"`{symbol.name}` is missing{gone}")
+            else:  # Such a name is given to what is only ever called through its decorator.
+                yield unverified(f"`{symbol.name}` is gone, with what its decorator did.")
         elif old[path].owner(symbol.name) and (after := pair.successor(symbol)):
             yield from _class_changes(pair, symbol, after)
     for name in sorted(_offered(old, path)):

@@ -18,7 +18,7 @@ import re
 import sys
 import types
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from . import framework
@@ -161,8 +161,8 @@ def _library(name: str) -> Any:
 
 def is_forged(kind: type, name: str, recipe: Recipe) -> bool:
     """Whether only a constructor sets it. A method can fill a container without assigning it."""
-    is_scalar = not isinstance(recipe, dict)
-    return name.startswith("_") and name not in _attributes(kind, assigned=is_scalar)
+    is_fixed = not isinstance(recipe, dict) or recipe["t"] in ("tuple", "fixed")
+    return name.startswith("_") and name not in _attributes(kind, assigned=is_fixed)
 
 
 def _offer_to_constructor(kind: type, state: Recipes) -> None:
@@ -197,12 +197,17 @@ def _attributes(kind: type, *, assigned: bool) -> set[str]:
         getattr(each, "fset", None) or getattr(each, "__wrapped__", each) for each in members
     )
     codes = (each.__code__ for each in functions if isinstance(each, types.FunctionType))
-    steps = (step for code in codes for step in dis.get_instructions(code))
-    return {
-        each.argval
-        for each in steps
-        if each.opname in (("STORE_ATTR",) if assigned else ("STORE_ATTR", "LOAD_ATTR"))
-    }
+    kinds = ("STORE_ATTR",) if assigned else ("STORE_ATTR", "LOAD_ATTR")
+    return {each.argval for code in codes for each in _on_self(code) if each.opname in kinds}
+
+
+def _on_self(code: types.CodeType) -> Iterator[dis.Instruction]:
+    """A method that fills in another variable's object, as a copy does, is a constructor."""
+    steps = list(dis.get_instructions(code))
+    for before, step in zip(steps, steps[1:]):
+        # Newer versions of Python load two variables in one step.
+        if "LOAD_FAST" not in before.opname or before.argrepr.split()[-1] == code.co_varnames[0]:
+            yield step
 
 
 def recipe_for(value: Any, most_nodes: int = _MOST_NODES, *, of_objects: bool = True) -> Recipe:

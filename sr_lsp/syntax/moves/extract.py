@@ -63,7 +63,9 @@ def _with_its_start(block: list[ast.stmt], run: list[ast.stmt]) -> list[ast.stmt
 
 
 def is_a_first_value(value: ast.expr) -> bool:
-    """Such as 0, `[first]` or `set()`."""
+    """Such as 0, `[first]`, `[0] * size` or `set()`."""
+    if isinstance(value, ast.BinOp) and isinstance(value.left, ast.List):
+        return True
     names = (each.id for each in ast.walk(value) if isinstance(each, ast.Name))
     return isinstance(value, ast.List | ast.Dict | ast.Set) or all(e in _EMPTY for e in names)
 
