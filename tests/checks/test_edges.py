@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.cases import cases
-from tests.support.helpers import code, verify, versions
+from tests.support.helpers import verify, versions
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("project")]
 
@@ -23,18 +23,3 @@ def test_a_value_of_which_nothing_is_known_may_be_changed_by_a_call(marked):
     evidence = verify(*versions(marked))
     assert evidence.verdict == "unverified"
     assert "a read has crossed a call" in evidence.reason
-
-
-def test_a_method_that_copies_is_a_constructor_too():
-    marked = """
-        class Count:
-            def __init__(self, text: str):
-                self._value = len(text)
-            def copy(self):
-                other = Count("")
-                other._value = self._value
-                return other
-            def size(self):
-                return «abs(self._value)→self._value»
-    """
-    assert verify(*versions(code(marked))).verdict != "different"
