@@ -39,6 +39,8 @@ class Survey:
             monitoring.register_callback(_TOOL, monitoring.events.PY_START, self._on_start)
             monitoring.set_events(_TOOL, monitoring.events.PY_START)
         sys.addaudithook(self._audit)
+        if hasattr(os, "register_at_fork"):  # Nothing is heard from a fork, which it would slow.
+            os.register_at_fork(after_in_child=lambda: sys.settrace(None))
         self._listen()
 
     def outside_tests(self) -> None:
