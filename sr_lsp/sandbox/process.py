@@ -161,10 +161,27 @@ class Worker:
 
     async def stream(self, request: protocol.RunTests, patience: float) -> AsyncIterator[Any]:
         """Each answer as it comes, from a new worker. Raises TimeoutError if it falls silent."""
+        from sr_lsp.sandbox.watchdog import until_idle
+
         await self.start()
+        assert self._process
         self._write(request)
-        while (answer := await self._read(patience)) and "end" not in answer:
-            yield answer
+        idle = asyncio.create_task(until_idle(self._process.pid))
+        try:
+            while True:
+                reading = asyncio.create_task(self._read(patience))
+                try:
+                    await asyncio.wait([reading, idle], return_when=asyncio.FIRST_COMPLETED)
+                finally:
+                    is_silent = reading.cancel()
+                if is_silent:
+                    await asyncio.wait([reading])
+                    raise TimeoutError
+                if not (answer := reading.result()) or "end" in answer:
+                    return
+                yield answer
+        finally:
+            idle.cancel()
 
     async def run(
         self,

@@ -1,15 +1,15 @@
-"""A limit on a worker's memory, for macOS, which takes `setrlimit` and then does not hold to it."""
+"""Limits on a worker and all that it has started, which only a process outside can keep."""
 
 import asyncio
 import contextlib
 
 import psutil
 
-_SECONDS = 0.1
+_SECONDS, _STIR, _IDLE_SECONDS = 0.1, 0.3, 30
 
 
 async def watch_memory(process_id: int, most_bytes: int) -> None:
-    """Ends that process, or one that it has started, once it holds more. Runs until cancelled."""
+    """Ends each process that holds more. macOS takes `setrlimit`, but does not hold to it."""
     with contextlib.suppress(psutil.Error):
         worker = psutil.Process(process_id)
         while worker.is_running():
@@ -18,3 +18,22 @@ async def watch_memory(process_id: int, most_bytes: int) -> None:
                     if each.memory_info().rss > most_bytes:
                         each.kill()
             await asyncio.sleep(_SECONDS)
+
+
+async def until_idle(process_id: int) -> None:
+    """Returns once none of the processes has worked for a while, as in a deadlock."""
+    before = _processor_times(process_id)
+    while True:
+        await asyncio.sleep(_IDLE_SECONDS)
+        now = _processor_times(process_id)
+        if now.keys() == before.keys() and sum(now.values()) - sum(before.values()) < _STIR:
+            return
+        before = now
+
+
+def _processor_times(process_id: int) -> dict[int, float]:
+    found = {}
+    with contextlib.suppress(psutil.Error):
+        for each in ((worker := psutil.Process(process_id)), *worker.children(recursive=True)):
+            found[each.pid] = sum(each.cpu_times()[:4])
+    return found

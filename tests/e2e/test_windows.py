@@ -18,11 +18,12 @@ TOTAL = code("""
     import click
 
     def total(prices: list[int]):
-        «foo = 0
+        «amount = 0
         for price in prices:
-            foo += price
-        return foo→return sum(prices)»
+            amount += price
+        return amount→return sum(prices)»
 """)
+ABOUT_THE_LOOP = critique(findings=[("for price", "structure")])
 
 
 @pytest.fixture(scope="module")
@@ -51,7 +52,6 @@ def output_of(*command):
         ("def f(n: int):\n    while «False→n == 3»:\n        pass\n", "different"),
         # No batch may see the count that an earlier one left.
         ("import itertools\nN = itertools.count()\ndef f(a: int):\n    return «next(N) + a→a + next(N)»\n", "tested"),
-        ("import ctypes\nGO = ctypes.windll.kernel32.DeleteFileW\ndef f(a: str):\n    return GO(«a→a[:]»)\n", "unverified"),
     ],
 )  # fmt: skip
 def test_verdicts(sr_lsp, project, marked, verdict):
@@ -61,9 +61,17 @@ def test_verdicts(sr_lsp, project, marked, verdict):
     assert verdict != "tested" or found["inputs"] > 50
 
 
+def test_no_call_through_ctypes_is_made(sr_lsp, project):
+    (kept := project / "kept.txt").touch()
+    call = f"ctypes.windll.kernel32.DeleteFileW({f'Z:{kept}'!r})"
+    lay(project, f"import ctypes\ndef f(a: str):\n    return {call}, «a→a[:]»\n")
+    found = output_of(*sr_lsp, "verify", "old.py", "new.py", "--format=json")
+    assert kept.exists() and (found["verdict"] == "unverified" or found["stand_ins"]), found
+
+
 def test_refine_writes_the_file_with_its_own_line_ends(sr_lsp, project, server):
     lay(project, TOTAL)
-    server.replies += [critique(), block(versions(TOTAL)[1]), PASS]
+    server.replies += [ABOUT_THE_LOOP, block(versions(TOTAL)[1]), PASS]
     flags = "--base-url", server.url, "--model=m", "--format=json", "--write"
     assert output_of(*sr_lsp, "refine", "old.py", *flags)["results"][0]["verdict"] == "tested"
     assert (project / "old.py").read_bytes() == (project / "new.py").read_bytes()
@@ -72,8 +80,9 @@ def test_refine_writes_the_file_with_its_own_line_ends(sr_lsp, project, server):
 
 def test_a_review_through_the_server(sr_lsp, project, server):
     old, new = versions(TOTAL)
-    server.replies += [critique(), block(new), PASS]
-    with Editor({"baseUrl": server.url, "model": "m"}, RICH, program=sr_lsp) as editor:
+    server.replies += [ABOUT_THE_LOOP, block(new), PASS]
+    settings = {"baseUrl": server.url, "model": "m"}
+    with Editor(settings, RICH, sr_lsp, stderr=subprocess.PIPE) as editor:
         editor.open(f"file:///z%3A{project}/shop.py", old)
         started = editor.run("Self-Refine selection: readability", 2)
         editor.answer(editor.expect("window/showMessageRequest"), {"title": "Allow"})

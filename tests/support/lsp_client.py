@@ -27,12 +27,18 @@ def offset_in(text, position, codec="utf-16-le"):
 
 class Editor:
     def __init__(
-        self, options, capabilities=CAPABILITIES, program=(sys.executable, "-m", "sr_lsp"), **more
+        self,
+        options,
+        capabilities=CAPABILITIES,
+        program=(sys.executable, "-m", "sr_lsp"),
+        stderr=None,
+        **more,
     ):
         self.process = subprocess.Popen(
             [*program, "serve", "--stdio"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
+            stderr=stderr,
         )
         self._incoming, self._unread, self._next_id = queue.Queue(), [], 0
         self._writing = threading.Lock()

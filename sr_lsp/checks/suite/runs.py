@@ -190,6 +190,6 @@ async def _messages(
                 if "kind" in answer:
                     yield answer
     except TimeoutError:
-        yield Message(kind="stuck", why=f"it is silent for {patience:.0f} s")
+        yield Message(kind="stuck", why="it waits for something that does not come")
     except CannotRunError as error:
         yield Message(kind="stuck", why=str(error))
