@@ -91,7 +91,7 @@ def test_a_review_through_the_server(sr_lsp, project, server):
 
 
 def test_a_worker_ends_with_a_parent_that_is_killed(sr_lsp, project):
-    lay(project, "while True:\n    pass\ndef f(n):\n    return «n→+n»\n")
+    lay(project, "def f(n):\n    return «n→+n»\nwhile f:\n    pass\n")
 
     def workers():
         every = psutil.process_iter(["cmdline", "cwd"])

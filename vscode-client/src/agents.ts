@@ -30,7 +30,11 @@ export function offerToAgents(
       log.info(`Offering the tools to agents, for ${folders.length} folders.`);
       return folders.map(({ name, uri }) =>
         Object.assign(
-          new Definition(`Self-Refine (${name})`, command, [...args.slice(0, -1), "mcp", uri.fsPath]),
+          new Definition(`Self-Refine (${name})`, command, [
+            ...args.slice(0, -1),
+            "mcp",
+            uri.fsPath,
+          ]),
           { cwd: vscode.Uri.file(options?.cwd ?? uri.fsPath) },
         ),
       );

@@ -51,7 +51,11 @@ function innerProject(resource: vscode.Uri): string | undefined {
 export async function systemInterpreters(): Promise<string[]> {
   const known = (await environments())?.known ?? [];
   return known.flatMap(({ environment, executable: { uri } }) =>
-    uri && (!environment || environment.type === "Conda") && !vscode.workspace.getWorkspaceFolder(uri) ? [uri.fsPath] : [],
+    uri &&
+    (!environment || environment.type === "Conda") &&
+    !vscode.workspace.getWorkspaceFolder(uri)
+      ? [uri.fsPath]
+      : [],
   );
 }
 
