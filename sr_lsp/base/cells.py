@@ -53,7 +53,10 @@ def as_python(source: str) -> str:
     if (whole := _OF_A_CELL.match(source)) and whole[1] not in _RUN_PYTHON:
         return "".join(map(_as_comment, lines))
     while (at := _line_of_error("".join(lines))) in range(len(lines)) and _MAGIC.match(lines[at]):
-        lines[at] = _as_comment(lines[at])
+        if re.search(r":\s*(#.*)?$", _last_code(lines[:at])) and lines[at].strip()[1:]:
+            lines[at] = re.sub(r"\S.", "0#", lines[at], count=1)  # A block needs a statement.
+        else:
+            lines[at] = _as_comment(lines[at])
         while lines[at].rstrip().endswith("\\") and at + 1 < len(lines):
             at += 1
             lines[at] = _as_comment(lines[at])
@@ -77,6 +80,10 @@ def cell_name(notebook: str, number: int) -> str:
 def cell_named(name: str) -> tuple[str, int | None]:
     """The file, and the cell if the name has one."""
     return (found[1], int(found[2])) if (found := _NAME.fullmatch(name)) else (name, None)
+
+
+def _last_code(lines: list[str]) -> str:
+    return next((e.rstrip() for e in reversed(lines) if e.strip()[:1] not in ("", "#")), "")
 
 
 def _as_comment(line: str) -> str:
