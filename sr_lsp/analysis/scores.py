@@ -11,7 +11,7 @@ from typing import TypedDict, cast
 
 from sr_lsp.analysis.cache import ReportCache
 from sr_lsp.analysis.reports import Report, UnitScore
-from sr_lsp.base.cells import SUFFIX, as_python, cell_name, cell_named
+from sr_lsp.base.cells import as_python, cell_name, cell_named, is_a_notebook
 from sr_lsp.base.errors import InputError
 from sr_lsp.base.signals import leave_ending_to_parent
 from sr_lsp.config.rubric import Rubric
@@ -95,7 +95,7 @@ def reports_on(files: Mapping[str, Path], rubric_near: RubricNear) -> list[FileS
 
 def _contents(name: str, path: Path) -> dict[str, bytes]:
     """Each of a notebook's cells counts as a file."""
-    if path.suffix != SUFFIX:
+    if not is_a_notebook(path):
         return {name: read_bytes(path)}
     cells = {at: as_python(each) for at, each in Notebook.read(path).sources.items()}
     has_code = re.compile(r"(?m)^\s*[^\s#]").search

@@ -10,11 +10,11 @@ from pathlib import Path
 
 from sr_lsp.base.text import apply, differences, split_lines
 
-SUFFIX = ".ipynb"
-HOLD_CODE = (".py", SUFFIX)
+_SUFFIX = ".ipynb"
+HOLD_CODE = (".py", _SUFFIX)
 _MAGIC = re.compile(r"\s*(?:[%!?]|[\w.,\s]+=\s*[%!]|[\w.]+\?+\s*$)")
 _OF_A_CELL = re.compile(r"\s*%%(\w*)")
-_NAME = re.compile(r"(.+\.ipynb):(?:cell_)?(\d+)")
+_NAME = re.compile(r"(?i)(.+\.ipynb):(?:cell_)?(\d+)")
 _RUN_PYTHON = ("time", "timeit", "capture", "prun")
 
 
@@ -66,6 +66,10 @@ def as_python(source: str) -> str:
 def with_its_magics(source: str, edited: str) -> str:
     """From an edit of `as_python(source)` that leaves those comments alone."""
     return apply(source, differences(as_python(source), edited))
+
+
+def is_a_notebook(path: Path) -> bool:
+    return path.suffix.lower() == _SUFFIX
 
 
 def stand_in_path(notebook: Path) -> Path:

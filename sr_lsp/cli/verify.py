@@ -8,7 +8,7 @@ from pathlib import Path
 
 from rich.console import Console
 
-from sr_lsp.base.cells import SUFFIX
+from sr_lsp.base.cells import is_a_notebook
 from sr_lsp.base.errors import InputError
 from sr_lsp.base.text import printable
 from sr_lsp.cli.arguments import settings_near
@@ -26,7 +26,7 @@ def run(options: Namespace) -> int:
             "Name two files or folders, as in `verify OLD.py NEW.py`, or use `verify --git REF`."
         )
     folders = [each for each in (options.old, options.new) if each and Path(each).is_dir()]
-    are_notebooks = all(str(each).endswith(SUFFIX) for each in (options.old, options.new))
+    are_notebooks = all(is_a_notebook(Path(str(each))) for each in (options.old, options.new))
     if not (options.git or folders or are_notebooks):
         return _verify_files(options)
     if len(folders) == 1:

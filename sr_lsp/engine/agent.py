@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from sr_lsp.analysis.scores import Scored, survey
-from sr_lsp.base.cells import SUFFIX
+from sr_lsp.base.cells import is_a_notebook
 from sr_lsp.base.errors import InputError
 from sr_lsp.checks.given import syntax_trouble
 from sr_lsp.config.settings import Settings, load_settings
@@ -71,7 +71,7 @@ class Project:
         return self._gated(survey([self._inside(name)], self._settings, top))
 
     async def _of_a_file(self, path: Path, asked: Asked) -> VerifiedFunction:
-        if path.is_dir() or path.suffix == SUFFIX:
+        if path.is_dir() or is_a_notebook(path):
             raise InputError("With text or setup, path must name one Python file.")
         name, settings, on_disk = shown_name(path), self._settings(path), read_source(path).text
         if asked.text is None:

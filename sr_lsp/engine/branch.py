@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 
-from sr_lsp.base.cells import SUFFIX
+from sr_lsp.base.cells import is_a_notebook
 from sr_lsp.base.errors import InputError
 from sr_lsp.checks.check import Checker
 from sr_lsp.checks.evidence import Evidence, Verdict, unverified
@@ -242,7 +242,7 @@ class Branch:
 
 
 def _is_a_notebook(change: Change) -> bool:
-    return change.path.suffix == SUFFIX and bool(change.before and change.after)
+    return is_a_notebook(change.path) and bool(change.before and change.after)
 
 
 def _row(path: Path, name: str, found: Evidence, timing: Timing | None = None) -> VerifiedFunction:

@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from sr_lsp.analysis.scores import ranked, reports_on
-from sr_lsp.base.cells import SUFFIX, as_python, cell_name, cell_named, stand_in_path
+from sr_lsp.base.cells import as_python, cell_name, cell_named, is_a_notebook, stand_in_path
 from sr_lsp.base.errors import InputError
 from sr_lsp.base.text import Span, unix_newlines
 from sr_lsp.config.pyproject import folders_around
@@ -115,7 +115,7 @@ class UnitFinder:
         ]
 
     def _in(self, path: Path, selector: str) -> Work:
-        if path.suffix != SUFFIX:
+        if not is_a_notebook(path):
             return [(file, unit) for file in [self._file(path)] for unit in _units(file, selector)]
         if number := cell_named(f"{path}{selector}")[1]:
             return [(file := self._file(path, number), units.whole_file(file.module))]
@@ -178,7 +178,7 @@ class UnitFinder:
                 continue
             with skipping(True, self.tell):
                 is_notebook, old = (
-                    path.suffix == SUFFIX,
+                    is_a_notebook(path),
                     _texts_before(path, before[path.resolve()]),
                 )
                 for file in self._cells(path) if is_notebook else [self._file(path)]:
@@ -239,7 +239,7 @@ def _worth_refining(cell: Module) -> list[Unit]:
 
 def _texts_before(path: Path, data: bytes | None) -> set[str]:
     with contextlib.suppress(InputError):  # Whatever was unreadable has changed.
-        if path.suffix == SUFFIX:
+        if is_a_notebook(path):
             texts = [*map(as_python, Notebook.of(path, data or b"").sources.values())]
         else:
             texts = [decoded(path, data or b"").text]

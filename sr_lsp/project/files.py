@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sr_lsp.base import limits
-from sr_lsp.base.cells import SUFFIX
+from sr_lsp.base.cells import is_a_notebook
 from sr_lsp.base.errors import InputError
 
 _ENCODING_CURE = "Save it as UTF-8, or name its encoding in a first line like `# coding: latin-1`."
@@ -76,13 +76,13 @@ def declared_encoding(text: str) -> str:
 
 
 def read_source(path: Path) -> SourceFile:
-    if path.suffix == SUFFIX:  # Its JSON would pass for Python, outputs and all.
+    if is_a_notebook(path):  # Its JSON would pass for Python, outputs and all.
         raise InputError(f"{path} is a notebook. Here, name a Python file.")
     return decoded(path, read_bytes(path))
 
 
 def read_bytes(path: Path) -> bytes:
-    most = limits.NOTEBOOK_BYTES if path.suffix == SUFFIX else limits.FILE_BYTES
+    most = limits.NOTEBOOK_BYTES if is_a_notebook(path) else limits.FILE_BYTES
     try:
         with path.open("rb") as file:
             data = file.read(most + 1)

@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
-from sr_lsp.base.cells import SUFFIX, Cell
+from sr_lsp.base.cells import Cell, is_a_notebook
 from sr_lsp.base.errors import InputError
 from sr_lsp.project.files import read_bytes, read_source
 from sr_lsp.project.notebook import Notebook
@@ -124,7 +124,7 @@ class Snapshot:
 
 
 def _any_text(path: Path) -> str:
-    if path.suffix == SUFFIX:
+    if is_a_notebook(path):
         return "\n".join(Notebook.read(path).sources.values())
     data = read_bytes(path)
     return "" if b"\0" in data else data.decode(errors="replace")
