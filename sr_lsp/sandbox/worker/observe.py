@@ -29,7 +29,8 @@ from .state import dump_of, state_of
 _MOST_NODES, _DEEPEST, _LONGEST_TEXT, _MOST_YIELDS = 20_000, 30, 2000, 200
 _LARGEST_DATABASE = 2**20
 _SAMPLES = (3, "ab", [1, 2])
-THREAD = str(threading.main_thread().ident)
+THREAD = str(threading.main_thread().ident).zfill(10)
+"""Padded, since an id on Windows is so short that any number might hold it."""
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 _FRAMES = re.compile(r'(?m)^  File ".*", line \d+, in .*\n(?:    .*\n)*')
 """Of a printed traceback. Lines and the names of helpers may move."""
