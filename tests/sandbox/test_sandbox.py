@@ -56,6 +56,12 @@ def test_files_outside_the_scratch_folder_are_safe(project, statement, system_is
 
 
 @MODES
+def test_a_library_may_probe_for_ipv6_as_it_is_imported(system_isolation):
+    marked = "import requests\ndef f():\n    return «0→int()»"
+    assert verify(*versions(marked), system_isolation=system_isolation).verdict == "tested"
+
+
+@MODES
 def test_a_stand_in_takes_the_place_of_a_process(project, system_isolation):
     (kept := project / "kept.txt").write_text("precious")
     evidence = both_do(f"os.system('echo > {kept}')", system_isolation=system_isolation)

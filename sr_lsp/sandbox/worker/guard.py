@@ -5,6 +5,7 @@ It guards against accidents, not attacks, and cannot see what native code does.
 
 from __future__ import annotations
 
+import errno
 import os
 import sys
 import sysconfig
@@ -72,6 +73,9 @@ class Guard:
 
     def _hook(self, event: str, arguments: tuple[Any, ...]) -> None:
         if not self.is_off and (reason := self._objection(event, arguments)):
+            if event == "socket.bind" and arguments[1][1:2] == (0,):
+                # A probe, as of urllib3's for IPv6 on import. It is refused as a kernel would.
+                raise PermissionError(errno.EPERM, os.strerror(errno.EPERM))
             self._stop(reason, event)
 
     def _stop(self, reason: str, event: str) -> None:
