@@ -330,7 +330,7 @@ def test_the_speed_up_is_the_headline_and_its_evidence_is_given_once(editor, ser
     replies = [critique(aspects=aspects), block(rewrite)]
     shown = running(editor, server, source, replies, task="optimization")
     proposal, last = shown["proposal"], shown["iterations"][-1]
-    assert re.fullmatch(r"[\d,.]+ times faster", proposal["headline"])
+    assert re.fullmatch(r"[\d,.]+ times faster on made-up input", proposal["headline"])
     assert proposal["headline"] in last["title"]
     assert proposal["gains"][0]["label"].startswith("Time at n = ")
     assert {*proposal["chart"][0]} == {"size", "old", "new"}

@@ -98,15 +98,15 @@ def test_the_user_is_asked_once_and_a_difference_can_be_run(shop, mode):
 def test_set_up_code_reaches_what_no_guess_does(shop):
     old = code("""
         def is_empty(rows):
-            return rows.tally() == 0
+            return rows.qsize() == 0
     """)
     shop.write_text(old)
-    asked = {"path": "shop.py", "text": old.replace("rows.tally() == 0", "not rows.has_any()")}
+    asked = {"path": "shop.py", "text": old.replace("rows.qsize() == 0", "rows.empty()")}
     set_up = code("""
-        class Rows(list):
-            def tally(self): return len(self)
-            def has_any(self): return bool(self)
-        is_empty(Rows()), is_empty(Rows([1]))
+        import queue
+        is_empty(rows := queue.Queue())
+        rows.put(1)
+        is_empty(rows)
     """)
 
     async def conversation(client):

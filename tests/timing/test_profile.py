@@ -36,11 +36,13 @@ APP = code("""
         names, until = [str(each) for each in range(600)], time.process_time() + 0.6
         while time.process_time() < until:
             count = fresh(names)
-        print(count, "append" in fresh.__code__.co_names)
+        print(count)
 
 
     if __name__ == "__main__":
         main()
+        with open(__file__) as source:
+            print("known.app" + "end" in source.read())
 """)
 COMMAND = [sys.executable, "app.py"]
 
@@ -105,16 +107,16 @@ def test_a_slip_is_explained(project, capfd, words, status, said):
 @pytest.mark.slow
 @pytest.mark.parametrize("is_seen", [False, True])
 def test_a_workload_is_refined_and_then_run_whole(project, server, capfd, is_seen):
-    """The program can tell whether `fresh` appends, which no call of `fresh` shows."""
+    """The program reads its own source, which no call of a function shows."""
     (project / "app.py").write_text(APP)
     unit = APP[APP.index("def is_known") : APP.index("def main")]
-    adds = "known.add(name)" if is_seen else "known.add(name); [].append(0)"
+    adds = "known.add(name)" if is_seen else "known.add(name)  # Not known.append."
     faster = unit.replace("known = []", "known = set()").replace("known.append(name)", adds)
     server.replies += [critique(aspects=("algorithm", "waste")), block(faster)]
     flags = ["--base-url", server.url, "--model", "m", "--format", "json", "--write"]
     status = main(["refine", "--workload", shlex.join(COMMAND), "--max-iterations=1", *flags])
     out, err = capfd.readouterr()
-    assert out, err
+    assert '"workload": {' in out, err
     (result,), whole = json.loads(out)["results"], json.loads(out)["workload"]
     assert "app.py::is_known, with fresh" in err
     assert "recorded calls of fresh" in result["timing"]["workload"]

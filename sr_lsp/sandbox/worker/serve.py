@@ -7,6 +7,7 @@ import contextlib
 import importlib.util
 import json
 import os
+import platform
 import signal
 import sys
 import threading
@@ -81,6 +82,8 @@ class _Worker:
         memory.limit("RLIMIT_CORE", 0)
         memory.limit("RLIMIT_AS", 8 * memory.EXTRA)
         warnings.simplefilter("ignore")
+        if os.name == "nt":  # It starts a process the first time, and pandas asks on import.
+            platform.uname()
         guard = Guard(scratch, allow_native=bool(isolation) or options["allow_native"])
         guard.allow_sqlite |= bool(options["subject"]["framework"])
         try:
