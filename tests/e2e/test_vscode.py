@@ -23,7 +23,7 @@ def first_use(model, home, tmp_path_factory):
     workspace = tmp_path_factory.mktemp("workspace")
     (workspace / "pyproject.toml").touch()
     (workspace / "first.py").write_bytes(SOURCE.encode())
-    with vscode.launched(home, workspace) as window:
+    with vscode.launched(home, workspace, {"chat.disableAIFeatures": False}) as window:
         window.open("first.py")
         window.message("installing its server")
         window.picture("installing")
@@ -199,17 +199,6 @@ def test_a_new_rubric_is_offered_for_its_language(window, model):
     assert window.saved("notes.md") == "We use it.\n"
 
 
-def test_a_dead_endpoint_is_one_message(window):
-    window.command("Self-Refine: Choose Model")
-    choose_endpoint(window, url := dead_endpoint())
-    window.find(".editor-instance .view-line").click()
-    window.action(ACTION)
-    window.message(url)
-    window.picture("dead")
-    assert window.page.locator(".notification-toast").count() == 1
-    assert window.saved(window.name) == SOURCE
-
-
 def test_a_notebooks_cell_is_refined_and_saved(window, model):
     book = window.workspace / "sales.ipynb"
     book.write_text(notebook("rows = [('ann', '3')]", WORK))
@@ -219,9 +208,25 @@ def test_a_notebooks_cell_is_refined_and_saved(window, model):
     window.command("Self-Refine: Refine Selection for Readability")
     window.find(DIFF).wait_for()
     window.picture("notebook")
-    window.panel.get_by_text("Accept all").click()
+    window.command("Self-Refine: Accept Proposal")
     window.review_closes()
     window.command("File: Save All")
     until(lambda: "cents" in book.read_text())
     assert "".join(json.loads(book.read_text())["cells"][-1]["source"]) == RENAMED
     assert "rows = " in model.prompt() and OUTPUT not in model.prompt()
+
+
+def test_agents_are_offered_the_tools(window):
+    window.command("MCP: List Servers")
+    window.find(".quick-input-list .monaco-list-row", "Self-Refine").wait_for()
+
+
+def test_a_dead_endpoint_is_one_message(window):
+    window.command("Self-Refine: Choose Model")
+    choose_endpoint(window, url := dead_endpoint())
+    window.find(".editor-instance .view-line").click()
+    window.action(ACTION)
+    window.message(url)
+    window.picture("dead")
+    assert window.page.locator(".notification-toast").count() == 1
+    assert window.saved(window.name) == SOURCE
