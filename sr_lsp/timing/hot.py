@@ -92,7 +92,8 @@ def ranked(stacks: Mapping[tuple[Frame, ...], int], snapshot: Snapshot) -> list[
 def with_its_helpers(hot: Hot, every: list[Hot]) -> tuple[Unit, list[Hot]]:
     """As far as they are near it in its file, since a proposal edits one stretch of one file.
 
-    The cure for a hot function is often to call it less, so the loop that calls it comes too.
+    For a function with no loop of its own, the cure is often to call it less. So then the loop that
+    calls it comes too.
     """
     near = [each for each in every if each.path == hot.path and not each.is_top_level]
     group, unit = [hot], hot.unit
@@ -105,7 +106,8 @@ def with_its_helpers(hot: Hot, every: list[Hot]) -> tuple[Unit, list[Hot]]:
             group.append(other)
             unit = wider
 
-    for caller in near:
+    has_a_loop = any(isinstance(each, _LOOPS) for each in ast.walk(hot.unit.statements[0]))
+    for caller in () if has_a_loop else near:
         lines = {line: share for (callee, line), share in caller.calls.items() if callee is hot}
         if sum(e for at, e in lines.items() if _in_a_loop(caller, at)) >= _THE_CALLER * hot.total:
             add(caller)
