@@ -74,7 +74,7 @@ def test_a_profile_is_json_a_flame_graph_and_hints_that_follow_their_lines(proje
     assert main(["profile", "--format", "json", "--out", "flames.json", "--", *COMMAND]) == 0
     out, err = capfd.readouterr()
     first = json.loads(out)["functions"][0]
-    assert (first["function"], first["lines"][0]["line"], "600 True" in err) == (
+    assert (first["function"], first["lines"][0]["line"], "600\nTrue" in err) == (
         "is_known",
         5,
         True,
