@@ -23,7 +23,7 @@ def first_use(model, home, tmp_path_factory):
     workspace = tmp_path_factory.mktemp("workspace")
     (workspace / "pyproject.toml").touch()
     (workspace / "first.py").write_bytes(SOURCE.encode())
-    with vscode.launched(home, workspace, {"chat.disableAIFeatures": False}) as window:
+    with vscode.launched(home, workspace) as window:
         window.open("first.py")
         window.message("installing its server")
         window.picture("installing")
@@ -216,11 +216,6 @@ def test_a_notebooks_cell_is_refined_and_saved(window, model):
     assert "rows = " in model.prompt() and OUTPUT not in model.prompt()
 
 
-def test_agents_are_offered_the_tools(window):
-    window.command("MCP: List Servers")
-    window.find(".quick-input-list .monaco-list-row", "Self-Refine").wait_for()
-
-
 def test_a_dead_endpoint_is_one_message(window):
     window.command("Self-Refine: Choose Model")
     choose_endpoint(window, url := dead_endpoint())
@@ -230,3 +225,20 @@ def test_a_dead_endpoint_is_one_message(window):
     window.picture("dead")
     assert window.page.locator(".notification-toast").count() == 1
     assert window.saved(window.name) == SOURCE
+
+
+def test_agents_are_offered_the_tools(window, home):
+    settings = home / "Machine/settings.json"
+    settings.write_text(
+        json.dumps(json.loads(settings.read_text()) | {"chat.disableAIFeatures": False})
+    )
+
+    def is_a_command():
+        window.press("Escape", "F1")
+        window.find(".quick-input-box input").fill(">MCP: List Servers")
+        window.page.wait_for_timeout(500)
+        return window.find(".quick-input-list .monaco-list-row", "List Servers").is_visible()
+
+    until(is_a_command)
+    window.choose("MCP: List Servers")
+    window.find(".quick-input-list .monaco-list-row", "Self-Refine").wait_for()
