@@ -14,9 +14,7 @@ from sr_lsp.checks.recordings.spool import take_in
 from sr_lsp.checks.recordings.store import Recorded, Store
 from sr_lsp.engine.schema import RecordedFunction, Recordings
 from sr_lsp.project.paths import find_root
-from sr_lsp.sandbox import worker
-
-_STARTUP = Path(worker.__file__).with_name("recording") / "startup"
+from sr_lsp.sandbox.startup import with_startup
 
 
 def record(command: Sequence[str]) -> tuple[int, Recordings]:
@@ -39,13 +37,9 @@ def record(command: Sequence[str]) -> tuple[int, Recordings]:
 
 
 def variables_to_record(store: Store, spool: Path, cache: Path) -> dict[str, str]:
-    paths = filter(None, os.getenv("PYTHONPATH", "").split(os.pathsep))
-    return {
-        "PYTHONPATH": os.pathsep.join([str(_STARTUP), *paths]),
-        "_SR_RECORD_ROOT": str(store.root),
-        "_SR_RECORD_TO": str(spool),
-        "_SR_RECORD_CACHE": str(cache),
-    }
+    return with_startup(
+        _SR_RECORD_ROOT=str(store.root), _SR_RECORD_TO=str(spool), _SR_RECORD_CACHE=str(cache)
+    )
 
 
 def recordings() -> Recordings:

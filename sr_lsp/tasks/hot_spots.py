@@ -58,7 +58,8 @@ def lessons(unit: Unit, profile: LineProfile | None, rubric: Rubric) -> list[Les
     for node, cause, certainty in causes:
         share = profile.share_of(node) if profile else 1.0
         weights[cause] = max(weights[cause], certainty * share)
-    weights["plain-loop"] = max(weights["plain-loop"], _WARM)  # For want of anything better.
+    if "plain-loop" in weights:  # For want of anything better.
+        weights["plain-loop"] = max(weights["plain-loop"], _WARM)
     ranked = sorted(weights, key=weights.__getitem__, reverse=True)
     return [
         rubric.lessons[each] for each in ranked if weights[each] >= _WARM and each in rubric.lessons
@@ -93,7 +94,9 @@ def _causes_in(unit: Unit, loop: ast.AST, *, has_rows: bool) -> Iterator[tuple[s
         yield "small-calls", 0.45
     if any(last_name(each) in _ABOUT_LETTERS for each in calls):
         yield "per-letter", 0.4
-    yield ("nested-search", 0.3) if loop_depth(unit.module, loop) else ("plain-loop", 0.2)
+    if loop_depth(unit.module, loop):
+        yield "nested-search", 0.3
+    yield "plain-loop", 0.2
 
 
 def _divides_by_a_variable(node: ast.AST) -> bool:

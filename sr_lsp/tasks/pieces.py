@@ -6,6 +6,7 @@ import textwrap
 
 from sr_lsp.loop.replies import code_blocks, fenced
 from sr_lsp.syntax.layout import dedented
+from sr_lsp.syntax.module import Definition
 from sr_lsp.syntax.units import Unit, unit_of
 from sr_lsp.timing.profile import LineProfile
 
@@ -44,9 +45,14 @@ def with_the_rest(unit: Unit, piece: Unit, reply: str) -> str:
     lines = dedented(unit).split("\n")
     above, below = lines[: piece.first - unit.first], lines[piece.last + 1 - unit.first :]
     rest = {line.strip() for line in above + below} - {""}
-    if 2 * len(rest & {line.strip() for line in reply.split("\n")}) > len(rest):
+    code = textwrap.dedent(code_blocks(reply)[:2][-1])
+    around = {
+        e.name for e in unit.statements if isinstance(e, Definition) and e not in piece.statements
+    }
+    is_defined_anew = around & set(re.findall(r"(?m)^(?:async def|def|class) (\w+)", code))
+    if is_defined_anew or 2 * len(rest & {line.strip() for line in reply.split("\n")}) > len(rest):
         return reply
-    new = textwrap.dedent(code_blocks(reply)[:2][-1]).strip("\n").split("\n")
+    new = code.strip("\n").split("\n")
     imports = [line for line in new if re.fullmatch(r"(from \S+ )?import [^(\\]+", line)]
     if re.match(r"[\"'#]|from __future__", lines[0]):
         imports = []  # Nothing may come before a file's header.

@@ -109,7 +109,7 @@ async def _if_faster(candidate: _Candidate, race: Awaitable[Timing | Counterexam
     if found.verdict is not Speed.FASTER:
         verdict = "slower" if found.verdict is Speed.SLOWER else "no faster"
         reason = f"It behaves as the original, but is {verdict}: {found.times}."
-        reasons = filter(None, [reason, found.scaling, *found.warnings()])
+        reasons = filter(None, [reason, found.scaling, *found.warnings(for_the_model=True)])
         raise RejectedError(*reasons, candidate=timed)
     return replace(timed, outright=1 - 1 / found.large.speedup)
 

@@ -16,6 +16,7 @@ from typing import Any
 
 from sr_lsp.base.errors import InputError
 from sr_lsp.base.foreground import cannot_start, run_in_foreground
+from sr_lsp.sandbox.startup import STARTUP, with_startup
 
 Frame = tuple[str, int]
 """A file, and a line from 1."""
@@ -24,6 +25,7 @@ _ONLY_WAITS = (
     *("/threading.py", "/queue.py", "/selectors.py", "/concurrent/futures/thread.py"),
     *("/multiprocessing/connection.py", "/multiprocessing/popen_fork.py"),
     *("/multiprocessing/synchronize.py", "/multiprocessing/resource_tracker.py"),
+    STARTUP.as_posix(),
 )
 """A thread in one of these waits for another's work, which has samples of its own."""
 
@@ -51,7 +53,7 @@ def sampled(command: Sequence[str], *, shows_output: bool) -> Sampled:
         run_in_foreground(
             [spy, "record", *flags, f"--rate={_RATE}", f"--output={stacks}", "--", *launch],
             stdout=subprocess.DEVNULL,
-            env=os.environ | {"RUST_LOG": "error"},
+            env=os.environ | with_startup(_SR_PROFILED="", RUST_LOG="error"),
         )
         ended = {"status": _INTERRUPTED, "seconds": time.monotonic() - started}
         ended = json.loads(ending.read_text()) if ending.exists() else ended

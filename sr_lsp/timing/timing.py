@@ -64,9 +64,9 @@ class Timing:
             )
         return lines
 
-    def warnings(self) -> list[str]:
+    def warnings(self, *, for_the_model: bool = False) -> list[str]:
         lines = list(self.remarks)
-        if self.large.is_noisy:
+        if self.large.is_noisy and not for_the_model:
             lines.append("The machine is too noisy to tell. Try again when it is idle.")
         if self.verdict is Speed.FASTER and self.small and self.small.verdict is Speed.SLOWER:
             lines.append("It is slower on small inputs.")

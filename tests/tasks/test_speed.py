@@ -117,6 +117,8 @@ def test_only_the_hot_piece_of_a_large_function_is_rewritten():
     expected = f"import math\ndef f(row):\n{filler}    step0 += math.fsum(row)\n    return step0\n"
     assert rewrite(source, "f", reply).text == expected
     assert pieces.with_the_rest(unit, piece, block(source)) == block(source)
+    unlike = block(source.replace("step", "part"))
+    assert pieces.with_the_rest(unit, piece, unlike) == unlike
 
 
 def test_a_reply_may_hold_one_function_of_a_program():

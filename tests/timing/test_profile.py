@@ -33,7 +33,7 @@ APP = code("""
     def main():
         with open("runs.txt", "a") as runs:
             runs.write("once")
-        names, until = [str(each) for each in range(600)], time.process_time() + 0.6
+        names, until = [str(each) for each in range(600)], time.process_time() + 1.0
         while time.process_time() < until:
             count = fresh(names)
         print(count)
@@ -86,6 +86,14 @@ def test_a_profile_is_json_a_flame_graph_and_hints_that_follow_their_lines(proje
         assert hot["range"]["start"]["line"] == 5 and "app.py`" in hot["message"]
         action = editor.actions(5, 4)["Self-Refine: optimize this function"]
         assert action["command"]["arguments"][0]["task"] == "optimization"
+
+
+def test_a_process_that_turns_into_python_late_is_profiled(project, capfd):
+    """As under pyenv's shims and `poetry run`."""
+    (project / "app.py").write_text(APP + "    raise SystemExit(5)\n")
+    late = f"sleep 0.4; exec {shlex.join(COMMAND)}"
+    assert main(["profile", "--format", "json", "--", "sh", "-c", late]) == 5
+    assert json.loads(capfd.readouterr().out)["functions"][0]["function"] == "is_known"
 
 
 @pytest.mark.parametrize(
