@@ -21,14 +21,11 @@ from sr_lsp.syntax.flows import (
     may_read_docstrings,
     only_uses,
 )
+from sr_lsp.syntax.holders import holder_of, is_a_builtins_member
 from sr_lsp.syntax.module import Definition, Function, Module, last_name
 from sr_lsp.syntax.reflection import PEEKING_WORDS, Reader, may_peek, name_reader, opaque_decorator
 from sr_lsp.syntax.scopes import Scope
 
-_LITERALS = (
-    *(ast.Constant, ast.JoinedStr, ast.List, ast.Dict, ast.Set, ast.Tuple),
-    *(ast.ListComp, ast.DictComp, ast.SetComp),
-)
 _NEAR = 2
 _READS_DOCSTRINGS = ("__doc__", "getdoc", "help(", "render_doc", "getsource")
 _READS_HINTS = re.compile(
@@ -65,17 +62,31 @@ class Readers:
         is_handed_on = any(self._uses_as_value(name) for name in peeking)
         for node in ast.walk(scope.node) if peeking else ():
             is_named_so = isinstance(node, ast.Name | ast.Attribute) and last_name(node) in peeking
-            if is_named_so and not (is_local(module, node) or _is_a_builtins_method(module, node)):
+            if is_named_so and not self._is_a_namesake(module, node):
                 return Reader(f"`{last_name(node)}`, which reads its caller's frame,")
             if is_handed_on and isinstance(node, ast.Call) and self._is_callback(module, node):
                 return Reader(f"`{last_name(node)}`, which may read its caller's frame,")
         name = getattr(scope.node, "name", "")
         texts = self._texts(name) if peeking and name and self._inspecting else ()
         for flows in (flows_in(e) for e in texts if any(word in e for word in self._inspecting)):
-            takers = {*flows.users.get(name, ()), *(e for e, _ in flows.escaped.get(name, ()))}
+            takers = self._users(flows, name) | {each for each, _ in flows.escaped.get(name, ())}
             if found := takers & self._inspecting:
                 return Reader(f"`{min(found)}`, which inspects code,")
         return None
+
+    def _is_a_namesake(self, module: Module, node: ast.AST) -> bool:
+        """Whether it is plainly something other than the project's own thing of that name."""
+        if is_local(module, node) or is_a_builtins_member(module, node):
+            return True
+        holder = holder_of(module, node, flows_in(module.text).libraries)
+        return holder is not None and self._is_a_librarys(last_name(node), holder)
+
+    def _is_a_librarys(self, name: str, holder: str) -> bool:
+        """Not if a subclass or a patch may have put a member of that name on its object."""
+        if holder and not any(holder in each.from_libraries for each in self._flows(holder)):
+            return False
+        words = filter(None, (name, holder))
+        return not any(word in each.members for word in words for each in self._flows(word))
 
     def of_docstring(self, module: Module, owner: ast.Module | Definition) -> str | None:
         """What may show this docstring or act on it. `module` may be a part of the file."""
@@ -289,8 +300,13 @@ class Readers:
                 found[name] = depth
                 for flows in self._flows(name):
                     pending += ((each, depth) for each in flows.aliases.get(name, ()))
-                    pending += ((each, depth - 1) for each in flows.users.get(name, ()))
+                    pending += ((each, depth - 1) for each in self._users(flows, name))
         return found
+
+    def _users(self, flows: Flows, name: str) -> set[str]:
+        through = flows.users_through.get(name, set())
+        foreign = {e for e in {holder for _, holder in through} if self._is_a_librarys(name, e)}
+        return {*flows.users.get(name, ()), *(user for user, e in through if e not in foreign)}
 
     def _flows(self, word: str, *, tests: bool = True) -> Iterator[Flows]:
         return map(flows_in, self._texts(word, tests=tests))
@@ -299,17 +315,6 @@ class Readers:
         if word in self.original.origin.text:
             yield self.original.origin.text
         yield from self.neighbours.code_holding(word, tests=tests) if self.neighbours else ()
-
-
-def _is_a_builtins_method(module: Module, node: ast.AST) -> bool:
-    """Of a literal, or of a local that only ever holds one. No namesake in the project is meant."""
-    if not isinstance(node, ast.Attribute):
-        return False
-    values: list[ast.AST] = [node.value]
-    if (binding := module.scopes.binding_of(node.value)) and binding.scope.kind == "function":
-        setters = (module.parents[each.node] for each in binding.uses if each.binds)
-        values = [each.value if isinstance(each, ast.Assign) else each for each in setters]
-    return bool(values) and all(isinstance(each, _LITERALS) for each in values)
 
 
 @lru_cache(maxsize=4096)

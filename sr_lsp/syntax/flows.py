@@ -7,9 +7,10 @@ import ast
 import sys
 from collections import defaultdict
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from types import UnionType
 
+from sr_lsp.syntax.holders import LITERALS, holder_of, is_a_builtins_member, is_made_by
 from sr_lsp.syntax.module import Definition, Function, InvalidSyntaxError, Module, last_name
 from sr_lsp.syntax.reflection import frames_read, inspects_code, opaque_decorator, root_name
 
@@ -17,7 +18,10 @@ ANY = "*"
 MODULE = "<module>"
 _DOCSTRING_READERS = {"getdoc", "help", "render_doc", "getsource", "getsourcelines"}
 _CURIOUS_STDLIB = {"cmd", "doctest", "inspect", "pydoc", "unittest", "xmlrpc"}
-_PASSING_ON = {"functools", "typing", "collections", "itertools", "copy", "types", "queue"}
+_PASSING_ON = {
+    *("functools", "typing", "collections", "itertools", "copy", "types", "queue", "weakref"),
+    *("importlib", "pkgutil", "runpy", "zipimport", "builtins", "contextlib"),
+}
 _INCURIOUS = {
     *("sqlalchemy", "flask_sqlalchemy", "flask_login", "wtforms", "flask_wtf", "requests", "httpx"),
     *("aiohttp", "numpy", "pandas", "yaml", "redis", "boto3", "psycopg2"),
@@ -60,12 +64,23 @@ class Flows:
     decorators: dict[str, str] = field(default_factory=dict)
     users: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     """The functions that mention a name."""
+    users_through: dict[str, set[tuple[str, str]]] = field(default_factory=lambda: defaultdict(set))
+    """Those that do so only after a dot, each with its `holder_of`, which may be a library's."""
+    members: set[str] = field(default_factory=set)
+    """Its methods, and the attributes in which it puts what may be the project's."""
+    from_libraries: set[str] = field(default_factory=set)
+    """The attributes in which it puts what a library has made."""
     aliases: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     """The other names through which it may be called."""
     peeking: dict[str, float] = field(default_factory=dict)
     """The functions that read the variables of their callers, and how many frames up."""
     inspecting: set[str] = field(default_factory=set)
     """The functions that read the variables of what they call or are given."""
+
+    @cached_property
+    def libraries(self) -> set[str]:
+        """The imports that hand on nothing of what they are given."""
+        return {name for name, package in self.imports.items() if only_uses(package)}
 
 
 def may_read_docstrings(package: str) -> bool:
@@ -108,6 +123,8 @@ class _Reader:
                 self._note_call(node)
             elif isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Load):
                 self._note_use(node)
+            elif isinstance(node, ast.Name | ast.Attribute):
+                self._note_member(node)
             elif isinstance(node, ast.Constant) and node.value == "__doc__":
                 self.flows.documented.add(ANY)
 
@@ -134,7 +151,16 @@ class _Reader:
                     for part in (value, *getattr(value, "args", ())):
                         self.flows.aliases[last_name(part)].add(last_name(target))
 
+    def _note_member(self, node: Definition | ast.Name | ast.Attribute) -> None:
+        is_in_a_class = isinstance(self._around(node, Definition), ast.ClassDef)
+        value = getattr(self._module.parents[node], "value", None)
+        if (is_in_a_class or isinstance(node, ast.Attribute)) and not isinstance(value, LITERALS):
+            is_a_librarys = is_made_by(self._module, value, self.flows.libraries)
+            names = self.flows.from_libraries if is_a_librarys else self.flows.members
+            names.add(node.name if isinstance(node, Definition) else last_name(node))
+
     def _note_definition(self, node: Definition) -> None:
+        self._note_member(node)
         if decorator := opaque_decorator(node):
             self.flows.decorators[node.name] = decorator
         if isinstance(node, ast.ClassDef):
@@ -152,6 +178,9 @@ class _Reader:
 
     def _note_call(self, call: ast.Call) -> None:
         name, given = self._name(call), [*call.args, *(each.value for each in call.keywords)]
+        if name in ("setattr", "object", "patch"):  # The middle one is `patch.object`.
+            words = (e.value for e in given if isinstance(e, ast.Constant))
+            self.flows.members |= {str(each).rpartition(".")[2] for each in words}
         if name in _DOCSTRING_READERS and given:
             self._note_docstring(given[0])
         is_own_frame = name in ("locals", "vars") and self._around(call, Function)
@@ -165,8 +194,12 @@ class _Reader:
 
     def _note_use(self, node: ast.Name | ast.Attribute) -> None:
         name, flows = self._name(node), self.flows
-        if (function := self._around(node, Function)) and not self._is_local(node):
-            flows.users[name].add(self._called_as(function))
+        function, module = self._around(node, Function), self._module
+        if function and not (self._is_local(node) or is_a_builtins_member(module, node)):
+            if (holder := holder_of(module, node, flows.libraries)) is None:
+                flows.users[name].add(self._called_as(function))
+            else:
+                flows.users_through[name].add((self._called_as(function), holder))
         if name == "__doc__":
             statement = self._module.statement_of(node)
             is_copy = (
