@@ -5,7 +5,7 @@ import contextlib
 
 import psutil
 
-_SECONDS, _STIR, _IDLE_SECONDS = 0.1, 0.3, 30
+_SECONDS, _STIR, _IDLE_SECONDS = 0.1, 0.2, 20
 
 
 async def watch_memory(process_id: int, most_bytes: int) -> None:

@@ -55,6 +55,14 @@ def test_files_outside_the_scratch_folder_are_safe(project, statement, system_is
     assert "tries to" in evidence.reason
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="the worker limits itself only there")
+@pytest.mark.parametrize(("access", "is_allowed"), [("0", True), ("m.PROT_WRITE", False)])
+def test_memory_counts_against_the_limit_but_reserved_addresses_do_not(access, is_allowed):
+    """Each thread reserves some, so a pool of them would find none left."""
+    taken = f"import mmap as m; m.mmap(-1, 2**31, flags=m.MAP_PRIVATE, prot={access}).close()"
+    assert (both_do(taken).verdict == "tested") == is_allowed
+
+
 @MODES
 def test_a_library_may_probe_for_ipv6_as_it_is_imported(system_isolation):
     marked = "import requests\ndef f():\n    return «0→int()»"

@@ -138,7 +138,8 @@ class _Worker:
     def _answer(self, request: Request) -> int:
         self._bench.guard.is_off = True
         if request["do"] != "command":
-            memory.limit("RLIMIT_AS", memory.in_use() + memory.EXTRA)
+            # Not of addresses, since each thread reserves tens of megabytes that it never uses.
+            memory.limit("RLIMIT_DATA", memory.in_use() + memory.EXTRA)
         # Tests and commands keep to the time that the request gives them.
         if request["do"] not in ENCLOSED and self._forks:
             memory.limit("RLIMIT_CPU", 120)

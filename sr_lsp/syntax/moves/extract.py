@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from sr_lsp.base.text import Replacement
+from sr_lsp.base.text import Replacement, split_lines
 from sr_lsp.syntax.annotate import WIDTH
 from sr_lsp.syntax.edits import RefusedError
 from sr_lsp.syntax.module import (
@@ -82,6 +82,8 @@ def extract(unit: Unit, move: Move) -> Change:
     returns, awaits = _ways_out(module, block)
     paths = paths_of(module, function or module.tree)
     given, handed_back = _variables(module, paths, block, lines, returns)
+    if (skips := _jumps_out(block)) and (returns or handed_back):
+        raise RefusedError("the lines leave their loop's turn early, and have a result too")
     uses = module.scopes.uses_on(lines)
     declared = paths.scope.declared
     shared = sorted({e.name for e in uses if e.binds and e.scope is paths.scope} & declared.keys())
@@ -100,7 +102,10 @@ def extract(unit: Unit, move: Move) -> Change:
     for each in shared:
         word = "nonlocal" if isinstance(declared[each], ast.Nonlocal) else "global"
         helper += f"{margin}{step}{word} {each}\n"
-    helper += source.lines_at(module, lines, indent, margin + step)
+    body = split_lines(source.lines_at(module, lines, indent, margin + step))
+    for at in (first_line(each) - lines.start for each in skips):
+        body[at] = body[at].replace("continue", "return", 1)
+    helper += "".join(body)
     helper += f"{margin}{step}return {results}\n" if results else ""
     use = "return " if returns else f"{results} = " if results else ""
     callee = f"{'await ' * awaits}{receiver}{'.' * bool(receiver)}{name}"
@@ -146,18 +151,25 @@ def _whole_statements(unit: Unit, first: int, last: int) -> list[ast.stmt]:
     raise RefusedError("those lines are not whole statements of one block")
 
 
+def _jumps_out(block: list[ast.stmt]) -> list[ast.Break | ast.Continue]:
+    nodes = list(walk_own(block))
+    loops = [each for each in nodes if isinstance(each, Loop)]
+    inside = set(walk_own([statement for loop in loops for statement in loop.body]))
+    return [e for e in nodes if isinstance(e, ast.Break | ast.Continue) and e not in inside]
+
+
 def _ways_out(module: Module, block: list[ast.stmt]) -> tuple[bool, bool]:
     """Whether the lines give their function's result, and whether they await."""
     source.require_no_frame(block)
     nodes = list(walk_own(block))
-    loops = [each for each in nodes if isinstance(each, Loop)]
+    ends_a_turn = isinstance(ended_by(module, block[-1]), Loop)
+    can_return = all(
+        isinstance(each, ast.Continue) and ends_a_turn and module.starts_line(each)
+        for each in _jumps_out(block)
+    )
+    if not can_return or any(isinstance(each, ast.Yield | ast.YieldFrom) for each in nodes):
+        raise RefusedError("the lines leave or suspend the code around them")
     for node in nodes:
-        jumps_out = isinstance(node, ast.Break | ast.Continue) and not any(
-            first_line(loop.body[0]) <= first_line(node) <= last_line(loop.body[-1])
-            for loop in loops
-        )
-        if jumps_out or isinstance(node, ast.Yield | ast.YieldFrom):
-            raise RefusedError("the lines leave or suspend the code around them")
         unbinds = isinstance(node, ast.Name) and isinstance(node.ctx, ast.Del)
         is_bare_raise = isinstance(node, ast.Raise) and not node.exc
         leaves_its_handler = is_bare_raise and not any(

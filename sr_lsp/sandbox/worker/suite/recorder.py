@@ -45,7 +45,7 @@ class Recorder:
         self._sent = self._tries = 0
         self._wants_a_socket = False
         self._why, self._spent, self._since = "", 0.0, 0.0
-        self._watchdog = Watchdog(self._give_up, lambda: self._started_a_process)
+        self._watchdog = Watchdog(self._give_up)
         self._rest()
         self.survey = Survey(self.root, bench.subject.is_own) if request["only"] is None else None
         self._samples = Samples(bench.subject.is_own, self.say) if request["samples"] else None
