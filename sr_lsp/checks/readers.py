@@ -244,8 +244,13 @@ class Readers:
 
     @staticmethod
     def _is_callback(module: Module, call: ast.Call) -> bool:
-        binding = module.scopes.binding_of(call.func)
-        return bool(binding and binding.is_variable) or isinstance(call.func, ast.Subscript)
+        """A local that is only another name for a function is none: it names that function."""
+        if not ((binding := module.scopes.binding_of(call.func)) and binding.is_variable):
+            return isinstance(call.func, ast.Subscript)
+        setters = (module.parents[each.node] for each in binding.uses if each.binds)
+        named = (isinstance(e, ast.Assign) and module.scopes.binding_of(e.value) for e in setters)
+        is_an_alias = all(each and not each.is_variable for each in named)
+        return not (is_an_alias and is_local(module, call.func))
 
     @cached_property
     def _stands_alone(self) -> bool:
