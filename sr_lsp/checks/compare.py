@@ -193,7 +193,8 @@ def _narrowed(aspect: str, old: Observation, new: Observation) -> Difference:
         old, new = old or [], new or []
         same = next((at for at, each in enumerate(old) if new[at : at + 1] != [each]), len(old))
         lead = "...; " if same > 1 else ""
-        shown = ("; ".join(map(observed, each[max(same - 1, 0) :][:5])) for each in (old, new))
+        start = max(same - 1, 0)
+        shown = ("; ".join(map(observed, each[start : start + 5])) for each in (old, new))
         was, now = (lead + each if each else "none" for each in shown)
     else:
         was, now = (observed("" if each is None else each) for each in (old, new))

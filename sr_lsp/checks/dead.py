@@ -94,7 +94,8 @@ def _visit(node: ast.AST, state: _State, dead: set[int]) -> _State:
         case ast.If(test=test):
             _visit(test, state, dead)
             otherwise = _given(state, test, False)
-            dead.update([-probe_id(node)] if otherwise is None else [])
+            if otherwise is None:
+                dead.add(-probe_id(node))
             after = _block(node.body, _given(state, test, True), dead)
             return _either(after, _block(node.orelse, otherwise, dead))
         case ast.For(iter=head) | ast.AsyncFor(iter=head) | ast.While(test=head):

@@ -401,9 +401,9 @@ class _Comparison:
 
     def _notes_on_seeds(self) -> Iterator[str]:
         yield from dict.fromkeys(note for each in self.surveyed for note in each.notes)
-        for code in (
-            () if self.plan.known else filter(None, (*self.plan.examples, self.plan.set_up))
-        ):
+        if self.plan.known:
+            return
+        for code in filter(None, (*self.plan.examples, self.plan.set_up)):
             if all(code in each.unused for each in self.surveyed):
                 why = next(filter(None, (each.unused[code] for each in self.surveyed)), "")
                 yield unused(code, why or "it calls none of the functions that have changed")

@@ -102,7 +102,8 @@ class Judge:
         if doubt:
             words = self.pair.old.gate.masked(doubt.words) if suspect.is_recorded else doubt.words
             doubt = replace(doubt, words=words, example=self._told([suspect], shown))
-            self.doubts |= {} if oddity else {doubt.unreal: doubt}
+            if not oddity:
+                self.doubts[doubt.unreal] = doubt
         elif oddity and not await self._is_allowed(suspect, oddity):
             example, function = self._told([suspect], shown), suspect.case["function"]
             self.caveats[oddity] = Caveat(f"differs when {oddity}", True, example, function, oddity)
@@ -264,7 +265,8 @@ def _doubt(given: Input, shown: Shown) -> Doubt | None:
     )
     lacks_state = lacks_state or bool(was - now and now - was)
     forged = max(each.get("forged", 0) for each in (shown.old, shown.new))
-    if not words and (forged > 1 + given.is_written or (forged and lacks_state)):
+    most_forged = 2 if given.is_written else 1
+    if not words and (forged > most_forged or (forged and lacks_state)):
         words, unreal = "it differs on an object that its constructor did not make", Unreal.FORGED
     return Doubt(words, _example([given], shown), unreal) if words else None
 

@@ -89,10 +89,8 @@ def _of_a_scene(case: Case, scene: Scene) -> str:
     )
     if "file" in scene:
         kinds = (f"{key}: {_type_text(each)}" for key, each in case["arguments"].items())
-        text, told = (
-            f"a recorded call of {name}({', '.join(kinds)})",
-            [f"{e} is varied" for e, _ in changes],
-        )
+        text = f"a recorded call of {name}({', '.join(kinds)})"
+        told = [f"{e} is varied" for e, _ in changes]
     else:
         code = scene["code"].strip()
         where = f"`{code}`" if "\n" not in code else "the set-up code"

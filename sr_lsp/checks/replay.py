@@ -72,16 +72,17 @@ def _of_a_program(module: str, cases: Sequence[Case], shown: Shown) -> Replay:
 async def _of_a_scene(pair: Pair, module: str, case: Case) -> Replay:
     """The code itself, with the value of each expression printed."""
     body = ast.parse(scene_of(case)["code"]).body
-    lines = [f"subject = __import__('importlib').import_module({module!r})"]
-    lines.append("globals().update({k: v for k, v in vars(subject).items() if k[:2] != '__'})")
     attributes = (e.value for e in walk(body) if isinstance(e, ast.Attribute))
     roots = sorted({each.id for each in attributes if isinstance(each, ast.Name)})
-    lines[:0] = [f"import {e}" for e in (await _asked(pair.old, f"modules_among({roots})")).split()]
+    lines = [f"import {e}" for e in (await _asked(pair.old, f"modules_among({roots})")).split()]
+    lines.append(f"subject = __import__('importlib').import_module({module!r})")
+    lines.append("globals().update({k: v for k, v in vars(subject).items() if k[:2] != '__'})")
     lines += [
         f"print(repr({ast.unparse(each)}))" if isinstance(each, ast.Expr) else ast.unparse(each)
         for each in body
     ]
-    request = f"run({(script := chr(10).join([*lines, '']))!r}, {_SECONDS})"
+    script = "\n".join(lines) + "\n"
+    request = f"run({script!r}, {_SECONDS})"
     old, again, new = await side_by_side(
         *(_asked(e, request) for e in (pair.old, pair.twin, pair.new))
     )
@@ -98,7 +99,8 @@ async def _of_a_call(pair: Pair, module: str, cases: Sequence[Case], shown: Show
     inner = whole.narrowed() if whole else None
     first, other = (inner, whole) if whole and whole.is_large else (whole, inner)
     attempts = [Options(manner, first, each) for each in ("", "zone", "clock", "chance")]
-    attempts[1:1] = [Options(manner, other)] if other != first else []
+    if other != first:
+        attempts.insert(1, Options(manner, other))
     seconds, forced, alike = _HANG_SECONDS if shown.difference.hangs else _SECONDS, False, []
     while attempts:
         script = script_of(module, cases, shown, replace(attempts[0], forced=forced, absent=absent))

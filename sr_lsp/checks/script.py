@@ -97,8 +97,10 @@ def _steps(speller: Speller, case: Case, shown: Shown, options: Options) -> list
     for at, (name, recipes) in enumerate(case.get("later", ()), 1):
         given = ", ".join(speller.value(each, "argument") for each in recipes)
         member = f"{names[case['keep']]}.{name}"
-        steps.append(f"result = {member}({given})" if given else f"result = {member}")
-        steps += [] if given else ["result = result() if callable(result) else result"]
+        if given:
+            steps.append(f"result = {member}({given})")
+        else:
+            steps += [f"result = {member}", "result = result() if callable(result) else result"]
         if table == f"then {at}: {name}":
             break
     if table in ("result", "second result") or table.startswith("then "):

@@ -248,7 +248,8 @@ class Search:
                 tried[at] = each
         for each in tried:
             self._drawn += 1
-            self._weights += [each.report["weight"]] if "weight" in each.report else []
+            if "weight" in each.report:
+                self._weights.append(each.report["weight"])
             is_slow = each.report["status"] == "slow"
             self._steps += max(each.report.get("steps", 0), self._pair.steps if is_slow else 0)
             self._steps += scene_of(each.input.case).get("cost", 0)
@@ -289,7 +290,8 @@ class Search:
                 valid.append(tried)
             elif not tried.is_valid and not tried.input.oddity:
                 self._found.set_aside[why_it_fails(tried)] += 1
-                self._too_slow += 1 if tried.report["status"] == "slow" else 0
+                if tried.report["status"] == "slow":
+                    self._too_slow += 1
         return valid
 
     def _is_new(self, given: Input) -> bool:
@@ -313,7 +315,8 @@ class Search:
         old, new = tried.reached, reached_in(report)
         is_news = not (old <= found.reached[0] and new <= found.reached[1])
         # A recorded object has its state put in too, but its constructor made that state.
-        is_forged = max(report["forged"], old_report["forged"]) > tried.input.is_recorded
+        most_forged = 1 if tried.input.is_recorded else 0
+        is_forged = max(report["forged"], old_report["forged"]) > most_forged
         for reached in (
             found.reached,
             *([] if old_report["partial"] else [self._seen_whole]),

@@ -157,7 +157,7 @@ def takes_the_same_calls(old: Definition, new: Definition) -> bool:
         return False
     before, after = _slots(old), _slots(new)
     is_same_kind = type(old) is type(new) and _yields(old) == _yields(new)
-    is_widened = all(key in after and after[key] >= optional for key, optional in before.items())
+    is_widened = all(key in after and (after[key] or not before[key]) for key in before)
     is_shifted = old.args.vararg and len(old.args.args) != len(new.args.args)
     added = (after[key] for key in after.keys() - before.keys())
     return is_same_kind and is_widened and not is_shifted and all(added)
@@ -199,14 +199,14 @@ def interface_changes(
             continue
         is_free, now = public_only and re.match(r"_[^_]", node.name), after.get(name)
         if not now:
-            yield from [] if is_free else [f"`{name}` is missing"]
+            if not is_free:
+                yield f"`{name}` is missing"
         elif change := signature_change(node, now):
             calls = (each for each in ast.walk(old.module.tree) if isinstance(each, ast.Call))
             is_called = old.is_whole_file and node.name in (last_name(each) for each in calls)
             is_judged = isinstance(node, Function) and isinstance(now, Function) and is_called
-            yield from (
-                [] if is_free and (is_judged or takes_the_same_calls(node, now)) else [change]
-            )
+            if not (is_free and (is_judged or takes_the_same_calls(node, now))):
+                yield change
     for binding in old.bindings:
         shared = binding.scope.kind == "class" or (binding.scope.kind == "module" and not script)
         if shared and binding.is_variable and not (public_only and binding.name.startswith("_")):

@@ -53,8 +53,12 @@ def _between(
         yield f"no run got through the statement on line {line_of(probe_id(inner))}", ""
     for earlier in reversed(block[: block.index(inner)]):
         if isinstance(earlier, ast.stmt) and probe_id(earlier) in reached:
-            if isinstance(earlier, ast.If) and not earlier.orelse:
-                yield from [] if -probe_id(earlier) in reached else [_never(earlier.test, "false")]
+            if (
+                isinstance(earlier, ast.If)
+                and not earlier.orelse
+                and -probe_id(earlier) not in reached
+            ):
+                yield _never(earlier.test, "false")
             yield f"no run worked beyond line {line_of(probe_id(earlier))}", ""
     if isinstance(outer, Function):
         yield f"no run worked beyond the start of `{outer.name}`", ""

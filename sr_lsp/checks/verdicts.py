@@ -244,7 +244,8 @@ class Tally:
                 places.setdefault(why, []).append(f"{ranges(missed)} of the {side} code")
         for why, each in places.items():
             yield f"No input reached the change on {' or '.join(each)}{why}.", ""
-        yield from self._cures(wishes) if places else ()
+        if places:
+            yield from self._cures(wishes)
 
     def _cures(self, wishes: dict[str, str]) -> Iterator[tuple[str, str]]:
         is_program, wanted = None in self._results, [*filter(None, dict.fromkeys(wishes.values()))]

@@ -149,8 +149,9 @@ def _of_its_own_kind(place: str, uses: _Uses) -> tuple[str, ...]:
     """For a value that has met only other stand-ins."""
     if uses.keys() & {"order", "arithmetic"}:
         return ("int",)
-    is_text = kind_named([*re.findall(r"\w+", place), ""][-2:][0]) == "str"
     if "sum" in uses:
+        words = re.findall(r"\w+", place)
+        is_text = words and kind_named(words[-1]) == "str"
         return ("str", "int", "str") if is_text else ("int", "str", "int")
     return ("int",) if "equal" in uses and "each" not in uses else ()
 

@@ -26,7 +26,8 @@ class Edges:
         tries = [
             (turn - self._interest(family), -self._interest(family), family, at)
             for family in (*_of_constants(constants), *FAMILIES)
-            for at in range(0 if family.is_costly else len(family.edges))
+            if not family.is_costly
+            for at in range(len(family.edges))
             for turn in range(1 + self._interest(family))
         ]
         self._waiting = [each[2:] for each in sorted(tries, key=lambda each: each[:2])]

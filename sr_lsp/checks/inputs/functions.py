@@ -60,7 +60,7 @@ class FunctionInputs(Source):
         self._typings = self._likely_typings({k: v for k, v in options.items() if "." not in k})
         self._is_apart, self._turned = "apart" in callee.template, Counter[tuple[str, int]]()
         if self._is_apart:
-            self._typings = [self._typings[0], *self._typings[-1:]]
+            self._typings = [self._typings[0], self._typings[-1]]
             self._typings = [{k: self._apart(k, v) for k, v in e.items()} for e in self._typings]
         self._off_type = OffType(
             callee, options, {k for k, v in traits.items() if _is_blank(v)}, self._rng

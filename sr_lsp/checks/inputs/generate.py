@@ -247,7 +247,7 @@ class Generator:
 
     def _items(self, shape: Shape) -> list[Any]:
         items = [self.draw(shape) for _ in range(self._length())]
-        if self._rng.random() < 0.15 and len({type(each) for each in items} - {int}) == 0:
+        if self._rng.random() < 0.15 and all(type(each) is int for each in items):
             items.sort()
         return items
 

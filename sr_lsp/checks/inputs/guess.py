@@ -47,7 +47,8 @@ def type_scores(described: Description, traits: Traits) -> Counter[str]:
     for kind in (*_SCALARS, *_CONTAINERS, "array", "file"):
         evidence[kind] = (4 if votes[kind] else 0) + (3 if _kin_vote(traits, kind) else 0)
     for kind, weight, holds in _clues(traits):
-        evidence[kind] += weight if holds else 0
+        if holds:
+            evidence[kind] += weight
     if evidence["float"]:
         evidence["float"] = evidence["int"] = max(evidence["int"], evidence["float"])
     evidence[kind_named(traits.name)] += 2

@@ -64,7 +64,7 @@ class OffType:
         places = [
             path
             for path, _ in vary.places(arguments)
-            if path[1:] and path[-1] != "v" and path[0][0] != "<"
+            if len(path) > 1 and path[-1] != "v" and path[0][0] != "<"
         ]
         receiver: Recipe = arguments.get(self._receiver)
         if roll > 0.75 and self._methods and kind_of(receiver) == "object":

@@ -62,7 +62,7 @@ class Survey:
             self.seeds.found.append(Seed(plain, origin))
         elif not staged:
             self.seeds.unused[code] = _why_not(report)
-        elif trouble := _why_not(report) if origin != "examples" else "":
+        elif origin != "examples" and (trouble := _why_not(report)):
             self.seeds.notes.append(f"In the set-up code, {trouble}.")
 
     async def _without_its_object(self, code: str, scene: Scene) -> Recipes | None:
@@ -72,7 +72,8 @@ class Survey:
             case [ast.Expr(value=ast.Call() as call)] if "." in template["function"]:
                 if last_name(call) == self.callee.node.name:
                     call.func = ast.Name(template["function"])
-                    call.args[:0] = [ast.Constant(None)] if "keep" in template else []
+                    if "keep" in template:
+                        call.args.insert(0, ast.Constant(None))
                     (report,) = await self._run([scene | {"code": ast.unparse(call)}])
                     plain = next((each["plain"] for each in report.get("staged", ())), None) or {}
                     return {k: v for k, v in plain.items() if k != template.get("keep")}
@@ -99,7 +100,8 @@ class Survey:
         for scene, report in zip(scenes, await self._run(scenes), strict=True):
             for call in report.get("staged", ()):
                 self._add(scene | {"cost": report.get("weight", 0)}, call)
-            failures += [] if "staged" in report else [report.get("why", report["status"])]
+            if "staged" not in report:
+                failures.append(report.get("why", report["status"]))
         if failures:
             self.seeds.notes.append(
                 f"{counted(len(failures), 'recorded call')} of {recorded.function} could not be "

@@ -163,5 +163,5 @@ def _within(recipe: Any, path: Path) -> Iterator[tuple[Path, Any]]:
 
 def replaced(whole: Any, path: Path, value: Any) -> Any:
     copy = whole.copy()
-    copy[path[0]] = replaced(whole[path[0]], path[1:], value) if path[1:] else value
+    copy[path[0]] = replaced(whole[path[0]], path[1:], value) if len(path) > 1 else value
     return copy

@@ -52,7 +52,9 @@ def _heard_in(spool: Path) -> dict[tuple[str, str], _Heard]:
         latest = {}
         for _, line in json_lines(log, may_be_cut="anywhere"):
             latest[line["file"], line["function"], *line["parameters"]] = line
-            found[line["file"], line["function"]].kept += [line] if "kept" in line else []
+            heard = found[line["file"], line["function"]]
+            if "kept" in line:
+                heard.kept.append(line)
         for line in latest.values():
             heard = found[line["file"], line["function"]]
             heard.module, heard.count = line["module"], heard.count + line["calls"]

@@ -75,7 +75,8 @@ def _of_member(
         line = _lineage(old, heir)
         for other in (each for each in line if each not in seen):
             seen.add(other)
-            place = f"`{other.name}`" + f" in {shown_name(other.path)}" * (other.path != owner.path)
+            where = "" if other.path == owner.path else f" in {shown_name(other.path)}"
+            place = f"`{other.name}`{where}"
             still = _stored(new, other) if other == owner else _held(new, other)
             if name in _held(old, other) and name in still:
                 cause = f"{place} already has a `{name}`, so one hides the other"
@@ -140,7 +141,8 @@ def _asked_for(tree: Tree, owner: Symbol) -> set[object]:
     for node in _nodes(tree, owner):
         match node:
             case ast.Call(func=ast.Name("getattr" | "hasattr"), args=[it, ast.Constant(name), *_]):
-                found.update([name] if last_name(it) in _SELVES else [])
+                if last_name(it) in _SELVES:
+                    found.add(name)
     return found
 
 
@@ -156,18 +158,20 @@ def among_importers(old: Tree, new: Tree, path: Path) -> Iterator[Clash]:
         if any(each.symbol == Symbol(path) for each in starred):
             listed = new[path].exported
             for name in sorted(added & module.scopes.module.bindings.keys()):
-                if name[0] != "_" if listed is None else name in listed:
-                    is_same = old.member(Symbol(user), name) == new.member(Symbol(path), name)
+                is_taken = name[0] != "_" if listed is None else name in listed
+                if is_taken and old.member(Symbol(user), name) != new.member(Symbol(path), name):
                     cause = f"`{name}` is new, and may hide the one that {shown_name(user)} uses."
-                    yield from [] if is_same else [Clash(name, cause)]
+                    yield Clash(name, cause)
         for name in sorted(changed & names.binders(after).keys() & _taken(old, user, path)):
             yield Clash(name, f"`{name}` is bound anew, and {shown_name(user)} takes it from here.")
 
 
 def _importers(tree: Tree, path: Path, wanted: Set[str]) -> list[Path]:
     """The files that may take one of those names from it."""
+    if not wanted:
+        return []
     stem = path.parent.name if path.stem == "__init__" else path.stem
-    return _spelling(tree, [e for e in tree.mentioning([stem] * bool(wanted)) if e != path], wanted)
+    return _spelling(tree, [e for e in tree.mentioning([stem]) if e != path], wanted)
 
 
 def _spelling(tree: Tree, paths: list[Path], words: Set[str], then: str = r"\b") -> list[Path]:
@@ -202,10 +206,8 @@ def lost_exports(old: Tree, new: Tree, path: Path) -> list[str]:
     offered = {e for user in _importers(old, path, lost) for e in _taken(old, user, path)}
     offered |= source.exported or set()
     for name in (each for each in lost if not each.startswith("_")):
-        node, meant = (
-            source.module.scopes.module.bindings[name].definition.node,
-            old.member(Symbol(path), name),
-        )
+        node = source.module.scopes.module.bindings[name].definition.node
+        meant = old.member(Symbol(path), name)
         is_passed_on = path.stem == "__init__" and meant and meant.path != OUTSIDE
         is_defined = any(isinstance(e, _DEFINING) for e in source.parts.get(name, ()))
         if is_defined or is_passed_on or (isinstance(node, ast.alias) and node.asname == node.name):

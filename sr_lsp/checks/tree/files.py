@@ -51,8 +51,10 @@ async def verdicts(judge: Judge, path: Path) -> AsyncIterator[tuple[Symbol, Evid
         found += [each async for each in _top_level(judge, path, was_imported=was_imported)]
     if found:
         evidence = worst(found)
-        moved = [f"It was {shown_name(path)}. Code outside the project may import it from there."]
-        yield Symbol(path), replace(evidence, notes=(*moved[: path != place], *evidence.notes))
+        if path != place:
+            moved = f"It was {shown_name(path)}. Code outside the project may import it from there."
+            evidence = replace(evidence, notes=(moved, *evidence.notes))
+        yield Symbol(path), evidence
 
 
 async def _as_program(judge: Judge, path: Path) -> Evidence:

@@ -110,8 +110,9 @@ class Judge:
         evidence = await self._function(symbol, after)
         if self._has_stayed(symbol, after):
             return evidence
-        where = "" if after.path in (OUTSIDE, pair.place(symbol.path)) else shown_name(after.path)
-        note = f"It is now `{after.name}`{where and f' in {where}'}."
+        has_left = after.path not in (OUTSIDE, pair.place(symbol.path))
+        where = f" in {shown_name(after.path)}" if has_left else ""
+        note = f"It is now `{after.name}`{where}."
         return replace(evidence, notes=(note, *evidence.notes))
 
     async def _function(self, symbol: Symbol, after: Symbol) -> Evidence:
@@ -179,7 +180,8 @@ class Judge:
                 is_hidden = user.name[0] != "<" and not is_public(pair.old, user)
                 is_unlike = not is_function or not pair.keeps_its_signature(user)
                 found = inner if not after or (is_hidden and is_unlike) else outer
-                found += [user] if user not in found else []
+                if user not in found:
+                    found.append(user)
         if not outer:
             cause = "It cannot be called as it was, and no code in the project calls it."
             return unverified(cause, "Check what uses it.")

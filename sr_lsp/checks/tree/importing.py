@@ -62,7 +62,8 @@ def new_circles(pair: Pair, path: Path) -> list[Path]:
         seen = [start]
         for each in seen:
             seen += sorted(pair.new.loaded(each).difference(seen))
-        found += [start] if place in seen and pair.old.source(start) else []
+        if place in seen and pair.old.source(start):
+            found.append(start)
     return found
 
 

@@ -141,7 +141,7 @@ def unseen_users(pair: Pair, path: Path, is_test: Callable[[Path], bool]) -> Ite
             is_near = user == place or path.stem in source.module.text or symbol.owner.name
             for text in source.strings if is_near and name[0] == "_" else ():
                 start = re.split(r"[{%]", text)[0]
-                is_prefix = user == place and start[1:] and start.endswith("_")
+                is_prefix = user == place and len(start) > 1 and start.endswith("_")
                 if text == name or (is_prefix and name.startswith(start)):
                     yield unverified(f"{shown} may reach `{symbol.name}` by the string {text!r}.")
             owner = pair.successor(symbol.owner) if symbol.owner.name else None
@@ -156,12 +156,14 @@ def stale_uses(pair: Pair, path: Path, user: Path) -> Iterator[Evidence]:
     old, new, place = pair.old, pair.new, pair.place(user)
     worked = {each.spelled: each.symbol for each in _all_uses(old, user)}
     module = old.layout.module_name(path)
-    gone = () if new.snapshot.has(path) or module in sys.stdlib_module_names else f"{module}."
+    is_gone = not (new.snapshot.has(path) or module in sys.stdlib_module_names)
     for use in _all_uses(new, place):
         before = worked.get(use.spelled)
         # A module that is gone is taken for a library's, which only its name can tell from one.
         is_found = use.symbol and not (
-            use.symbol.path == OUTSIDE and f"{use.symbol.name}.".startswith(gone)
+            is_gone
+            and use.symbol.path == OUTSIDE
+            and f"{use.symbol.name}.".startswith(f"{module}.")
         )
         if (
             is_found

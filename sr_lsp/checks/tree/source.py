@@ -54,7 +54,8 @@ class Source:
             if isinstance(node, Definition):
                 yield EFFECTS
             elif binding and (is_stored or isinstance(node, ast.alias)):
-                yield from [binding.name] if binding.scope.kind != "comprehension" else []
+                if binding.scope.kind != "comprehension":
+                    yield binding.name
             elif is_stored or (isinstance(node, ast.Expr) and not is_text(node)):
                 yield root if (root := _root(node)) in own else EFFECTS
             elif isinstance(node, ast.Assert | ast.Raise):
