@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from sr_lsp.checks.changes import Version, code_of
 from sr_lsp.checks.names import rebound
-from sr_lsp.checks.spelling import events_of
+from sr_lsp.checks.traces import events_of
 from sr_lsp.sandbox.worker.protocol import Apart, Report
 from sr_lsp.syntax.module import Function, last_name, walk
 

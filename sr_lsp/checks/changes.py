@@ -18,6 +18,8 @@ from sr_lsp.syntax.module import Definition, Function, Module, last_name, walk, 
 from sr_lsp.syntax.scopes import parameters
 from sr_lsp.syntax.units import qualified_name
 
+Probes = tuple[set[int], set[int]]
+"""In the old code, and in the new."""
 _BODIES = ("body", "orelse", "finalbody", "handlers", "cases")
 _Probed = ast.stmt | ast.expr
 _Fork = ast.If | ast.IfExp | ast.For | ast.AsyncFor | ast.While
@@ -92,7 +94,7 @@ class Version:
         return {}
 
 
-def changed_in(old: Version, new: Version, function: str) -> tuple[set[int], set[int]]:
+def changed_in(old: Version, new: Version, function: str) -> Probes:
     own = old.functions[function], new.functions[function]
     gone, added = changed_probes(old.reach(function), new.reach(function), own)
     return gone, added | new.suspects
@@ -100,7 +102,7 @@ def changed_in(old: Version, new: Version, function: str) -> tuple[set[int], set
 
 def changed_probes(
     old: Iterable[ast.stmt], new: Iterable[ast.stmt], own: tuple[Function, Function] | None = None
-) -> tuple[set[int], set[int]]:
+) -> Probes:
     """The live probes that only the old code has, and those that only the new code has.
 
     Each function is held against its own other version. `own` are known to be such a pair.
@@ -159,7 +161,7 @@ def code_of(function: Function) -> tuple[str, ...]:
     return _CODE[function]
 
 
-def _aligned(before: list[_Probed], after: list[_Probed]) -> tuple[set[int], set[int]]:
+def _aligned(before: list[_Probed], after: list[_Probed]) -> Probes:
     """A condition is tried once it has gone both ways, and a loop once it has turned twice."""
     matcher = difflib.SequenceMatcher(
         None, list(map(_header, before)), list(map(_header, after)), autojunk=False

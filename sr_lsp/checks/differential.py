@@ -11,6 +11,7 @@ from sr_lsp.base.errors import InputError
 from sr_lsp.checks import framework, set_up, suite
 from sr_lsp.checks.apart import apart_from
 from sr_lsp.checks.changes import (
+    Probes,
     Version,
     affected_functions,
     all_probes,
@@ -36,7 +37,7 @@ from sr_lsp.checks.pair import Pair
 from sr_lsp.checks.progress import doing
 from sr_lsp.checks.recordings.store import recorded
 from sr_lsp.checks.render import observed
-from sr_lsp.checks.search import Probes, Search, SearchResult
+from sr_lsp.checks.search import Search, SearchResult
 from sr_lsp.checks.site import Site
 from sr_lsp.checks.static import is_called_otherwise
 from sr_lsp.checks.tree.clashes import Clash
@@ -284,7 +285,7 @@ class _Comparison:
         is_real = shown and shown.difference.weight is Weight.REAL
         return shown.difference.on("importing the file") if shown and is_real else None
 
-    async def _search_program(self, changed: tuple[set[int], set[int]]) -> SearchResult:
+    async def _search_program(self, changed: Probes) -> SearchResult:
         constants = Constants.of(walk([self.old.module.tree, self.new.module.tree]))
         source = ProgramInputs(self.old.module, constants, self.plan.stdin)
         search = Search(Pair(self.before, self.after, self.twin), source, changed)

@@ -16,8 +16,13 @@ from sr_lsp.checks.pair import Pair, Shown
 from sr_lsp.checks.parting import described
 from sr_lsp.checks.render import call_text, place_of
 from sr_lsp.checks.replay import replayed
-from sr_lsp.checks.spelling import events_of
-from sr_lsp.checks.traces import is_only_reordered, other_request, other_way_of_asking, parted_at
+from sr_lsp.checks.traces import (
+    events_of,
+    is_only_reordered,
+    other_request,
+    other_way_of_asking,
+    parted_at,
+)
 from sr_lsp.sandbox.worker.protocol import Report, scene_of
 
 _MOST_SHRINKS, _MOST_PRIVATE = 12, 6

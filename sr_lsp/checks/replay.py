@@ -9,7 +9,8 @@ from sr_lsp.checks.pair import Pair, Shown
 from sr_lsp.checks.parting import part_of
 from sr_lsp.checks.render import is_plain, stdin_of
 from sr_lsp.checks.script import RAISES, Options, script_of
-from sr_lsp.checks.spelling import UnspellableError, events_of
+from sr_lsp.checks.spelling import UnspellableError
+from sr_lsp.checks.traces import events_of
 from sr_lsp.sandbox.process import CannotRunError, Worker, side_by_side
 from sr_lsp.sandbox.worker.protocol import Case, Evaluate, Report, scene_of
 from sr_lsp.syntax.module import walk

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from sr_lsp.checks.fakes import OPERATORS, fake_class
 from sr_lsp.checks.pair import Shown
 from sr_lsp.checks.parting import Part
-from sr_lsp.checks.spelling import Speller, events_of, libraries_in
+from sr_lsp.checks.spelling import Speller, libraries_in
+from sr_lsp.checks.traces import events_of
 from sr_lsp.sandbox.worker.determinism import NOW
 from sr_lsp.sandbox.worker.protocol import Case, Observation, kind_of, zone_of
 

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
+from sr_lsp.checks.changes import Probes
 from sr_lsp.checks.compare import difference, is_comparable
 from sr_lsp.checks.evidence import Caveat, Counterexample
 from sr_lsp.checks.inputs.source import Input, Source, Tried, is_isolated, reached_in
@@ -29,8 +30,6 @@ _MOST_LESSONS, _FEW_PATHS, _MOST_PATHS, _REPLAY_WORK = 16, 30, 100, 40
 DEADLINE = 120
 """Seconds of processor time, after which a search is cut short and passes nothing."""
 _PARTIAL = "very large or deep values, or functions, were compared only in part"
-Probes = tuple[set[int], set[int]]
-"""In the old code, and in the new."""
 
 
 @dataclass

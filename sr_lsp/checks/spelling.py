@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from sr_lsp.checks.render import place_of, tuple_text, value_text
+from sr_lsp.checks.traces import events_of
 from sr_lsp.sandbox.worker.protocol import JSON_TEXT, Case, Recipe, Report, kind_of
 from sr_lsp.sandbox.worker.world import World
 
@@ -231,11 +232,6 @@ def _attempts(report: Report, place: str, world: World) -> Iterator[str]:
         if event[0] == "call" and place_of(label := event[1]) == place:
             counts[label] += 1
             yield f"{label}()#{counts[label]}".removesuffix("#1")
-
-
-def events_of(report: Report) -> list[list[str]]:
-    seen = report.get("seen", {})
-    return [*seen.get("calls", ()), *seen.get("later calls", ())]
 
 
 def libraries_in(script: str) -> set[str]:

@@ -83,8 +83,8 @@ def _needed_directives(old: Unit, new: Unit) -> list[str]:
 
 def _further_reach(old: Module, new: Module) -> list[str]:
     """The definitions that are out of focus are read only if they could make a difference."""
-    found = list(further_reach([old.tree], [new.tree]))
-    return list(further_reach([old.origin.tree], [new.tree])) if found else []
+    found = further_reach([old.tree], [new.tree])
+    return further_reach([old.origin.tree], [new.tree]) if found else []
 
 
 def further_reach(old: Iterable[ast.AST], new: Iterable[ast.AST]) -> list[str]:

@@ -1,7 +1,7 @@
 """Whether two runs parted only in how they asked a stand-in, which is no proof of a difference."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection
 from difflib import SequenceMatcher
 from itertools import zip_longest
@@ -14,7 +14,7 @@ def other_way_of_asking(old: Report, new: Report) -> str | None:
     """The words for it, if that is where they first part."""
     before, after = (each.get("seen", {}).get("calls", []) for each in (old, new))
     if before == after:
-        before, after = _events(old), _events(new)
+        before, after = events_of(old), events_of(new)
     pairs = enumerate(zip_longest(before, after))
     at = next((at for at, (was, now) in pairs if was != now), None)
     lost, added = _questions(old) - _questions(new), _questions(new) - _questions(old)
@@ -38,14 +38,14 @@ def is_only_reordered(old: Report, new: Report) -> bool:
     A look-up by a key may also move further, or be left out, as any read may.
     """
     faults = [at for each in (old, new) if (at := each.get("first_fault")) is not None]
-    if faults and _events(old)[: min(faults)] != _events(new)[: min(faults)]:
+    if faults and events_of(old)[: min(faults)] != events_of(new)[: min(faults)]:
         return True  # They parted before it struck, and the same run without it tells why.
-    return _events(old) != _events(new) and _stretches(old) == _stretches(new)
+    return events_of(old) != events_of(new) and _stretches(old) == _stretches(new)
 
 
 def parted_at(old: Report, new: Report, *, every: bool) -> set[int]:
     """The new code's probes where it first does something else, or where it does so at all."""
-    before, after = ([*map(repr, _events(each))] for each in (old, new))
+    before, after = ([*map(repr, events_of(each))] for each in (old, new))
     steps = SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
     others = [
         range(start, max(end, start + 1)) for tag, _, _, start, end in steps if tag != "equal"
@@ -58,7 +58,7 @@ def _stretches(report: Report) -> tuple[list[Observation], list[Counter[str]]]:
     """The events whose answers were not used, and the questions before, between and after them."""
     deeds, questions = [], [Counter[str]()]
     answered = {*report.get("answered", ()), (report.get("first_fault") or 0) - 1}
-    for at, event in enumerate(_events(report)):
+    for at, event in enumerate(events_of(report)):
         if event[0] != "call" or at not in answered:
             deeds.append(event)
             questions.append(Counter())
@@ -69,7 +69,7 @@ def _stretches(report: Report) -> tuple[list[Observation], list[Counter[str]]]:
 
 def other_request(old: Report, new: Report, real: Collection[str]) -> str | None:
     """If they first part where one call takes another's place, on what is `real` in other runs."""
-    before, after = _events(old), _events(new)
+    before, after = events_of(old), events_of(new)
     for at, (was, now) in enumerate(zip(before, after, strict=False)):
         if was != now:
             is_on_it = all(e[0] == "call" and re.split(r"\W", e[1])[0] in real for e in (was, now))
@@ -111,9 +111,9 @@ def _is_respelled(call: Observation, other: Observation) -> bool:
     )
 
 
-def _events(report: Report) -> list[Observation]:
-    seen = defaultdict(list, report.get("seen", {}))
-    return [*seen["calls"], *seen["later calls"]]
+def events_of(report: Report) -> list[Observation]:
+    seen = report.get("seen", {})
+    return [*seen.get("calls", ()), *seen.get("later calls", ())]
 
 
 def _questions(report: Report) -> set[tuple[str, str]]:

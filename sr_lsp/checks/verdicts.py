@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from sr_lsp.checks.changes import Version
+from sr_lsp.checks.changes import Probes, Version
 from sr_lsp.checks.compare import WHOLLY
 from sr_lsp.checks.evidence import (
     ENOUGH_INPUTS,
@@ -71,7 +71,7 @@ def _cure(cures: dict[str, str], why: str) -> str:
 @dataclass
 class Tally:
     versions: tuple[Version, Version]
-    changed: tuple[set[int], set[int]]
+    changed: Probes
     isolation: str
     absent: Sequence[str]
     """The modules that are not installed, and were replaced by stand-ins."""
@@ -79,9 +79,9 @@ class Tally:
     _caveats: list[Caveat] = field(default_factory=list)
     _results: dict[str | None, SearchResult] = field(default_factory=dict)
     """By function. None stands for the file as a program."""
-    _reached: tuple[set[int], set[int]] = field(default_factory=lambda: (set(), set()))
+    _reached: Probes = field(default_factory=lambda: (set(), set()))
     _probes: set[int] = field(default_factory=set)
-    _for_real: tuple[set[int], set[int]] = field(default_factory=lambda: (set(), set()))
+    _for_real: Probes = field(default_factory=lambda: (set(), set()))
     """What was reached with no stand-in."""
     _by_tests: set[int] = field(default_factory=set)
     _tests: int = 0
@@ -105,7 +105,7 @@ class Tally:
         self.reach(*result.reached, is_real=False)
         self.reach(*result.reached_for_real)
 
-    def wants_more(self, name: str, changed: tuple[set[int], set[int]]) -> bool:
+    def wants_more(self, name: str, changed: Probes) -> bool:
         """Whether runs that reach more of this function could yet make it `tested`."""
         found = self._results[name]
         is_unsteady = any(each.startswith(WHOLLY) for each in found.unsteady)
@@ -113,7 +113,7 @@ class Tally:
             return False
         return any(self.missed(changed)) or self._hardly_works(found)
 
-    def rests_on_guesses(self, name: str, changed: tuple[set[int], set[int]]) -> bool:
+    def rests_on_guesses(self, name: str, changed: Probes) -> bool:
         """Whether all of the change was reached, and some of it only by values that we made up."""
         found = self._results[name]
         real = (probes for source, (_, probes) in found.sources.items() if source not in _MADE_UP)
@@ -128,7 +128,7 @@ class Tally:
     def was_stopped(self, name: str) -> bool:
         return any(each.startswith("it tries to") for each in self._results[name].set_aside)
 
-    def missed(self, changed: tuple[set[int], set[int]]) -> tuple[set[int], set[int]]:
+    def missed(self, changed: Probes) -> Probes:
         return changed[0] - self._reached[0], changed[1] - self._reached[1]
 
     def add_apart(self, name: str, more: SearchResult) -> None:
@@ -160,6 +160,7 @@ class Tally:
         queries = max((pair for each in found for pair in each.queries), default=(0, 0))
         stand_ins = {name for each in found for name in each.stand_ins} - {*self.absent}
         unsettled = {probe for each in found for probe in each.to_settle if probe} - self.for_real
+        old_missed, new_missed = self.missed(self.changed)
         runs = Runs(
             inputs=sum(len(each.valid) + (1 if each.counterexample else 0) for each in found),
             branches=len(self._probes),
@@ -171,10 +172,7 @@ class Tally:
             queries=queries if any(queries) else None,
             tried=tuple(e for each in found for e in each.valid if "apart" not in e.input.case),
             sources=tuple(self._sources()),
-            missed=(
-                frozenset(self.changed[0] - self._reached[0]),
-                frozenset(self.changed[1] - self._reached[1] | unsettled),
-            ),
+            missed=(frozenset(old_missed), frozenset(new_missed | unsettled)),
             functions=tuple(self.versions[0].name_of(each) for each in self._results if each),
         )
         for each in found:

@@ -80,7 +80,7 @@ def function(apply: _Apply, call: ast.Call, given: list[Traits]) -> Traits:
 
 def _over_items(apply: _Apply, call: ast.Call, given: list[Traits]) -> Traits | None:
     name, first = last_name(call), given[0]
-    if name in _PICKERS and len(given) > 1 and name in ("min", "max"):
+    if name in ("min", "max") and len(given) > 1:
         first.resembles(given[1])
         return first
     if name in ("copy", "deepcopy"):

@@ -5,12 +5,12 @@ import builtins
 import sys
 from pathlib import Path
 
-from sr_lsp.checks.proof.core.frames import parameters
 from sr_lsp.checks.tree.importing import new_circles, outline
 from sr_lsp.checks.tree.pair import Pair
 from sr_lsp.checks.tree.source import is_text
 from sr_lsp.checks.tree.symbols import OUTSIDE, Symbol
 from sr_lsp.syntax.module import Function, walk
+from sr_lsp.syntax.scopes import parameters
 
 
 def only_lost_functions(pair: Pair, path: Path) -> bool:

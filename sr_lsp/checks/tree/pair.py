@@ -160,7 +160,8 @@ class Pair:
         if not symbol.owner.name:
             return [each.node for each in tree.references(user) if each.symbol == symbol]
         nodes = walk(tree[user.path].own_nodes(user.name)) if self.sees(user, symbol) else ()
-        return [e for e in nodes if isinstance(e, ast.Attribute | ast.Name) and _is(e, symbol)]
+        named = (each for each in nodes if isinstance(each, ast.Attribute | ast.Name))
+        return [each for each in named if last_name(each) == symbol.last_name]
 
     def keeps_its_signature(self, symbol: Symbol) -> bool:
         after = self.successor(symbol)
@@ -246,10 +247,6 @@ class Pair:
 
 def _spelled(tree: Tree, symbol: Symbol) -> str:
     return f"{tree.layout.module_name(symbol.path)}:{symbol.name}"
-
-
-def _is(node: ast.AST, member: Symbol) -> bool:
-    return last_name(node) == member.last_name
 
 
 def _kind(tree: Tree, symbol: Symbol) -> str:

@@ -26,12 +26,12 @@ class Source:
     @cached_property
     def parts(self) -> dict[str, list[ast.stmt]]:
         """By qualified name, the statements that make each function, class or value."""
-        found = defaultdict(list)
+        parts = defaultdict[str, list[ast.stmt]](list)
         for node in definitions(self.module):
-            found[qualified_name(self.module, node)].append(node)
-        classes = {f"{k}.": e for k, v in found.items() for e in v if isinstance(e, ast.ClassDef)}
-        parts = defaultdict[str, list[ast.stmt]](list, {k: list(v) for k, v in found.items()})
-        bodies = {prefix: each.body for prefix, each in classes.items()}
+            parts[qualified_name(self.module, node)].append(node)
+        bodies = {
+            f"{k}.": e.body for k, v in parts.items() for e in v if isinstance(e, ast.ClassDef)
+        }
         for prefix, body in {"": self.module.tree.body, **bodies}.items():
             for statement in body:
                 for name in dict.fromkeys(self._made_by(statement, prefix)):
@@ -41,7 +41,7 @@ class Source:
     def _made_by(self, statement: ast.stmt, prefix: str) -> Iterator[str]:
         if isinstance(statement, Definition | ast.Import | ast.ImportFrom):
             return
-        if is_for_typing(statement):
+        if _is_for_typing(statement):
             return
         if isinstance(statement, ast.If) and "__main__" in ast.unparse(statement.test):
             yield MAIN
@@ -97,12 +97,8 @@ class Source:
         return names.runs(self.module, node)
 
 
-def is_for_typing(statement: ast.stmt) -> bool:
-    return isinstance(statement, ast.If) and _is_typing_test(statement) and not statement.orelse
-
-
-def _is_typing_test(node: ast.If) -> bool:
-    return last_name(node.test) == "TYPE_CHECKING"
+def _is_for_typing(node: ast.stmt) -> bool:
+    return isinstance(node, ast.If) and last_name(node.test) == "TYPE_CHECKING" and not node.orelse
 
 
 def is_text(node: ast.AST) -> bool:
