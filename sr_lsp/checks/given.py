@@ -18,9 +18,10 @@ def example_codes(examples: Iterable[str], set_up: str | None) -> list[str]:
 def syntax_trouble(code: str) -> str:
     try:
         compile_quietly(code, ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+        tree = compile_quietly(code, ast.PyCF_ONLY_AST)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        return str(getattr(error, "msg", error) or "it is nested too deeply")
-    return "" if ast.parse(code).body else "it is empty"
+        return str(getattr(error, "msg", error)) or "it is nested too deeply"
+    return "" if tree.body else "it is empty"
 
 
 def _compiled(code: str, name: str) -> str:
