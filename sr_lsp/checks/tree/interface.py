@@ -114,9 +114,9 @@ def _class_changes(pair: Pair, symbol: Symbol, after: Symbol) -> Iterator[Eviden
     kept = [each for each in now if each in before or not pair.is_fresh(each)]
     computed = [[e for e in node.bases if isinstance(e, ast.Call)] for node in (old, new)]
     if [each for each in before if each] != kept or shape(computed[0]) != shape(computed[1]):
-        change = f"it changes the bases of `{symbol.name}`"
+        change = f"changes the bases of `{symbol.name}`"
         is_seen = is_public(pair.old, symbol) and not {*before} - {None} <= {*now}
-        yield static.interface_differs(change) if is_seen else unverified(f"{change.capitalize()}.")
+        yield static.interface_differs(f"it {change}") if is_seen else unverified(f"It {change}.")
     elif shape([*old.decorator_list, *old.keywords]) != shape([*new.decorator_list, *new.keywords]):
         yield unverified(f"The decorators or keywords of `{symbol.name}` have changed.")
 
