@@ -10,6 +10,7 @@ from sr_lsp.base.text import word_set
 from sr_lsp.checks.changes import Version
 from sr_lsp.checks.inputs.source import Tried
 from sr_lsp.checks.render import call_text, is_plain, stdin_of
+from sr_lsp.project.files import decoded
 from sr_lsp.project.gate.gate import Gate
 from sr_lsp.syntax.module import Module, last_name, walk
 
@@ -59,7 +60,7 @@ def pytest_file(tests: list[str]) -> str:
 
 def _unsteady_in(path: Path) -> set[str | None]:
     """The functions that may give another result at another time, and None if the program may."""
-    version = Version(Module(path.read_bytes().decode(errors="replace").removeprefix("\ufeff")))
+    version = Version(Module(decoded(path, path.read_bytes()).text))
     tree = version.module.tree
     imports = [each for each in ast.walk(tree) if isinstance(each, ast.Import | ast.ImportFrom)]
     names = _OF_THE_MOMENT | {

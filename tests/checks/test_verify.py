@@ -127,3 +127,11 @@ def test_saved_tests_pass_on_the_code_and_catch_a_change(project):
 def test_a_name_that_evaluated_input_may_spell_is_not_cleared_by_a_run(project, reading, verdict):
     marked = f"«a→base» = 5\nprint(«a→base», {reading})\n"
     assert verify(*versions(marked), stdin=["3\n"]).verdict == verdict
+
+
+def test_tests_are_saved_for_a_file_in_another_encoding(project):
+    marked = "# coding: latin-1\ndef f(n: int):\n    é = 2\n    return «n * é→é * n»\n"
+    for name, text in zip(("old.py", "new.py"), versions(marked), strict=True):
+        (project / name).write_text(text, "latin-1")
+    assert main(["verify", "old.py", "new.py", "--save-tests", "test_saved.py"]) == 0
+    assert "subject.f(" in (project / "test_saved.py").read_text("utf-8")
