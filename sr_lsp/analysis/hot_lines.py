@@ -28,9 +28,10 @@ class HotLines:
 
     def findings(self, lines: Lines) -> list[Finding]:
         """A line that has been edited since has none."""
-        for _, profile in sorted(self.stamp())[-1:]:
+        if profiles := self.stamp():
+            _, newest = max(profiles)
             with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
-                kept = json.loads(profile.read_bytes())
+                kept = json.loads(newest.read_bytes())
                 if kept["version"] == FORMAT_VERSION:
                     hot = kept["files"].get(os.path.realpath(self.path), ())
                     return [e for each in hot for e in _finding(lines, kept["command"], **each)]

@@ -1,6 +1,7 @@
 """A file's findings and scores, kept up to date by analysing only the function that was edited."""
 
 import ast
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -47,13 +48,11 @@ class Outline:
 
     def findings(self) -> list[Finding]:
         found = [each.moved(piece.span.start) for piece in self.pieces for each in piece.findings]
-        stubs, shift = (
-            list(_stubs(self.text, self.pieces))[::-1] if self._frame_findings else [],
-            0,
-        )
+        stubs = deque(_stubs(self.text, self.pieces) if self._frame_findings else ())
+        shift = 0
         for finding in self._frame_findings:
-            while stubs and stubs[-1].span.start < finding.span.start + shift:
-                shift -= stubs.pop().growth
+            while stubs and stubs[0].span.start < finding.span.start + shift:
+                shift -= stubs.popleft().growth
             found.append(finding.moved(shift))
         return sorted(found, key=lambda finding: finding.span)
 
@@ -123,8 +122,7 @@ def _stubs(text: str, pieces: tuple[Piece, ...]) -> Iterator[Replacement]:
 
 def parsed(source: str, line: int = 0) -> Unit | None:
     """A piece by itself. With `line`, it stands on the line that it has in its file."""
-    wrapper = _WRAPPER if margin(source) else ""
-    wrapper += "\n" * (line - bool(wrapper))
+    wrapper = _WRAPPER + "\n" * (line - 1) if margin(source) else "\n" * line
     try:
         return Unit(Module(wrapper + source), Span(len(wrapper), len(wrapper + source)))
     except InvalidSyntaxError:

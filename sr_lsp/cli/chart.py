@@ -31,7 +31,7 @@ def show_whole_run(console: Console, whole: WholeRun) -> None:
     word = whole["verdict"] or "unmeasured"
     console.print(Text(printable(f"\nThe whole of {whole['command']}"), "bold"))
     verdict = Text(word, f"bold {_STYLES.get(word, 'yellow')}")
-    dropped = " So nothing is proposed." * (word == "different")
+    dropped = " So nothing is proposed." if word == "different" else ""
     console.print(Text.assemble(verdict, ": ", printable(whole["summary"]), dropped))
 
 

@@ -36,16 +36,19 @@ class Chooser:
             self._ask(result.told, taken, left)
         if self._answer == "q":
             return taken
-        policy = WritePolicy(options.allow_unverified, options.allow_interface)
-        held = policy.held_back(result, taken, left) if options.write else {}
-        for number, hold in held.items():
-            self.say(f"Not written without {_WITHOUT[hold]}: {hunks[number]['title']}")
-        for hunk in () if options.write else hunks:
+        wanted = set(range(len(hunks))) - left
+        if options.write:
+            policy = WritePolicy(options.allow_unverified, options.allow_interface)
+            held = policy.held_back(result, taken, left)
+            for number, hold in held.items():
+                self.say(f"Not written without {_WITHOUT[hold]}: {hunks[number]['title']}")
+            return wanted - held.keys()
+        for hunk in hunks:
             if hunk["verdict"] == "unverified":
                 self.say(f"In the patch, but unverified: {hunk['title']}")
             elif hunk["open_caveats"]:
                 self.say(f"In the patch, but with an open caveat: {hunk['title']}")
-        return set(range(len(hunks))) - held.keys() - left
+        return wanted
 
     def _ask(self, result: Refined, taken: set[int], left: set[int]) -> None:
         """Add to those that the user takes, and to those that they leave."""

@@ -80,7 +80,8 @@ async def _experiment(
 
 def _arms(options: Namespace) -> list[str]:
     wanted = set(options.arm or ("direct", "paper", "ours"))
-    for name in wanted - {"all", *ARMS}:
+    if unknown := wanted - {"all", *ARMS}:
+        name = min(unknown)
         raise InputError(f"There is no arm called {name}. {nearest(name, ARMS)}")
     if "best-of-n" in wanted or options.judge_model or options.judge_base_url:
         wanted.add("ours")

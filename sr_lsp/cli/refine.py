@@ -47,8 +47,8 @@ def run(options: Namespace) -> int:
     wanted = Wanted(targets, options.task, *given, options.write, bool(workload))
     command = _Command(options, progress, workload)
     if not (planned := targets.arguments and plan(wanted, settings_near(options), progress.tell)):
-        is_for_speed = options.task == "optimization" and not workload
-        progress.say("There is nothing to refine." + _TO_PROFILE * is_for_speed)
+        hint = _TO_PROFILE if options.task == "optimization" and not workload else ""
+        progress.say(f"There is nothing to refine.{hint}")
         return command.finish(None)
     if options.dry_run:
         return show_first_request(planned, options.format, progress.say, options.instruction)
@@ -64,8 +64,9 @@ def _workload(options: Namespace, progress: LiveProgress) -> Workload | None:
     options.task = options.task or "optimization"
     if not load_rubric(options.task, Path.cwd()).timed:
         raise InputError(f"--workload is about speed, and {options.task} is not. Drop --task.")
-    for flag in (each for each in ("changed", "script", "stdin_dir") if getattr(options, each)):
-        raise InputError(f"--workload chooses the code itself. Drop --{flag.replace('_', '-')}.")
+    for flag in ("changed", "script", "stdin-dir"):
+        if getattr(options, flag.replace("-", "_")):
+            raise InputError(f"--workload chooses the code itself. Drop --{flag}.")
     where = options.targets, options.top or 1, settings_near(options)
     workload = Workload.profiled(options.workload, *where, progress.tell)
     with progress:

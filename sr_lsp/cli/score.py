@@ -29,7 +29,9 @@ def run(options: Namespace) -> int:
         print(printable(f"sr-lsp: {error}"), file=sys.stderr)
     if is_low := score is not None and score < options.fail_under:
         print(f"sr-lsp: the score, {score}, is under {options.fail_under:g}.", file=sys.stderr)
-    return 2 if errors else 1 if is_low else 0
+    if errors:
+        return 2
+    return 1 if is_low else 0
 
 
 def _print(reports: list[FileScore], worst: list[Ranked], score: float | None) -> None:

@@ -25,8 +25,9 @@ def run(options: Namespace) -> int:
         raise InputError(
             "Name two files or folders, as in `verify OLD.py NEW.py`, or use `verify --git REF`."
         )
-    folders = [each for each in (options.old, options.new) if each and Path(each).is_dir()]
-    are_notebooks = all(is_a_notebook(Path(str(each))) for each in (options.old, options.new))
+    named = [] if options.git else [options.old, options.new]
+    folders = [each for each in named if Path(each).is_dir()]
+    are_notebooks = all(is_a_notebook(Path(each)) for each in named)
     if not (options.git or folders or are_notebooks):
         return _verify_files(options)
     if len(folders) == 1:

@@ -80,10 +80,8 @@ class Project:
             require_small(path, len(asked.text))
             old, new = on_disk, asked.text
         wanted = Comparison(path, path, time=asked.time, from_a_model=asked.set_up)
-        versions, snapshot = (
-            (Module(old, name), Module(new, name)),
-            Snapshot.around(path, settings.ignore),
-        )
+        versions = Module(old, name), Module(new, name)
+        snapshot = Snapshot.around(path, settings.ignore)
         found, _ = await compare_texts(wanted, versions, path, settings, snapshot)
         return {"path": name, "function": "<file>", **found}
 

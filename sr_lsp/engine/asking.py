@@ -58,6 +58,7 @@ def _shown(checker: Checker, versions: tuple[Module, Module], names: tuple[str, 
     for side, version in zip(("old", "new"), map(Version, versions), strict=True):
         for node in (v for k, v in version.functions.items() if version.name_of(k) in names):
             unit = unit_of(version.module, [node])
-            parts += [briefing(unit, _PROFILE, site.snapshot, site.path)] if side == "new" else []
+            if side == "new":
+                parts.append(briefing(unit, _PROFILE, site.snapshot, site.path))
             parts.append(f"The {side} version, from line {unit.first + 1}:\n{fenced(unit.text)}")
     return "\n".join([*filter(None, parts), ""])

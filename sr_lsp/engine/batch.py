@@ -107,10 +107,8 @@ class Batch:
 
     async def _refine(self, place: int, model: Model) -> Result[Refined] | None:
         job = self._planned[place].job
-        name, tell = (
-            f"{job.unit.module.name}::{job.name}",
-            self._tell if self._side_by_side == 1 else ignore,
-        )
+        name = f"{job.unit.module.name}::{job.name}"
+        tell = self._tell if self._side_by_side == 1 else ignore
         if self._journal:
             model = self._journal.of([name, job.unit.text], model)
         tell(Begun(name, job.rubric.name))

@@ -115,11 +115,13 @@ class Branch:
         for change in self.changes:
             if shown_name(self._moves.get(change.path, change.path)) in judged:
                 continue
-            usual = "Only its comments, its layout or new definitions have changed."
-            gone = "It was private, and nothing uses it any longer."
-            usual = "None of its code has changed." if _is_a_notebook(change) else usual
-            reason = self._excuse(change) or (gone if change.after is None else usual)
-            yield {"path": shown_name(change.path), "reason": reason}
+            if change.after is None:
+                reason = "It was private, and nothing uses it any longer."
+            elif _is_a_notebook(change):
+                reason = "None of its code has changed."
+            else:
+                reason = "Only its comments, its layout or new definitions have changed."
+            yield {"path": shown_name(change.path), "reason": self._excuse(change) or reason}
 
     def _excuse(self, change: Change) -> str:
         path = change.path
@@ -160,17 +162,14 @@ class Branch:
 
     @cached_property
     def _texts(self) -> dict[Path, tuple[str | None, str | None] | InputError]:
-        def text(path: Path, data: bytes | None, name: str) -> str | None:
+        def text(data: bytes | None, name: str) -> str | None:
             return None if data is None else Module(decoded(Path(name), data).text, name).text
 
         found: dict[Path, tuple[str | None, str | None] | InputError] = {}
         for each in (each for each in self.changes if each.is_python):
             path, name = each.path, shown_name(each.path)
             try:
-                found[path] = (
-                    text(path, each.before, f"the old {name}"),
-                    text(path, each.after, name),
-                )
+                found[path] = text(each.before, f"the old {name}"), text(each.after, name)
             except InputError as error:
                 found[path] = error
         return found

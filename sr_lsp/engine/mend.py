@@ -28,8 +28,8 @@ def proved_edits(
     draft = _draft(path, text, _move(asked))
     snapshot = Snapshot.around(path).overlaid({**buffers, path: text})
     checker = Checker(script=False, neighbours=Neighbours(replace(snapshot, cell=cell), path))
-    for problem in checker.problems(draft) if cell else ():
-        raise InputError(f"the fix was not made: {problem}.")
+    if cell and (problems := checker.problems(draft)):
+        raise InputError(f"the fix was not made: {problems[0]}.")
     evidence = checker.on_paper(draft.original.module, draft.unit.module)
     if evidence.verdict is not Verdict.PROVED:
         cure = "Choose “fix this finding” to have a change checked by running it."

@@ -74,8 +74,13 @@ def profile(
 
 def _in_brief(command: Sequence[str]) -> str:
     """The program without its arguments, which may hold a key."""
-    length = 3 if "-m" in command[1:2] else 2 if command[1:] and command[1].endswith(".py") else 1
-    return shlex.join([Path(command[0]).name, *command[1:length]])
+    program = Path(command[0]).name
+    match command[1:]:
+        case ["-m", *rest]:
+            return shlex.join([program, "-m", *rest[:1]])
+        case [script, *_] if script.endswith(".py"):
+            return shlex.join([program, script])
+    return shlex.quote(program)
 
 
 def _marked(hot: list[Hot]) -> dict[str, list[dict[str, object]]]:

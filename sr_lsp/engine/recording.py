@@ -43,12 +43,14 @@ def variables_to_record(store: Store, spool: Path, cache: Path) -> dict[str, str
 
 
 def recordings() -> Recordings:
-    return _told(store := store_here(), [*store.read().values()])
+    store = store_here()
+    return _told(store, [*store.read().values()])
 
 
 def clear() -> Path:
     """With the set-up code that was kept. Gives the project."""
-    (store := store_here()).clear()
+    store = store_here()
+    store.clear()
     return store.root
 
 

@@ -116,9 +116,11 @@ class UnitFinder:
 
     def _in(self, path: Path, selector: str) -> Work:
         if not is_a_notebook(path):
-            return [(file, unit) for file in [self._file(path)] for unit in _units(file, selector)]
+            file = self._file(path)
+            return [(file, unit) for unit in _units(file, selector)]
         if number := cell_named(f"{path}{selector}")[1]:
-            return [(file := self._file(path, number), units.whole_file(file.module))]
+            file = self._file(path, number)
+            return [(file, units.whole_file(file.module))]
         if not selector or selector.startswith("::"):
             found, name = self._cells(path), selector[2:].replace("::", ".")
             if not name:
@@ -148,7 +150,8 @@ class UnitFinder:
                 (self._shown_as(name, files), unit) for (name, _), unit in (changed or {}).items()
             ]
         if changed is not None:
-            files = {e: files[e] for name, _ in changed for e in cell_named(name)[:1]}
+            names = [cell_named(name)[0] for name, _ in changed]
+            files = {name: files[name] for name in names}
         reports = reports_on(files, self.rubric_near)
         for error in (each["error"] for each in reports if "error" in each):
             self.tell(Notice(f"Skipped: {error}", is_warning=True))
@@ -177,11 +180,8 @@ class UnitFinder:
             if path.resolve() not in before:
                 continue
             with skipping(True, self.tell):
-                is_notebook, old = (
-                    is_a_notebook(path),
-                    _texts_before(path, before[path.resolve()]),
-                )
-                for file in self._cells(path) if is_notebook else [self._file(path)]:
+                old = _texts_before(path, before[path.resolve()])
+                for file in self._cells(path) if is_a_notebook(path) else [self._file(path)]:
                     for unit in _functions_or_whole(file.module):
                         if _comparable(unit) not in old:
                             yield (file.module.name, unit.first + 1), unit
@@ -214,8 +214,8 @@ def _units(file: File, selector: str) -> list[Unit]:
     if selector.startswith(":cell_"):
         raise InputError(f"{module.name} is no notebook. Give a line range, as in FILE:1-9.")
     if selector:
-        first, *rest = map(int, selector[1:].split("-"))
-        last, length = (rest or [first])[0], units.whole_file(module).last + 1
+        ends = [int(each) for each in selector.removeprefix(":").split("-")]
+        first, last, length = ends[0], ends[-1], units.whole_file(module).last + 1
         if not 1 <= first <= min(last, length):
             raise InputError(
                 f"{module.name}{selector} is out of range. Its lines run from 1 to {length}."
@@ -231,10 +231,9 @@ def _functions_or_whole(module: Module) -> list[Unit]:
 
 def _worth_refining(cell: Module) -> list[Unit]:
     """Its functions, or else the whole of it, unless it only imports, sets or shows something."""
-    whole = units.whole_file(cell)
     steps = [each for each in cell.tree.body if not isinstance(each, ast.Import | ast.ImportFrom)]
     has_flow = len(steps) > 3 or any(map(units.blocks_in, steps))
-    return units.function_units(cell) or [whole] * has_flow
+    return units.function_units(cell) or ([units.whole_file(cell)] if has_flow else [])
 
 
 def _texts_before(path: Path, data: bytes | None) -> set[str]:
@@ -256,6 +255,7 @@ def _without_overlaps(spans: list[Span]) -> list[Span]:
     merged: list[Span] = []
     for span in sorted(spans):
         if merged and span.start < merged[-1].end:
-            span = Span(merged[-1].start, max(merged.pop().end, span.end))
-        merged.append(span)
+            merged[-1] = Span(merged[-1].start, max(merged[-1].end, span.end))
+        else:
+            merged.append(span)
     return merged

@@ -44,7 +44,8 @@ class TextJob(Job[str, Ran]):
         rubric = self.rubric
         rubric.require("text")
         fields = rubric.fields
-        for name in self.given.keys() - fields:
+        if unknown := self.given.keys() - fields:
+            name = min(unknown)
             cure = nearest(name, fields) if fields else "It takes only a draft."
             raise InputError(f"{rubric.name} has no field {name}. {cure}")
         if rubric.input and not self.given.get(rubric.input, "").strip():
@@ -111,10 +112,8 @@ class TextJob(Job[str, Ran]):
     def result_json(
         self, looped: Looped, setup: Setup[str], history: History[str], proposal: Proposal | None
     ) -> Ran:
-        first, best = (
-            history.original.candidate,
-            history.iterations[looped["best_iteration"]].candidate,
-        )
+        first = history.original.candidate
+        best = history.iterations[looped["best_iteration"]].candidate
         assert best
         ran: Ran = {
             **looped,

@@ -146,8 +146,9 @@ def _worth_refining(every: list[Hot], top: int, tell: Tell) -> Iterator[tuple[Un
         if hot.is_top_level:
             tell(Notice(f"{share:>4.0%}  {name} is skipped: it is outside any function."))
             continue
-        others = ", ".join(each.name for each in group[1:])
-        tell(Notice(f"{share:>4.0%}  {name}{others and f', with {others}'}"))
+        if others := ", ".join(each.name for each in group[1:]):
+            name += f", with {others}"
+        tell(Notice(f"{share:>4.0%}  {name}"))
         taken.append((hot.path, unit))
         yield unit, group
         if len(taken) == top:

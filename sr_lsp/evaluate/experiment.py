@@ -50,13 +50,10 @@ class Experiment:
                 blind = _judge(replace(problem, test="", samples=()), job)
                 for arm in (each for each in arms if (problem.id, each) not in done):
                     ours = done.get((problem.id, "ours"), {}).get("usage", {})
-                    spent = Usage(
-                        **{k: ours[k] for k in ours if k.endswith("tokens")}
-                    ).computed_tokens
-                    row = await self._row(arm, Trial(job, self.model, blind, spent), judge)
-                    row = done[problem.id, arm] = (
-                        self._setup | {"id": problem.id} | job.gate.data(row)
-                    )
+                    spent = Usage(**{k: v for k, v in ours.items() if k.endswith("tokens")})
+                    trial = Trial(job, self.model, blind, spent.computed_tokens)
+                    found = job.gate.data(await self._row(arm, trial, judge))
+                    row = done[problem.id, arm] = self._setup | {"id": problem.id} | found
                     self._keep(row)
                     on_row(row)
         return [done[problem.id, arm] for problem in problems for arm in arms]

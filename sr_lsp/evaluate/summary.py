@@ -2,10 +2,9 @@
 
 import math
 import random
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist, fmean, median, quantiles
-from typing import Any
 
 from sr_lsp.evaluate.experiment import Row
 
@@ -73,14 +72,18 @@ def _summary(rows: list[Row], longest: int) -> Summary:
         verified_share=_share(len(speedups), len(rows)),
         verified_at_any_iteration=len([row for row in rows if row["verified_at_any_iteration"]]),
         median_speedup=median(speedups) if speedups else None,
-        by_iteration=[
-            _mean([row["gains"][: at + 1][-1] for row in rows]).value for at in range(longest)
-        ],
+        by_iteration=[_mean([_gain_at(at, row) for row in rows]).value for at in range(longest)],
         usage=_means(rows, "usage", rows[0]["usage"]),
     )
 
 
-def _means(rows: list[Row], part: str, keys: Any) -> dict[str, Estimate]:
+def _gain_at(iteration: int, row: Row) -> float | None:
+    """A run that stopped sooner keeps its last."""
+    gains: list[float | None] = row["gains"]
+    return gains[min(iteration, len(gains) - 1)]
+
+
+def _means(rows: list[Row], part: str, keys: Iterable[str]) -> dict[str, Estimate]:
     return {key: _mean([row[part][key] for row in rows]) for key in keys}
 
 

@@ -56,8 +56,8 @@ async def run(
         if not _has_gain(history, policy):
             raise
         reason, detail = StopReason.MODEL_ERROR, str(error)
-    faults = [each.unusable if isinstance(each, Rejected) else "" for each in history.iterations]
-    if faults[1:] and all(faults[1:]):
+    faults = [e.unusable if isinstance(e, Rejected) else "" for e in history.iterations[1:]]
+    if faults and all(faults):
         raise steps.unusable(faults[-1])
     while not (best := await _confirmed(history, policy, policy.best(history))):
         continue  # The next best gets its chance.

@@ -25,7 +25,7 @@ def meant(
     Failing that, a critic does not fault one place twice, and reads from top to bottom.
     """
     places, words = _places(quote, text), set(_WORD.findall(said)) - set(_WORD.findall(quote))
-    definitions = [*_definitions(text)] if places[1:] else []
+    definitions = [*_definitions(text)] if len(places) > 1 else []
     # Only what is written as code: prose shares words with any function.
     code = words & {*_WORD.findall(" ".join(re.findall(r"`[^`]*`|\w*_\w*|\w+\(", said)))}
 
@@ -62,7 +62,7 @@ def functions_sharing_lines(text: str) -> list[str]:
     """The names of all its definitions, if there are several and some line occurs twice."""
     names = [*dict.fromkeys(name for name, _ in _definitions(text))]
     counts = Counter(each.strip() for each in split_lines(text) if _WORD.search(each))
-    return names if names[1:] and max(counts.values()) > 1 else []
+    return names if len(names) > 1 and max(counts.values()) > 1 else []
 
 
 def with_reasons(findings: Sequence[Finding], text: str) -> list[Finding]:

@@ -71,10 +71,7 @@ def _fixes(session: Session, document: Document, where: types.Range) -> Iterator
     offered = set()
     # To fix a bug is to change behaviour, which every check would refuse.
     for each in [e for e in touched if e.finding.aspect != BUG][:_MOST_FIXES]:
-        diagnostic, quote = (
-            revision.diagnostic_json(each),
-            " ".join(each.span.of(revision.text).split()),
-        )
+        diagnostic = revision.diagnostic_json(each)
         argument = {"uri": revision.uri, "range": diagnostic["range"], "task": each.task}
         if each.finding.aspect == HOT:  # A selection of one line is widened to its function.
             action = _action("Self-Refine: optimize this function", "refine", argument)
@@ -84,6 +81,7 @@ def _fixes(session: Session, document: Document, where: types.Range) -> Iterator
             if mend.move not in offered:
                 offered.add(mend.move)
                 yield _mend(session, revision, mend) | {"diagnostics": [diagnostic]}
+        quote = " ".join(each.span.of(revision.text).split())
         title = f"Self-Refine: fix this finding ({quote[:30]})"
         action = _action(title, "fix", argument | {"finding": each.finding.message})
         yield action | {"kind": FIX_KIND, "diagnostics": [diagnostic]}

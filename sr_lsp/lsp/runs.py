@@ -194,11 +194,7 @@ class Run:
         self._refresher.request()
 
     def show_findings(self, findings: list[Finding]) -> None:
-        levels = {
-            True: types.DiagnosticSeverity.Warning,
-            False: types.DiagnosticSeverity.Information,
-        }
-        found = [Diagnostic(e, self.task, levels[e.measured or e.aspect == BUG]) for e in findings]
+        found = [Diagnostic(each, self.task, _severity_of(each)) for each in findings]
         self.document.set_found(self.id, found, self._began_with)
         self.refresh()
 
@@ -322,3 +318,8 @@ class Run:
                 if revision is self.document.current:
                     break
         raise InputError("the editor did not apply the edit. Nothing changed; accept it again.")
+
+
+def _severity_of(finding: Finding) -> types.DiagnosticSeverity:
+    levels = types.DiagnosticSeverity
+    return levels.Warning if finding.measured or finding.aspect == BUG else levels.Information

@@ -97,18 +97,15 @@ class Session:
 
     def cell_of(self, revision: Revision) -> Cell | None:
         """Among the other cells of its notebook, as they now are."""
-        for order in (each for each in self.notebooks.values() if revision.uri in each):
-            at = order.index(revision.uri)
-            before, after = (
-                tuple(
-                    e.current.cell.source
-                    for e in map(self.documents.get, uris)
-                    if e and e.current.cell
-                )
-                for uris in (order[:at], order[at + 1 :])
-            )
-            return revision.cell and Cell(before, revision.cell.source, after)
-        return None
+        order = next((each for each in self.notebooks.values() if revision.uri in each), None)
+        if not (order and revision.cell):
+            return None
+        at = order.index(revision.uri)
+        return Cell(self._sources(order[:at]), revision.cell.source, self._sources(order[at + 1 :]))
+
+    def _sources(self, uris: Sequence[str]) -> tuple[str, ...]:
+        cells = (self.documents[uri].current.cell for uri in uris if uri in self.documents)
+        return tuple(each.source for each in cells if each)
 
     def new_run(self, document: Document, purpose: Purpose, task: str) -> Run:
         from sr_lsp.lsp.runs import Run  # Most sessions start none.

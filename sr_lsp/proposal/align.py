@@ -164,8 +164,8 @@ class _Alignment:
             return
         kinds = [self._kind_of(each) for each in new]
         inner = [at for at, kind in enumerate(kinds) if kind is Kind.REWRITE]
-        if old and not inner:  # The block must not be left empty.
-            inner = list(range(len(new)))[-1:]
+        if old and new and not inner:  # The block must not be left empty.
+            inner = [len(new) - 1]
         start, stop = (inner[0], inner[-1] + 1) if inner else (len(new), len(new))
         yield from (([], [new[at]], kinds[at]) for at in range(start))
         done, rest = (0, 0), new[start:stop]

@@ -88,7 +88,8 @@ def _tie_lone_jumps(needs: Needs, rewrites: list[Change]) -> None:
         is_lone = not (change.old.text.strip() and change.new.text.strip())
         lines = (change.old.text + change.new.text).splitlines()
         if is_lone and any(line.lstrip().startswith(_JUMPS) for line in lines):
-            needs.tie([change, *(rewrites[at + 1 : at + 2] or rewrites[:at][-1:])])
+            is_last = at == len(rewrites) - 1
+            needs.tie([change, rewrites[max(at - 1, 0) if is_last else at + 1]])
 
 
 def _join_helpers(needs: Needs) -> None:
