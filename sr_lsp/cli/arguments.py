@@ -1,9 +1,8 @@
 """From what was typed on the command line to settings."""
 
 from argparse import Namespace
-from pathlib import Path
 
-from sr_lsp.config.settings import NAMES, Settings, SettingsNear, settings_by_path
+from sr_lsp.config.settings import NAMES, SettingsNear, settings_by_path
 
 
 def settings_near(options: Namespace) -> SettingsNear:
@@ -14,7 +13,3 @@ def settings_near(options: Namespace) -> SettingsNear:
 def typed_command(options: Namespace) -> list[str]:
     words: list[str] = options.words
     return words[1:] if words[:1] == ["--"] else words
-
-
-def settings_from(options: Namespace, near: Path) -> Settings:
-    return settings_near(options)(near)

@@ -2,10 +2,9 @@
 
 import asyncio
 from argparse import Namespace
-from functools import partial
 
 from sr_lsp.base.text import printable
-from sr_lsp.cli.arguments import settings_from
+from sr_lsp.cli.arguments import settings_near
 from sr_lsp.engine.doctor import examine
 
 
@@ -13,5 +12,5 @@ def run(options: Namespace) -> int:
     def line(label: str, value: str) -> None:
         print(printable(f"{label:<15}{value}"), flush=True)
 
-    asyncio.run(examine(partial(settings_from, options), line))
+    asyncio.run(examine(settings_near(options), line))
     return 0

@@ -12,7 +12,7 @@ from rich.table import Table
 
 from sr_lsp.base.errors import InputError
 from sr_lsp.base.figures import figure
-from sr_lsp.cli.arguments import settings_from
+from sr_lsp.cli.arguments import settings_near
 from sr_lsp.cli.progress import LiveProgress
 from sr_lsp.config.rubrics.load import load_rubric
 from sr_lsp.config.settings import Settings
@@ -58,7 +58,7 @@ async def _experiment(
     options: Namespace, folder: Path
 ) -> tuple[list[Row], dict[str, dict[str, int]]]:
     problems = draw([*map(Path, options.datasets)] or [SAMPLE], options.count, options.seed)
-    settings, arms, progress = settings_from(options, Path.cwd()), _arms(options), LiveProgress()
+    settings, arms, progress = settings_near(options)(Path.cwd()), _arms(options), LiveProgress()
     rubric = load_rubric(options.task)
     if settings.no_run:
         raise InputError("The experiment has to run the code. Turn the no-run setting off.")

@@ -8,7 +8,7 @@ from typing import Any
 
 from sr_lsp.base.errors import ContextOverflowError, InputError, ModelError, UnusableRepliesError
 from sr_lsp.base.text import printable
-from sr_lsp.cli.arguments import settings_from
+from sr_lsp.cli.arguments import settings_near
 from sr_lsp.cli.drafts import lines_about
 from sr_lsp.cli.given import is_batch, require_one_input, standard_input, text_of
 from sr_lsp.cli.progress import LiveProgress
@@ -43,7 +43,7 @@ def run(options: Namespace) -> int:
 
 def _jobs(options: Namespace) -> _Jobs:
     """All are made now, so that a bad line costs no model time."""
-    rubric, settings = load_rubric(options.rubric, Path.cwd()), settings_from(options, Path.cwd())
+    rubric, settings = load_rubric(options.rubric, Path.cwd()), settings_near(options)(Path.cwd())
     rubric.require("text")
     if any("=" not in each for each in options.set):
         raise InputError("--set takes NAME=VALUE, as in --set target=negative.")

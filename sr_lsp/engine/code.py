@@ -3,10 +3,10 @@
 import asyncio
 import contextlib
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Self, cast
+from typing import Self
 
 from sr_lsp.base.errors import InputError
 from sr_lsp.base.finding import Address, Finding
@@ -18,8 +18,14 @@ from sr_lsp.engine.approach import editor_for
 from sr_lsp.engine.checker import checker_for, timer_for
 from sr_lsp.engine.events import Notice, Tell, Working
 from sr_lsp.engine.job import Job, Setup
-from sr_lsp.engine.results import evidence_json, hunk_json, iteration_json, timing_json
-from sr_lsp.engine.schema import HunkJson, IterationJson, Looped, MeasuresJson, Refined
+from sr_lsp.engine.results import (
+    evidence_json,
+    hunk_json,
+    iteration_json,
+    measures_json,
+    timing_json,
+)
+from sr_lsp.engine.schema import HunkJson, IterationJson, Looped, Refined
 from sr_lsp.loop.history import Accepted, History, Iteration
 from sr_lsp.loop.quotes import relocated
 from sr_lsp.loop.task import Task
@@ -212,6 +218,7 @@ class CodeJob(Job[Code, Refined]):
         after = (
             proposal.draft(proposal.all).unit if isinstance(proposal, CodeProposal) else self.unit
         )
+        before = self._in_focus()
         return {
             "path": self.unit.module.name,
             "unit": self.name,
@@ -222,10 +229,8 @@ class CodeJob(Job[Code, Refined]):
             "diff": self._diff(self.unit.module.text, after.module.text),
             "hunks": [self._hunk(proposal, each) for each in proposal.hunks] if proposal else [],
             "written": False,
-            "before": cast(MeasuresJson, asdict(measure(self._in_focus()))),
-            "after": cast(
-                MeasuresJson, asdict(measure(as_one(after, additions(self._in_focus(), after))))
-            ),
+            "before": measures_json(measure(before)),
+            "after": measures_json(measure(as_one(after, additions(before, after)))),
         }
 
     def _in_focus(self) -> Unit:

@@ -19,15 +19,16 @@ from sr_lsp.syntax.module import Module
 
 
 async def verdicts_on_cells(
-    old: Notebook, new: Notebook, settings: Settings, *, time: bool, set_up: str = ""
+    old: Notebook, new: Notebook, settings: Settings, *, time: bool
 ) -> AsyncIterator[VerifiedFunction]:
     """Each runs after the old notebook's earlier cells, so that no change hides another."""
-    path, numbers = new.file.path, ([*old.sources], [*new.sources])
-    wanted = Comparison(old.file.path, path, time=time, from_a_model=set_up)
+    path, old_numbers, new_numbers = new.file.path, [*old.sources], [*new.sources]
+    wanted = Comparison(old.file.path, path, time=time)
     matcher = SequenceMatcher(None, [*old.sources.values()], [*new.sources.values()], False)
     for tag, old_from, old_to, new_from, new_to in matcher.get_opcodes():
-        pairs = zip_longest(numbers[0][old_from:old_to], numbers[1][new_from:new_to])
-        for was, now in () if tag == "equal" else pairs:
+        if tag == "equal":
+            continue
+        for was, now in zip_longest(old_numbers[old_from:old_to], new_numbers[new_from:new_to]):
             if was and now:
                 found = await _compared(wanted, old.cell(was), new.cell(now), settings)
             elif (old.sources[was] if was else new.sources[now]).strip():

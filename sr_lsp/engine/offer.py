@@ -2,18 +2,9 @@
 
 import contextlib
 from collections.abc import Collection, Iterator
-from dataclasses import asdict
-from typing import cast
 
-from sr_lsp.base.text import (
-    Lines,
-    Span,
-    differences,
-    line_differences,
-    margin,
-)
-from sr_lsp.engine.results import evidence_json, hunk_json
-from sr_lsp.engine.schema import MeasuresJson
+from sr_lsp.base.text import Lines, Span, differences, line_differences, margin
+from sr_lsp.engine.results import evidence_json, hunk_json, measures_json
 from sr_lsp.engine.status import Offer, Offered
 from sr_lsp.proposal.decisions import Standing
 from sr_lsp.proposal.hunk import Hunk
@@ -50,9 +41,7 @@ def offer_of(standing: Standing, iteration: int, left_out: list[int]) -> Offer:
         for span in _unchecked(proposal, proposal.hunks[each.hunk["number"]], each.spans, text)
     }
     before, after = proposal.measures(frozenset()), proposal.measures(taken)
-    measures = None
-    if before and after:
-        measures = cast(MeasuresJson, asdict(before)), cast(MeasuresJson, asdict(after))
+    measures = (measures_json(before), measures_json(after)) if before and after else None
     evidence = evidence_json(proposal.evidence)
     return Offer(iteration, evidence, text, hunks, rejected, sorted(unchecked), measures, left_out)
 

@@ -14,6 +14,7 @@ from sr_lsp.engine.schema import (
     HunkSummary,
     IterationJson,
     Looped,
+    MeasuresJson,
     Pair,
     PointJson,
     RaceJson,
@@ -24,6 +25,7 @@ from sr_lsp.loop.algorithm import Outcome
 from sr_lsp.loop.budget import StopReason
 from sr_lsp.loop.dialogue import Usage
 from sr_lsp.loop.history import Accepted, History, Iteration
+from sr_lsp.metrics.measures import Measures
 from sr_lsp.proposal.hunk import Hunk
 from sr_lsp.timing.timing import Timing
 
@@ -44,7 +46,7 @@ _STOPPED_BECAUSE = {
 def looped_json(
     task: str, model: str, usage: Usage, outcome: Outcome[Any], history: History[Any]
 ) -> Looped:
-    """The subject fills in `iterations` and `changed`."""
+    """The refinement fills in `iterations` and `changed`."""
     return {
         "task": task,
         "model": model,
@@ -177,6 +179,10 @@ def timing_json(timing: Timing | None) -> TimingJson | None:
         "details": timing.details(),
         "warnings": timing.warnings(),
     }
+
+
+def measures_json(measures: Measures) -> MeasuresJson:
+    return cast(MeasuresJson, asdict(measures))
 
 
 def _pair(figures: tuple[int, int] | None) -> Pair | None:

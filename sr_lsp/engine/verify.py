@@ -1,6 +1,6 @@
 """Compare two files that anyone wrote."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from sr_lsp.checks.evidence import Counterexample, Evidence, Verdict, differs
 from sr_lsp.checks.given import example_codes, stdin_samples
 from sr_lsp.checks.progress import UNDER_WAY as UNDER_WAY
 from sr_lsp.checks.progress import doing
-from sr_lsp.config.settings import Settings
+from sr_lsp.config.settings import Settings, SettingsNear
 from sr_lsp.engine.checker import checker_for, timer_for
 from sr_lsp.engine.events import Tell, ignore
 from sr_lsp.engine.pinning import Checked
@@ -44,7 +44,7 @@ class Comparison:
 
 
 async def compare(
-    wanted: Comparison, settings_near: Callable[[Path], Settings], tell: Tell = ignore
+    wanted: Comparison, settings_near: SettingsNear, tell: Tell = ignore
 ) -> tuple[Verified, Checked]:
     paths = wanted.old, wanted.new
     # One of the two is often a loose copy. Both are run in the place of the one that has a home.

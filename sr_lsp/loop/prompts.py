@@ -9,7 +9,7 @@ from sr_lsp.loop.critique import critique_schema
 from sr_lsp.loop.history import Accepted, Iteration, Rejected
 from sr_lsp.loop.quotes import functions_sharing_lines
 from sr_lsp.loop.replies import fenced
-from sr_lsp.loop.task import Candidate, D, Question, Task
+from sr_lsp.loop.task import INPUT_TOKENS, Candidate, D, Question, Task
 from sr_lsp.model.chat import estimate_tokens
 
 _MOST_LESSONS = 3
@@ -112,9 +112,9 @@ class Prompts(Generic[D]):
             least_temperature=self.profile.retry_temperature if rejection else 0,
         )
 
-    def inputs(self, candidate: Candidate[D], unreached: str) -> Question:
-        prompt = fill(self.profile.inputs, {"reason": unreached})
-        return Question("inputs", prompt, None, 600, candidate.text)
+    def inputs(self, candidate: Candidate[D], unreached: str, request: str) -> Question:
+        lead = fill(self.profile.inputs, {"reason": unreached}).rstrip()
+        return Question("inputs", f"{lead}\n{request}", None, INPUT_TOKENS, candidate.text)
 
     def _context(self) -> str:
         context = self.task.context

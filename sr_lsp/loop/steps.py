@@ -13,7 +13,7 @@ from sr_lsp.loop.history import Accepted, Attempt, History, Iteration, Rejected
 from sr_lsp.loop.policy import Policy
 from sr_lsp.loop.prompts import Prompts
 from sr_lsp.loop.replies import BadReplyError
-from sr_lsp.loop.task import INPUT_TOKENS, Candidate, D, Question, RejectedError, Task
+from sr_lsp.loop.task import Candidate, D, Question, RejectedError, Task
 
 T = TypeVar("T")
 
@@ -130,9 +130,7 @@ class Steps(Generic[D]):
         """The model's word is no evidence, but inputs that it suggests can be run."""
 
         async def ask(why: str, request: str, read: Callable[[str], Awaitable[str]]) -> str:
-            lead = self.prompts.inputs(candidate, why)
-            prompt = f"{lead.prompt.rstrip()}\n{request}"
-            return await self.ask(replace(lead, prompt=prompt, max_tokens=INPUT_TOKENS), read)
+            return await self.ask(self.prompts.inputs(candidate, why, request), read)
 
         if self.policy.profile.inputs and self.task.unreached(candidate):
             return await self.task.with_inputs(candidate, ask)

@@ -75,16 +75,7 @@ async def _show(call: Call) -> None:
 async def _accept(call: Call) -> None:
     if call.get("run", str) in call.session.accepted:
         return
-    run, hunks, checked = call.run, call.hunks, call.get("checked", bool, False)
-
-    async def accept() -> None:
-        with call.session.client.telling_errors():
-            await run.accept(hunks, checked=checked)
-
-    accepting = in_background(accept())
-    # Emacs stands still until it has the answer, and Eglot asks its user before it takes an edit.
-    if call.session.client.draws_reviews:
-        await accepting
+    await _editing(call, call.run.accept(call.hunks, checked=call.get("checked", bool, False)))
 
 
 async def _reject(call: Call) -> None:
@@ -102,13 +93,18 @@ async def _cancel(call: Call) -> None:
 
 
 async def _mend(call: Call) -> None:
-    async def mend() -> None:
-        with call.session.client.telling_errors():
-            await apply_mend(call.session, call.argument)
+    await _editing(call, apply_mend(call.session, call.argument))
 
-    mending = in_background(mend())
-    if call.session.client.draws_reviews:  # As for `_accept`.
-        await mending
+
+async def _editing(call: Call, edit: Awaitable[None]) -> None:
+    async def work() -> None:
+        with call.session.client.telling_errors():
+            await edit
+
+    working = in_background(work())
+    # Emacs stands still until it has the answer, and Eglot asks its user before it takes an edit.
+    if call.session.client.draws_reviews:
+        await working
 
 
 async def _answer(call: Call) -> None:

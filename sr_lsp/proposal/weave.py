@@ -84,15 +84,13 @@ class Weave:
         names = [each.new if each in taken else each.address[1] for each in self._renames]
         return MARK.sub(lambda mark: names[int(mark[1])], text) if names else text
 
-    def lines_of(self, atom: Atom) -> list[Line]:
+    def lines_of(self, change: Change) -> list[Line]:
         """Those that it changes, or for an insertion the one that it is about."""
-        if isinstance(atom, Rename):
-            mark = str(self._renames.index(atom))
-            return [line for line in self._lines if mark in MARK.findall(line.text)]
-        view, old = self.views[self.step_of(atom)], atom.old.lines
-        if atom.kind is Kind.DOCSTRING and atom.owner is not None:
-            return view[atom.owner : max(old.stop, atom.owner + 1)]
-        return view[old.start : old.stop + 1 if atom.kind is Kind.COMMENT or not old else old.stop]
+        view, old = self.views[self.step_of(change)], change.old.lines
+        if change.kind is Kind.DOCSTRING and change.owner is not None:
+            return view[change.owner : max(old.stop, change.owner + 1)]
+        stop = old.stop + 1 if change.kind is Kind.COMMENT or not old else old.stop
+        return view[old.start : stop]
 
     def step_of(self, change: Change) -> int:
         return next(at for at, step in enumerate(self.steps) if change in step)
