@@ -75,7 +75,7 @@ class Project:
             raise InputError("With text or setup, path must name one Python file.")
         name, settings, on_disk = shown_name(path), self._settings(path), read_source(path).text
         if asked.text is None:
-            old, new = self._as_it_was(path, asked.since) or on_disk, on_disk
+            old, new = self._as_it_was(path, asked.since, on_disk), on_disk
         else:
             require_small(path, len(asked.text))
             old, new = on_disk, asked.text
@@ -85,12 +85,13 @@ class Project:
         found, _ = await compare_texts(wanted, versions, path, settings, snapshot)
         return {"path": name, "function": "<file>", **found}
 
-    def _as_it_was(self, path: Path, since: str) -> str | None:
-        for change in (e for e in git.changes_since(since, self.folder) if e.path == path):
-            if change.before is None:
-                raise InputError(f"{shown_name(path)} is new, so there is nothing to compare.")
-            return decoded(path, change.before).text
-        return None
+    def _as_it_was(self, path: Path, since: str, on_disk: str) -> str:
+        change = next((e for e in git.changes_since(since, self.folder) if e.path == path), None)
+        if not change:
+            return on_disk
+        if change.before is None:
+            raise InputError(f"{shown_name(path)} is new, so there is nothing to compare.")
+        return decoded(path, change.before).text
 
     def _is_below(self, top: Path) -> Callable[[Path], bool]:
         ignore = self._settings(top).ignore

@@ -11,6 +11,7 @@ from mcp import Client, StdioServerParameters
 from mcp.types import ElicitResult
 
 from sr_lsp.cli.main import main
+from sr_lsp.engine.agent import Asked, Project
 from tests.support.helpers import code
 
 SHOP = code("""
@@ -66,6 +67,14 @@ def test_nothing_runs_unasked_and_nothing_outside_is_read(shop):
 
     talk(conversation)
     assert shop.read_text() == SHOP
+
+
+def test_a_file_that_was_empty_is_not_compared_with_itself(shop):
+    shop.write_text("")
+    subprocess.run(["git", "-c", "user.name=a", "-c", "user.email=a@example.com", "commit", "-qam", "b"], check=True)  # fmt: skip
+    shop.write_text("raise SystemExit\n")
+    (row,) = asyncio.run(Project(shop.parent.resolve()).verify(Asked("shop.py", set_up="pass")))
+    assert row["verdict"] == "unverified"
 
 
 @pytest.mark.slow
