@@ -3,7 +3,7 @@
 import asyncio
 import json
 from argparse import Namespace
-from itertools import groupby
+from collections import defaultdict
 from pathlib import Path
 
 from rich.console import Console
@@ -18,7 +18,8 @@ from sr_lsp.cli.saving import check_report_path, save_report, save_tests_to
 from sr_lsp.cli.settling import Settler
 from sr_lsp.config.rubrics.load import load_rubric
 from sr_lsp.engine.batch import Batch
-from sr_lsp.engine.plan import Wanted, plan
+from sr_lsp.engine.plan import Planned, Wanted, plan
+from sr_lsp.engine.refinement import Result
 from sr_lsp.engine.schema import Refined, WholeRun
 from sr_lsp.engine.shown import Offered, OfferedFile, Shown
 from sr_lsp.engine.targets import Targets
@@ -74,6 +75,17 @@ def _workload(options: Namespace, progress: LiveProgress) -> Workload | None:
     return workload
 
 
+def _by_file(finished: list[tuple[Planned, Result[Refined]]]) -> list[OfferedFile]:
+    """Each cell of a notebook counts as a file, so the path alone does not tell them apart."""
+    sources, offers = {}, defaultdict(list)
+    for planned, result in sorted(finished, key=lambda each: each[0].source.path):
+        if result.proposal:
+            name = planned.job.unit.module.name
+            sources[name] = planned.source
+            offers[name].append(Offered(planned.job, result))
+    return [OfferedFile(source, source.text, offers[name]) for name, source in sources.items()]
+
+
 class _Command:
     def __init__(
         self, options: Namespace, progress: LiveProgress, workload: Workload | None
@@ -105,13 +117,7 @@ class _Command:
 
     def finish(self, batch: Batch | None) -> int:
         options, settler = self._options, Settler(self._options, self._progress, batch)
-        finished = batch.finished if batch else []
-        proposed = [each for each in finished if each[1].proposal]
-        by_file = sorted(proposed, key=lambda each: each[0].source.path)
-        files = [
-            OfferedFile(source, source.text, [Offered(e.job, result) for e, result in group])
-            for source, group in groupby(by_file, key=lambda each: each[0].source)
-        ]
+        files = _by_file(batch.finished if batch else [])
         whole = self._raced(files)
         if is_broken := bool(whole and whole["verdict"] == "different"):
             files = []

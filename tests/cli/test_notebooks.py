@@ -85,6 +85,17 @@ def test_refine_changes_only_the_cell_and_sends_no_output(book, server, saved):
     assert "csv.reader" in sent and OUTPUT not in sent and "socket" not in sent
 
 
+def test_a_cell_is_written_once_though_another_ranks_between_its_functions(book, server):
+    def function(name, steps):
+        return f"def {name}(rows):\n    foo = 0\n" + "    foo += rows.pop()\n" * steps + "    return foo\n"  # fmt: skip
+
+    cells = f"{function('first', 9)}\n{function('third', 3)}", function("second", 6)
+    book.write_text(notebook(*cells), "utf-8")
+    server.replies += [critique(), renames(foo="cents"), PASS] * 3
+    assert refine(server, book, "--top", 3, "--jobs", 1, "--no-run", "--write") == 0
+    assert book.read_text("utf-8") == notebook(*(e.replace("foo", "cents") for e in cells))
+
+
 def test_a_rewritten_cell_is_run_after_what_it_needs_and_its_patch_applies(book, server, capfd):
     cell = "total = 0\nfor row in rows:\n    total += int(row[1])\nprint(total)\ntotal"
     better = cell.replace("total += int(row[1])", "total = total + int(row[-1])  # In cents.")
