@@ -10,8 +10,6 @@ from pathlib import Path
 
 from sr_lsp.base.text import apply, differences, split_lines
 
-_SUFFIX = ".ipynb"
-HOLD_CODE = (".py", _SUFFIX)
 _MAGIC = re.compile(r"\s*(?:[%!?]|[\w.,\s]+=\s*[%!]|[\w.]+\?+\s*$)")
 _OF_A_CELL = re.compile(r"\s*%%(\w*)")
 _NAME = re.compile(r"(?i)(.+\.ipynb):(?:cell_)?(\d+)")
@@ -69,7 +67,11 @@ def with_its_magics(source: str, edited: str) -> str:
 
 
 def is_a_notebook(path: Path) -> bool:
-    return path.suffix.lower() == _SUFFIX
+    return path.suffix.lower() == ".ipynb"
+
+
+def holds_code(path: Path) -> bool:
+    return path.suffix == ".py" or is_a_notebook(path)
 
 
 def stand_in_path(notebook: Path) -> Path:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from sr_lsp.base.cells import HOLD_CODE
+from sr_lsp.base.cells import holds_code
 from sr_lsp.base.errors import InputError
 from sr_lsp.project.trees import Change, change_to, is_made_by_tools, link
 
@@ -61,7 +61,7 @@ def _change(top: Path, name: str, mode: str, key: str) -> Iterator[Change]:
     elif not mode:
         is_repository = path.is_dir() and not path.is_symlink()
         yield from [Change(path, None, b"")] if is_repository else change_to(path, None)
-    elif path.suffix in HOLD_CODE:
+    elif holds_code(path):
         yield from change_to(path, _git(top, _REPAIR, "cat-file", "blob", key))
     elif path.is_symlink() or not path.is_file() or _key_of(top, name) != key:
         yield from change_to(path, b"")

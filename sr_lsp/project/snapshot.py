@@ -39,7 +39,9 @@ class _Disk:
         """The files that are not Python, with those of the hidden folders that drive tools."""
         tops = [self.top, *(self.top / each for each in _TOOL_FOLDERS if not self.is_loose)]
         found = (
-            python_files(top, self.ignore, deep=not self.is_loose, ignored_too=True, suffix="")
+            python_files(
+                top, self.ignore, deep=not self.is_loose, ignored_too=True, is_wanted=lambda _: True
+            )
             for top in filter(Path.is_dir, tops)
         )
         # An ignored `.env` may name a function. An ignored folder holds data, or what was built.

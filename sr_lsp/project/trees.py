@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from sr_lsp.base.cells import HOLD_CODE
+from sr_lsp.base.cells import holds_code
 from sr_lsp.base.errors import InputError
 from sr_lsp.project.files import read_bytes
 
@@ -36,13 +36,13 @@ def change_to(path: Path, before: bytes | None) -> Iterator[Change]:
         yield link(path, is_new=before is None)
         return
     try:
-        after = (read_bytes(path) if path.suffix in HOLD_CODE else b"") if path.is_file() else None
+        after = (read_bytes(path) if holds_code(path) else b"") if path.is_file() else None
     except InputError as error:
         yield Change(path, before, b"", str(error))
         return
     # Git may keep other line ends than the working tree has.
     old, new = (None if each is None else each.splitlines() for each in (before, after))
-    if old != new or (path.suffix not in HOLD_CODE and before is not None):
+    if old != new or (not holds_code(path) and before is not None):
         yield Change(path, before, after)
 
 
@@ -69,7 +69,7 @@ def changes_between(old: Path, new: Path) -> list[Change]:
             elif not was.is_file():
                 changes += change_to(now, None)
             elif now.is_symlink() or not (now.is_file() and filecmp.cmp(was, now, shallow=False)):
-                changes += change_to(now, read_bytes(was) if was.suffix in HOLD_CODE else b"")
+                changes += change_to(now, read_bytes(was) if holds_code(was) else b"")
         except (InputError, OSError) as error:
             changes.append(Change(now, b"", b"", str(error)))
     return changes
@@ -107,9 +107,7 @@ def moves(changes: Sequence[Change]) -> dict[Path, Path]:
 def earlier_content(changes: Sequence[Change]) -> dict[Path, bytes | None]:
     """What each Python file held, under whichever name it had."""
     before = {
-        each.path: each.before
-        for each in changes
-        if each.path.suffix in HOLD_CODE and not each.trouble
+        each.path: each.before for each in changes if holds_code(each.path) and not each.trouble
     }
     return before | {new: before[old] for old, new in moves(changes).items()}
 

@@ -1,12 +1,12 @@
 """The Python files that a project counts as its own."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
-from sr_lsp.base.cells import HOLD_CODE
+from sr_lsp.base.cells import holds_code
 from sr_lsp.base.errors import InputError
 from sr_lsp.config.pyproject import folders_around
 from sr_lsp.config.settings import ignored_in
@@ -43,7 +43,7 @@ def python_files(
     *,
     deep: bool = True,
     ignored_too: bool = False,
-    suffix: str | tuple[str, ...] = ".py",
+    is_wanted: Callable[[str], bool] = lambda name: name.endswith(".py"),
 ) -> Iterator[tuple[Path, bool]]:
     """Those below an absolute folder, each with whether it is ignored. The folder never is."""
     project = find_root(top) or top
@@ -56,7 +56,7 @@ def python_files(
     def walk(folder: Path, rules: _Rules, in_ignored: bool) -> Iterator[tuple[Path, bool]]:
         rules += () if in_ignored else _rules_of(folder, ignore)
         _, folders, names = next(os.walk(folder), ("", [], []))
-        for path in (folder / name for name in sorted(names) if name.endswith(suffix)):
+        for path in (folder / name for name in sorted(names) if is_wanted(name)):
             ignored = in_ignored or _is_ignored(path, rules, is_folder=False)
             ignored = ignored or _leads_astray(path, ignore, project)
             if path.is_file() and (ignored_too or not ignored):
@@ -91,7 +91,7 @@ def _files_in(path: Path, ignore: Sequence[str]) -> list[Path]:
     if not path.is_dir():
         return [path]
     top = whole_path(path)
-    files = python_files(top, ignore, suffix=HOLD_CODE)
+    files = python_files(top, ignore, is_wanted=lambda name: holds_code(Path(name)))
     if not (found := [path / each.relative_to(top) for each, _ in files]):
         raise InputError(
             f"{path} holds no Python files, or only ignored ones. Name another folder, or a file."
