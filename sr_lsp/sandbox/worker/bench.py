@@ -116,8 +116,8 @@ class Bench:
 
     def _for_any_worker(self, found: Iterable[T]) -> list[T]:
         """As an input, this worker's own folder or thread would be seen otherwise by another."""
-        own = self.scratch, THREAD
-        return [each for each in found if not any(map(str(each).__contains__, own))]
+        own = [self.scratch, THREAD] if THREAD else [self.scratch]
+        return [each for each in found if not any(mark in str(each) for mark in own)]
 
     def _tried(self, case: Case, steps: int, seconds: float) -> Trial:
         self._clear_guard()

@@ -29,8 +29,9 @@ from .state import dump_of, state_of
 _MOST_NODES, _DEEPEST, _LONGEST_TEXT, _MOST_YIELDS = 20_000, 30, 2000, 200
 _LARGEST_DATABASE = 2**20
 _SAMPLES = (3, "ab", [1, 2])
-THREAD = str(threading.main_thread().ident).zfill(10)
-"""Padded, since an id on Windows is so short that any number might hold it."""
+_THREAD_ID = str(threading.main_thread().ident)
+THREAD = _THREAD_ID if len(_THREAD_ID) >= 10 else None
+"""None if it is so short, as on Windows, that any number might hold it."""
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 _FRAMES = re.compile(r'(?m)^  File ".*", line \d+, in .*\n(?:    .*\n)*')
 """Of a printed traceback. Lines and the names of helpers may move."""
@@ -59,7 +60,9 @@ class Observer:
             text = _ADDRESS.sub("", text)
         if '", line ' in text:
             text = _FRAMES.sub("", text)
-        text = text.replace(self._scratch, "<scratch>").replace(THREAD, "<thread>")
+        text = text.replace(self._scratch, "<scratch>")
+        if THREAD:
+            text = text.replace(THREAD, "<thread>")
         if len(text) <= _LONGEST_TEXT:
             return text
         digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
