@@ -23,5 +23,5 @@ def counted(count: int, noun: str) -> str:
 def lines_text(numbers: Iterable[int]) -> str:
     lines = sorted(set(numbers))
     runs = ([e for _, e in run] for _, run in groupby(enumerate(lines), lambda e: e[1] - e[0]))
-    listed = ", ".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs)
+    listed = ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
     return f"{'lines' if len(lines) > 1 else 'line'} {listed}"

@@ -15,7 +15,7 @@ from sr_lsp.config.tables import parse_toml, section
 def folders_around(path: Path) -> list[Path]:
     """The nearest first, up to the repository's top or, in none, to the outermost project."""
     path = Path(os.path.normpath(path.absolute()))
-    chain = [path, *path.parents][0 if os.path.isdir(path) else 1 :]  # noqa: PTH112
+    chain = [path, *path.parents] if os.path.isdir(path) else [*path.parents]  # noqa: PTH112
     tops = [at for at, each in enumerate(chain) if os.path.lexists(each / ".git")]
     projects = [at for at, each in enumerate(chain) if os.path.lexists(each / "pyproject.toml")]
     return chain[: 1 + (tops[0] if tops else max(projects, default=0))]

@@ -185,8 +185,9 @@ def checked(hint: Any, value: Any, where: str) -> Any:
     if origin is dict:
         if not isinstance(value, Mapping):
             raise InputError(f"{where} must be a table.")
-        for key in value if (names := get_args(arguments[0])) else ():
-            if key not in names:
+        names = get_args(arguments[0])
+        for key in value:
+            if names and key not in names:
                 raise InputError(f"{where}: unknown key {key}. {nearest(key, names)}")
         return {key: checked(arguments[1], item, f"{where}.{key}") for key, item in value.items()}
     if hint is float and type(value) is int:

@@ -54,7 +54,8 @@ def cognitive_complexity(body: Sequence[ast.stmt]) -> int:
 
 def _points(node: ast.AST, depth: int) -> int:
     if isinstance(node, (ast.If, *_LOOPS)):
-        return 1 + depth + bool(node.orelse and not is_elif(node, node.orelse[0]))
+        has_else = node.orelse and not is_elif(node, node.orelse[0])
+        return depth + (2 if has_else else 1)
     if isinstance(node, _NESTING):
         return 1 + depth
     if isinstance(node, ast.comprehension):

@@ -75,9 +75,8 @@ def contracts(unit: Unit) -> list[Contract]:
 @lru_cache(maxsize=1)
 def _functions_and_style(module: Module) -> tuple[set[Function], Style]:
     """Each of a file's units asks in turn."""
-    return {each for each in definitions(module) if isinstance(each, Function)}, _style(
-        module.origin
-    )
+    functions = {each for each in definitions(module) if isinstance(each, Function)}
+    return functions, _style(module.origin)
 
 
 @lru_cache(maxsize=1)

@@ -117,7 +117,7 @@ def _waste(unit: Unit, original: Unit, target: float) -> Reading:
 
 
 def _true_docstrings(unit: Unit, original: Unit, target: float) -> Reading:
-    found = list(contracts(unit))
+    found = contracts(unit)
     shares = [
         1 - (len(each.missing) + len(each.untrue)) / (1 + len(each.needed) + len(each.untrue))
         if each.docstring

@@ -53,7 +53,7 @@ def pieces(unit: Unit, original: Unit) -> list[Piece]:
     helpers = {each for each in own if each in new or each.name.startswith("_")}
     found = [
         Piece(function, body, _shreds_of(unit.module, function, helpers.__contains__))
-        if function and own[1:]
+        if function and len(own) > 1
         else Piece(function, body, {})
         for function, body in bodies(unit)
     ]
@@ -106,7 +106,8 @@ def _shreds_of(
 
 
 def _work_in(function: Function) -> int:
-    return statement_count(function.body) - isinstance(function.body[-1], ast.Return)
+    count = statement_count(function.body)
+    return count - 1 if isinstance(function.body[-1], ast.Return) else count
 
 
 @lru_cache(maxsize=2)

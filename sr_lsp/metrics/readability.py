@@ -78,10 +78,12 @@ def comments_per_line(unit: Unit, original: Unit, target: float) -> Reading:
         dead += [each.line for each in remarks.dead]
         if piece.complexity <= _EVIDENT_COMPLEXITY and piece.size <= _EVIDENT_STATEMENTS:
             continue
-        need, has = target * piece.size, len(remarks.telling) + _DOCSTRING * remarks.has_docstring
+        need, has = target * piece.size, len(remarks.telling)
+        if remarks.has_docstring:
+            has += _DOCSTRING
+            documented.append(piece.name)
         wanted, given = wanted + need, given + min(has, need)
         telling += [each.line for each in remarks.telling]
-        documented += [piece.name] * remarks.has_docstring
         if has < need:
             has_words = counted(len(remarks.telling), "useful comment")
             docstring = f"{'a' if remarks.has_docstring else 'no'} useful docstring"

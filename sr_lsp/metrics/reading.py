@@ -26,4 +26,4 @@ def listed(items: Iterable[str]) -> str:
 
 def on_lines(lines: Sequence[int]) -> str:
     """They count from 0."""
-    return f"line{'s' * (len(lines) > 1)} {listed(str(each + 1) for each in lines)}"
+    return f"{'lines' if len(lines) > 1 else 'line'} {listed(str(each + 1) for each in lines)}"

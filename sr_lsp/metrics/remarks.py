@@ -63,8 +63,8 @@ def remarks_in(unit: Unit, piece: Piece) -> Remarks:
     for block in blocks:
         prose, beside = "\n".join(e.text.lstrip("#") for e in block), code_beside(module, block[-1])
         if _stands_alone(module, block[0]) and _is_dead_code(prose, code):
-            goes_on = dead and not _has_code(module, range(dead[-1].line, block[0].line))
-            dead += [] if goes_on else [block[0]]
+            if not dead or _has_code(module, range(dead[-1].line, block[0].line)):
+                dead.append(block[0])
             prose_blocks -= 1
         elif tells(prose, beside):
             telling.append(block[0])
@@ -119,7 +119,7 @@ def _stands_alone(module: Module, comment: Comment) -> bool:
 
 
 def _has_code(module: Module, lines: range) -> bool:
-    return any(module.lines[each].strip()[:1] not in "#" for each in lines)
+    return any(module.lines[each].strip()[:1] not in ("", "#") for each in lines)
 
 
 def _is_echo(prose: str, beside: str) -> bool:
@@ -132,7 +132,9 @@ def _is_dead_code(prose: str, code: str) -> bool:
     """Prose may parse too, as `Cache (optional)` does, and so may a formula or a sample."""
     source = textwrap.dedent(prose).strip()
     try:
-        tree = compile_quietly(source + " pass" * source.endswith(":"), ast.PyCF_ONLY_AST)
+        tree = compile_quietly(
+            f"{source} pass" if source.endswith(":") else source, ast.PyCF_ONLY_AST
+        )
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return False
     nodes = list(ast.walk(tree))

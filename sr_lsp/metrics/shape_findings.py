@@ -19,9 +19,9 @@ _DEEP = 4
 _HARD = 15
 _FEW, _LONG = 5, 30
 _MOST_MOVED = 0.6
-_NEEDS_WORDS = 10, 20
-"""The cognitive complexity, and the statements, past which having no explanation is a fault."""
-_LONGEST_EXCERPT = 60
+_INVOLVED_COMPLEXITY, _INVOLVED_STATEMENTS = 10, 20
+"""Past either, having no explanation is a fault."""
+_LONGEST_EXCERPT, _MOST_LEVELS = 60, 8
 _LOOPS = (ast.For, ast.AsyncFor, ast.While)
 _BLOCKS = (ast.If, ast.Match, ast.ExceptHandler, *_LOOPS)
 _JUMPS = (ast.Return, ast.Raise, ast.Break, ast.Continue)
@@ -35,9 +35,9 @@ def deep_flow(unit: Unit) -> Iterator[Finding]:
         deepest = max(blocks, key=lambda each: len(each.around), default=None)
         if deepest and len(deepest.around) + 1 >= _DEEP:
             nest = [*deepest.around, deepest.node]
-            path = " > ".join(_keyword(module, each) for each in nest[:8]) + " > ..." * (
-                len(nest) > 8
-            )
+            path = " > ".join(_keyword(module, each) for each in nest[:_MOST_LEVELS])
+            if len(nest) > _MOST_LEVELS:
+                path += " > ..."
             yield Finding(
                 "cognitive-complexity",
                 opening(module, deepest.node),
@@ -93,7 +93,7 @@ def poor_comments(unit: Unit) -> Iterator[Finding]:
             yield Finding(
                 "comments-per-line", each.span, problem, "Delete it, or say why it stays."
             )
-        is_involved = piece.complexity > _NEEDS_WORDS[0] or piece.size > _NEEDS_WORDS[1]
+        is_involved = piece.complexity > _INVOLVED_COMPLEXITY or piece.size > _INVOLVED_STATEMENTS
         if piece.function and remarks.is_bare and is_involved and piece.size >= _FEW:
             yield Finding(
                 "comments-per-line",
@@ -125,7 +125,7 @@ def excerpt(module: Module, node: ast.AST) -> str:
     line = re.sub(r":\s*(#.*)?$", "", opening(module, node).of(module.text))
     short = up_to_a_credential(line)[:_LONGEST_EXCERPT]
     is_cut = short != line or line.count("(") > line.count(")") or line.endswith(("[", "{", "\\"))
-    return f"`{short}{'...' * is_cut}`"
+    return f"`{short}...`" if is_cut else f"`{short}`"
 
 
 @lru_cache(maxsize=1)

@@ -32,7 +32,8 @@ class Dialect:
     def at(cls, effort: str | None) -> "Dialect":
         if effort in (None, "none"):
             return cls(effort=effort)
-        return cls(effort=effort, thinking_tokens=_ROOMS[effort in ("high", "xhigh", "max")])
+        room = _ROOMS[1] if effort in ("high", "xhigh", "max") else _ROOMS[0]
+        return cls(effort=effort, thinking_tokens=room)
 
     def thinking(self) -> "Dialect":
         return replace(self, thinking_tokens=self.thinking_tokens or _ROOMS[0])

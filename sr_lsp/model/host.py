@@ -209,7 +209,8 @@ async def _download(weights: Weights, how: Preparation) -> None:
         nonlocal shown
         if cancelled.is_set():
             raise asyncio.CancelledError
-        if shown != (shown := (stage, done * 200 // total)):
+        if (step := (stage, done * 200 // total)) != shown:
+            shown = step
             loop.call_soon_threadsafe(how.on_progress, f"{stage} {weights.name}", done, total)
 
     def work() -> None:

@@ -42,7 +42,8 @@ def _changes(top: Path, base: str) -> Iterator[Change]:
         header, _, name = entry.partition("\t")
         # Git does not look at a file that is marked `assume-unchanged` or `skip-worktree`.
         is_hidden = header[0].islower() or (header[0] == "S" and os.path.lexists(top / name))
-        names |= {name} if is_hidden or _SUBMODULE in header.split() else set()
+        if is_hidden or _SUBMODULE in header.split():
+            names.add(name)
     is_made = cache(is_made_by_tools)
     for name in _listed(top, "ls-files", "--others", "--exclude-standard"):
         if not any(is_made(top / each) for each in Path(name).parents[:-1]):
@@ -57,7 +58,8 @@ def _change(top: Path, name: str, mode: str, key: str) -> Iterator[Change]:
         yield from _in_submodule(top, name, key)
     elif mode == _LINK:
         target = os.fsdecode(_git(top, _REPAIR, "cat-file", "blob", key))
-        yield from [] if path.is_symlink() and path.readlink() == Path(target) else [link(path)]
+        if not (path.is_symlink() and path.readlink() == Path(target)):
+            yield link(path)
     elif not mode:
         is_repository = path.is_dir() and not path.is_symlink()
         yield from [Change(path, None, b"")] if is_repository else change_to(path, None)

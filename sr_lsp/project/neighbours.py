@@ -57,7 +57,8 @@ class Neighbours:
                 if self.is_loose and not (self.path.name in text or self.module in path.stem):
                     continue
                 score = sum(bool(e.search(text)) for e in patterns) + (self.module in path.stem)
-                scores |= {path: score} if score or is_usual(path) else {}
+                if score or is_usual(path):
+                    scores[path] = score
         return dict(sorted(scores.items(), key=lambda each: (-each[1], each[0])))
 
     @cached_property

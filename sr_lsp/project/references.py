@@ -23,7 +23,7 @@ def reference_to(neighbours: Neighbours, path: tuple[str, ...]) -> Reference | N
     """`path` is a top-level name, or those of a class and its member."""
     snapshot, module = neighbours.snapshot, neighbours.module
     name, found = re.escape(path[-1]), []
-    dotted = _dotted(module, path)
+    dotted, is_member = _dotted(module, path), len(path) > 1
     for each, text in _texts(snapshot):
         if each.suffix == ".py":
             if path[-1] in text and re.search(rf"""["'][\w.=/ -]*{dotted}""", text):
@@ -37,9 +37,9 @@ def reference_to(neighbours: Neighbours, path: tuple[str, ...]) -> Reference | N
         elif re.search(dotted, text):
             return Reference(each, is_certain=True)
         else:
-            is_named = re.search(rf"\.{name}\b" if path[1:] else rf"(?<![\w-]){name}\b", text)
+            is_named = re.search(rf"\.{name}\b" if is_member else rf"(?<![\w-]){name}\b", text)
         # A member is reached through an object, which need not say where it comes from.
-        if is_named and (path[1:] or re.search(rf"\b{re.escape(module)}\b", text)):
+        if is_named and (is_member or re.search(rf"\b{re.escape(module)}\b", text)):
             found.append(Reference(each, is_certain=False))
     return found[0] if found else None
 

@@ -64,8 +64,8 @@ def changes_between(old: Path, new: Path) -> list[Change]:
         was, now = old / name, new / name
         try:
             if was.is_symlink():
-                same = now.is_symlink() and was.readlink() == now.readlink()
-                changes += [] if same else [link(now)]
+                if not (now.is_symlink() and was.readlink() == now.readlink()):
+                    changes.append(link(now))
             elif not was.is_file():
                 changes += change_to(now, None)
             elif now.is_symlink() or not (now.is_file() and filecmp.cmp(was, now, shallow=False)):
@@ -120,5 +120,5 @@ def _likeness(old: Path, new: Path, before: list[bytes], after: list[bytes]) -> 
     if old.with_suffix("") / "__init__.py" == new or new.with_suffix("") / "__init__.py" == old:
         return 2  # Both are imported by one name.
     if not (before or after):
-        return old.name == new.name
+        return 1 if old.name == new.name else 0
     return difflib.SequenceMatcher(None, before, after).quick_ratio()

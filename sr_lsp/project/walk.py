@@ -130,11 +130,8 @@ def _spec(lines: Sequence[str]) -> GitIgnoreSpec:
         return GitIgnoreSpec.from_lines(lines)
     except ValueError:
         # Git passes over a pattern that it cannot read.
-        return (
-            _spec(lines[: len(lines) // 2]) + _spec(lines[len(lines) // 2 :])
-            if lines[1:]
-            else _spec(())
-        )
+        half = len(lines) // 2
+        return _spec(lines[:half]) + _spec(lines[half:]) if half else _spec(())
 
 
 def _is_ignored(path: Path, rules: _Rules, *, is_folder: bool) -> bool:

@@ -54,13 +54,15 @@ class Weights:
     @property
     def peak_bytes(self) -> int:
         """On disk. A checkpoint and the file that is made of it lie side by side for a while."""
-        return self.kept_bytes + self.download_bytes * self.needs_conversion
+        return self.kept_bytes + (self.download_bytes if self.needs_conversion else 0)
 
     def cost(self) -> str:
         download, kept = self.download_bytes / 1e9, self.kept_bytes / 1e9
         seconds = self.download_bytes / _ASSUMED_BYTES_PER_SECOND
         minutes = max(1, round(seconds / 60 * (1.5 if self.needs_conversion else 1)))
-        peak = f", after {self.peak_bytes / 1e9:.1f} GB at the peak," * self.needs_conversion
+        peak = (
+            f", after {self.peak_bytes / 1e9:.1f} GB at the peak," if self.needs_conversion else ""
+        )
         said = (
             f"{self.name} is a one-time download of {download:.1f} GB, about {minutes} min at "
             f"20 MB/s. It keeps {kept:.1f} GB on disk{peak} and needs about {kept * 2 + 0.5:.1f} "

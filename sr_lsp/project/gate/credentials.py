@@ -84,11 +84,8 @@ def _literals_at(text: str, start: int, *, may_go_on: bool) -> Iterator[str]:
         yield literal["body"]
         if not may_go_on:
             return
-        start = (
-            literal.end()
-            + len(rest := text[literal.end() : literal.end() + 80])
-            - len(rest.lstrip())
-        )
+        rest = text[literal.end() : literal.end() + 80]
+        start = literal.end() + len(rest) - len(rest.lstrip())
 
 
 def _suits(value: str, name: re.Match[str]) -> bool:

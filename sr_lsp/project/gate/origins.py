@@ -80,7 +80,8 @@ class Origins:
     def resembles_private(self, word: str) -> bool:
         """It may have been sliced, turned round, or changed here and there."""
         word = word.lower()
-        pieces = _windows(word, _PIECE + word.isdigit() if len(word) > _PIECE else _PIECE)
+        is_long_number = word.isdigit() and len(word) > _PIECE
+        pieces = _windows(word, _PIECE + 1 if is_long_number else _PIECE)
         return any(each in self._private or each[::-1] in self._private for each in pieces)
 
     def is_spelled_by(self, words: list[str]) -> bool:
