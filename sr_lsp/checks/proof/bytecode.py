@@ -65,7 +65,11 @@ def _normalised(source: str) -> ast.Module:
 
 def _spelled_out(node: Any) -> Any:
     """`dis` fails on an integer that is too long to be written in decimal."""
-    if isinstance(node, ast.Constant) and type(node.value) is int and node.value >> 9999:
+    if (
+        isinstance(node, ast.Constant)
+        and type(node.value) is int
+        and node.value.bit_length() > 9999
+    ):
         return ast.Name(hex(node.value), ast.Load())
     return node
 

@@ -53,8 +53,10 @@ class Member:
         if not (node.bases or elsewhere or any(map(heir.search, self._texts(node.name)))):
             return
         before, tree, path = clashes.trees_at(self.neighbours, without.whole, side.module.whole)
-        for clash in clashes.among_members(before, tree, path) if elsewhere else ():
-            yield from [clash.cause.partition(", and ")[2].rstrip(".")] * (clash.name == name)
+        if elsewhere:
+            for clash in clashes.among_members(before, tree, path):
+                if clash.name == name:
+                    yield clash.cause.partition(", and ")[2].rstrip(".")
         yield from self._in_the_family(tree, clashes.heirs_of(tree, Symbol(path, owner)))
 
     def _in_the_family(self, tree: Tree, family: list[Symbol]) -> Iterator[str]:

@@ -164,7 +164,8 @@ class Names:
         word = rf"\b(?:{'|'.join(names)})\b"
         is_public = not name.startswith("_")
         mentions = sum(len(re.findall(word, side.text_of(each))) for each in side.code)
-        is_used = mentions > any(each.name == name for each in side.code)
+        is_defined = any(each.name == name for each in side.code)
+        is_used = mentions > (1 if is_defined else 0)
         if is_whole and is_public and not (is_new and is_used):
             yield "other code may look for it"
         if _SEES_EVERY_NAME.search(side.module.text) and not owner:

@@ -131,8 +131,8 @@ class Outline:
                 self._share(old.node, new.node)
             else:
                 self._differing(old, new)
-        for part in (*after[len(before) :], *before[len(after) :]):
-            raise _outside(part if len(after) > len(before) else None)
+        if len(before) != len(after):
+            raise _outside(after[len(before)] if len(after) > len(before) else None)
 
     def _share(self, old: ast.AST, new: ast.AST) -> None:
         self.old.rest.append(old)

@@ -273,7 +273,7 @@ class Expressions(Builder, ABC):
         with self.looping(clause, iterator, done):
             for each in clause.ifs:
                 self.unless(self.truth(each), top)
-            if clauses[1:]:
+            if len(clauses) > 1:
                 self.clauses(clauses[1:], self.iterator(clauses[1]), body)
             else:
                 body()

@@ -214,7 +214,11 @@ class _Lowering(Statements):
         ]
         if any(isinstance(e, ast.Call) for each in filter(None, hints) for e in ast.walk(each)):
             raise NotModelledError("a hint with a call in it")  # Since 3.14, it comes later.
-        evaluated = [*takes.defaults, *takes.kw_defaults, *(hints * self.world.evaluates_hints)]
+        evaluated = [
+            *takes.defaults,
+            *takes.kw_defaults,
+            *(hints if self.world.evaluates_hints else ()),
+        ]
         values = [self.value(each) for each in evaluated if each]
         return values, tuple(ast.dump(each) if each else "" for each in hints)
 

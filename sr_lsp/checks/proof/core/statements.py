@@ -43,7 +43,8 @@ class Statements(Expressions):
             case ast.Return(given):
                 self.leave(self.value(given))
             case ast.Break() | ast.Continue() if self.place.loop:
-                goal = self.place.loop[isinstance(node, ast.Continue)]
+                end, top = self.place.loop
+                goal = top if isinstance(node, ast.Continue) else end
                 self.clean_up(goal.depth)
                 self.jump(goal.label)
             case ast.Raise(None) if isinstance(self.place.handling, str):
