@@ -29,11 +29,8 @@ def set_apart(apart: Apart, module: types.ModuleType, owner: Any) -> Iterator[No
             if not is_even and type(value) is types.FunctionType:
                 continue
             if name == "super" or _is_replaced(value, apart["is_wide"] and is_even):
-                for each in (
-                    WORLD.error_names if isinstance(value, (type, types.ModuleType)) else ()
-                ):
-                    if _is_an_error(error := vars(value).get(each)):
-                        keep_error(f"{name}.{each}", error)
+                if isinstance(value, (type, types.ModuleType)):
+                    _keep_errors_of(name, value)
                 patched.append((module, name, value))
                 names[name] = stand_in(name, name)
                 WORLD.roots.add(name)
@@ -62,6 +59,12 @@ class _Member:
     def __get__(self, *_: object) -> Any:
         WORLD.roots.add(self._label)
         return answer(self._label, self._label)
+
+
+def _keep_errors_of(name: str, holder: Any) -> None:
+    for each in WORLD.error_names:
+        if _is_an_error(error := vars(holder).get(each)):
+            keep_error(f"{name}.{each}", error)
 
 
 def _is_an_error(value: Any) -> bool:

@@ -47,7 +47,7 @@ def _ring(*_: object) -> None:
 
 def _is_due() -> bool:
     """Out of processor time, or waiting for what does not come."""
-    for seconds, used, since in _limits[-1:]:
+    for seconds, used, since in _limits[-1:]:  # A copy, as another thread may empty the list.
         spent, waited = process_time() - used, monotonic() - since
         return spent > seconds or (waited > 1 + 3 * seconds and spent < _IDLE_SECONDS)
     return False

@@ -11,8 +11,8 @@ from .world import WORLD
 
 FILE = "<set-up code>"
 _NOTE = "__sr_fake__"
-_DEEDS = ("__call__", "__enter__", "__exit__", "__aenter__", "__aexit__")
-_DEEDS += ("__setitem__", "__delitem__")  # type: ignore[assignment]
+_DEEDS = {"__call__", "__enter__", "__exit__", "__aenter__", "__aexit__"}
+_DEEDS |= {"__setitem__", "__delitem__"}
 
 
 def watch_fakes(tree: ast.Module) -> ast.Module:
@@ -24,7 +24,8 @@ def watch_fakes(tree: ast.Module) -> ast.Module:
             node.body = ast.BoolOp(ast.Or(), [_noting("lambda"), node.body])
         elif isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)):
             is_read = any(ast.unparse(each).endswith("property") for each in node.decorator_list)
-            node.body[:0] = [ast.Expr(_noting(node.name))] * (_is_a_deed(node.name) and not is_read)
+            if _is_a_deed(node.name) and not is_read:
+                node.body.insert(0, ast.Expr(_noting(node.name)))
     return ast.fix_missing_locations(tree)
 
 

@@ -105,11 +105,11 @@ class Observer:
         """A nested function has no name that matters. One in a result is known by what it gives."""
         count = function.__code__.co_argcount - len(function.__defaults__ or ())
         outcomes = []
-        for sample in (
-            _SAMPLES[: 3 if count else 1] if place.startswith("result") and depth < 4 else ()
-        ):
-            with contextlib.suppress(Exception):
-                outcomes.append(self.see(function(*[sample] * count), f"{place}()", depth + 2))
+        if place.startswith("result") and depth < 4:
+            calls = [[sample] * count for sample in _SAMPLES] if count else [[]]
+            for given in calls:
+                with contextlib.suppress(Exception):
+                    outcomes.append(self.see(function(*given), f"{place}()", depth + 2))
         if function.__closure__ and not outcomes:
             self.saw_everything &= not place.startswith("result")
         return outcomes

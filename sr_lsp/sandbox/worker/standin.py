@@ -301,7 +301,7 @@ def called(label: str, place: str, given: tuple[Any, ...], named: dict[str, Any]
     _note_expression(*given)
     if method in _LOG_LEVELS and given and isinstance(given[0], str) and "log" in owner.lower():
         with contextlib.suppress(TypeError, ValueError):
-            given = (given[0] % given[1:],) if given[1:] else given
+            given = (given[0] % given[1:],) if len(given) > 1 else given
         WORLD.call(label, given, named)
         return None
     if is_a_look_up(label, given, named):

@@ -128,12 +128,13 @@ class _Stopwatch:
                     sys.settrace(None)
             tracer.spent.pop(0, None)
             traced = sum(tracer.spent.values())
-            overhead = is_whole * max(0, traced - seconds) / max(1, sum(tracer.events.values()))
+            overhead = max(0, traced - seconds) / max(1, sum(tracer.events.values()))
             for line, taken in tracer.spent.items():
-                own = (
-                    taken - overhead * tracer.events[line] if is_whole else taken * seconds / traced
-                )
-                runs[line] += share * tracer.runs[line] * is_whole
+                if is_whole:
+                    own = taken - overhead * tracer.events[line]
+                    runs[line] += share * tracer.runs[line]
+                else:
+                    own = taken * seconds / traced
                 spent[line] += share * max(0, own)
         return [(line, round(runs[line]), each) for line, each in spent.items()]
 

@@ -39,7 +39,8 @@ class Surroundings:
         around = {name: each["v"] for name, each in case.get("around", {}).items()}
         self._variables = self._variables or dict(os.environ)
         os.environ.update(around.get("<variables>", {}), TZ=zone_of(case))
-        getattr(time, "tzset", bool)()
+        if hasattr(time, "tzset"):
+            time.tzset()
         self._start = dict(os.environ._data)  # type: ignore[attr-defined]
         _lay(around.get("<files>", {}))
         with contextlib.ExitStack() as stack:

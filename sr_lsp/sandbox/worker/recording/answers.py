@@ -151,8 +151,9 @@ class Ear:
 
     def _after(self, key: str, answer: Any) -> Any:
         pending = self._asked.get(key) if key[0] == "[" else self._asked.pop(key, None)
-        for call in self._calls if pending else ():
-            assert pending
+        if not pending:
+            return answer
+        for call in self._calls:
             if id(pending[0]) in call.labels or pending[1] != self._deeds:
                 with contextlib.suppress(Exception), self._at_work() as may:
                     step = key.partition(" ")[0]

@@ -20,6 +20,7 @@ from ..state import dump_of, state_of
 from .names import DEFINITIONS, Names
 
 _BYTES_AN_OBJECT, _LEAST_OBJECTS, _MOST_LOOKED_AT = 70, 30_000, 150
+_HEAP_TYPE = 1 << 9
 _HOOKS = ("__reduce_ex__", "__reduce__", "__getstate__", "__getnewargs__", "__getnewargs_ex__")
 _LAZY = ("_fetch_all", "_setup")
 """Methods of a query set and of a lazy proxy, whose own hooks would do the work that they defer."""
@@ -121,7 +122,7 @@ def _is_pure(kind: type) -> bool:
         type(each) in _NATIVE and (name == "__new__" or getattr(each, "__objclass__", 0) is base)
         for base in kind.__mro__[:-1]
         for name, each in vars(base).items()
-    ) and all(base.__flags__ & 1 << 9 for base in kind.__mro__[:-1])
+    ) and all(base.__flags__ & _HEAP_TYPE for base in kind.__mro__[:-1])
 
 
 def _holds_a_resource(value: Any, cleared: set[int]) -> bool:

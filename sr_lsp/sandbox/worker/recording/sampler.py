@@ -18,9 +18,10 @@ class Sampler:
         """How many calls this one stands for. A recursive call is a part of the outermost one."""
         if number < self.due:
             return 0
-        is_inner, weight = _is_inside_itself(frame), 0
-        self._inner += is_inner
-        if not is_inner and (outer := number - self._inner) >= self._next:
+        weight = 0
+        if _is_inside_itself(frame):
+            self._inner += 1
+        elif (outer := number - self._inner) >= self._next:
             weight, self._weighed = outer - self._weighed, outer
             self._next = outer + 1 + outer // _EVERY
         self.due = number + 1 if self._inner else self._next

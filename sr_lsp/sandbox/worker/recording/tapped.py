@@ -93,7 +93,8 @@ class Tapped:
         if (call or not has_room) and (path in self.paths or len(self.paths) < _MOST_PATHS):
             self.paths[path] = self.paths.get(path, 0) + 1
         if call:
-            self._kept += call.is_wanted and not call.weight
+            if call.is_wanted and not call.weight:
+                self._kept += 1
             self._session.close(call, self, path)
 
     def _copied(self, given: tuple[Any, ...]) -> Call | None:
