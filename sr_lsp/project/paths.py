@@ -21,6 +21,10 @@ def is_root(folder: Path) -> bool:
     return any(os.path.lexists(folder / marker) for marker in _ROOT_MARKERS)
 
 
+def is_an_environment(folder: Path) -> bool:
+    return any(os.path.lexists(folder / mark) for mark in ("pyvenv.cfg", "conda-meta"))
+
+
 def project_of(path: Path) -> Path:
     """A file's project, or its own folder if it is in none."""
     return find_root(path.parent) or whole_path(path).parent

@@ -10,6 +10,7 @@ from pathlib import Path
 from sr_lsp.base.cells import holds_code
 from sr_lsp.base.errors import InputError
 from sr_lsp.project.files import read_bytes
+from sr_lsp.project.paths import is_an_environment
 
 _ALIKE = 0.5
 """The share of its lines that a moved file keeps, as in git."""
@@ -54,7 +55,7 @@ def link(path: Path, *, is_new: bool = False) -> Change:
 def is_made_by_tools(folder: Path) -> bool:
     if folder.name in _MADE_BY_TOOLS or folder.name.endswith((".egg-info", "_cache")):
         return not (folder / "__init__.py").exists()
-    return any(os.path.lexists(folder / mark) for mark in ("pyvenv.cfg", "conda-meta"))
+    return is_an_environment(folder)
 
 
 def changes_between(old: Path, new: Path) -> list[Change]:

@@ -10,7 +10,14 @@ from sr_lsp.base.cells import holds_code
 from sr_lsp.base.errors import InputError
 from sr_lsp.config.pyproject import folders_around
 from sr_lsp.config.settings import ignored_in
-from sr_lsp.project.paths import find_root, is_root, project_of, shown_name, whole_path
+from sr_lsp.project.paths import (
+    find_root,
+    is_an_environment,
+    is_root,
+    project_of,
+    shown_name,
+    whole_path,
+)
 
 _Rules = tuple[tuple[Path, GitIgnoreSpec], ...]
 """Each with the folder that it counts from. The last that speaks of a path decides."""
@@ -103,7 +110,7 @@ def _holds_source(folder: Path) -> bool:
     """Hidden folders, links and environments do not."""
     if folder.name.startswith(".") or folder.name in _NOT_SOURCE or folder.is_symlink():
         return False
-    return not any(os.path.lexists(folder / mark) for mark in ("pyvenv.cfg", "conda-meta"))
+    return not is_an_environment(folder)
 
 
 def _down_to(folder: Path) -> list[Path]:

@@ -18,7 +18,7 @@ from importlib import machinery
 from typing import Any
 
 from .guard import Blocked
-from .references import reference_to, resolve
+from .references import label_for, reference_to, resolve
 from .standin import called, stand_in
 from .world import WORLD
 
@@ -58,7 +58,7 @@ class Outside:
         return True
 
     def _replace(self, target: Any, reference: str) -> None:
-        label = _shown(reference)
+        label = label_for(reference)
         if isinstance(target, type):
             make: Any = target.__new__
 
@@ -124,11 +124,6 @@ def _callee(frames: list[types.FrameType], event: str) -> str | None:
             if getattr(found, "__func__", found) is function:
                 return reference
     return None
-
-
-def _shown(reference: str) -> str:
-    module, _, name = reference.partition(":")
-    return f"{module.partition('.')[0]}.{name}"
 
 
 def _by_name(

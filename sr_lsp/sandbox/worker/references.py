@@ -13,6 +13,12 @@ def reference_to(value: Any) -> str:
     return f"{value.__module__}:{value.__qualname__}"
 
 
+def label_for(reference: str) -> str:
+    """What the stand-in for a library's function is called, in a trial and in a recording."""
+    module, _, name = reference.partition(":")
+    return f"{module.partition('.')[0]}.{name}"
+
+
 def resolve(reference: str) -> Any:
     starts = [e for e in MOVED if f"{reference}.".startswith(e if e[-1] == ":" else f"{e}.")]
     if ":" in (longest := max(starts, key=len, default="")):

@@ -13,6 +13,7 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
+from ..references import label_for
 from ..state import state_of
 from .copies import copy_of
 from .names import Names
@@ -53,10 +54,7 @@ class Call:
     def outside_label(self, callee: Any) -> str | None:
         """For a library's function that used the network or a process, as the sandbox names it."""
         reference = self._names.of_definition(callee)
-        if not reference or self._names.is_own(callee):
-            return None
-        module, _, name = reference.partition(":")
-        return f"{module.partition('.')[0]}.{name}"
+        return label_for(reference) if reference and not self._names.is_own(callee) else None
 
     def hear(self, asked: str, step: str, answer: Any) -> None:
         """`step` is a method's name after a dot, "[]", "await", or nothing for a call."""
