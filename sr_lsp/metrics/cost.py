@@ -29,7 +29,7 @@ def costly_patterns(unit: Unit) -> Iterator[Pattern]:
 
 def loop_depth(module: Module, node: ast.AST) -> int:
     """How many loops of its own function repeat the node."""
-    depth, child = 0, node
+    depth, child, below = 0, node, node
     for parent in module.ancestors(node):
         match parent:
             case ast.FunctionDef() | ast.AsyncFunctionDef():
@@ -38,11 +38,11 @@ def loop_depth(module: Module, node: ast.AST) -> int:
                 depth += 1
             case ast.While():
                 depth += 1
-            case ast.comprehension(iter=source) if child is source:
-                depth -= 1
             case _ if isinstance(parent, _Comprehension):
-                depth += len(parent.generators)
-        child = parent
+                # What a clause loops over is repeated only by the clauses before it.
+                sources = [each.iter for each in parent.generators]
+                depth += sources.index(below) if below in sources else len(sources)
+        below, child = child, parent
     return depth
 
 
