@@ -57,7 +57,7 @@ def _is_code(prose: str) -> bool:
         return False
     try:
         compile_quietly(prose + (" pass" if prose.endswith(":") else ""), ast.PyCF_ONLY_AST)
-    except (SyntaxError, ValueError):
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
         return False
     return True
 

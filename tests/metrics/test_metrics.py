@@ -102,6 +102,11 @@ def test_real_improvements_do_score():
     ]
 
 
+@pytest.mark.parametrize("formula", ["a" + "+a" * 5000, "-" * 7000 + "a"], ids=["sum", "signs"])
+def test_a_comment_that_is_too_deep_to_parse_is_still_scored(formula):
+    assert scores(TANGLE.replace("    return", f"    # a = {formula}\n    return"))
+
+
 @cases("metrics/findings.toml", "costs")
 def test_costly_patterns(source, costly):
     unit = unit_in(source)
