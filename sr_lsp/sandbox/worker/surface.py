@@ -41,7 +41,8 @@ class Surface:
         kind = type(value)
         self._left -= 1
         is_short = kind is str and len(value) < _LONGEST_TEXT
-        if is_short or value is None or kind in (bool, float) or (kind is int and value < 10**99):
+        is_small = kind is int and abs(value) < 10**99
+        if is_short or is_small or value is None or kind in (bool, float):
             return value
         number = zlib.crc32(place.encode(errors="replace"))
         self.objects[number] = value
