@@ -23,6 +23,11 @@ def run_in_foreground(command: Sequence[str], **options: Any) -> int:
     finally:
         for number, handler in (*usual.items(), (signal.SIGINT, interrupt)):
             signal.signal(number, handler)
+    return as_in_a_shell(status)
+
+
+def as_in_a_shell(status: int) -> int:
+    """Python gives a signal as a negative status."""
     return 128 - status if status < 0 else status
 
 

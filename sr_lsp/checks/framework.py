@@ -36,7 +36,8 @@ def models_to_fill(models: Iterable[str], mentioned: Collection[str], package: s
     ranked = sorted(
         (not named, model)
         for model in models
-        if (named := model.rpartition(":")[2].lower() in names) or model.startswith(package)
+        if (named := model.rpartition(":")[2].lower() in names)
+        or re.split("[.:]", model)[0] == package
     )
     return [model for _, model in ranked[:_MOST_MODELS]]
 

@@ -25,7 +25,7 @@ from sr_lsp.checks.site import Site
 from sr_lsp.checks.suite import Compared, SuiteRun
 from sr_lsp.checks.unreached import obstacles, ranges
 from sr_lsp.sandbox.process import CannotRunError
-from sr_lsp.sandbox.worker.probes import FILE_LINES, line_of
+from sr_lsp.sandbox.worker.probes import is_in_the_file, line_of
 from sr_lsp.sandbox.worker.protocol import scene_of
 
 _IMPORT_CURES = {
@@ -273,7 +273,7 @@ class Tally:
 
 def lines_of(probes: Iterable[int]) -> frozenset[int]:
     """Those in the file itself."""
-    return frozenset(line_of(each) for each in probes if abs(each) // 2000 < FILE_LINES)
+    return frozenset(line_of(each) for each in probes if is_in_the_file(each))
 
 
 def _basis(is_real: bool) -> Basis:

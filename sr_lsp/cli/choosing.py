@@ -63,9 +63,9 @@ class Chooser:
             self._answer = _answer(may_ask_again=self.options.has_model)
             if self._answer == "g":
                 raise AgainError
-            if self._answer in ("y", "a"):
+            if self._answer == "y":
                 taken |= {hunk["number"], *hunk["needs"]}
-            else:
+            elif self._answer != "a":
                 left.add(hunk["number"])
 
 

@@ -35,7 +35,7 @@ def run(options: Namespace) -> int:
         flames = found.told["flame_graph"]
         console.print(plain(f"Flame graph, for speedscope: {flames}", "dim"), soft_wrap=True)
         console.print(plain(f"To make it faster: {refine}", "dim"), soft_wrap=True)
-    return 128 - status if status < 0 else status
+    return status
 
 
 def _show(console: Console, found: Profile, top: int) -> None:

@@ -11,7 +11,7 @@ from sr_lsp.base.text import printable
 from sr_lsp.config.rubrics.find import PROJECT_FOLDER, folders, rubric_files, shipped
 from sr_lsp.config.rubrics.load import load_file, locate
 from sr_lsp.config.rubrics.schema import rubric_schema
-from sr_lsp.project.paths import find_root
+from sr_lsp.project.paths import root_for
 
 _Known = dict[str, list[Path]]
 _OPENINGS = {
@@ -86,7 +86,7 @@ def _scaffold(options: Namespace, known: _Known) -> None:
     opening = _OPENINGS[options.kind]
     if options.extends:
         opening = f"extends = {json.dumps(locate(options.extends, known).stem)}"
-    path = (find_root(Path.cwd()) or Path.cwd()) / PROJECT_FOLDER / f"{options.name}.toml"
+    path = root_for(Path.cwd()) / PROJECT_FOLDER / f"{options.name}.toml"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("x", encoding="utf-8") as file:

@@ -17,7 +17,7 @@ from sr_lsp.engine.verify import Comparison, compare_texts
 from sr_lsp.project import consent, git
 from sr_lsp.project.files import decoded, read_source, require_small
 from sr_lsp.project.gate.gate import Gate
-from sr_lsp.project.paths import find_root, shown_name
+from sr_lsp.project.paths import find_root, root_for, shown_name
 from sr_lsp.project.snapshot import Snapshot
 from sr_lsp.project.walk import is_skipped
 from sr_lsp.syntax.module import Module
@@ -42,7 +42,7 @@ class Project:
     @property
     def root(self) -> Path:
         """Consent is kept for this, as an editor keeps it."""
-        return find_root(self.folder) or self.folder
+        return root_for(self.folder)
 
     @property
     def open_question(self) -> str | None:

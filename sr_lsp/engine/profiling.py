@@ -11,7 +11,7 @@ from sr_lsp.base.errors import InputError
 from sr_lsp.base.profiles import FORMAT_VERSION, mark_of, profile_path
 from sr_lsp.config.settings import SettingsNear
 from sr_lsp.engine.schema import HotFunction, Profiled
-from sr_lsp.project.paths import find_root, shown_name
+from sr_lsp.project.paths import root_for, shown_name
 from sr_lsp.project.snapshot import Snapshot
 from sr_lsp.timing.hot import Hot, ranked
 from sr_lsp.timing.sampling import sampled
@@ -48,7 +48,7 @@ def profile(
     shows_output: bool = True,
 ) -> Profile:
     """`out` is where the flame graph goes, if not beside the profile."""
-    root = find_root(here := Path.cwd().resolve()) or here
+    root = root_for(here := Path.cwd().resolve())
     snapshot, kept = Snapshot.of(root, settings_near(here).ignore), profile_path(root)
     out = out or kept.with_name("profile.speedscope.json")
     try:  # Before the run, which may be long.

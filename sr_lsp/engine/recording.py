@@ -13,7 +13,7 @@ from sr_lsp.checks import set_up
 from sr_lsp.checks.recordings.spool import take_in
 from sr_lsp.checks.recordings.store import Recorded, Store
 from sr_lsp.engine.schema import RecordedFunction, Recordings
-from sr_lsp.project.paths import find_root
+from sr_lsp.project.paths import root_for
 from sr_lsp.sandbox.startup import with_startup
 
 
@@ -56,7 +56,7 @@ def clear() -> Path:
 
 def store_here() -> Store:
     here = Path.cwd().resolve()
-    return Store(find_root(here) or here)
+    return Store(root_for(here))
 
 
 def _told(store: Store, functions: list[Recorded]) -> Recordings:

@@ -25,7 +25,7 @@ from sr_lsp.engine.schema import Refined
 from sr_lsp.engine.targets import File
 from sr_lsp.project.files import SourceFile, read_source
 from sr_lsp.project.notebook import CellFile, Notebook
-from sr_lsp.project.paths import find_root, shown_name
+from sr_lsp.project.paths import root_for, shown_name
 from sr_lsp.project.snapshot import Snapshot
 from sr_lsp.proposal.code import CodeProposal, Step
 from sr_lsp.syntax.edits import Rename
@@ -182,7 +182,7 @@ def _unpacked(changes: list[Any], text: str) -> list[Replacement]:
 
 
 def _path() -> Path:
-    return _home() / f"{_digest(str(find_root(Path.cwd()) or Path.cwd()))}.json"
+    return _home() / f"{_digest(str(root_for(Path.cwd())))}.json"
 
 
 def _home() -> Path:

@@ -82,7 +82,10 @@ class ModelHost:
             loaded = self._loaded.get(key)
             if loaded and loaded.unloading:
                 loaded.unloading.cancel()
-            if not loaded or (loaded.runtime and not loaded.runtime.is_running):
+            if loaded and loaded.runtime and not loaded.runtime.is_running:
+                await _unload(self._loaded.pop(key))
+                loaded = None
+            if not loaded:
                 opening = _connect(settings) if settings.base_url else _embed(settings, how)
                 loaded = self._loaded[key] = await opening
         loaded.users += 1
@@ -90,7 +93,7 @@ class ModelHost:
             yield loaded.model, loaded.description
         finally:
             loaded.users -= 1
-            if not loaded.users:
+            if not loaded.users and self._loaded.get(key) is loaded:
                 loaded.unloading = asyncio.create_task(self._unload_when_idle(key))
 
     def runtimes(self) -> list[Runtime]:

@@ -17,6 +17,11 @@ def find_root(start: Path) -> Path | None:
     return next(filter(is_root, (start, *start.parents)), None)
 
 
+def root_for(folder: Path) -> Path:
+    """A folder's project, or the folder itself if it is in none."""
+    return find_root(folder) or folder
+
+
 def is_root(folder: Path) -> bool:
     return any(os.path.lexists(folder / marker) for marker in _ROOT_MARKERS)
 

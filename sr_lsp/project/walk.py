@@ -11,10 +11,10 @@ from sr_lsp.base.errors import InputError
 from sr_lsp.config.pyproject import folders_around
 from sr_lsp.config.settings import ignored_in
 from sr_lsp.project.paths import (
-    find_root,
     is_an_environment,
     is_root,
     project_of,
+    root_for,
     shown_name,
     whole_path,
 )
@@ -53,7 +53,7 @@ def python_files(
     is_wanted: Callable[[str], bool] = lambda name: name.endswith(".py"),
 ) -> Iterator[tuple[Path, bool]]:
     """Those below an absolute folder, each with whether it is ignored. The folder never is."""
-    project = find_root(top) or top
+    project = root_for(top)
     inherited = tuple(rule for each in _down_to(top)[:-1] for rule in _rules_of(each, ignore))
     if _is_ignored(top, inherited, is_folder=True):
         inherited = ()
@@ -115,7 +115,7 @@ def _holds_source(folder: Path) -> bool:
 
 def _down_to(folder: Path) -> list[Path]:
     """The folders whose rules hold in this one, the outermost first."""
-    around, root = folders_around(folder), find_root(folder) or folder
+    around, root = folders_around(folder), root_for(folder)
     up_to_root = [each for each in (folder, *folder.parents) if each.is_relative_to(root)]
     return max(around, up_to_root, key=len)[::-1]
 

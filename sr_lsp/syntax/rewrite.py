@@ -151,7 +151,8 @@ def _put_below(
         text = in_style_of(_only(code, [e for e in places if places[e] == at]), module).text
         last = next(each for each in module.tree.body if last_line(each) + 1 == at)
         is_ended = module.lines[at - 1].endswith(("\r", "\n"))
-        text = "\n" * (2 * isinstance(last, Definition) + (not is_ended)) + text
+        gap = "\n\n" if isinstance(last, Definition) else ""
+        text = gap + text if is_ended else f"\n{gap}{text}"
         text = text.replace("\n", module.lines.newline_near(at))
         found.append(insertion(module.lines.start(at), text))
     return [each for each in statements if each not in places], found

@@ -15,9 +15,10 @@ _STEPS, _SECONDS = 3_000_000, 10
 
 async def failure_of(call: str, raises: str, unit: Unit, site: Site) -> str:
     """As "raises ...", if it calls the unit, and only its last statement fails, as foretold."""
-    if syntax_trouble(call) or not (statements := ast.parse(call).body):
+    if syntax_trouble(call):
         return ""
-    foretold = rf"line {statements[-1].lineno} (raises {re.escape(raises.rpartition('.')[2])}\b.*)"
+    last = ast.parse(call).body[-1]
+    foretold = rf"line {last.lineno} (raises {re.escape(raises.rpartition('.')[2])}\b.*)"
     cases = [_case(call, unit, each) for each in unit.functions[:1]]
     try:
         async with site.worker(unit.module.whole, as_program=False) as worker:

@@ -75,7 +75,7 @@ class Command:
         return Raced(_estimate(olds, news), (next(peaks), next(peaks)), len(before) == 1)
 
     def _said(self, ran: Commanded) -> str:
-        return f" ({self.site.sandbox.gate.observed(ran['complaint'])})" * bool(ran["complaint"])
+        return f" ({self.site.sandbox.gate.observed(said)})" if (said := ran["complaint"]) else ""
 
 
 def _estimate(olds: list[Commanded], news: list[Commanded]) -> Estimate:

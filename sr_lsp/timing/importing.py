@@ -27,4 +27,4 @@ def with_import_time(timing: Timing, calls_a_run: int) -> Timing:
 
 def with_import_memory(peak: tuple[int, int], old: int, new: int) -> tuple[int, int]:
     is_more = new - old > _LEAST_BYTES + _NOISE * old
-    return peak[0], peak[1] + (new - old) * is_more
+    return (peak[0], peak[1] + new - old) if is_more else peak

@@ -55,7 +55,7 @@ class RealCalls:
             async with clocks(self.site, self.version.module, as_program=False) as (clock,):
                 for calls in self._outermost(source):
                     if each := await workload_of(clock, calls.mix, calls.description):
-                        each = replace(each, calls_a_run=calls.count * calls.are_of_a_run)
+                        each = replace(each, calls_a_run=calls.count if calls.are_of_a_run else 0)
                         found.append((each.seconds * calls.count, each))
             if found:
                 return max(found, key=lambda each: each[0])[1]

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from sr_lsp.base.errors import InputError
-from sr_lsp.base.foreground import cannot_start, run_in_foreground
+from sr_lsp.base.foreground import as_in_a_shell, cannot_start, run_in_foreground
 from sr_lsp.sandbox.startup import STARTUP, with_startup
 
 Frame = tuple[str, int]
@@ -65,7 +65,9 @@ def sampled(command: Sequence[str], *, shows_output: bool) -> Sampled:
                 "in a container the capability SYS_PTRACE."
             )
         graph = json.loads(stacks.read_bytes()) if stacks.exists() else {"profiles": []}
-    return Sampled(int(ended["status"]), ended["seconds"], _without_waits(graph), graph)
+    return Sampled(
+        as_in_a_shell(int(ended["status"])), ended["seconds"], _without_waits(graph), graph
+    )
 
 
 def _without_waits(graph: dict[str, Any]) -> Counter[tuple[Frame, ...]]:

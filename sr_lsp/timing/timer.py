@@ -126,7 +126,7 @@ class Timer:
                 first = await _timed(race)
             elif first.verdict is Speed.FASTER and ratio < 0.8:
                 first = await _with_the_exception(first, race)
-        return replace(first, remarks=(*first.remarks, *[_UNFIT] * bool(self.real)))
+        return replace(first, remarks=(*first.remarks, _UNFIT)) if self.real else first
 
     async def confirm(
         self, new: Module, screened: Timing, *, compare: bool = True
@@ -139,7 +139,8 @@ class Timer:
             again = await self._across_processes(new, workload, screened)
         async with clocks(self.site, self.original, new, as_program=workload.is_program) as pair:
             before, after = pair
-            race = Race(before, after, workload, is_made_up and await _fresh_seed(before, workload))
+            seed = await _fresh_seed(before, workload) if is_made_up else 0
+            race = Race(before, after, workload, seed)
             if compare and is_made_up and (counterexample := await race.counterexample()):
                 return gated_example(counterexample, self.site.sandbox.gate)
             timing = await _raced_again(race, screened, again)

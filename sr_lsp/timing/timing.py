@@ -49,7 +49,8 @@ class Timing:
     @property
     def times(self) -> str:
         large = self.large
-        where = f" at n = {large.size:,}" if large.size > 1 else ", for a call" * self.is_real
+        where = ", for a call" if self.is_real else ""
+        where = f" at n = {large.size:,}" if large.size > 1 else where
         return (
             f"{duration(large.old_seconds)} before and {duration(large.new_seconds)} after{where}"
         )

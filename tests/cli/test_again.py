@@ -1,4 +1,4 @@
-"""Asking for another proposal in `refine -i`."""
+"""The answers in `refine -i` that do more than take or leave a hunk."""
 
 import io
 
@@ -17,3 +17,17 @@ def test_again_goes_on_from_the_proposal_and_writes_the_new_one(server, project,
     asked = server.requests[-1]["messages"][-1]["content"]
     assert "Call it side" in asked and "amount * amount" in asked
     assert path.read_text() == wanted
+
+
+def test_all_that_are_checked_leaves_the_unchecked_hunk_on_show(
+    server, project, monkeypatch, capsys
+):
+    (path := project / "sample.py").write_text(SOURCE)
+    server.answer = lambda _: PASS
+    unproved = block("def total(rows):\n    return sum(rows) ** 2\n")
+    server.replies += [unproved]
+    monkeypatch.setattr("sys.stdin", io.StringIO("a\n"))
+    flags = ["-i", "--no-run", "--instruction", "Shorten it", "--base-url", server.url]
+    main(["refine", "sample.py", *flags])
+    assert "Not written without --allow-unverified" in capsys.readouterr().err
+    assert path.read_text() == SOURCE

@@ -18,9 +18,10 @@ def limit(name: str, value: int) -> None:
 
 
 def in_use() -> int:
+    """The bytes of its data and stacks."""
     if sys.platform == "linux":
         with contextlib.suppress(OSError), open("/proc/self/statm") as status:
-            return int(status.read().split()[0]) * os.sysconf("SC_PAGE_SIZE")
+            return int(status.read().split()[5]) * os.sysconf("SC_PAGE_SIZE")
     return 3 * EXTRA
 
 

@@ -46,6 +46,10 @@ def line_of(probe: int) -> int:
     return abs(probe) // 2000 % FILE_LINES
 
 
+def is_in_the_file(probe: int) -> bool:
+    return abs(probe) // 2000 < FILE_LINES
+
+
 def probed_nodes(tree: ast.AST, into_functions: bool = True) -> Iterator[ast.stmt | ast.expr]:
     """Each statement, and each part of an expression that may be skipped.
 

@@ -140,7 +140,8 @@ class World:
         for at, first, count, kind in self._faults:
             if at == place and first <= number < first + count:
                 self.fault = self._error(kind)
-                self.first_fault = self.first_fault or len(self.events)
+                if self.first_fault is None:
+                    self.first_fault = len(self.events)
                 raise self.fault
 
     def sleep(self, seconds: float) -> None:

@@ -97,7 +97,7 @@ def extract(unit: Unit, move: Move) -> Change:
     names = [each.name for each in given if each.name != receiver]
     results = ", ".join(each.name for each in handed_back)
 
-    opening = f"{margin}{'async ' * awaits}def {name}"
+    opening = f"{margin}async def {name}" if awaits else f"{margin}def {name}"
     helper = _called(opening, [receiver, *names] if receiver else names, ":", margin, step)
     for each in shared:
         word = "nonlocal" if isinstance(declared[each], ast.Nonlocal) else "global"
@@ -108,7 +108,8 @@ def extract(unit: Unit, move: Move) -> Change:
     helper += "".join(body)
     helper += f"{margin}{step}return {results}\n" if results else ""
     use = "return " if returns else f"{results} = " if results else ""
-    callee = f"{'await ' * awaits}{receiver}{'.' * bool(receiver)}{name}"
+    use += "await " if awaits else ""
+    callee = f"{receiver}.{name}" if receiver else name
     call = _called(f"{indent}{use}{callee}", names, "", indent, step)
     return Change(
         f"extract {len(lines)} lines from {source.quoted(module, block[0])} as `{name}`",

@@ -92,7 +92,8 @@ class Paths:
                 return step([node.iter], turn)
             case ast.With() | ast.AsyncWith():
                 swallows = any(last_name(e.context_expr) in _SWALLOWERS for e in node.items)
-                inner = replace(exits, on_error=exits.on_error + step([], after) * swallows)
+                swallowed = step([], after) if swallows else []
+                inner = replace(exits, on_error=exits.on_error + swallowed)
                 start = self._block(node.body, after, inner)
                 for item in reversed(node.items):
                     start = step([item], start)

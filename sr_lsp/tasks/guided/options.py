@@ -50,8 +50,9 @@ class Options:
         before, found = self._structure(unit), list[Option]()
         for option in sorted(listed, key=lambda each: -each.worth):
             is_open = option.worth > 0 and option.title not in but and len(found) < _MOST_OFFERED
-            if is_open and (not found or option.is_a_rival_of(found[0])):
-                found += [option] * self._is_a_proved_gain(option, unit, before)
+            is_wanted = is_open and (not found or option.is_a_rival_of(found[0]))
+            if is_wanted and self._is_a_proved_gain(option, unit, before):
+                found.append(option)
         return found
 
     def _is_a_proved_gain(self, option: Option, unit: Unit, before: float) -> bool:

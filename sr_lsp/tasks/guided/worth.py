@@ -52,9 +52,9 @@ def _of_a_helper(move: Move, change: Change, unit: Unit, original: Unit) -> floa
     filled = [each for each in change.given if _is_filled(module, each, lines)]
     return (
         min(size, (3 * _LONGEST_STEP - size) / 2)
-        + _FOR_A_LOOP * any(isinstance(each, ast.For | ast.While) for each in nodes)
-        + _FOR_A_RESULT * bool(gives)
-        + _FOR_A_HEADING * (move.first < first_line(block[0]))
+        + (_FOR_A_LOOP if any(isinstance(each, ast.For | ast.While) for each in nodes) else 0)
+        + (_FOR_A_RESULT if gives else 0)
+        + (_FOR_A_HEADING if move.first < first_line(block[0]) else 0)
         - _PER_HELPER
         - _PER_PARAMETER * len(change.given)
         - _PER_EXTRA_RESULT * max(0, len(change.handed_back) - 1)
@@ -64,7 +64,7 @@ def _of_a_helper(move: Move, change: Change, unit: Unit, original: Unit) -> floa
 
 def _is_a_part(size: int, function: Function, module: Module, original: Unit) -> bool:
     """Neither nearly all of its function, nor a part of a helper that was just made."""
-    body = function.body[bool(docstring_of(function)) :]
+    body = function.body[1:] if docstring_of(function) else function.body
     whole = _code_lines(module, range(first_line(body[0]), last_line(function) + 1))
     is_new = all(each.name != function.name for each in original.functions)
     return size <= _MOST_OF_ITS_FUNCTION * whole and not is_new
