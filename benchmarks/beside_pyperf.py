@@ -34,7 +34,7 @@ def hoisted(call: str, set_up: list[str]) -> str:
 
 def by_pyperf(folder: Path, file: Path, calls: list[str]) -> float:
     module = ".".join(file.with_suffix("").parts)
-    set_up = [f"import {module} as _it", "globals().update(vars(_it))"]
+    set_up = [f"import {module} as _subject", "globals().update(vars(_subject))"]
     statements = [hoisted(each, set_up) for each in calls]
     with tempfile.TemporaryDirectory() as scratch:
         out, first = Path(scratch, "out.json"), f"import sys; sys.path.insert(0, {str(folder)!r})"
@@ -47,7 +47,7 @@ def by_pyperf(folder: Path, file: Path, calls: list[str]) -> float:
 def by_sr_lsp(old: Path, new: Path, calls: list[str]) -> list[dict]:
     command = [sys.executable, "-m", "sr_lsp", "verify", old, new, "--time", "--no-project-tests"]
     command += ["--format=json", *(f"--example={each}" for each in calls)]
-    told = json.loads(subprocess.run(command, capture_output=True, check=False).stdout)
+    told = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout)
     return [each["timing"] for each in (told, *told.get("functions", ())) if each.get("timing")]
 
 

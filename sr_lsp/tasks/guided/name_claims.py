@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from sr_lsp.metrics.names import singular, split_name
-from sr_lsp.syntax.module import Module
+from sr_lsp.syntax.module import Function, Module, last_name, walk_own
 from sr_lsp.syntax.scopes import Binding
 from sr_lsp.tasks.guided.roles import role_of, sources_of
 from sr_lsp.tasks.guided.value_types import COLLECTIONS, Shape
@@ -21,8 +21,32 @@ def false_claims(module: Module, binding: Binding, words: list[str]) -> Iterator
     if words[0] in ("empty", "initial", "first") and _changes(module, binding):
         yield "it says only how the value starts"
     yield from _of_number(module, binding, words)
+    if words in _parts_of(module, binding):
+        yield "that is only a part of it"
+    if _is_the_result(module, binding, words):
+        yield "that is what its function returns, and it is not returned"
     if role.shape != "unknown":
         yield from _of_shape(words, role.shape)
+
+
+def _parts_of(module: Module, binding: Binding) -> Iterator[list[str]]:
+    """The words of each of its members and keys, and of what a list of it starts with."""
+    for use in binding.uses:
+        match module.parents[use.node]:
+            case ast.Attribute(attr=part) | ast.Subscript(slice=ast.Constant(str(part))):
+                yield split_name(part)
+            case ast.Assign(value=ast.List([item, *_])) if use.binds:
+                words = split_name(last_name(item))
+                yield from (words[at:] for at in range(len(words)) if not _is_plural(words[-1]))
+
+
+def _is_the_result(module: Module, binding: Binding, words: list[str]) -> bool:
+    """Whether it is called `user` in `get_user`, and no `return` has it."""
+    _, *made = split_name(getattr(binding.scope.node, "name", "")) or [""]
+    body = binding.scope.node.body if isinstance(binding.scope.node, Function) else []
+    returns = [e for e in walk_own(body) if isinstance(e, ast.Return) and e.value]
+    is_returned = any(module.statement_of(use.node) in returns for use in binding.uses)
+    return words == made and bool(returns) and not is_returned and "parameter" not in binding.kinds
 
 
 def _of_number(module: Module, binding: Binding, words: list[str]) -> Iterator[str]:

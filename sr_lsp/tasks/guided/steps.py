@@ -108,8 +108,7 @@ class NamingSteps(GuidedSteps[Code]):
             name = await self.ask(replace(question, wants_odds=True), read)
         except BadReplyError:
             return ""
-        taught = " ".join(each.assistant for each in profile.examples)
-        grounds = replace(grounds, whole=f"{grounds.whole} {taught}")
+        grounds = replace(grounds, taught=" ".join(each.assistant for each in profile.examples))
         if 0 < len(name) < NAME_CUT_AT and grounds.bear_out(name, self.dialogue.odds):
             return name
         self.dialogue.forget_last()
@@ -119,7 +118,10 @@ class NamingSteps(GuidedSteps[Code]):
         """In short code the line is shown only if it does not find a name without."""
         module, variable = draft.unit.module, draft.in_unit(in_base)
         line, grounds = telling_line(module, variable), Grounds.of(draft.unit, variable)
-        for shown in ["", line][: 1 + is_needed] if is_in_view(draft.unit) else [line]:
+        tries = [line]
+        if is_in_view(draft.unit):
+            tries = ["", line] if is_needed else [""]
+        for shown in tries:
             values = {"lines": shown, "role": in_words(module, variable), "name": variable.name}
             if not (name := await self.name_for(values, "critique", grounds)):
                 continue

@@ -1,8 +1,8 @@
 """Whether to take a small model's word for a name.
 
 It is mostly right where it puts together words from the lines that use the variable. A word of its
-own is right if it is fairly sure. A word from elsewhere in the code, or from the rubric's examples,
-is mostly another thing's name.
+own is right if it is fairly sure. A word from elsewhere in the code is mostly another thing's name,
+and one from the rubric's examples is copied, however sure it is.
 """
 
 import ast
@@ -29,6 +29,8 @@ class Grounds:
     is_a_step: bool = False
     is_a_result: bool = False
     """Of its function, whose name says what it is."""
+    taught: str = ""
+    """The answers in the rubric's examples."""
 
     @classmethod
     def of(cls, unit: Unit, variable: Binding) -> "Grounds":
@@ -47,7 +49,10 @@ class Grounds:
         unseen = _missing(words, self.near)
         if not odds:
             return not unseen
-        if _missing(unseen, self.whole) != unseen:
+        foreign = _missing(unseen, self.whole)
+        if _missing(foreign, self.taught) != foreign:
+            return False
+        if foreign != unseen:
             return math.prod(odds) >= _IF_FROM_ELSEWHERE
         least = _IF_ITS_OWN if unseen else _IF_NEAR
         return math.prod(odds) >= least * (_FOR_A_STEP if self.is_a_step else 1)

@@ -96,6 +96,8 @@ def test_a_name_for_a_collection_is_put_in_the_plural():
         ("empty_rows", "t = []; t.append(row)", "t = []"),
         ("first_value", "t = row[0]; t *= 2", "t = row[0]"),
         ("rows", "for t in row.parts: g(t)", "t = row.parts"),
+        ("channel", "t = connect(row); t.channel()", "t = row.channel()"),
+        ("new_line", "t = [row.new_line()]", "t = row.new_line()"),
         ("x_offset", "x = t = g()", "t = g()"),
     ],
 )
@@ -103,6 +105,17 @@ def test_a_small_models_name_must_not_contradict_the_code(name, unfounded, found
     assert renamed(unfounded, name) == "t"
     assert renamed(founded, name) == name
     assert renamed(unfounded, name, guided=False) == name
+
+
+@pytest.mark.parametrize(("returned", "is_taken"), [("load(t)", True), ("found", False)])
+def test_only_what_is_returned_is_named_after_its_function(returned, is_taken):
+    source = f"def get_plugin(row):\n    t = row.name\n    found = load(t)\n    return {returned}\n"
+    assert (edit(source, guided=True, renames={"t": "plugin"})[0].text != source) == is_taken
+
+
+def test_a_word_that_only_the_examples_have_is_never_taken():
+    assert not Grounds("t = g()", "t = g()", taught="shipment").bear_out("shipment", [1])
+    assert Grounds("t = ship()", "t = ship()", taught="shipment").bear_out("shipment", [1])
 
 
 def test_a_name_that_breaks_off_is_refused():
