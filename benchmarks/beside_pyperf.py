@@ -2,7 +2,7 @@
 
     python benchmarks/beside_pyperf.py OLD_FOLDER NEW_FOLDER FILE CALL...
 
-Each folder holds a version of a package, and FILE is a path inside both. A call is written as the
+Each folder holds a version of a package, in which only FILE differs. A call is written as the
 file would write it. Both tools make its arguments beforehand. Install pyperf, and keep the machine
 idle, since pyperf does not run the two versions by turns.
 """
@@ -54,7 +54,7 @@ def by_sr_lsp(old: Path, new: Path, calls: list[str]) -> list[dict]:
 def main(old: Path, new: Path, file: Path, calls: list[str]) -> None:
     theirs = by_pyperf(old, file, calls) / by_pyperf(new, file, calls)
     print(f"pyperf: {theirs:.2f}")
-    for each in by_sr_lsp(old, new, calls):
+    for each in by_sr_lsp(old / file, new / file, calls):
         ours, how = each["speedup"], f"{each['verdict']}, on {each['workload']}"
         print(f"sr-lsp: {ours:.2f}, which is {ours / theirs:.2f} of that ({how})")
 
