@@ -12,6 +12,12 @@ from sr_lsp.sandbox.worker.protocol import Observation, Report, is_a_look_up
 
 def other_way_of_asking(old: Report, new: Report) -> str | None:
     """The words for it, if that is where they first part."""
+    sliced = _asked(old, "slice") | _asked(new, "slice")
+    if copied := (_asked(old, "copy") ^ _asked(new, "copy")) - sliced:
+        return f"one version copies `{min(copied)}` by a slice, which is no copy of a tuple or text"
+    for report in (each for each in (old, new) if each.get("questions")):
+        if found := re.fullmatch(r"AttributeError: (__\w+__)", report.get("why", "")):
+            return f"one version asks for `{found[1]}`, and a stand-in has no special members"
     before, after = (each.get("seen", {}).get("calls", []) for each in (old, new))
     if before == after:
         before, after = events_of(old), events_of(new)
@@ -117,7 +123,12 @@ def events_of(report: Report) -> list[Observation]:
 
 
 def _questions(report: Report) -> set[tuple[str, str]]:
-    return {(label, how) for label, how in report.get("questions", ()) if how != "value"}
+    asked = report.get("questions", ())
+    return {(label, how) for label, how in asked if how not in ("value", "copy", "slice")}
+
+
+def _asked(report: Report, how: str) -> set[str]:
+    return {label for label, way in report.get("questions", ()) if way == how}
 
 
 def _root(label: str) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import contextlib
 import functools
 import pickle
@@ -52,12 +53,17 @@ class Fresh:
             return pickle.loads(self._copy)
         passed = self._built()
         if self._copy is None:
-            has_more = "rows" in self.case or "code" in self._scene or WORLD.roots or WORLD.heard
+            has_more = "rows" in self.case or self._sets_up() or WORLD.roots or WORLD.heard
             self._copy, self.is_self_contained = b"", not (has_more or self._bench.console.files())
             if self.is_self_contained and not self._scene:
                 with contextlib.suppress(Exception):
                     self._copy = pickle.dumps(passed)
         return passed
+
+    def _sets_up(self) -> bool:
+        """Statements may prepare something for the call, where an expression only makes values."""
+        body = ast.parse(self._scene.get("code", "")).body
+        return len(body) > 1 or not all(isinstance(each, ast.Expr) for each in body)
 
     def _built(self) -> Live:
         """Of a scene it has only the arguments: what the code patches is undone by then."""

@@ -186,7 +186,10 @@ class StandIn:
 
     def __getitem__(self, key: Any) -> Any:
         if isinstance(key, slice):
-            return [*self][key]
+            items = [*self]
+            is_whole = len(part := items[key]) == len(items) and key.step is None
+            WORLD.questions.add((self._sr_label, "copy" if is_whole else "slice"))
+            return part
         if type(key) is not int:
             _asked(self, "key", key)
             _note_expression(key)
