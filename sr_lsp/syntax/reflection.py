@@ -149,8 +149,12 @@ def evaluates_text(module: Module, function: ast.AST) -> str | None:
 
 def opaque_decorator(owner: ast.AST) -> str | None:
     """A decorator that may act on parameter names or the docstring, as click's and pytest's do."""
-    names = (last_name(decorator) for decorator in getattr(owner, "decorator_list", ()))
-    return next((f"@{name}" for name in names if name not in _TRANSPARENT_DECORATORS), None)
+    opaque = (each for each in getattr(owner, "decorator_list", ()) if not is_transparent(each))
+    return next((f"@{last_name(each)}" for each in opaque), None)
+
+
+def is_transparent(decorator: ast.expr) -> bool:
+    return last_name(decorator) in _TRANSPARENT_DECORATORS
 
 
 def _is_builtin(module: Module, name: ast.Name) -> bool:

@@ -6,13 +6,15 @@ Two things of one name are taken to be one, which errs towards "not proved".
 import ast
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, partial
 
 from sr_lsp.checks.proof.core.frames import is_generator, parameters
+from sr_lsp.checks.proof.hooks import is_a_plain_decorator, is_a_plain_metaclass
 from sr_lsp.project.neighbours import Neighbours
 from sr_lsp.syntax.module import Function, InvalidSyntaxError, Module, last_name, walk, walk_own
+from sr_lsp.syntax.reflection import is_transparent
 
 _MAKERS = {
     *("open", "fdopen", "popen", "Popen", "scandir", "mmap", "connect"),
@@ -65,14 +67,21 @@ class Callees:
                     return True
         return False
 
-    def is_plain_metaclass(self, name: str) -> bool:
-        """One of the project's that only has a say in making instances, as a singleton's does."""
-        found = list(self._defined(name))
-        return bool(found) and all(
-            isinstance(each, ast.ClassDef)
-            and set(map(last_name, each.bases)) <= {"type", "ABCMeta"}
-            and all(e.name == "__call__" for e in each.body if isinstance(e, Function))
-            for each in found
+    def may_see_members(self, node: ast.ClassDef) -> bool:
+        """Whether a decorator or the metaclass may. Only the project's own can be read."""
+
+        def is_plain(hook: ast.expr, test: Callable[[ast.stmt], bool]) -> bool:
+            found = list(self._defined(name := last_name(hook)))
+            return bool(found) and not self._aliases(name) and all(map(test, found))
+
+        metaclasses = (each.value for each in node.keywords if each.arg == "metaclass")
+        decorators = (each for each in node.decorator_list if not is_transparent(each))
+        return not all(
+            last_name(each) == "ABCMeta" or is_plain(each, is_a_plain_metaclass)
+            for each in metaclasses
+        ) or not all(
+            is_plain(each, partial(is_a_plain_decorator, is_called=isinstance(each, ast.Call)))
+            for each in decorators
         )
 
     def reader(self) -> str | None:

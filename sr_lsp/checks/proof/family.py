@@ -15,7 +15,6 @@ from sr_lsp.checks.tree import clashes
 from sr_lsp.checks.tree.symbols import OUTSIDE, Symbol, Tree
 from sr_lsp.project.neighbours import Neighbours
 from sr_lsp.syntax.module import Function, InvalidSyntaxError, Module, last_name, walk
-from sr_lsp.syntax.reflection import opaque_decorator
 
 _HOOKS = re.compile(
     r"__getattribute__|__init_subclass__|\bdir\(|getmembers|\bvars\((?:cls|type)"
@@ -85,9 +84,7 @@ class Member:
 
     def _hooks(self, node: ast.ClassDef, text: str) -> Iterator[str]:
         """What may wrap every method, or find them all."""
-        metaclasses = {last_name(each.value) for each in node.keywords if each.arg == "metaclass"}
-        is_hooked = not all(map(self.callees.is_plain_metaclass, metaclasses - {"ABCMeta"}))
-        if opaque_decorator(node) or is_hooked or _HOOKS.search(text):
+        if self.callees.may_see_members(node) or _HOOKS.search(text):
             yield f"`{node.name}` may act on every member"
         name = self.key[1]
         if may_spell(text, name) or re.search(
