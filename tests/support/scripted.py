@@ -125,7 +125,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.server.hung_up.set()
 
 
-def with_odds(text, odds):
-    tokens = [{"token": "x", "logprob": math.log(odds), "top_logprobs": []}]
+def with_odds(text, *odds):
+    tokens = [{"token": "x", "logprob": math.log(each), "top_logprobs": []} for each in odds]
     choice = {"index": 0, "delta": {"content": text}, "logprobs": {"content": tokens}}
     return Stream([{"choices": [choice]}])

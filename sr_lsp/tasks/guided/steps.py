@@ -62,7 +62,9 @@ class NamingSteps(GuidedSteps[Code]):
         """Its typed edits are sentences, which it makes up if it cannot tell what code does."""
 
         async def if_sure(answer: str) -> T:
-            odds = self.dialogue.odds
+            # Of the sentence alone. The schema forces the keys, however unlikely they are.
+            sentence = answer.rstrip('"} \t\n').rpartition('"')[2]
+            odds = self.dialogue.odds[-len(sentence.split()) :]
             if odds and geometric_mean(odds) < _SURE_OF_A_SENTENCE:
                 raise RejectedError("The model was unsure of its words.")
             return await read(answer)

@@ -10,11 +10,12 @@ from sr_lsp.syntax.module import Function, Module, docstring_of, first_line, las
 from sr_lsp.syntax.moves import source
 from sr_lsp.syntax.moves.extract import is_a_first_value
 from sr_lsp.syntax.moves.move import Change, Move
+from sr_lsp.syntax.moves.paths import leaves
 from sr_lsp.syntax.scopes import Binding
 from sr_lsp.syntax.units import Unit
 
-_MOST_PARAMETERS, _MOST_RESULTS, _LONGEST_STEP, _MOST_OF_ITS_FUNCTION = 5, 3, 20, 0.75
-_PER_HELPER, _PER_PARAMETER, _PER_EXTRA_RESULT, _PER_FILLED_PARAMETER = 6, 1, 1.5, 4
+_MOST_PARAMETERS, _MOST_RESULTS, _LONGEST_STEP, _MOST_OF_ITS_FUNCTION = 5, 3, 20, 0.7
+_PER_HELPER, _PER_PARAMETER, _PER_EXTRA_RESULT = 6, 1, 1.5
 _FOR_A_LOOP, _FOR_A_RESULT, _FOR_A_HEADING = 2, 2, 2
 
 
@@ -41,25 +42,31 @@ def _of_a_helper(move: Move, change: Change, unit: Unit, original: Unit) -> floa
     module, lines = unit.module, range(move.first, move.last + 1)
     block = Unit(module, module.lines.span(move.first, move.last)).statements
     function, size = source.function_around(module, block[0]), _code_lines(module, lines)
+    nodes, has_a_heading = list(walk_own(block)), move.first < first_line(block[0])
+    gives = change.handed_back or _ends_in_a_result(block)
     if (
-        len(change.given) > _MOST_PARAMETERS
+        # With neither to go by, a small model names a step after one of its parts, and misleads.
+        not (gives or has_a_heading)
+        or any(_is_filled(module, each, lines) for each in change.given)
+        or len(change.given) > _MOST_PARAMETERS
         or len(change.handed_back) > _MOST_RESULTS
         or (function and not _is_a_part(size, function, module, original))
     ):
         return 0
-    nodes = list(walk_own(block))
-    gives = change.handed_back or any(isinstance(e, ast.Return) and e.value for e in nodes)
-    filled = [each for each in change.given if _is_filled(module, each, lines)]
     return (
         min(size, (3 * _LONGEST_STEP - size) / 2)
         + (_FOR_A_LOOP if any(isinstance(each, ast.For | ast.While) for each in nodes) else 0)
         + (_FOR_A_RESULT if gives else 0)
-        + (_FOR_A_HEADING if move.first < first_line(block[0]) else 0)
+        + (_FOR_A_HEADING if has_a_heading else 0)
         - _PER_HELPER
         - _PER_PARAMETER * len(change.given)
         - _PER_EXTRA_RESULT * max(0, len(change.handed_back) - 1)
-        - _PER_FILLED_PARAMETER * len(filled)
     )
+
+
+def _ends_in_a_result(block: list[ast.stmt]) -> bool:
+    returns = (each for each in walk_own(block) if isinstance(each, ast.Return))
+    return leaves(block) and any(each.value for each in returns)
 
 
 def _is_a_part(size: int, function: Function, module: Module, original: Unit) -> bool:

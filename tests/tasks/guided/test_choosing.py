@@ -55,11 +55,29 @@ def test_the_model_reads_the_function_once_and_names_the_step(server, capsys):
     assert server.prompt().count("visit.is_human") == 1
 
 
+def test_lines_with_no_result_and_no_heading_stay_where_they_are(server, capsys):
+    source = TWO_STEPS.replace("by_page = {}", "by_page = visits.counts").partition("    best =")[0]
+    source += "".join(f"    print({at})\n" for at in range(9))
+    assert "def _" not in run(server, capsys, source)["diff"]
+
+
+@pytest.mark.parametrize(("of_words", "is_taken"), [(0.5, True), (0.1, False)])
+def test_a_docstring_is_judged_by_its_own_words_alone(server, capsys, of_words, is_taken):
+    """The schema forces the name of the function, which the model may find most unlikely."""
+    source = "def busiest(visits):\n" + "    if visits.pop():\n        print()\n" * 12
+    reply = '{"docstrings":{"busiest":"Find the favourite page of humans."}}'
+    sentence = with_odds(reply, 1e-9, 1e-9, *[of_words] * 6)
+    server.answer = lambda request: sentence if "sentence" in str(request["messages"][-1]) else ""
+    result = refine(server, capsys, source, [], "--profile", "small", "--no-run")
+    assert ("favourite page" in result["diff"]) == is_taken
+
+
 def test_the_model_picks_between_two_cuts_that_are_as_good(server, capsys):
-    steps = "".join(f"            print(row, {at})\n" for at in range(22))
+    steps = "".join(f"            print(row, {at})\n" for at in range(19))
     source = (
         'def show(rows):\n    """Print each row that is set."""\n    for row in rows:\n'
-        f"        print(row)\n        if row:\n{steps}        print(row)\n"
+        f"        # The row.\n        print(row)\n        if row:\n            # Its cells.\n{steps}"
+        "        print(row)\n"
     ) + "    print()\n" * 20
     diffs = {run(server, capsys, source, "print_row", pick)["diff"] for pick in "12"}
     assert len(diffs) == 2 and all("def _print_row" in each for each in diffs)
