@@ -20,7 +20,7 @@ def installed(home, scratch, *packages):
     install = [*pip, "install", "--upgrade", "--target", target, *_FOR_WINDOWS]
     subprocess.run([*install, wheel, *_BY_MARKERS, *packages], check=True)
     _add_the_random_numbers_of_windows_10(home, scratch)
-    os.environ.update(WINEDEBUG="-all", WINEPREFIX=str(Path(home).with_name("wine")))
+    os.environ.update(WINEDEBUG="-all", WINEPREFIX=str(Path(home).resolve().with_name("wine")))
     return ["wine", str(Path(home, "python.exe"))]
 
 
