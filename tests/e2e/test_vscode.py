@@ -220,7 +220,8 @@ def test_a_dead_endpoint_is_one_message(window):
     window.command("Self-Refine: Choose Model")
     choose_endpoint(window, url := dead_endpoint())
     window.find(".editor-instance .view-line").click()
-    window.action(ACTION)
+    # Not by the menu: as the new settings arrive, VS Code drops the actions that an open one shows.
+    window.command("Self-Refine: Refine Selection for Readability")
     window.message(url)
     window.picture("dead")
     assert window.page.locator(".notification-toast").count() == 1
