@@ -3,6 +3,7 @@
 import ast
 import re
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -154,10 +155,16 @@ def unseen_users(pair: Pair, path: Path, is_test: Callable[[Path], bool]) -> Ite
 def stale_uses(pair: Pair, path: Path, user: Path) -> Iterator[Evidence]:
     """What `user`, by its old path, found through the changed file and finds no longer."""
     old, new, place = pair.old, pair.new, pair.place(user)
-    worked = {each.spelled: each.symbol for each in _all_uses(old, user)}
+    earlier = _all_uses(old, user)
+    worked = {each.spelled: each.symbol for each in earlier if each.symbol}
+    # One spelling may stand for two things, of which only one can be followed.
+    unfollowed = Counter(each.spelled for each in earlier if not each.symbol)
     module = old.layout.module_name(path)
     is_gone = not (new.snapshot.has(path) or module in sys.stdlib_module_names)
     for use in _all_uses(new, place):
+        if not use.symbol and unfollowed[use.spelled]:
+            unfollowed[use.spelled] -= 1
+            continue
         before = worked.get(use.spelled)
         # A module that is gone is taken for a library's, which only its name can tell from one.
         is_found = use.symbol and not (
