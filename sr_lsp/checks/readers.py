@@ -5,9 +5,9 @@ import builtins
 import math
 import re
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 
 from sr_lsp.checks.static import unbound
 from sr_lsp.project.neighbours import Neighbours
@@ -21,7 +21,7 @@ from sr_lsp.syntax.flows import (
     may_read_docstrings,
     only_uses,
 )
-from sr_lsp.syntax.holders import holder_of, is_a_builtins_member
+from sr_lsp.syntax.holders import holder_of, is_a_builtins_member, values_of
 from sr_lsp.syntax.module import Definition, Function, Module, last_name
 from sr_lsp.syntax.reflection import PEEKING_WORDS, Reader, may_peek, name_reader, opaque_decorator
 from sr_lsp.syntax.scopes import Scope
@@ -83,10 +83,18 @@ class Readers:
 
     def _is_a_librarys(self, name: str, holder: str) -> bool:
         """Not if a subclass or a patch may have put a member of that name on its object."""
-        if holder and not any(holder in each.from_libraries for each in self._flows(holder)):
+        if holder and (self._is_a_member(holder) or not self._is_from_a_library(holder)):
             return False
-        words = filter(None, (name, holder))
-        return not any(word in each.members for word in words for each in self._flows(word))
+        return not self._is_a_member(name)
+
+    @cached_property
+    def _is_a_member(self) -> Callable[[str], bool]:
+        """Kept, since it is asked again for each file that uses the name."""
+        return cache(lambda word: any(word in each.members for each in self._flows(word)))
+
+    @cached_property
+    def _is_from_a_library(self) -> Callable[[str], bool]:
+        return cache(lambda word: any(word in each.from_libraries for each in self._flows(word)))
 
     def of_docstring(self, module: Module, owner: ast.Module | Definition) -> str | None:
         """What may show this docstring or act on it. `module` may be a part of the file."""
@@ -247,8 +255,7 @@ class Readers:
         """A local that is only another name for a function is none: it names that function."""
         if not ((binding := module.scopes.binding_of(call.func)) and binding.is_variable):
             return isinstance(call.func, ast.Subscript)
-        setters = (module.parents[each.node] for each in binding.uses if each.binds)
-        named = (isinstance(e, ast.Assign) and module.scopes.binding_of(e.value) for e in setters)
+        named = map(module.scopes.binding_of, values_of(module, binding))
         is_an_alias = all(each and not each.is_variable for each in named)
         return not (is_an_alias and is_local(module, call.func))
 
@@ -310,8 +317,8 @@ class Readers:
 
     def _users(self, flows: Flows, name: str) -> set[str]:
         through = flows.users_through.get(name, set())
-        foreign = {e for e in {holder for _, holder in through} if self._is_a_librarys(name, e)}
-        return {*flows.users.get(name, ()), *(user for user, e in through if e not in foreign)}
+        own = (user for user, holder in through if not self._is_a_librarys(name, holder))
+        return {*flows.users.get(name, ()), *own}
 
     def _flows(self, word: str, *, tests: bool = True) -> Iterator[Flows]:
         return map(flows_in, self._texts(word, tests=tests))

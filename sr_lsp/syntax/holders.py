@@ -4,6 +4,7 @@ import ast
 from collections.abc import Collection
 
 from sr_lsp.syntax.module import Module
+from sr_lsp.syntax.scopes import Binding
 
 LITERALS = (
     *(ast.Constant, ast.JoinedStr, ast.List, ast.Dict, ast.Set, ast.Tuple),
@@ -37,6 +38,12 @@ def is_made_by(module: Module, value: ast.AST | None, libraries: Collection[str]
     return False
 
 
+def values_of(module: Module, variable: Binding) -> list[ast.AST]:
+    """What each plain assignment gives it. Any other way of setting it stands for itself."""
+    setters = (module.parents[each.node] for each in variable.uses if each.binds)
+    return [each.value if isinstance(each, ast.Assign) else each for each in setters]
+
+
 def _values_before(module: Module, node: ast.AST, scopes: Collection[str]) -> list[ast.AST]:
     """For a variable of those kinds of scope, all that sets it."""
     if not isinstance(node, ast.Attribute):
@@ -44,5 +51,4 @@ def _values_before(module: Module, node: ast.AST, scopes: Collection[str]) -> li
     binding = module.scopes.binding_of(node.value)
     if not (binding and binding.is_variable and binding.scope.kind in scopes):
         return [node.value]
-    setters = (module.parents[each.node] for each in binding.uses if each.binds)
-    return [each.value if isinstance(each, ast.Assign) else each for each in setters]
+    return values_of(module, binding)

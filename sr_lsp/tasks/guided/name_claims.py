@@ -42,11 +42,12 @@ def _parts_of(module: Module, binding: Binding) -> Iterator[list[str]]:
 
 def _is_the_result(module: Module, binding: Binding, words: list[str]) -> bool:
     """Whether it is called `user` in `get_user`, and no `return` has it."""
-    _, *made = split_name(getattr(binding.scope.node, "name", "")) or [""]
-    body = binding.scope.node.body if isinstance(binding.scope.node, Function) else []
-    returns = [e for e in walk_own(body) if isinstance(e, ast.Return) and e.value]
+    function = binding.scope.node
+    if not isinstance(function, Function) or "parameter" in binding.kinds:
+        return False
+    returns = [e for e in walk_own(function.body) if isinstance(e, ast.Return) and e.value]
     is_returned = any(module.statement_of(use.node) in returns for use in binding.uses)
-    return words == made and bool(returns) and not is_returned and "parameter" not in binding.kinds
+    return words == split_name(function.name)[1:] and bool(returns) and not is_returned
 
 
 def _of_number(module: Module, binding: Binding, words: list[str]) -> Iterator[str]:
